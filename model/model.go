@@ -1,0 +1,35 @@
+// Package model turns text into vectors, in plain Go.
+//
+// The real embedder is a Model2Vec static model: a tokenizer and a table with a row per token.
+// A feature-hash embedder stands in where no model can be had.
+package model
+
+import "math"
+
+// Dimensions is the width of every vector. A narrower model is padded with zeros,
+// which leaves its cosines unchanged.
+const Dimensions = 512
+
+// Embedder turns text into a vector. Implementations are safe for concurrent use.
+type Embedder interface {
+	// Identity names the vector space. Vectors of different identities must never be compared.
+	Identity() string
+	// Embed returns a vector of Dimensions values and length 1, or nil for a text with no known token.
+	Embed(text string) []float32
+}
+
+// normalize scales vector to length 1 in place. It returns nil for a vector with no direction.
+func normalize(vector []float32) []float32 {
+	var squares float64
+	for _, value := range vector {
+		squares += float64(value) * float64(value)
+	}
+	if squares == 0 || math.IsNaN(squares) || math.IsInf(squares, 0) {
+		return nil
+	}
+	scale := float32(1 / math.Sqrt(squares))
+	for i := range vector {
+		vector[i] *= scale
+	}
+	return vector
+}
