@@ -1,0 +1,134 @@
+package flightfile
+
+import (
+	"slices"
+	"time"
+)
+
+// Restriction says what a zone asks of a flight.
+type Restriction string
+
+// The restrictions of ED-269. ED-318's are mapped onto them.
+const (
+	Prohibited         Restriction = "PROHIBITED"
+	NeedsAuthorisation Restriction = "REQ_AUTHORISATION"
+	Conditional        Restriction = "CONDITIONAL"
+	Unrestricted       Restriction = "NO_RESTRICTION"
+)
+
+// Zone is a geozone, with every height already placed on the WGS 84 ellipsoid.
+type Zone struct {
+	// Identifier is the publisher's own, and can repeat within a file.
+	Identifier  string      `json:"identifier"`
+	Name        string      `json:"name,omitempty"`
+	Restriction Restriction `json:"restriction"`
+	Reasons     []string    `json:"reasons,omitempty"`
+	Message     string      `json:"message,omitempty"`
+	Layers      []Layer     `json:"layers"`
+	// Periods are when the zone applies. None means always.
+	Periods []Period `json:"periods,omitempty"`
+}
+
+// Layer is a polygon or a circle, between two heights.
+type Layer struct {
+	// Outline and Holes are rings of either winding, without a closing point.
+	Outline []Point   `json:"outline,omitempty"`
+	Holes   [][]Point `json:"holes,omitempty"`
+	Circle  *Circle   `json:"circle,omitempty"`
+	// LowerM and UpperM are W84 heights. Nil is unbounded.
+	LowerM *float64 `json:"lower_m,omitempty"`
+	UpperM *float64 `json:"upper_m,omitempty"`
+}
+
+// Point is a place on the ground, in degrees.
+type Point struct {
+	Lat float64 `json:"lat"`
+	Lon float64 `json:"lon"`
+}
+
+// Circle is everything within a distance of a point.
+type Circle struct {
+	Center  Point   `json:"center"`
+	RadiusM float64 `json:"radius_m"`
+}
+
+// Period is a span of time, open-ended where Start or End is zero.
+type Period struct {
+	Start time.Time `json:"start,omitzero"`
+	End   time.Time `json:"end,omitzero"`
+	// Daily narrows the period to certain hours. None means all day, every day.
+	Daily []DailyWindow `json:"daily,omitempty"`
+}
+
+// DailyWindow opens at the same time on certain days of the week.
+type DailyWindow struct {
+	// Days are counted at UTCOffsetS, with Sunday as 0. None means every day.
+	Days       []time.Weekday `json:"days,omitempty"`
+	UTCOffsetS int            `json:"utc_offset_s"`
+	// StartS is seconds after midnight. A window may run on into the next day.
+	StartS    int `json:"start_s"`
+	DurationS int `json:"duration_s"`
+}
+
+// Span is a closed interval of time.
+type Span struct {
+	Start, End time.Time
+}
+
+// Blocks reports whether a flight may enter only with an admin's authorisation.
+// A conditional zone blocks too: its conditions are prose, which nothing here can check.
+func (z Zone) Blocks() bool {
+	return z.Restriction != Unrestricted
+}
+
+// ActiveSpans gives the parts of [from, to] in which the zone applies. They may overlap.
+func (z Zone) ActiveSpans(from, to time.Time) []Span {
+	if len(z.Periods) == 0 {
+		return []Span{{from, to}}
+	}
+	var spans []Span
+	for _, period := range z.Periods {
+		within, ok := Span{from, to}.clip(period.Start, period.End)
+		if !ok {
+			continue
+		}
+		if len(period.Daily) == 0 {
+			spans = append(spans, within)
+		}
+		for _, window := range period.Daily {
+			spans = append(spans, window.spans(within)...)
+		}
+	}
+	slices.SortFunc(spans, func(a, b Span) int { return a.Start.Compare(b.Start) })
+	return spans
+}
+
+func (w DailyWindow) spans(within Span) []Span {
+	local := time.FixedZone("", w.UTCOffsetS)
+	year, month, day := within.Start.In(local).Date()
+	// Yesterday's window may still be open.
+	midnight := time.Date(year, month, day-1, 0, 0, 0, 0, local)
+
+	var spans []Span
+	for ; !midnight.After(within.End); midnight = midnight.AddDate(0, 0, 1) {
+		if len(w.Days) > 0 && !slices.Contains(w.Days, midnight.Weekday()) {
+			continue
+		}
+		opens := midnight.Add(time.Duration(w.StartS) * time.Second).UTC()
+		if span, ok := within.clip(opens, opens.Add(time.Duration(w.DurationS)*time.Second)); ok {
+			spans = append(spans, span)
+		}
+	}
+	return spans
+}
+
+// clip narrows the span to the bounds that are not zero, and reports whether any of it is left.
+func (s Span) clip(start, end time.Time) (Span, bool) {
+	if start.After(s.Start) {
+		s.Start = start
+	}
+	if !end.IsZero() && end.Before(s.End) {
+		s.End = end
+	}
+	return s, !s.Start.After(s.End)
+}
