@@ -1,0 +1,85 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	statusFile = "postmaster.pid"
+	// leftoverPatience covers a shutdown checkpoint on a slow disk.
+	leftoverPatience = 2 * time.Minute
+)
+
+// status is what PostgreSQL says of itself in postmaster.pid. The file outlives
+// a killed server, so its pid may belong to anything by now.
+type status struct {
+	pid     int
+	started time.Time
+	ready   bool
+}
+
+func (c *cluster) readStatus() status {
+	const pidLine, startedLine, stateLine = 0, 2, 7
+	text, _ := os.ReadFile(c.path(dataDir, statusFile)) // missing or partial: not ready
+	lines := strings.Split(string(text), "\n")
+	if len(lines) <= startedLine {
+		return status{}
+	}
+	pid, _ := strconv.Atoi(lines[pidLine])
+	startedUnix, _ := strconv.ParseInt(lines[startedLine], 10, 64)
+	return status{
+		pid:     pid,
+		started: time.Unix(startedUnix, 0),
+		ready:   len(lines) > stateLine && strings.TrimSpace(lines[stateLine]) == "ready",
+	}
+}
+
+// stopLeftovers ends whatever an earlier run left working on the cluster.
+func (c *cluster) stopLeftovers(ctx context.Context) error {
+	running, err := c.awaitRunningLock(ctx)
+	if err != nil {
+		return err
+	}
+	return running.Close()
+}
+
+// awaitRunningLock returns the lock that every process of PostgreSQL inherits,
+// so that getting it proves that the last of them has gone, whatever the pids
+// say. On the way it shuts down a server that has lost its owner.
+func (c *cluster) awaitRunningLock(ctx context.Context) (*os.File, error) {
+	lock, err := os.OpenFile(c.path(runningLockFile), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.outlastLeftovers(ctx, lock); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	// PostgreSQL would refuse to start if the old pid had gone to another program.
+	if err := os.Remove(c.path(dataDir, statusFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return lock, nil
+}
+
+func (c *cluster) outlastLeftovers(ctx context.Context, lock *os.File) error {
+	ctx, cancel := context.WithTimeout(ctx, leftoverPatience)
+	defer cancel()
+	for {
+		if old := c.readStatus(); old.pid > 0 && isPostmaster(old, c.path(dataDir)) {
+			_ = syscall.Kill(old.pid, fastShutdown) // it may have just ended
+		} else if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			return err
+		}
+		if err := pause(ctx, pollInterval); err != nil {
+			return fmt.Errorf("an earlier PostgreSQL is still at work in %s; try again once it has ended: %w", c.dir, err)
+		}
+	}
+}
