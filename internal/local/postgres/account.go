@@ -22,7 +22,8 @@ const (
 	nobody
 )
 
-func chooseAccount(ctx context.Context) account {
+// chooseAccount is a variable so that tests can take root's other path.
+var chooseAccount = func(ctx context.Context) account {
 	if os.Geteuid() != 0 {
 		return ownAccount
 	}
@@ -53,7 +54,7 @@ func (a account) command(ctx context.Context, program string, args ...string) *e
 // cacheDir is where programs that the account can run are installed.
 func (a account) cacheDir() (string, error) {
 	if a == nobody {
-		return filepath.Join(systemCacheDir, "fleetline"), nil
+		return "/var/cache/fleetline", nil
 	}
 	dir, err := os.UserCacheDir()
 	if err != nil {

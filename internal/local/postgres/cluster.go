@@ -58,8 +58,8 @@ func (c *cluster) path(names ...string) string {
 	return filepath.Join(c.dir, filepath.Join(names...))
 }
 
-func (c *cluster) report(format string, args ...any) {
-	_, _ = fmt.Fprintf(c.progress, format+"\n", args...)
+func report(progress io.Writer, format string, args ...any) {
+	_, _ = fmt.Fprintf(progress, format+"\n", args...)
 }
 
 // open takes the directory from any state to a server that accepts connections.
@@ -119,7 +119,7 @@ func (c *cluster) majorVersion() (int, error) {
 // create runs initdb beside the final place and renames the result, so that an
 // interrupted attempt is never mistaken for a cluster.
 func (c *cluster) create(ctx context.Context) error {
-	c.report("Creating a PostgreSQL %d database in %s", c.programs.major, c.dir)
+	report(c.progress, "Creating a PostgreSQL %d database in %s", c.programs.major, c.dir)
 	running, err := c.awaitRunningLock(ctx)
 	if err != nil {
 		return err

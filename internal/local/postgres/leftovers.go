@@ -55,31 +55,23 @@ func (c *cluster) stopLeftovers(ctx context.Context) error {
 // so that getting it proves that the last of them has gone, whatever the pids
 // say. On the way it shuts down a server that has lost its owner.
 func (c *cluster) awaitRunningLock(ctx context.Context) (*os.File, error) {
-	lock, err := os.OpenFile(c.path(runningLockFile), os.O_CREATE|os.O_RDWR, 0o600)
+	ctx, cancel := context.WithTimeout(ctx, leftoverPatience)
+	defer cancel()
+	lock, err := awaitLock(ctx, c.path(runningLockFile), func(int) bool {
+		old := c.readStatus()
+		if old.pid <= 0 || !isPostmaster(old, c.path(dataDir)) {
+			return true
+		}
+		// Even with the lock free: one started by hand does not hold it.
+		_ = syscall.Kill(old.pid, fastShutdown) // it may have just ended
+		return false
+	})
 	if err != nil {
-		return nil, err
-	}
-	if err := c.outlastLeftovers(ctx, lock); err != nil {
-		return nil, errors.Join(err, lock.Close())
+		return nil, fmt.Errorf("wait for an earlier PostgreSQL in %s to end: %w", c.dir, err)
 	}
 	// PostgreSQL would refuse to start if the old pid had gone to another program.
 	if err := os.Remove(c.path(dataDir, statusFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil
-}
-
-func (c *cluster) outlastLeftovers(ctx context.Context, lock *os.File) error {
-	ctx, cancel := context.WithTimeout(ctx, leftoverPatience)
-	defer cancel()
-	for {
-		if old := c.readStatus(); old.pid > 0 && isPostmaster(old, c.path(dataDir)) {
-			_ = syscall.Kill(old.pid, fastShutdown) // it may have just ended
-		} else if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
-			return err
-		}
-		if err := pause(ctx, pollInterval); err != nil {
-			return fmt.Errorf("an earlier PostgreSQL is still at work in %s; try again once it has ended: %w", c.dir, err)
-		}
-	}
 }

@@ -16,6 +16,8 @@ const (
 	installedMajor = 18
 )
 
+var requiredPrograms = []string{"postgres", "initdb", "pg_config", "pg_dump", "pg_restore"}
+
 // packagedBinDirs are where package managers put versions that are not on PATH.
 var packagedBinDirs = []string{
 	"/usr/lib/postgresql/*/bin",
@@ -64,7 +66,7 @@ func inspect(ctx context.Context, binDir string, as account) (installation, erro
 	if !filepath.IsAbs(binDir) {
 		return found, fmt.Errorf("%s depends on the working directory", binDir)
 	}
-	for _, program := range []string{"postgres", "initdb", "pg_config", "pg_dump", "pg_restore"} {
+	for _, program := range requiredPrograms {
 		if _, err := os.Stat(found.path(program)); err != nil {
 			return found, err
 		}

@@ -8,10 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	nobodyID       = 1<<32 - 2
-	systemCacheDir = "/Library/Caches"
-)
+const nobodyID = 1<<32 - 2
 
 // macOS has no user namespaces, no paths through a descriptor and no
 // parent-death signal: the next start stops a server that was left behind.

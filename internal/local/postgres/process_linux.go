@@ -8,10 +8,7 @@ import (
 	"syscall"
 )
 
-const (
-	nobodyID       = 65534
-	systemCacheDir = "/var/cache"
-)
+const nobodyID = 65534
 
 func mapRoot(attr *syscall.SysProcAttr) {
 	mapping := []syscall.SysProcIDMap{{ContainerID: nobodyID, HostID: 0, Size: 1}}

@@ -108,7 +108,7 @@ func (s *Server) supervise(ctx context.Context) {
 			return
 		case <-s.current().exited:
 		}
-		s.cluster.report("PostgreSQL stopped unexpectedly; restarting it")
+		report(s.cluster.progress, "PostgreSQL stopped unexpectedly; restarting it")
 		s.restart(ctx)
 	}
 }
@@ -124,7 +124,7 @@ func (s *Server) restart(ctx context.Context) {
 			return
 		}
 		if ctx.Err() == nil {
-			s.cluster.report("Could not restart PostgreSQL: %v", err)
+			report(s.cluster.progress, "Could not restart PostgreSQL: %v", err)
 		}
 		_ = pause(ctx, restartPause) // the loop's condition handles cancellation
 	}
