@@ -1,0 +1,125 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+)
+
+const (
+	defaultEndpoint     = "https://huggingface.co"
+	defaultStallTimeout = 30 * time.Second
+	// maxFileBytes is far above the largest pinned file, and keeps a broken mirror from filling the disk.
+	maxFileBytes = 512 << 20
+)
+
+// errRefused means that the hub answered and will not serve the model, so another may be worth asking for.
+var errRefused = errors.New("the hub refused")
+
+// Hub is Hugging Face or a mirror of it. The zero value is the public hub.
+type Hub struct {
+	Endpoint     string
+	Token        string
+	Offline      bool          // use only what is already downloaded
+	StallTimeout time.Duration // how long the hub may send nothing
+}
+
+// HubFromEnvironment reads the variables that the hub's own clients use.
+func HubFromEnvironment(getenv func(string) string) Hub {
+	return Hub{
+		Endpoint: getenv("HF_ENDPOINT"),
+		Token:    strings.TrimSpace(cmp.Or(getenv("HF_TOKEN"), getenv("HUGGING_FACE_HUB_TOKEN"))),
+		Offline:  slices.Contains([]string{"1", "on", "yes", "true"}, strings.ToLower(getenv("HF_HUB_OFFLINE"))),
+	}
+}
+
+// download writes the files of a model into dir, unchecked.
+func (h Hub) download(ctx context.Context, model pin, dir string, progress io.Writer) error {
+	for _, name := range BundleFiles() {
+		path := filepath.Join(dir, name)
+		err := h.downloadFile(ctx, model.name, model.revision, path, progress)
+		if errors.Is(err, errRefused) {
+			// Some mirrors serve only the main branch. Its bytes are good if they match the pin.
+			err = h.downloadFile(ctx, model.name, "main", path, progress)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h Hub) downloadFile(ctx context.Context, repository, revision, path string, progress io.Writer) error {
+	patience := cmp.Or(h.StallTimeout, defaultStallTimeout)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stall := time.AfterFunc(patience, func() { cancel(fmt.Errorf("the hub sent nothing for %s", patience)) })
+	defer stall.Stop()
+
+	name := filepath.Base(path)
+	reply, err := h.get(ctx, repository+"/resolve/"+revision+"/"+name)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+
+	bar := progressbar.NewOptions64(reply.ContentLength,
+		progressbar.OptionSetWriter(progress),
+		progressbar.OptionSetDescription(repository+" "+name),
+		progressbar.OptionShowBytes(true),
+		progressbar.OptionSetWidth(20),
+		progressbar.OptionThrottle(500*time.Millisecond),
+		progressbar.OptionSetSpinnerChangeInterval(0),
+	)
+	defer fmt.Fprintln(progress)
+	arrived := writerFunc(func(data []byte) (int, error) {
+		stall.Reset(patience)
+		_ = bar.Add(len(data)) // A closed terminal must not end the download.
+		return file.Write(data)
+	})
+	if _, err := io.Copy(arrived, io.LimitReader(reply.Body, maxFileBytes)); err != nil {
+		return fmt.Errorf("download %s: %w", name, err)
+	}
+	return file.Sync()
+}
+
+func (h Hub) get(ctx context.Context, path string) (*http.Response, error) {
+	address := strings.TrimRight(cmp.Or(h.Endpoint, defaultEndpoint), "/") + "/" + path
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, errors.New("HF_ENDPOINT is not a URL")
+	}
+	if h.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+h.Token)
+	}
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil || reply.StatusCode == http.StatusOK {
+		return reply, err
+	}
+	defer reply.Body.Close()
+	switch reply.StatusCode {
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusGone:
+		return nil, fmt.Errorf("%w with %s", errRefused, reply.Status)
+	default:
+		return nil, fmt.Errorf("the hub answered %s", reply.Status)
+	}
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (write writerFunc) Write(data []byte) (int, error) { return write(data) }
