@@ -33,6 +33,8 @@ func NewHashEmbedder() Embedder {
 
 func (hashEmbedder) Identity() string { return HashIdentity }
 
+func (hashEmbedder) Knows(string) bool { return false }
+
 func (h hashEmbedder) Embed(text string) []float32 {
 	vector := make([]float32, Dimensions)
 	for word := range words(text) {

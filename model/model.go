@@ -16,6 +16,9 @@ type Embedder interface {
 	Identity() string
 	// Embed returns a vector of Dimensions values and length 1, or nil for a text with no known token.
 	Embed(text string) []float32
+	// Knows reports whether word, in any case and with any accents, is one whole token of the model.
+	// Other words are spelled from pieces, which gives nonsense a vector too.
+	Knows(word string) bool
 }
 
 // normalize scales vector to length 1 in place. It returns nil for a vector with no direction.

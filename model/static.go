@@ -21,6 +21,15 @@ type static struct {
 
 func (s *static) Identity() string { return s.identity }
 
+func (s *static) Knows(word string) bool {
+	count, known := 0, false
+	for part := range words(word) {
+		_, known = s.tokenizer.starts[string(part)]
+		count++
+	}
+	return count == 1 && known
+}
+
 func (s *static) Embed(text string) []float32 {
 	ids := s.tokenizer.appendIDs(make([]int32, 0, maxTokens), text)
 	vector := make([]float32, Dimensions)
