@@ -1,0 +1,154 @@
+package geometry
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/golang/geo/s1"
+	"github.com/golang/geo/s2"
+)
+
+// Stored holds are keyed by these, so they cannot change without a migration.
+const (
+	// cellLevel gives S2 cells about 560 m across.
+	cellLevel = 14
+	// tileLevel gives S2 cells about 18 km across, by which large things are looked up.
+	tileLevel = 9
+	// SlotMS is the length of a time slot.
+	SlotMS = 60_000
+)
+
+// coverSlackMM makes covers round outward.
+const coverSlackMM = 100
+
+// CellSlot is one cell during one time slot. Cell is an S2 id shifted right by one bit, which
+// loses nothing and leaves the negative numbers free for callers' own keys.
+type CellSlot struct {
+	Cell int64
+	Slot int64
+}
+
+// SlotOf numbers the slot that holds an instant.
+func SlotOf(timeMS int64) int64 {
+	return timeMS / SlotMS
+}
+
+// Padding is how much space and time to cover around a shape.
+type Padding struct {
+	HorizontalMM int64
+	BeforeMS     int64
+	AfterMS      int64
+}
+
+// Cover collects the cell-slots that shapes touch, and gives up once there are too many.
+type Cover struct {
+	limit   int
+	members map[CellSlot]struct{}
+}
+
+// NewCover starts a cover of at most limit cell-slots.
+func NewCover(limit int) *Cover {
+	return &Cover{limit: limit, members: map[CellSlot]struct{}{}}
+}
+
+// Overflowed reports whether the limit was passed, which leaves the cover incomplete.
+func (c *Cover) Overflowed() bool {
+	return len(c.members) > c.limit
+}
+
+// Add covers one cell-slot.
+func (c *Cover) Add(member CellSlot) {
+	c.members[member] = struct{}{}
+}
+
+// AddPath covers what a path sweeps. Two paths that are padded by the horizontal minimum and by
+// their shares of the time minimum share a cell-slot if they overlap.
+func (c *Cover) AddPath(path Path, pad Padding) {
+	reach := s1.ChordAngleFromAngle(s1.Angle(float64(pad.HorizontalMM+coverSlackMM) / polarRadiusMM))
+	for slot := SlotOf(path.StartMS() - pad.BeforeMS); slot <= SlotOf(path.EndMS()+pad.AfterMS) && !c.Overflowed(); slot++ {
+		part := path.Between(slot*SlotMS-pad.AfterMS, (slot+1)*SlotMS+pad.BeforeMS)
+		for i := range len(part) - 1 {
+			from, to := part[i].Ground.direction(), part[i+1].Ground.direction()
+			touched := func(cell s2.Cell) bool { return cell.DistanceToEdge(from, to) <= reach }
+			for _, cell := range flood(from, cellLevel, c.limit, touched) {
+				c.Add(CellSlot{Cell: cellKey(cell), Slot: slot})
+			}
+		}
+	}
+}
+
+// AddPrism covers a prism.
+func (c *Cover) AddPrism(prism Prism, pad Padding) {
+	first, last := SlotOf(prism.StartMS-pad.BeforeMS), SlotOf(prism.EndMS+pad.AfterMS)
+	for _, cell := range prism.Area.cells(cellLevel, pad.HorizontalMM, c.limit/int(last-first+1)) {
+		for slot := first; slot <= last && !c.Overflowed(); slot++ {
+			c.Add(CellSlot{Cell: cellKey(cell), Slot: slot})
+		}
+	}
+}
+
+// Sorted lists the cover by slot and then by cell.
+func (c *Cover) Sorted() []CellSlot {
+	return slices.SortedFunc(maps.Keys(c.members), func(a, b CellSlot) int {
+		return cmp.Or(cmp.Compare(a.Slot, b.Slot), cmp.Compare(a.Cell, b.Cell))
+	})
+}
+
+// Tiles lists the tiles that hold the given cells. A caller's own negative key is its own tile.
+func Tiles(members []CellSlot) []int64 {
+	tiles := make([]int64, len(members))
+	for i, member := range members {
+		tiles[i] = member.Cell
+		if member.Cell > 0 {
+			tiles[i] = cellKey(s2.CellID(uint64(member.Cell) << 1).Parent(tileLevel))
+		}
+	}
+	slices.Sort(tiles)
+	return slices.Compact(tiles)
+}
+
+// Tiles lists the tiles that the area may touch.
+func (a Area) Tiles() []int64 {
+	const moreThanTheLargestArea = 1 << 16
+	bound := Area{Centre: a.Centre, RadiusMM: a.RadiusMM}
+	var tiles []int64
+	for _, cell := range bound.cells(tileLevel, 0, moreThanTheLargestArea) {
+		tiles = append(tiles, cellKey(cell))
+	}
+	return tiles
+}
+
+// cells lists the cells that come within padMM of the area. It stops at one more than limit.
+func (a Area) cells(level int, padMM int64, limit int) []s2.CellID {
+	region := a.region()
+	inside := region.centre
+	if region.rings != nil {
+		inside = region.rings[0][0]
+	}
+	return flood(inside, level, limit, func(cell s2.Cell) bool {
+		bound := cell.CapBound()
+		reach := int64(bound.Radius().Radians()*equatorRadiusMM) + padMM + coverSlackMM
+		return region.distanceMM(bound.Center(), bound.Center(), reach) <= reach
+	})
+}
+
+// flood spreads from the cell of a point through the cells that a connected shape touches. It
+// stops once it has more than limit.
+func flood(start s2.Point, level, limit int, touched func(s2.Cell) bool) []s2.CellID {
+	first := s2.CellFromPoint(start).ID().Parent(level)
+	cells, seen := []s2.CellID{first}, map[s2.CellID]bool{first: true}
+	for next := 0; next < len(cells) && len(cells) <= limit; next++ {
+		for _, neighbour := range cells[next].EdgeNeighbors() {
+			if !seen[neighbour] && touched(s2.CellFromCellID(neighbour)) {
+				cells = append(cells, neighbour)
+			}
+			seen[neighbour] = true
+		}
+	}
+	return cells
+}
+
+func cellKey(cell s2.CellID) int64 {
+	return int64(cell >> 1)
+}

@@ -1,0 +1,130 @@
+package geometry
+
+import (
+	"iter"
+	"math"
+)
+
+// AnyTimeMS as a time minimum compares every instant of one path with every instant of the other.
+const AnyTimeMS = 1 << 48
+
+// floatDoubtMM is far more than floats can err by on legs of a kilometre. A pair that comes this
+// close to a minimum is judged again in rationals.
+const floatDoubtMM = 5
+
+// Minima define separation: at every two instants at most TimeMS apart, two vehicles are at least
+// HorizontalMM or at least VerticalMM apart.
+type Minima struct {
+	HorizontalMM int64
+	VerticalMM   int64
+	TimeMS       int64
+}
+
+// Approach is a moment at which a path passes something.
+type Approach struct {
+	// At is on the path that was asked about.
+	At Point
+	// OtherTimeMS is the matching instant of the other path.
+	OtherTimeMS  int64
+	HorizontalMM int64
+	VerticalMM   int64
+}
+
+// Overlaps reports exactly whether two paths ever lose separation.
+func (p Path) Overlaps(other Path, minima Minima) bool {
+	for a, b := range legPairs(p, other, minima.TimeMS) {
+		if legsOverlap(a, b, minima) {
+			return true
+		}
+	}
+	return false
+}
+
+// ClosestApproach finds the least horizontal distance while the paths lack vertical separation, or
+// at any height if they never lack it. Where they overlap, that is the witness. It reports false
+// if they are never aloft together. It explains verdicts and does not make them, so floats do.
+func (p Path) ClosestApproach(other Path, minima Minima) (Approach, bool) {
+	if approach, found := p.closestWithin(other, minima); found {
+		return approach, true
+	}
+	minima.VerticalMM = equatorRadiusMM
+	return p.closestWithin(other, minima)
+}
+
+func (p Path) closestWithin(other Path, minima Minima) (closest Approach, found bool) {
+	for a, b := range legPairs(p, other, minima.TimeMS) {
+		if found && boxGapMM(a, b) >= closest.HorizontalMM {
+			continue
+		}
+		at, distance2, near := nearest[approximate](a, b, minima)
+		distance := int64(math.Sqrt(float64(distance2)))
+		if !near || (found && distance >= closest.HorizontalMM) {
+			continue
+		}
+		own, theirs := a.pointAt(float64(at.a)), b.pointAt(float64(at.b))
+		closest = Approach{
+			At:           own,
+			OtherTimeMS:  theirs.TimeMS,
+			HorizontalMM: distance,
+			VerticalMM:   max(own.HeightMM-theirs.HeightMM, theirs.HeightMM-own.HeightMM),
+		}
+		found = true
+	}
+	return closest, found
+}
+
+// legPairs yields the legs of two paths that are flown at most timeMS apart.
+func legPairs(one, other Path, timeMS int64) iter.Seq2[leg, leg] {
+	return func(yield func(leg, leg) bool) {
+		for i := one.legAt(other.StartMS() - timeMS); i < len(one)-1 && one[i].TimeMS <= other.EndMS()+timeMS; i++ {
+			a := leg{one[i], one[i+1]}
+			earliest, latest := a.from.TimeMS-timeMS, a.to.TimeMS+timeMS
+			for j := other.legAt(earliest); j < len(other)-1 && other[j].TimeMS <= latest; j++ {
+				if b := (leg{other[j], other[j+1]}); b.to.TimeMS >= earliest && !yield(a, b) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func legsOverlap(a, b leg, minima Minima) bool {
+	if boxGapMM(a, b) >= minima.HorizontalMM ||
+		gap(a.from.HeightMM, a.to.HeightMM, b.from.HeightMM, b.to.HeightMM) >= minima.VerticalMM {
+		return false
+	}
+	generous := Minima{minima.HorizontalMM + floatDoubtMM, minima.VerticalMM + floatDoubtMM, minima.TimeMS + 1}
+	if !closerThan[approximate](a, b, generous) {
+		return false
+	}
+	strict := Minima{max(minima.HorizontalMM-floatDoubtMM, 0), minima.VerticalMM - floatDoubtMM, minima.TimeMS - 1}
+	return closerThan[approximate](a, b, strict) || closerThan[exact](a, b, minima)
+}
+
+func closerThan[N number[N]](a, b leg, minima Minima) bool {
+	_, distance2, found := nearest[N](a, b, minima)
+	radius := whole[N](minima.HorizontalMM)
+	return found && distance2.sub(radius.mul(radius)).sign() < 0
+}
+
+// boxGapMM is a cheap lower bound of the horizontal distance between two legs.
+func boxGapMM(a, b leg) int64 {
+	var widest int64
+	for axis := range a.from.Ground {
+		widest = max(widest, gap(a.from.Ground[axis], a.to.Ground[axis], b.from.Ground[axis], b.to.Ground[axis]))
+	}
+	return widest
+}
+
+// gap is the distance between two intervals, each given by its ends in either order.
+func gap(a0, a1, b0, b1 int64) int64 {
+	return max(min(a0, a1)-max(b0, b1), min(b0, b1)-max(a0, a1), 0)
+}
+
+func (l leg) pointAt(share float64) Point {
+	return Point{
+		Ground:   l.from.Ground.Moved(l.from.Ground.To(l.to.Ground).Mul(share)),
+		HeightMM: l.from.HeightMM + int64(math.Round(share*float64(l.to.HeightMM-l.from.HeightMM))),
+		TimeMS:   l.from.TimeMS + int64(math.Round(share*float64(l.to.TimeMS-l.from.TimeMS))),
+	}
+}
