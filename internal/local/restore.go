@@ -1,0 +1,171 @@
+package local
+
+import (
+	"archive/zip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Restore fills the directory, which must be new or empty, from a backup. If it
+// fails, the directory is left empty; if it is killed, the directory refuses to
+// serve until a restore has finished.
+func (d Dir) Restore(ctx context.Context, path string, progress io.Writer) (Manifest, error) {
+	backup, manifest, err := openBackup(path)
+	if err != nil {
+		return manifest, err
+	}
+	defer backup.Close()
+	// Looking before locking keeps our lock files out of a folder that is not ours.
+	if err := d.checkVacant(); err != nil {
+		return manifest, err
+	}
+	instance, err := d.acquire()
+	if err != nil {
+		return manifest, err
+	}
+	defer instance.Release()
+	if err := d.checkVacant(); err != nil {
+		return manifest, err
+	}
+
+	if err := errors.Join(d.WriteFile(restoringFile, nil), d.clear()); err != nil {
+		return manifest, err
+	}
+	failure := instance.load(ctx, backup, manifest, progress)
+	if failure != nil {
+		failure = fmt.Errorf("restore %s: %w", path, failure)
+		if err := d.clear(); err != nil {
+			return manifest, errors.Join(failure, err)
+		}
+	}
+	return manifest, errors.Join(failure, os.Remove(d.Path(restoringFile)))
+}
+
+// openBackup reads the whole file once, so that damage is found before anything is written.
+func openBackup(path string) (*zip.ReadCloser, Manifest, error) {
+	backup, err := zip.OpenReader(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil, Manifest{}, fmt.Errorf("read the backup: %w", err)
+	}
+	if err != nil {
+		return nil, Manifest{}, fmt.Errorf("%s is not a whole file from `fleetline backup`: %w", path, err)
+	}
+	manifest, err := verify(backup)
+	if err != nil {
+		_ = backup.Close()
+		return nil, manifest, fmt.Errorf("%s cannot be restored: %w", path, err)
+	}
+	return backup, manifest, nil
+}
+
+func verify(backup *zip.ReadCloser) (manifest Manifest, err error) {
+	text, err := fs.ReadFile(backup, manifestEntry)
+	if err == nil {
+		err = json.Unmarshal(text, &manifest)
+	}
+	if err != nil {
+		return manifest, fmt.Errorf("it was not made by `fleetline backup`, or is damaged: %w", err)
+	}
+	if manifest.Format != backupFormat {
+		return manifest, fmt.Errorf("it has format %d, and this version reads format %d: upgrade Fleetline", manifest.Format, backupFormat)
+	}
+	files := 0
+	for _, entry := range backup.File {
+		if !fs.ValidPath(strings.TrimSuffix(entry.Name, "/")) {
+			return manifest, fmt.Errorf("%q would be written outside the data directory", entry.Name)
+		}
+		if err := checkEntry(entry); err != nil {
+			return manifest, fmt.Errorf("%s is damaged: %w", entry.Name, err)
+		}
+		if _, ok := keptFileName(entry); ok {
+			files++
+		}
+	}
+	if files != manifest.Files {
+		return manifest, fmt.Errorf("it holds %d files of the %d that were backed up", files, manifest.Files)
+	}
+	_, err = fs.Stat(backup, dumpEntry)
+	return manifest, err
+}
+
+// checkEntry reads to the end, which is where zip compares the checksum.
+func checkEntry(entry *zip.File) error {
+	content, err := entry.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	_, err = io.Copy(io.Discard, content)
+	return err
+}
+
+// keptFileName is the entry's name in the data directory, if it is one of the files.
+func keptFileName(entry *zip.File) (string, bool) {
+	name, ok := strings.CutPrefix(entry.Name, filesEntry+"/")
+	return name, ok && !entry.FileInfo().IsDir()
+}
+
+func (i *Instance) load(ctx context.Context, backup *zip.ReadCloser, manifest Manifest, progress io.Writer) error {
+	for _, entry := range backup.File {
+		name, ok := keptFileName(entry)
+		if !ok {
+			continue
+		}
+		content, err := fs.ReadFile(backup, entry.Name)
+		if err != nil {
+			return err
+		}
+		if err := i.dir.WriteFile(name, content); err != nil {
+			return err
+		}
+	}
+	dump, err := backup.Open(dumpEntry)
+	if err != nil {
+		return err
+	}
+	defer dump.Close()
+	database, err := i.StartDatabase(ctx, progress)
+	if err != nil {
+		return err
+	}
+	return errors.Join(database.server.Load(ctx, databaseName, manifest.Roles, dump), database.Stop())
+}
+
+func (d Dir) checkVacant() error {
+	contents, err := d.contents()
+	if err == nil && len(contents) > 0 && !exists(d.Path(restoringFile)) {
+		err = fmt.Errorf("%s is not empty (it has %s), and a restore never overwrites: "+
+			"choose a new --data-dir, or stop Fleetline and move this one aside", d, contents[0])
+	}
+	return err
+}
+
+func (d Dir) clear() error {
+	contents, err := d.contents()
+	for _, name := range contents {
+		err = errors.Join(err, os.RemoveAll(d.Path(name)))
+	}
+	return err
+}
+
+// contents lists the directory, less what holds no data.
+func (d Dir) contents() (names []string, err error) {
+	entries, err := os.ReadDir(string(d))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	harmless := []string{instanceLockFile, startLockFile, restoringFile, logFile, "lost+found", ".DS_Store"}
+	for _, entry := range entries {
+		if !slices.Contains(harmless, entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}

@@ -1,0 +1,130 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/gofrs/flock"
+)
+
+// Ensure returns the connection of the directory's instance. If none is running
+// it starts up in the background, and copies what that says to progress until it
+// is ready. Of several callers at once, one starts it and the others wait.
+func (d Dir) Ensure(ctx context.Context, up *exec.Cmd, progress io.Writer) (Connection, error) {
+	if connection, ok, err := d.Running(); ok || err != nil {
+		return connection, err
+	}
+	turn, err := d.awaitTurn(ctx, progress)
+	if err != nil {
+		return Connection{}, err
+	}
+	defer turn.Close()
+	if connection, ok, err := d.settle(ctx, progress); ok || err != nil {
+		return connection, err
+	}
+
+	_, _ = fmt.Fprintf(progress, "Starting Fleetline in the background in %s (`fleetline down` stops it)\n", d)
+	if err := d.startDetached(ctx, up, progress); err != nil {
+		return Connection{}, err
+	}
+	// If ours has ended, it may have lost the directory to a `fleetline up`.
+	connection, ok, err := d.settle(ctx, progress)
+	if err == nil && !ok {
+		err = fmt.Errorf("the background Fleetline did not start: see above, or %s", d.Path(logFile))
+	}
+	return connection, err
+}
+
+// Takeover acquires the directory for a foreground instance. One that a client
+// command started in the background makes way; any other is an ErrBusy.
+func (d Dir) Takeover(ctx context.Context, progress io.Writer) (*Instance, error) {
+	turn, err := d.awaitTurn(ctx, progress)
+	if err != nil {
+		return nil, err
+	}
+	defer turn.Close()
+	connection, ok, err := d.settle(ctx, progress)
+	if err != nil {
+		return nil, err
+	}
+	if ok && connection.Background {
+		_, _ = fmt.Fprintf(progress, "Taking over from the Fleetline in the background (process %d)\n", connection.PID)
+		if _, err := d.Stop(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return d.Acquire()
+}
+
+// awaitTurn queues the processes that might start something in the directory.
+func (d Dir) awaitTurn(ctx context.Context, progress io.Writer) (*flock.Flock, error) {
+	if err := d.create(); err != nil {
+		return nil, err
+	}
+	turn := flock.New(d.Path(startLockFile))
+	locked, err := turn.TryLock()
+	if err == nil && !locked {
+		_, _ = fmt.Fprintf(progress, "Waiting for another fleetline command in %s\n", d)
+		_, err = turn.TryLockContext(ctx, pollInterval)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("use the data directory: %w", err)
+	}
+	return turn, nil
+}
+
+// settle waits until an instance that is starting or stopping is either ready or gone.
+func (d Dir) settle(ctx context.Context, progress io.Writer) (Connection, bool, error) {
+	for attempt := 0; ; attempt++ {
+		if connection, ok, err := d.Running(); ok || err != nil {
+			return connection, ok, err
+		}
+		pid, held, err := d.holder()
+		if err != nil || !held {
+			return Connection{}, false, err
+		}
+		if attempt == 0 {
+			_, _ = fmt.Fprintf(progress, "Waiting for Fleetline (process %d) to finish starting or stopping\n", pid)
+		}
+		if err := pause(ctx); err != nil {
+			return Connection{}, false, err
+		}
+	}
+}
+
+// startDetached returns once up is ready or has ended. It outlives this process and its terminal.
+func (d Dir) startDetached(ctx context.Context, up *exec.Cmd, progress io.Writer) error {
+	log, err := os.OpenFile(d.Path(logFile), os.O_CREATE|os.O_TRUNC|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	tail, err := os.Open(log.Name())
+	if err != nil {
+		return err
+	}
+	defer tail.Close()
+
+	up.Stdout, up.Stderr = log, log
+	up.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := up.Start(); err != nil {
+		return fmt.Errorf("start Fleetline in the background: %w", err)
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- up.Wait() }()
+	for {
+		_, ready, err := d.Running()
+		done := ready || err != nil || len(ended) > 0
+		_, _ = io.Copy(progress, tail)
+		if done {
+			return err
+		}
+		if err := pause(ctx); err != nil {
+			return err
+		}
+	}
+}
