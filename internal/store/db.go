@@ -1,0 +1,118 @@
+// Package store is Fleetline's way into the database: a pool, one transaction
+// wrapper, and the tables that every domain writes. Each domain's own SQL is in
+// a package below this one.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// Engine is the dialect seam. Only packages under store may ask which one runs.
+type Engine string
+
+// The engines. CockroachDB has not been tested on a cluster.
+const (
+	Postgres  Engine = "postgres"
+	Cockroach Engine = "cockroach"
+)
+
+const (
+	defaultMaxConns = 16
+	connectTimeout  = 5 * time.Second
+)
+
+// DB is a pool of connections under one login.
+type DB struct {
+	Pool   *pgxpool.Pool
+	Engine Engine
+	queues queues
+}
+
+// Open connects to the database at url. Each tune function may adjust the pool
+// before its first connection.
+func Open(ctx context.Context, url string, tune ...func(*pgxpool.Config)) (*DB, error) {
+	config, err := ParseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	for _, adjust := range tune {
+		adjust(config)
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	db := &DB{Pool: pool, Engine: Postgres}
+	err = pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+		if conn.Conn().PgConn().ParameterStatus("crdb_version") != "" {
+			db.Engine = Cockroach
+		}
+		return nil
+	})
+	if err != nil {
+		pool.Close()
+		return nil, unavailable(err)
+	}
+	return db, nil
+}
+
+// Close waits for connections in use, then closes them all.
+func (db *DB) Close() { db.Pool.Close() }
+
+// Version returns the engine's description of itself.
+func (db *DB) Version(ctx context.Context) (string, error) {
+	version, _, err := One(ctx, db, pgx.RowTo[string], `SELECT version()`)
+	return version, err
+}
+
+// ParseURL reads a connection string, fills in Fleetline's defaults, and refuses
+// one that would send a password across a network to an unverified server.
+func ParseURL(url string) (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The driver's message quotes the URL, and cannot always find the password in a broken one.
+		return nil, errors.New("the database URL is not valid, or names a certificate file that cannot be read; " +
+			"it should look like postgres://USER:PASSWORD@HOST:5432/DATABASE?sslmode=verify-full")
+	}
+	conn := config.ConnConfig
+	first := &pgconn.FallbackConfig{Host: conn.Host, TLSConfig: conn.TLSConfig}
+	for _, target := range append([]*pgconn.FallbackConfig{first}, conn.Fallbacks...) {
+		if !isLocal(target.Host) && (target.TLSConfig == nil || target.TLSConfig.InsecureSkipVerify) {
+			return nil, fmt.Errorf("database host %q is not on this machine, so its URL must use sslmode=verify-full", target.Host)
+		}
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultMaxConns
+	}
+	if conn.ConnectTimeout == 0 {
+		conn.ConnectTimeout = connectTimeout
+	}
+	if conn.RuntimeParams["application_name"] == "" {
+		conn.RuntimeParams["application_name"] = "fleetline"
+	}
+	config.AfterConnect = scanTimesAsUTC
+	return config, nil
+}
+
+func isLocal(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return (err == nil && address.IsLoopback()) || host == "localhost" || strings.HasPrefix(host, "/")
+}
+
+// scanTimesAsUTC keeps replies and hashes independent of the machine's time zone.
+func scanTimesAsUTC(_ context.Context, conn *pgx.Conn) error {
+	conn.TypeMap().RegisterType(&pgtype.Type{
+		Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
+	})
+	return nil
+}

@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+)
+
+// The SQLSTATEs that change what happens next. No other file reads them.
+const (
+	serializationFailure = "40001"
+	completionUnknown    = "40003"
+	deadlockDetected     = "40P01"
+	uniqueViolation      = "23505"
+	undefinedTable       = "42P01"
+	readOnlyTransaction  = "25006" // a writer that has been demoted in a failover
+	privilegeDenied      = "42501"
+
+	connectionClass   = "08"
+	resourceClass     = "53" // out of connections, memory or disk
+	interventionClass = "57" // shutting down, starting up, or timed out
+)
+
+func sqlState(err error) string {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return pgErr.Code
+	}
+	return ""
+}
+
+// Violates reports whether err is a violation of the named constraint.
+func Violates(err error, constraint string) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && pgErr.ConstraintName == constraint
+}
+
+// IsMissingTable reports whether a statement named a table that does not exist.
+func IsMissingTable(err error) bool { return sqlState(err) == undefinedTable }
+
+// IsDenied reports whether the login lacks a privilege.
+func IsDenied(err error) bool { return sqlState(err) == privilegeDenied }
+
+// lostRace reports whether a rerun would see what this attempt missed.
+func lostRace(err error, raceConstraints []string) bool {
+	switch sqlState(err) {
+	case serializationFailure, deadlockDetected:
+		return true
+	case uniqueViolation:
+		return slices.ContainsFunc(raceConstraints, func(name string) bool { return Violates(err, name) })
+	}
+	return false
+}
+
+// isOutage reports whether err says nothing about the request itself.
+func isOutage(err error) bool {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return true
+	}
+	if state := sqlState(err); state != "" {
+		return state == completionUnknown || state == readOnlyTransaction ||
+			strings.HasPrefix(state, connectionClass) || strings.HasPrefix(state, resourceClass) ||
+			strings.HasPrefix(state, interventionClass)
+	}
+	_, onNetwork := errors.AsType[net.Error](err)
+	return onNetwork || pgconn.Timeout(err) || errors.Is(err, pgconn.ErrConnClosed) ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled)
+}
+
+func unavailable(cause error) error {
+	return fault.New(fault.Unavailable, "database_unavailable", "the database is unavailable; try again shortly").Because(cause)
+}
+
+func outcomeUnknown(cause error) error {
+	return fault.New(fault.Unavailable, "outcome_unknown",
+		"the database was lost while committing; send the same request with the same idempotency key to settle it").Because(cause)
+}
+
+func retriesExhausted(attempts int, cause error) error {
+	return fault.New(fault.Unavailable, "retries_exhausted",
+		"other writers got ahead %d times and nothing was written; try again shortly", attempts).Because(cause)
+}

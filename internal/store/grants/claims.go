@@ -1,0 +1,3 @@
+package grants
+
+var claims = Matrix{}

@@ -1,0 +1,13 @@
+package grants
+
+var core = Matrix{
+	"schema_migrations": {Runtime: read, Feed: read, Audit: read, Publication: read, Ceremony: read},
+	"tenants":           {Runtime: appendOnly, Audit: read},
+	"projects":          {Runtime: appendOnly, Audit: read},
+	"api_keys":          {Runtime: appendOnly},
+	"idempotency_keys":  {Runtime: appendEdit},
+	"outbox":            {Runtime: appendOnly, Feed: read, Audit: read},
+	"outbox_payloads":   {Runtime: appendErase, Audit: read},
+	"public_keys":       {Runtime: appendOnly, Feed: appendOnly, Audit: read, Publication: read},
+	"rulebook_versions": {Runtime: read, Audit: read, Ceremony: appendOnly},
+}

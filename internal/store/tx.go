@@ -1,0 +1,158 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+const (
+	maxAttempts = 50
+	// An outage that outlasts a few quick attempts is the caller's to wait for.
+	maxOutages      = 4
+	firstBackoff    = 2 * time.Millisecond
+	maxBackoff      = 250 * time.Millisecond
+	outageBackoff   = 100 * time.Millisecond
+	rollbackTimeout = 5 * time.Second
+)
+
+// TxOptions tune a transaction. The zero value is a serializable write.
+type TxOptions struct {
+	// QueueOn names what the transaction contends for, such as a claim's key.
+	// Once a race has been lost over one of these, this process's writers take
+	// turns at it. That only saves retries: correctness never rests on it.
+	QueueOn []string
+	// RaceConstraints names unique constraints whose violation means a lost race.
+	RaceConstraints []string
+	// Isolation replaces SERIALIZABLE.
+	Isolation pgx.TxIsoLevel
+	readOnly  bool
+}
+
+// Tx is one attempt at a transaction. It is not safe for concurrent use.
+type Tx struct {
+	// Engine is the dialect in use.
+	Engine Engine
+	// Retries counts the attempts that failed before this one.
+	Retries int
+
+	conn    *pgx.Conn
+	pending []*pgx.QueuedQuery
+}
+
+// Write queues a statement whose result is not needed. It travels with the next
+// read or with the COMMIT, which is where its error will surface.
+func (tx *Tx) Write(sql string, args ...any) {
+	tx.pending = append(tx.pending, &pgx.QueuedQuery{SQL: sql, Arguments: args})
+}
+
+// Send runs the queued writes and then batch, in one round trip.
+func (tx *Tx) Send(ctx context.Context, batch *pgx.Batch) error {
+	whole := pgx.Batch{QueuedQueries: append(tx.pending, batch.QueuedQueries...)}
+	tx.pending = nil
+	return tx.conn.SendBatch(ctx, &whole).Close()
+}
+
+// Conn sends the queued writes and returns the connection, for COPY and for
+// results too large to collect.
+func (tx *Tx) Conn(ctx context.Context) (*pgx.Conn, error) {
+	return tx.conn, tx.Send(ctx, &pgx.Batch{})
+}
+
+// View runs read on one consistent, read-only snapshot.
+func (db *DB) View(ctx context.Context, read func(*Tx) error) error {
+	return db.Transact(ctx, TxOptions{Isolation: pgx.RepeatableRead, readOnly: true}, read)
+}
+
+// Transact runs work in a transaction and commits it. After a lost race or a
+// lost connection it runs work again from the start, so work must have no
+// effect outside the database.
+//
+// A connection lost during COMMIT leaves the outcome unknown, and the rerun may
+// repeat work that has landed. Every write must therefore be idempotent by its
+// nature, or call SaveReply under once.Do: the key then refuses the repeat, and
+// once.Do answers with what the first attempt saved.
+func (db *DB) Transact(ctx context.Context, options TxOptions, work func(*Tx) error) error {
+	var turn turn
+	defer turn.release()
+	outages, uncertain := 0, false
+	for retries := 0; ; retries++ {
+		if err := turn.await(ctx, &db.queues, options.QueueOn, retries > 0); err != nil {
+			return gaveUp(err, retries, uncertain)
+		}
+		committing, err := db.attempt(ctx, options, retries, work)
+		pause := rand.N(min(firstBackoff<<min(retries, 10), maxBackoff))
+		switch {
+		case lostRace(err, options.RaceConstraints):
+		case isOutage(err):
+			outages++
+			uncertain = uncertain || (committing && !options.readOnly)
+			pause += time.Duration(outages-1) * outageBackoff
+		default:
+			return err
+		}
+		if outages == maxOutages || retries+1 == maxAttempts || !sleep(ctx, pause) {
+			return gaveUp(err, retries+1, uncertain)
+		}
+	}
+}
+
+func (db *DB) attempt(ctx context.Context, options TxOptions, retries int, work func(*Tx) error) (committing bool, err error) {
+	conn, err := db.Pool.Acquire(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Release()
+	defer rollBack(ctx, conn.Conn())
+
+	tx := &Tx{Engine: db.Engine, Retries: retries, conn: conn.Conn()}
+	begin := "BEGIN ISOLATION LEVEL " + string(cmp.Or(options.Isolation, pgx.Serializable))
+	if options.readOnly {
+		begin += " READ ONLY"
+	}
+	tx.Write(begin)
+	if err := work(tx); err != nil {
+		return false, err
+	}
+	// COMMIT reports success on an aborted transaction, so a swallowed error must be caught here.
+	if tx.conn.PgConn().TxStatus() == 'E' {
+		return false, pgx.ErrTxCommitRollback
+	}
+	tx.Write("COMMIT")
+	return true, tx.Send(ctx, &pgx.Batch{})
+}
+
+// rollBack ends a transaction that is still open, even after ctx is cancelled.
+func rollBack(ctx context.Context, conn *pgx.Conn) {
+	if conn.IsClosed() || conn.PgConn().TxStatus() == 'I' {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackTimeout)
+	defer cancel()
+	// If this fails, the pool discards the connection, which ends the transaction too.
+	_, _ = conn.Exec(ctx, "ROLLBACK")
+}
+
+func gaveUp(last error, attempts int, uncertain bool) error {
+	switch {
+	case uncertain:
+		return outcomeUnknown(last)
+	case isOutage(last):
+		return unavailable(last)
+	default:
+		return retriesExhausted(attempts, last)
+	}
+}
+
+// sleep reports whether it slept the whole time.
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return ctx.Err() == nil
+	}
+}

@@ -1,0 +1,74 @@
+-- A tenant is one trust root and one sky.
+CREATE TABLE IF NOT EXISTS tenants (
+    name       text PRIMARY KEY,
+    created_at timestamptz NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS projects (
+    tenant     text NOT NULL REFERENCES tenants (name),
+    name       text NOT NULL,
+    created_at timestamptz NOT NULL,
+    PRIMARY KEY (tenant, name)
+);
+
+CREATE TABLE IF NOT EXISTS api_keys (
+    id            uuid PRIMARY KEY,
+    secret_sha256 bytea NOT NULL UNIQUE,
+    tenant        text NOT NULL,
+    project       text NOT NULL,
+    agent         text NOT NULL,
+    roles         text[] NOT NULL,
+    created_at    timestamptz NOT NULL,
+    FOREIGN KEY (tenant, project) REFERENCES projects (tenant, name)
+);
+
+-- A row is written by the transaction that it answers for, so none is ever pending.
+CREATE TABLE IF NOT EXISTS idempotency_keys (
+    tenant         text NOT NULL,
+    key            text NOT NULL,
+    request_sha256 bytea NOT NULL,
+    call_id        uuid NOT NULL,
+    subject        text, -- set where the reply may have to be erased
+    reply          text NOT NULL,
+    CONSTRAINT idempotency_keys_pkey PRIMARY KEY (tenant, key)
+);
+
+CREATE INDEX IF NOT EXISTS idempotency_keys_by_subject
+    ON idempotency_keys (tenant, subject) WHERE subject IS NOT NULL;
+
+-- JSON that is hashed is kept as text, byte for byte.
+CREATE TABLE IF NOT EXISTS outbox (
+    id             uuid PRIMARY KEY,
+    tenant         text NOT NULL,
+    project        text NOT NULL,
+    agent          text NOT NULL,
+    audience       text NOT NULL CHECK (audience IN ('agent', 'project', 'tenant')),
+    type           text NOT NULL,
+    subject_id     text NOT NULL,
+    occurred_at    timestamptz NOT NULL,
+    facts          text NOT NULL,
+    payload_sha256 bytea
+);
+
+-- The erasable half of an event.
+CREATE TABLE IF NOT EXISTS outbox_payloads (
+    event_id uuid PRIMARY KEY,
+    salt     bytea NOT NULL,
+    payload  text NOT NULL
+);
+
+-- Every key that has ever signed, so that rotation leaves old signatures verifiable.
+CREATE TABLE IF NOT EXISTS public_keys (
+    id         text PRIMARY KEY,
+    purpose    text NOT NULL,
+    jwk        text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- A tenant with no row runs on the built-in rules, which are version 0.
+CREATE TABLE IF NOT EXISTS rulebook_versions (
+    tenant   text NOT NULL REFERENCES tenants (name),
+    version  int8 NOT NULL,
+    document text NOT NULL,
+    PRIMARY KEY (tenant, version)
+);
