@@ -1,0 +1,83 @@
+version: "2"
+
+linters:
+  enable:
+    - copyloopvar
+    - depguard
+    - errorlint
+    - misspell
+    - modernize
+    - nolintlint
+    - unconvert
+    - usestdlibvars
+  exclusions:
+    presets: [std-error-handling]
+    paths: [node_modules, cdk.out]
+  settings:
+    # Imports run one way: mains, app, transports and adapters, domains, pure packages.
+    depguard:
+      rules:
+        pure:
+          files: ["!$test", "**/internal/kernel/**", "**/internal/geometry/**", "**/internal/flightfile/**", "${base-path}/model/**"]
+          list-mode: lax
+          allow:
+            - github.com/fleetline/fleetline/internal/kernel
+            - github.com/fleetline/fleetline/internal/geometry
+            - github.com/fleetline/fleetline/internal/flightfile
+          deny:
+            - { pkg: github.com/fleetline/fleetline/internal, desc: a pure package imports only pure packages }
+        memory:
+          files: ["!$test", "**/internal/memory/**"]
+          list-mode: lax
+          allow:
+            - github.com/fleetline/fleetline/internal/kernel
+            - github.com/fleetline/fleetline/internal/memory
+          deny: &domain-denied
+            - { pkg: github.com/fleetline/fleetline/internal, desc: a domain imports only itself and pure packages }
+            - { pkg: net/http, desc: domains know nothing of HTTP }
+        airspace:
+          files: ["!$test", "**/internal/airspace/**"]
+          list-mode: lax
+          allow:
+            - github.com/fleetline/fleetline/internal/kernel
+            - github.com/fleetline/fleetline/internal/geometry
+            - github.com/fleetline/fleetline/internal/flightfile
+            - github.com/fleetline/fleetline/internal/airspace
+          deny: *domain-denied
+        ledger:
+          files: ["!$test", "**/internal/ledger/**"]
+          list-mode: lax
+          allow:
+            - github.com/fleetline/fleetline/internal/kernel
+            - github.com/fleetline/fleetline/internal/ledger
+          deny: *domain-denied
+        trust:
+          files: ["!$test", "**/internal/trust/**"]
+          list-mode: lax
+          allow:
+            - github.com/fleetline/fleetline/internal/kernel
+            - github.com/fleetline/fleetline/internal/trust
+          deny: *domain-denied
+        adapters:
+          files: ["!$test", "**/internal/**", "!**/internal/app/**"]
+          deny:
+            - { pkg: github.com/fleetline/fleetline/internal/app, desc: only mains import the wiring }
+        transports:
+          files: ["!$test", "**/internal/api/**", "**/internal/mcp/**", "**/internal/client/**", "**/internal/demo/**"]
+          deny:
+            - { pkg: github.com/fleetline/fleetline/internal/store, desc: transports reach storage through a domain }
+        sql:
+          files: ["!$test", "${base-path}/cmd/**", "${base-path}/functions/**", "**/internal/**", "!**/internal/store/**", "!**/internal/local/**"]
+          deny:
+            - { pkg: github.com/jackc, desc: SQL and pgx stay in internal/store }
+        aws:
+          files: ["!$test", "**/internal/**", "!**/internal/cloud/**"]
+          deny:
+            - { pkg: github.com/aws, desc: AWS stays in internal/cloud }
+        cdk:
+          files: ["!${base-path}/infra/**"]
+          deny:
+            - { pkg: github.com/aws/aws-cdk-go, desc: only infra imports the CDK }
+
+formatters:
+  enable: [gofmt]

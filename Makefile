@@ -1,0 +1,40 @@
+# `make help` lists the targets. Each area keeps its own in make/.
+
+.DEFAULT_GOAL := help
+.PHONY: help build run test lint
+
+# The AWS tools would otherwise call the instance metadata address and AWS itself.
+OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_ENDPOINT_URL=http://127.0.0.1:9 \
+	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true
+
+# Tools are installed per user, so that a fresh clone finds them.
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/fleetline/tools
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+
+# The race detector needs a C compiler, which the product itself does not.
+RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+PACKAGES := ./...
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/fleetline
+	CGO_ENABLED=0 go build -o bin/fleetline ./cmd/fleetline
+
+run: build ## Start Fleetline, show a tour, and keep serving
+	@exec bin/fleetline up
+
+test: ## Run every test on a real PostgreSQL (or on FLEETLINE_TEST_DATABASE_URL)
+	$(if $(RACE),,@echo "No C compiler was found, so the race detector is off.")
+	$(OFFLINE) go test $(RACE) -timeout 30m $(PACKAGES)
+
+lint: $(GOLANGCI) ## Check formatting, vet, lint and import directions
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Run gofmt on:"; echo "$$unformatted"; exit 1; }
+	go vet $(PACKAGES)
+	$(GOLANGCI) run $(PACKAGES)
+
+$(GOLANGCI):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+include $(wildcard make/*.mk)

@@ -1,0 +1,56 @@
+// Command fleetline runs Fleetline on this machine, and is a client of any instance.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := rootCommand().ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "fleetline:", printable(err.Error()))
+		os.Exit(1)
+	}
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "fleetline",
+		Short: "Shared memory and shared commitments for fleets",
+		Long: `Shared memory and shared commitments for fleets.
+
+Commands use the instance at FLEETLINE_URL with FLEETLINE_KEY. Without those
+they use this machine's own, and start it if it is not running.`,
+		Example:       "  fleetline up\n  fleetline ingest docs/\n  fleetline recall \"how are conflicts resolved?\"",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().Bool("json", false, "print the API's reply alone")
+	root.PersistentFlags().String("data-dir", "", "the local instance's folder (default $FLEETLINE_DATA_DIR, else one per user)")
+
+	addGroup(root, "Running")
+	addGroup(root, "Memory")
+	addGroup(root, "Airspace")
+	addGroup(root, "Ledger")
+	addGroup(root, "Trust")
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}

@@ -1,0 +1,3 @@
+package api
+
+func airspaceRoutes() []Route { return nil }

@@ -1,0 +1,3 @@
+package api
+
+func corpusRoutes() []Route { return nil }

@@ -1,0 +1,118 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+	"strconv"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+// Call is a request that has passed its route's checks.
+type Call struct {
+	*Services
+	Caller scope.Caller
+	// IdempotencyKey is set on idempotent routes.
+	IdempotencyKey string
+	Request        *http.Request
+	Writer         http.ResponseWriter
+}
+
+// Handler serves a route and describes its bodies.
+type Handler struct {
+	serve func(context.Context, *Call) error
+	// The JSON bodies' types, where there are any.
+	request, reply reflect.Type
+	// The media types of bodies that are not one JSON document.
+	accepts, produces string
+}
+
+// exchange serves a JSON request with a JSON reply. An empty body reads as {}.
+func exchange[In, Out any](serve func(context.Context, *Call, In) (Out, error)) Handler {
+	handler := answer(func(ctx context.Context, call *Call) (reply Out, err error) {
+		body, err := call.Body()
+		if err != nil {
+			return reply, err
+		}
+		var request In
+		if len(bytes.TrimSpace(body)) > 0 {
+			if err := wire.Decode(body, &request); err != nil {
+				return reply, err
+			}
+		}
+		return serve(ctx, call, request)
+	})
+	handler.request = reflect.TypeFor[In]()
+	return handler
+}
+
+// answer serves a JSON reply to a request that has no JSON body.
+func answer[Out any](serve func(context.Context, *Call) (Out, error)) Handler {
+	return Handler{reply: reflect.TypeFor[Out](), serve: func(ctx context.Context, call *Call) error {
+		reply, err := serve(ctx, call)
+		if err != nil {
+			return err
+		}
+		return writeJSON(call.Writer, http.StatusOK, "application/json", reply)
+	}}
+}
+
+// Raw serves a reply of the given media type that the handler writes itself.
+// An error becomes a problem only while nothing has been written.
+func Raw(produces string, serve func(context.Context, *Call) error) Handler {
+	return Handler{serve: serve, produces: produces}
+}
+
+// Accepting documents a request body that the handler reads itself.
+func (h Handler) Accepting(mediaType string) Handler {
+	h.accepts = mediaType
+	return h
+}
+
+// Body reads the whole request body, within the route's limit.
+func (c *Call) Body() ([]byte, error) {
+	body, err := io.ReadAll(c.Request.Body)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
+		return nil, fault.New(fault.Malformed, "unreadable_body", "the request body ended early").Because(err)
+	}
+	return body, err
+}
+
+// ID returns the path's {id}.
+func (c *Call) ID() string { return c.Request.PathValue("id") }
+
+// Query returns a query parameter, or "" if it is absent.
+func (c *Call) Query(name string) string { return c.Request.URL.Query().Get(name) }
+
+// QueryInt returns a query parameter that must lie in [least, most].
+func (c *Call) QueryInt(name string, fallback, least, most int) (int, error) {
+	text := c.Query(name)
+	if text == "" {
+		return fallback, nil
+	}
+	value, err := strconv.Atoi(text)
+	if err != nil || value < least || value > most {
+		return 0, fault.Field(name, "must be a whole number from %d to %d", least, most)
+	}
+	return value, nil
+}
+
+func writeJSON(w http.ResponseWriter, status int, mediaType string, body any) error {
+	encoded, err := wire.Marshal(body)
+	if err != nil {
+		return err
+	}
+	encoded = append(encoded, '\n')
+	w.Header().Set("Content-Type", mediaType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(encoded)))
+	w.WriteHeader(status)
+	// A client that has gone away cannot be told so.
+	_, _ = w.Write(encoded)
+	return nil
+}

@@ -1,0 +1,3 @@
+package api
+
+func ledgerRoutes() []Route { return nil }

@@ -1,0 +1,3 @@
+package api
+
+func memoryRoutes() []Route { return nil }

@@ -1,0 +1,56 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+)
+
+// Problem is an RFC 9457 error reply.
+type Problem struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Code   string `json:"code" doc:"Stable, for programs to branch on."`
+	Detail string `json:"detail" doc:"The cause, naming the field or line."`
+}
+
+var statusOf = map[fault.Kind]int{
+	fault.Internal:        http.StatusInternalServerError,
+	fault.Malformed:       http.StatusBadRequest,
+	fault.Invalid:         http.StatusUnprocessableEntity,
+	fault.Unauthenticated: http.StatusUnauthorized,
+	fault.Forbidden:       http.StatusForbidden,
+	fault.NotFound:        http.StatusNotFound,
+	fault.Conflict:        http.StatusConflict,
+	fault.TooLarge:        http.StatusRequestEntityTooLarge,
+	fault.RateLimited:     http.StatusTooManyRequests,
+	fault.Unavailable:     http.StatusServiceUnavailable,
+}
+
+// faultOf adds the failures that arise in the transport to those of the domains.
+func faultOf(err error) *fault.Error {
+	if limit, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return fault.New(fault.TooLarge, "body_too_large", "the request body is over this route's limit of %d bytes", limit.Limit)
+	}
+	failure := fault.From(err)
+	if failure.Kind == fault.Internal && (errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)) {
+		return fault.New(fault.Unavailable, "deadline_exceeded", "the request ran out of time; try again shortly").Because(err)
+	}
+	return failure
+}
+
+func writeProblem(w http.ResponseWriter, status int, failure *fault.Error) {
+	switch status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
+		w.Header().Set("Retry-After", "1")
+	}
+	// Extra holds only values that the domains have already encoded elsewhere.
+	_ = writeJSON(w, status, "application/problem+json", struct {
+		Problem
+		Extra map[string]any `json:",embed"`
+	}{Problem{http.StatusText(status), status, failure.Code, failure.Detail}, failure.Extra})
+}

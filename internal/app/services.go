@@ -1,0 +1,74 @@
+// Package app reads settings and wires the domains to their adapters.
+package app
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/api"
+	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/schema"
+	"github.com/fleetline/fleetline/internal/store/trustdb"
+	"github.com/fleetline/fleetline/internal/trust"
+	"github.com/fleetline/fleetline/model"
+)
+
+// Parts is what differs between a laptop, a Lambda function and a test.
+type Parts struct {
+	// DB is connected as the runtime identity.
+	DB  *store.DB
+	Log *slog.Logger
+	// Now is the clock. Nil means the real one.
+	Now func() time.Time
+	// Embedder is nil in a process whose routes embed no text.
+	Embedder model.Embedder
+	// ReceiptKey is nil in a process whose routes sign nothing.
+	ReceiptKey *signing.Key
+}
+
+// NewServices wires the domains, once the schema is one that they can serve on.
+func NewServices(ctx context.Context, parts Parts) (*api.Services, error) {
+	if parts.Now == nil {
+		parts.Now = now
+	}
+	ready := func(ctx context.Context) error {
+		_, err := schema.Check(ctx, parts.DB)
+		return err
+	}
+	if err := ready(ctx); err != nil {
+		return nil, err
+	}
+	if parts.ReceiptKey != nil {
+		if err := parts.DB.PublishKey(ctx, parts.ReceiptKey.Public); err != nil {
+			return nil, err
+		}
+	}
+	services := &api.Services{
+		Log:    parts.Log,
+		Ready:  ready,
+		Health: parts.health,
+		KeySet: parts.DB.KeySet,
+	}
+	services.Keys = &trust.Keys{Store: trustdb.Store{DB: parts.DB}, Now: parts.Now}
+	return services, nil
+}
+
+// now has the database's precision, so that a time reads back as it was written.
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+func (p Parts) health(ctx context.Context) (api.Health, error) {
+	version, err := schema.Check(ctx, p.DB)
+	if err != nil {
+		return api.Health{}, err
+	}
+	health := api.Health{
+		Status:   "ready",
+		Database: api.DatabaseHealth{Engine: string(p.DB.Engine), SchemaVersion: version},
+	}
+	if p.Embedder != nil {
+		health.EmbeddingModel = p.Embedder.Identity()
+	}
+	return health, nil
+}
