@@ -44,6 +44,7 @@ they use this machine's own, and start it if it is not running.`,
 	addGroup(root, "Airspace")
 	addGroup(root, "Ledger")
 	addGroup(root, "Trust")
+	addGroup(root, "Model", modelCommand(), modelDigestCommand())
 	return root
 }
 
