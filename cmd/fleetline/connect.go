@@ -1,19 +1,70 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"net/url"
 	"os"
+	"os/exec"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/internal/local"
 )
 
-// connect returns a client of the instance that the command should use.
-func connect(*cobra.Command) (client.Client, error) {
-	url, key := os.Getenv("FLEETLINE_URL"), os.Getenv("FLEETLINE_KEY")
-	if url == "" {
-		return client.Client{}, errors.New("set FLEETLINE_URL and FLEETLINE_KEY")
+// connect returns a client of the instance that the command should use: the one
+// at FLEETLINE_URL, else this machine's own, which is started if need be.
+func connect(cmd *cobra.Command) (client.Client, error) {
+	address, err := remoteURL()
+	if err != nil {
+		return client.Client{}, err
 	}
-	return client.New(url, key), nil
+	key := strings.TrimSpace(os.Getenv("FLEETLINE_KEY"))
+	if address != "" {
+		if key == "" {
+			return client.Client{}, errors.New("FLEETLINE_URL is set and FLEETLINE_KEY is not: set both, or neither to use this machine's instance")
+		}
+		return client.New(address, key), nil
+	}
+	connection, err := localConnection(cmd)
+	return client.New(connection.URL, cmp.Or(key, connection.Key)), err
+}
+
+// remoteURL is FLEETLINE_URL, which may be empty.
+func remoteURL() (string, error) {
+	address := strings.TrimSpace(os.Getenv("FLEETLINE_URL"))
+	if address == "" {
+		return "", nil
+	}
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+		return "", errors.New("FLEETLINE_URL must look like https://HOST or http://127.0.0.1:8088")
+	}
+	return address, nil
+}
+
+// localConnection finds this machine's instance, and starts it in the background if it is not running.
+func localConnection(cmd *cobra.Command) (local.Connection, error) {
+	dir, err := dataDir(cmd)
+	if err != nil {
+		return local.Connection{}, err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return local.Connection{}, err
+	}
+	up := exec.Command(self, "up", "--background", "--no-demo", "--data-dir", string(dir))
+	return dir.Ensure(cmd.Context(), up, cmd.ErrOrStderr())
+}
+
+func dataDir(cmd *cobra.Command) (local.Dir, error) {
+	flag, _ := cmd.Flags().GetString("data-dir")
+	return local.FindDir(cmp.Or(flag, os.Getenv("FLEETLINE_DATA_DIR")))
+}
+
+// externalDatabaseURL replaces the embedded database, unless it is empty.
+func externalDatabaseURL() string {
+	return strings.TrimSpace(os.Getenv("FLEETLINE_DATABASE_URL"))
 }

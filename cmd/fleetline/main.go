@@ -30,6 +30,7 @@ func rootCommand() *cobra.Command {
 Commands use the instance at FLEETLINE_URL with FLEETLINE_KEY. Without those
 they use this machine's own, and start it if it is not running.`,
 		Example:       "  fleetline up\n  fleetline ingest docs/\n  fleetline recall \"how are conflicts resolved?\"",
+		Version:       currentBuild().String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -39,7 +40,7 @@ they use this machine's own, and start it if it is not running.`,
 	root.PersistentFlags().Bool("json", false, "print the API's reply alone")
 	root.PersistentFlags().String("data-dir", "", "the local instance's folder (default $FLEETLINE_DATA_DIR, else one per user)")
 
-	addGroup(root, "Running")
+	addGroup(root, "Running", upCommand(), downCommand(), healthCommand(), migrateCommand(), backupCommand(), restoreCommand(), versionCommand())
 	addGroup(root, "Memory")
 	addGroup(root, "Airspace")
 	addGroup(root, "Ledger")

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
 // call sends one request to the instance and shows its reply.
@@ -42,6 +43,12 @@ func show[Reply any](cmd *cobra.Command, reply []byte, err error, describe func(
 	describe(&text, decoded)
 	_, err = io.WriteString(cmd.OutOrStdout(), printable(text.String()))
 	return err
+}
+
+// showValue prints the result of work that was done here, not by the API.
+func showValue[Value any](cmd *cobra.Command, value Value, describe func(io.Writer, Value)) error {
+	encoded, err := wire.Marshal(value)
+	return show(cmd, encoded, err, describe)
 }
 
 func wantsJSON(cmd *cobra.Command) bool {
