@@ -99,7 +99,7 @@ func (z Zone) ActiveSpans(from, to time.Time) []Span {
 			spans = append(spans, window.spans(within)...)
 		}
 	}
-	slices.SortFunc(spans, func(a, b Span) int { return a.Start.Compare(b.Start) })
+	slices.SortFunc(spans, byStart)
 	return spans
 }
 
@@ -131,4 +131,8 @@ func (s Span) clip(start, end time.Time) (Span, bool) {
 		s.End = end
 	}
 	return s, !s.Start.After(s.End)
+}
+
+func byStart(a, b Span) int {
+	return a.Start.Compare(b.Start)
 }

@@ -1,0 +1,95 @@
+package flightfile
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// maxTitleRows is how far down a sheet the header is looked for.
+const maxTitleRows = 50
+
+// sheet is a CSV file, read as far as its header.
+type sheet struct {
+	reader  *csv.Reader
+	header  []string
+	columns map[quantity]column
+}
+
+// openSheet finds the delimiter and the row that make a header with latitude and longitude.
+func openSheet(text string) (*sheet, error) {
+	for _, delimiter := range ",;\t| " {
+		reader := csv.NewReader(strings.NewReader(text))
+		reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = delimiter, -1, true
+		reader.TrimLeadingSpace = delimiter != '\t'
+		for range maxTitleRows {
+			cells, err := reader.Read()
+			if err != nil {
+				break
+			}
+			columns, err := columnsOf(cells)
+			if err != nil || columns != nil {
+				return &sheet{reader, cells, columns}, err
+			}
+		}
+	}
+	return nil, errUnknownFormat
+}
+
+func readCSV(text []byte) ([]route, error) {
+	table, err := openSheet(unixLines(text))
+	if err != nil {
+		return nil, err
+	}
+	var routes []route
+	// A row's speed is that of the leg which leaves it.
+	var speedsMPS []float64
+	positions := map[string]int{}
+	for rows := 0; rows <= MaxPoints; rows++ {
+		row, err := table.next()
+		if errors.Is(err, io.EOF) {
+			return routes, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+
+		name := row.cell(routeName)
+		if _, isKnown := positions[name]; !isKnown {
+			positions[name] = len(routes)
+			routes, speedsMPS = append(routes, route{name: name}), append(speedsMPS, 0)
+		}
+		position := positions[name]
+		s, datum := row.asStop(), row.datum()
+		s.pace.groundMPS = speedsMPS[position]
+		speedsMPS[position] = cmp.Or(row.amount(speed), speedsMPS[position])
+		if row.err != nil {
+			return nil, fmt.Errorf("%s: %w", s.item, row.err)
+		}
+		routes[position].absorb([]route{{stops: []stop{s}, datum: datum}})
+	}
+	return nil, fmt.Errorf("the file has more than %d rows", MaxPoints)
+}
+
+// next skips blank rows, comments, and the header where a second page repeats it.
+func (s *sheet) next() (*csvRow, error) {
+	for {
+		cells, err := s.reader.Read()
+		if err != nil {
+			return nil, err
+		}
+		joined := strings.TrimSpace(strings.Join(cells, ""))
+		if joined == "" || strings.HasPrefix(joined, "# ") || slices.Equal(cells, s.header) {
+			continue
+		}
+		line, _ := s.reader.FieldPos(0)
+		if len(cells) > len(s.header) && strings.TrimSpace(strings.Join(cells[len(s.header):], "")) != "" {
+			return nil, fmt.Errorf("line %d has %d cells, but the header has %d: is a comma inside a cell unquoted?", line, len(cells), len(s.header))
+		}
+		return &csvRow{sheet: s, line: line, cells: cells}, nil
+	}
+}

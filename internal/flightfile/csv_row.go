@@ -1,0 +1,173 @@
+package flightfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// csvRow reads the cells of one row, and keeps the first error.
+type csvRow struct {
+	*sheet
+	line  int
+	cells []string
+	err   error
+}
+
+func (r *csvRow) asStop() stop {
+	s := stop{item: fmt.Sprintf("line %d", r.line), holdS: r.amount(holdTime) + r.litchiStayS(), at: r.time()}
+	s.Lat, s.Lon = r.degrees(latitude, "N", "S"), r.degrees(longitude, "E", "W")
+	if r.cell(altitude) != "" {
+		s.altM = new(r.number(altitude))
+	}
+	// Litchi writes a curve of 0.2 m, its smallest, for a sharp corner.
+	if r.amount(curveSize) > 0.25 {
+		r.fail(curveSize, errors.New("a curved turn is not a straight leg: set the curve size to 0"))
+	}
+	return s
+}
+
+func (r *csvRow) cell(held quantity) string {
+	c, exists := r.columns[held]
+	if !exists || c.index >= len(r.cells) {
+		return ""
+	}
+	return strings.TrimSpace(r.cells[c.index])
+}
+
+func (r *csvRow) fail(held quantity, err error) {
+	if r.err == nil && err != nil {
+		r.err = fmt.Errorf("%s: %w", r.columns[held].header, err)
+	}
+}
+
+var (
+	// groupedThousands matches 1,234 and 1.234, in which the mark may or may not be a decimal one.
+	groupedThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([.,])\d{3}$`)
+	digitSpacing     = strings.NewReplacer("\u00a0", "", "\u202f", "", "'", "", "’", "")
+)
+
+// number reads a cell in the column's unit. The latitude shows which decimal mark the sheet uses.
+func (r *csvRow) number(held quantity) float64 {
+	text := digitSpacing.Replace(r.cell(held))
+	mark, grouping := ".", ","
+	if strings.Contains(r.cell(latitude), ",") {
+		mark, grouping = ",", "."
+	}
+	if match := groupedThousands.FindStringSubmatch(text); match != nil && match[1] != mark {
+		r.fail(held, fmt.Errorf("%q could be a fraction or thousands: write it without a thousands separator", text))
+	}
+	if strings.Contains(text, grouping) && strings.LastIndex(text, mark) > strings.LastIndex(text, grouping) {
+		text = strings.ReplaceAll(text, grouping, "")
+	}
+	value, err := parseNumber(strings.Replace(text, ",", ".", 1))
+	r.fail(held, err)
+	return value * r.columns[held].scale
+}
+
+// amount is a number that may be left blank and cannot be negative.
+func (r *csvRow) amount(held quantity) float64 {
+	if r.cell(held) == "" {
+		return 0
+	}
+	value := r.number(held)
+	if value < 0 {
+		r.fail(held, fmt.Errorf("%s cannot be negative", r.cell(held)))
+	}
+	return value
+}
+
+// sexagesimal matches 47.39 N, N47°23.86' and 47°23'52.1"N.
+var sexagesimal = regexp.MustCompile(`^([NSEW-]?)\s*([\d.]+)(?:[°º\s]+(?:([\d.]+)(?:['′’\s]+(?:([\d.]+)["″”']*)?)?)?)?\s*([NSEW]?)$`)
+
+func (r *csvRow) degrees(held quantity, positive, negative string) float64 {
+	text := strings.Replace(strings.ToUpper(r.cell(held)), ",", ".", 1)
+	match := sexagesimal.FindStringSubmatch(text)
+	if match == nil {
+		degrees, err := parseNumber(text)
+		r.fail(held, err)
+		return degrees
+	}
+	degrees := 0.0
+	for i, perDegree := range []float64{1, 60, 3600} {
+		part, err := parseNumber(cmp.Or(match[2+i], "0"))
+		if err == nil && i > 0 && part >= 60 {
+			err = fmt.Errorf("%q has 60 or more minutes or seconds", text)
+		}
+		r.fail(held, err)
+		degrees += part / perDegree
+	}
+	switch match[1] + match[5] {
+	case "", positive:
+		return degrees
+	case "-", negative:
+		return -degrees
+	default:
+		r.fail(held, fmt.Errorf("%q is not a %s", text, held))
+		return 0
+	}
+}
+
+func (r *csvRow) time() time.Time {
+	text := r.cell(moment)
+	if text == "" {
+		return time.Time{}
+	}
+	if _, err := parseNumber(strings.Replace(text, ",", ".", 1)); err != nil {
+		if at, err := parseTime(text + "Z"); err == nil && r.columns[moment].isUTC {
+			return at
+		}
+		at, err := parseTime(text)
+		r.fail(moment, err)
+		return at
+	}
+
+	// A number is Unix time or seconds of flight. Spreadsheet day numbers, from 36526 in 2000, lie between.
+	const maxElapsedS, minUnixS, maxUnixS = 30_000, 1e9, 1e10
+	seconds := r.amount(moment)
+	if seconds >= 1000*minUnixS {
+		seconds /= 1000
+	}
+	if seconds > maxElapsedS && (seconds < minUnixS || seconds > maxUnixS) {
+		r.fail(moment, fmt.Errorf("%s is neither seconds of flight nor Unix time: write a time such as 2027-01-05T10:00:00Z", text))
+	}
+	return time.Unix(0, 0).Add(time.Duration(seconds * float64(time.Second))).Round(time.Millisecond)
+}
+
+func (r *csvRow) datum() Datum {
+	named, err := parseDatum(r.cell(reference))
+	r.fail(reference, err)
+	switch mode := r.cell(litchiMode); mode {
+	case "":
+	case "0":
+		named = aboveHome
+	case "1", "relativeToGround":
+		named = aboveTerrain
+	case "absolute":
+		named = AMSL
+	default:
+		named, err = parseDatum(mode)
+		r.fail(litchiMode, err)
+	}
+	inHeader := r.columns[altitude].datum
+	if named != "" && inHeader != "" && named != inHeader {
+		r.fail(altitude, fmt.Errorf("the row says that its height counts from %s", named))
+	}
+	return cmp.Or(named, inHeader)
+}
+
+// litchiStayS adds up the "stay for" actions of a Litchi mission: type 0, followed by milliseconds.
+func (r *csvRow) litchiStayS() float64 {
+	totalMS := 0.0
+	for i := 0; i+1 < len(r.cells) && i < len(r.header); i++ {
+		if strings.HasPrefix(r.header[i], "actiontype") && strings.TrimSpace(r.cells[i]) == "0" {
+			stayMS, err := parseNumber(r.cells[i+1])
+			r.err = cmp.Or(r.err, err)
+			totalMS += stayMS
+		}
+	}
+	return totalMS / 1000
+}

@@ -1,0 +1,201 @@
+package flightfile
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Format is a kind of file.
+type Format string
+
+// The formats that are recognised.
+const (
+	FormatQGCPlan Format = "QGroundControl plan"
+	FormatWPL     Format = "QGC WPL 110"
+	FormatGeoJSON Format = "GeoJSON"
+	FormatKML     Format = "KML"
+	FormatGPX     Format = "GPX"
+	FormatCSV     Format = "CSV"
+	FormatF3548   Format = "F3548 volumes"
+	FormatRequest Format = "plan request"
+	FormatED269   Format = "ED-269"
+	FormatED318   Format = "ED-318"
+)
+
+// MaxFileBytes bounds a file, and the KML inside a KMZ. A whole country's geozones fit.
+const MaxFileBytes = 64 << 20
+
+var (
+	errTooLarge      = fmt.Errorf("the file is larger than %d MiB", MaxFileBytes>>20)
+	errUnknownFormat = errors.New("the file is not a QGroundControl plan, QGC WPL 110, GeoJSON, KML, GPX, " +
+		"F3548 volumes, a plan request, or a CSV whose header names latitude and longitude")
+)
+
+// textOf gives a file's text as UTF-8, taking it out of a KMZ if need be.
+func textOf(file []byte) ([]byte, error) {
+	if bytes.HasPrefix(file, []byte("PK\x03\x04")) {
+		var err error
+		if file, err = unzipKML(file); err != nil {
+			return nil, err
+		}
+	}
+	if len(file) > MaxFileBytes {
+		return nil, errTooLarge
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file)
+	return text, err
+}
+
+// unzipKML gives a KMZ's main document, which is its first KML entry.
+func unzipKML(file []byte) ([]byte, error) {
+	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
+	if err != nil {
+		return nil, fmt.Errorf("the KMZ is damaged: %w", err)
+	}
+	for _, entry := range archive.File {
+		isMacMetadata := strings.HasPrefix(path.Base(entry.Name), "._")
+		if isMacMetadata || !strings.EqualFold(path.Ext(entry.Name), ".kml") {
+			continue
+		}
+		content, err := entry.Open()
+		if err != nil {
+			return nil, fmt.Errorf("the KMZ is damaged: %w", err)
+		}
+		kml, err := io.ReadAll(io.LimitReader(content, MaxFileBytes+1))
+		if err := errors.Join(err, content.Close()); err != nil {
+			return nil, fmt.Errorf("the KMZ is damaged: %w", err)
+		}
+		return kml, nil
+	}
+	return nil, errors.New("the archive holds no KML: unpack it, or save a spreadsheet as CSV")
+}
+
+func recognise(text []byte) (Format, error) {
+	switch start := bytes.TrimSpace(text); {
+	case len(start) == 0:
+		return "", errors.New("the file is empty")
+	case start[0] == '{' || start[0] == '[':
+		return recogniseJSON(text)
+	case start[0] == '<':
+		return recogniseXML(text)
+	case wplHeader.Match(text):
+		return FormatWPL, nil
+	default:
+		return FormatCSV, nil
+	}
+}
+
+func recogniseJSON(text []byte) (Format, error) {
+	// Only the presence of most members matters here.
+	type member = json.RawMessage
+	type document struct {
+		Type                                 any
+		FileType, Mission, Waypoints         member
+		Volumes, Volume, Extents, Details    member
+		UASZoneList, Identifier, Restriction member
+		Intent                               member `json:"operational_intent"`
+		Features                             []struct{ Type, Restriction member }
+	}
+	documents, err := decodeOneOrMany[document](text)
+	if err != nil {
+		return "", err
+	}
+	if len(documents) == 0 {
+		return "", errors.New("the file holds an empty list")
+	}
+	switch doc := documents[0]; {
+	case doc.FileType != nil || doc.Mission != nil:
+		return FormatQGCPlan, nil
+	case doc.Volumes != nil || doc.Volume != nil || doc.Extents != nil || doc.Details != nil || doc.Intent != nil:
+		return FormatF3548, nil
+	case doc.Waypoints != nil:
+		return FormatRequest, nil
+	case doc.UASZoneList != nil || doc.Identifier != nil && doc.Restriction != nil,
+		len(doc.Features) > 0 && doc.Features[0].Restriction != nil:
+		return FormatED269, nil
+	case doc.Type != nil || doc.Features != nil:
+		return FormatGeoJSON, nil
+	default:
+		return "", errUnknownFormat
+	}
+}
+
+func recogniseXML(text []byte) (Format, error) {
+	decoder := newXMLDecoder(text)
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return "", fmt.Errorf("the file is not well-formed XML: %w", err)
+		}
+		root, ok := token.(xml.StartElement)
+		if !ok {
+			continue
+		}
+		switch root.Name.Local {
+		case "kml", "Document", "Folder":
+			return FormatKML, nil
+		case "gpx":
+			return FormatGPX, nil
+		default:
+			return "", fmt.Errorf("the file's root element is <%s>, not <kml> or <gpx>", root.Name.Local)
+		}
+	}
+}
+
+func newXMLDecoder(text []byte) *xml.Decoder {
+	decoder := xml.NewDecoder(bytes.NewReader(text))
+	decoder.Entity = xml.HTMLEntity
+	// The text is UTF-8 by now, whatever its declaration says.
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	return decoder
+}
+
+// decodeJSON is json.Unmarshal with errors that speak of the file, not of Go's types.
+func decodeJSON(text []byte, into any) error {
+	err := json.Unmarshal(text, into)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(text[:syntax.Offset], []byte("\n"))
+		return fmt.Errorf("line %d is not valid JSON: %w", line, err)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if mismatch.Field == "" {
+			return fmt.Errorf("a JSON %s does not belong here", mismatch.Value)
+		}
+		return fmt.Errorf("%s cannot be a JSON %s", mismatch.Field, mismatch.Value)
+	}
+	return err
+}
+
+// decodeOneOrMany reads a list, or the lone value that publishers often put in its place.
+func decodeOneOrMany[T any](text []byte) ([]T, error) {
+	switch start := bytes.TrimSpace(text); {
+	case len(start) == 0 || string(start) == "null":
+		return nil, nil
+	case start[0] == '[':
+		var many []T
+		err := decodeJSON(text, &many)
+		return many, err
+	default:
+		one := make([]T, 1)
+		err := decodeJSON(text, &one[0])
+		return one, err
+	}
+}
+
+// list is a JSON member read by decodeOneOrMany.
+type list[T any] []T
+
+func (l *list[T]) UnmarshalJSON(text []byte) (err error) {
+	*l, err = decodeOneOrMany[T](text)
+	return err
+}

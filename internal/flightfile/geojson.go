@@ -1,0 +1,226 @@
+package flightfile
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/twpayne/go-geom"
+	"github.com/twpayne/go-geom/encoding/geojson"
+)
+
+// geoObject is any GeoJSON object, with the members that ED-269 and ED-318 add to a geometry.
+type geoObject struct {
+	Type        string
+	ID          scalar
+	Features    []geoObject
+	Geometry    *geoObject
+	Geometries  []geoObject
+	Coordinates json.RawMessage
+	Properties  json.RawMessage
+	CRS         struct{ Properties struct{ Name string } }
+
+	Metadata struct{ ValidFrom, ValidTo scalar }
+	Layer    *ed318Layer
+	Extent   struct{ Radius scalar }
+	Center   json.RawMessage
+	Radius   scalar
+}
+
+// wgs84CRS matches the names that GeoJSON from before RFC 7946 gave to plain longitude and latitude.
+var wgs84CRS = regexp.MustCompile(`^$|CRS84h?$|\b(4326|4979)$`)
+
+// features lists a file's features, wrapping a bare geometry in one.
+func (o geoObject) features() ([]geoObject, error) {
+	if name := o.CRS.Properties.Name; !wgs84CRS.MatchString(name) {
+		return nil, fmt.Errorf("the coordinates are in %.60s: export the file in WGS 84 (EPSG:4326)", name)
+	}
+	switch {
+	case o.Type == "FeatureCollection" || o.Features != nil:
+		return o.Features, nil
+	case o.Type == "Feature":
+		return []geoObject{o}, nil
+	default:
+		return []geoObject{{Geometry: &o}}, nil
+	}
+}
+
+// parts lists a feature's geometries, with collections opened. A part inherits its collection's layer.
+func (o *geoObject) parts() []geoObject {
+	if o == nil {
+		return nil
+	}
+	if o.Type != "GeometryCollection" {
+		return []geoObject{*o}
+	}
+	var parts []geoObject
+	for _, member := range o.Geometries {
+		member.Layer = cmp.Or(member.Layer, o.Layer)
+		parts = append(parts, member.parts()...)
+	}
+	return parts
+}
+
+func (o geoObject) shape() (geom.T, error) {
+	// A null would be decoded as 0, which is a place.
+	if o.Coordinates == nil || strings.Contains(string(o.Coordinates), "null") {
+		return nil, fmt.Errorf("the %.40s has missing coordinates", o.Type)
+	}
+	shape, err := (&geojson.Geometry{Type: o.Type, Coordinates: &o.Coordinates}).Decode()
+	if _, isRagged := errors.AsType[geom.ErrStrideMismatch](err); isRagged {
+		return nil, errors.New("some positions have a height and some do not")
+	}
+	if _, isMisshapen := errors.AsType[*json.UnmarshalTypeError](err); isMisshapen {
+		return nil, fmt.Errorf("the coordinates are not numbers nested as a %.40s needs", o.Type)
+	}
+	if err == nil && shape.Empty() {
+		return nil, fmt.Errorf("the %.40s has no coordinates", o.Type)
+	}
+	return shape, err
+}
+
+// routeProperties are the properties of a feature that bear on a route.
+type routeProperties struct {
+	Name, Title       label
+	AltitudeReference scalar `json:"altitude_reference"`
+	GroundAltM        scalar `json:"ground_alt_m"`
+	Time              scalar
+	// Converters from GPX and KML put a line's times under one of these.
+	Times, CoordTimes    json.RawMessage
+	CoordinateProperties struct{ Times json.RawMessage }
+}
+
+func readGeoJSON(text []byte) ([]route, error) {
+	objects, err := decodeOneOrMany[geoObject](text)
+	if err != nil {
+		return nil, err
+	}
+	var features []geoObject
+	for _, object := range objects {
+		more, err := object.features()
+		if err != nil {
+			return nil, err
+		}
+		features = append(features, more...)
+	}
+
+	var routes []route
+	loose := route{name: looseName, loose: true, usualDatum: W84}
+	hasAreas := false
+	for i, feature := range features {
+		for _, part := range feature.Geometry.parts() {
+			switch label := fmt.Sprintf("feature %d", i+1); part.Type {
+			case "LineString", "MultiLineString":
+				routes = append(routes, geoJSONRoutes(label, feature, part)...)
+			case "Point", "MultiPoint":
+				loose.absorb(geoJSONRoutes(label, feature, part))
+			case "Polygon", "MultiPolygon":
+				hasAreas = true
+			default:
+				return nil, fmt.Errorf("%s: %.40q is not a GeoJSON geometry", label, part.Type)
+			}
+		}
+	}
+	if len(routes) == 0 && hasAreas {
+		return nil, errHoldsZones
+	}
+	return append(routes, loose), nil
+}
+
+// absorb adds loose points, which must all share one datum.
+func (r *route) absorb(points []route) {
+	for _, more := range points {
+		if len(r.stops) > 0 && len(more.stops) > 0 && more.datum != r.datum {
+			more.flaw = fmt.Errorf("%s: its height has another datum than the points before it", more.stops[0].item)
+		}
+		r.stops, r.datum, r.flaw = append(r.stops, more.stops...), more.datum, cmp.Or(r.flaw, more.flaw)
+	}
+}
+
+// geoJSONRoutes gives a route for each unbroken line of a geometry.
+func geoJSONRoutes(label string, feature, geometry geoObject) []route {
+	var properties routeProperties
+	line := route{usualDatum: W84}
+	flawed := func(err error) []route {
+		line.flaw = fmt.Errorf("%s: %w", label, err)
+		return []route{line}
+	}
+	if feature.Properties != nil {
+		if err := decodeJSON(feature.Properties, &properties); err != nil {
+			return flawed(err)
+		}
+	}
+	line.name = strings.TrimSpace(cmp.Or(string(properties.Name), string(properties.Title), string(feature.ID)))
+	shape, err := geometry.shape()
+	if err != nil {
+		return flawed(err)
+	}
+	for position := range slices.Chunk(shape.FlatCoords(), shape.Stride()) {
+		line.stops = append(line.stops, stopAt(fmt.Sprintf("%s, point %d", label, len(line.stops)+1), position))
+	}
+	if err := properties.applyTo(&line); err != nil {
+		return flawed(err)
+	}
+
+	// RFC 7946 cuts a line at the antimeridian, so parts that meet are one route.
+	var routes []route
+	stops, start := line.stops, 0
+	for _, flatEnd := range shape.Ends() {
+		end := flatEnd / shape.Stride()
+		if geometry.Type == "MultiLineString" && end > start && end < len(stops) && distanceM(stops[end-1].Point, stops[end].Point) > 0.01 {
+			line.stops, start = stops[start:end], end
+			routes = append(routes, line)
+		}
+	}
+	line.stops = stops[start:]
+	return append(routes, line)
+}
+
+// stopAt reads a position of GeoJSON or KML: longitude, latitude and perhaps a height.
+func stopAt(item string, position []float64) stop {
+	s := stop{item: item, Point: Point{Lat: position[1], Lon: position[0]}}
+	if len(position) > 2 {
+		s.altM = &position[2]
+	}
+	return s
+}
+
+func (p routeProperties) applyTo(line *route) (err error) {
+	if line.datum, err = parseDatum(string(p.AltitudeReference)); err != nil {
+		return err
+	}
+	if p.GroundAltM != "" {
+		groundAltM, err := parseNumber(string(p.GroundAltM))
+		if err != nil {
+			return fmt.Errorf("ground_alt_m: %w", err)
+		}
+		line.groundAltM = &groundAltM
+	}
+
+	var times []scalar
+	if len(line.stops) == 1 && p.Time != "" {
+		times = []scalar{p.Time}
+	}
+	for _, listed := range []json.RawMessage{p.CoordinateProperties.Times, p.CoordTimes, p.Times} {
+		byPart, err := decodeOneOrMany[list[scalar]](listed)
+		if err != nil {
+			return err
+		}
+		if len(byPart) > 0 {
+			times = slices.Concat(byPart...)
+		}
+	}
+	if len(times) > 0 && len(times) != len(line.stops) {
+		return fmt.Errorf("it has %d times for %d points", len(times), len(line.stops))
+	}
+	for i, text := range times {
+		if line.stops[i].at, err = parseOptionalTime(string(text)); err != nil {
+			return fmt.Errorf("point %d: %w", i+1, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+package flightfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// kmlFolder is the root, a Document or a Folder.
+type kmlFolder struct {
+	Name       string         `xml:"name"`
+	Documents  []kmlFolder    `xml:"Document"`
+	Folders    []kmlFolder    `xml:"Folder"`
+	Placemarks []kmlPlacemark `xml:"Placemark"`
+}
+
+// kmlPlacemark is a Placemark, or a group of geometries inside one.
+type kmlPlacemark struct {
+	Name         string         `xml:"name"`
+	AltitudeMode string         `xml:"altitudeMode"`
+	Points       []kmlGeometry  `xml:"Point"`
+	Lines        []kmlGeometry  `xml:"LineString"`
+	Tracks       []kmlGeometry  `xml:"Track"`
+	Groups       []kmlPlacemark `xml:"MultiGeometry"`
+	TrackGroups  []kmlPlacemark `xml:"MultiTrack"`
+}
+
+type kmlGeometry struct {
+	AltitudeMode string   `xml:"altitudeMode"`
+	Coordinates  string   `xml:"coordinates"`
+	TrackCoords  []string `xml:"coord"`
+	TrackTimes   []string `xml:"when"`
+}
+
+type kmlReader struct {
+	routes []route
+	loose  route
+}
+
+func readKML(text []byte) ([]route, error) {
+	var root kmlFolder
+	if err := newXMLDecoder(text).Decode(&root); err != nil {
+		return nil, fmt.Errorf("the KML is not well-formed: %w", err)
+	}
+	reader := kmlReader{loose: route{name: looseName, loose: true}}
+	reader.readFolder(root)
+	return append(reader.routes, reader.loose), nil
+}
+
+func (r *kmlReader) readFolder(folder kmlFolder) {
+	for _, placemark := range folder.Placemarks {
+		r.readPlacemark(placemark, route{name: strings.TrimSpace(placemark.Name), folder: strings.TrimSpace(folder.Name)})
+	}
+	for _, child := range slices.Concat(folder.Documents, folder.Folders) {
+		r.readFolder(child)
+	}
+}
+
+func (r *kmlReader) readPlacemark(placemark kmlPlacemark, named route) {
+	for _, line := range slices.Concat(placemark.Lines, placemark.Tracks) {
+		line.AltitudeMode = cmp.Or(line.AltitudeMode, placemark.AltitudeMode)
+		r.routes = append(r.routes, line.asRoute(named))
+	}
+	for _, point := range placemark.Points {
+		r.loose.absorb([]route{point.asRoute(named)})
+	}
+	for _, group := range slices.Concat(placemark.Groups, placemark.TrackGroups) {
+		r.readPlacemark(group, named)
+	}
+}
+
+// spacedComma matches the spaces that KML forbids inside a tuple, but that Google Earth accepts.
+var spacedComma = regexp.MustCompile(`\s*,\s*`)
+
+func (g kmlGeometry) asRoute(line route) route {
+	mode := strings.TrimSpace(g.AltitudeMode)
+	switch mode {
+	case "absolute":
+		line.datum = AMSL
+	case "relativeToGround", "relativeToSeaFloor":
+		line.datum = aboveTerrain
+	}
+
+	tuples := strings.Fields(spacedComma.ReplaceAllString(g.Coordinates, ","))
+	for _, coord := range g.TrackCoords {
+		tuples = append(tuples, strings.Join(strings.Fields(coord), ","))
+	}
+	if len(g.TrackTimes) > 0 && len(g.TrackTimes) != len(tuples) {
+		line.flaw = fmt.Errorf("placemark %q has %d times for %d points", line.name, len(g.TrackTimes), len(tuples))
+		return line
+	}
+	for i, tuple := range tuples {
+		item := fmt.Sprintf("placemark %q, point %d", line.name, i+1)
+		s, err := parseKMLTuple(item, tuple)
+		if err == nil && len(g.TrackTimes) > 0 {
+			s.at, err = parseOptionalTime(g.TrackTimes[i])
+		}
+		if err != nil {
+			line.flaw = fmt.Errorf("%s: %w", item, err)
+			return line
+		}
+		if clampedToGround := line.datum == ""; clampedToGround {
+			s.altM = nil
+		}
+		line.stops = append(line.stops, s)
+	}
+	return line
+}
+
+func parseKMLTuple(item, tuple string) (stop, error) {
+	fields := strings.Split(strings.TrimSuffix(tuple, ","), ",")
+	if len(fields) != 2 && len(fields) != 3 {
+		return stop{}, errors.New("a position must be longitude,latitude or longitude,latitude,altitude")
+	}
+	position := make([]float64, len(fields))
+	for i, field := range fields {
+		var err error
+		if position[i], err = parseNumber(field); err != nil {
+			return stop{}, err
+		}
+	}
+	return stopAt(item, position), nil
+}

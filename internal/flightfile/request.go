@@ -1,0 +1,141 @@
+package flightfile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// readRequest reads a plan request saved as a file, so that options apply to it as to any other.
+func readRequest(text []byte) ([]route, error) {
+	var request struct {
+		AltitudeReference string `json:"altitude_reference"`
+		Waypoints         []struct {
+			Lat, Lon *float64
+			AltM     *float64 `json:"alt_m"`
+			Time     string
+		}
+	}
+	if err := decodeJSON(text, &request); err != nil {
+		return nil, err
+	}
+	var filed route
+	var err error
+	if filed.settings, err = settingsOf(text); err != nil {
+		return nil, err
+	}
+	if filed.datum, err = parseDatum(request.AltitudeReference); err != nil {
+		return nil, fmt.Errorf("altitude_reference: %w", err)
+	}
+	for i, waypoint := range request.Waypoints {
+		item := fmt.Sprintf("waypoints[%d]", i)
+		if waypoint.Lat == nil || waypoint.Lon == nil {
+			return nil, fmt.Errorf("%s needs lat and lon", item)
+		}
+		at, err := parseOptionalTime(waypoint.Time)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", item, err)
+		}
+		filed.stops = append(filed.stops, stop{item: item, Point: Point{*waypoint.Lat, *waypoint.Lon}, altM: waypoint.AltM, at: at})
+	}
+	return []route{filed}, nil
+}
+
+// settingsOf keeps every member of a request for the planner to judge, except that a file never commits itself.
+func settingsOf(text []byte) (map[string]any, error) {
+	var settings map[string]any
+	err := decodeJSON(text, &settings)
+	delete(settings, "commit")
+	return settings, err
+}
+
+// volume4D is an ASTM F3548 volume. The planner checks its shape; here it is only found and moved in time.
+type volume4D struct {
+	Volume json.RawMessage `json:"volume"`
+	Start  f3548Time       `json:"time_start"`
+	End    f3548Time       `json:"time_end"`
+}
+
+type f3548Time struct {
+	Value  string `json:"value"`
+	Format string `json:"format"`
+}
+
+// f3548Holder is any of the messages that carry volumes, or a volume itself.
+type f3548Holder struct {
+	volume4D
+	Volumes, Extents list[volume4D]
+	OffNominal       list[volume4D] `json:"off_nominal_volumes"`
+	Details          *f3548Holder
+	Intent           *f3548Holder `json:"operational_intent"`
+	Vehicle          json.RawMessage
+	Waypoints        []json.RawMessage
+}
+
+func (h *f3548Holder) all() []volume4D {
+	switch {
+	case h == nil:
+		return nil
+	case h.Volume != nil:
+		return []volume4D{h.volume4D}
+	default:
+		return slices.Concat(h.Volumes, h.Extents, h.OffNominal, h.Details.all(), h.Intent.all())
+	}
+}
+
+func readVolumes(text []byte, options Options) (Mission, error) {
+	if options.AltM != nil || options.SpeedMPS > 0 {
+		return Mission{}, errors.New("volumes carry their own heights and times, so --alt and --speed do not apply")
+	}
+	holders, err := decodeOneOrMany[f3548Holder](text)
+	if err != nil {
+		return Mission{}, err
+	}
+	var volumes []volume4D
+	for _, holder := range holders {
+		if len(holder.Waypoints) > 0 {
+			return Mission{}, errors.New("the file has both waypoints and volumes: keep one")
+		}
+		volumes = append(volumes, holder.all()...)
+	}
+	if len(volumes) == 0 {
+		return Mission{}, errors.New("the file holds no volumes")
+	}
+	if err := reschedule(volumes, options.Depart); err != nil {
+		return Mission{}, err
+	}
+
+	settings := map[string]any{}
+	if isPlanRequest := holders[0].Vehicle != nil; isPlanRequest {
+		if settings, err = settingsOf(text); err != nil {
+			return Mission{}, err
+		}
+	}
+	settings["volumes"] = volumes
+	return Mission{settings: settings}, nil
+}
+
+// reschedule checks the volumes' times and, given a departure, moves them together so that the first starts then.
+func reschedule(volumes []volume4D, depart time.Time) error {
+	spans := make([]Span, len(volumes))
+	for i, volume := range volumes {
+		var err error
+		if spans[i].Start, err = parseTime(volume.Start.Value); err != nil {
+			return fmt.Errorf("volume %d: time_start: %w", i+1, err)
+		}
+		if spans[i].End, err = parseTime(volume.End.Value); err != nil {
+			return fmt.Errorf("volume %d: time_end: %w", i+1, err)
+		}
+	}
+	var shift time.Duration
+	if !depart.IsZero() {
+		shift = depart.Sub(slices.MinFunc(spans, byStart).Start)
+	}
+	for i, span := range spans {
+		volumes[i].Start = f3548Time{span.Start.Add(shift).Format(time.RFC3339Nano), "RFC3339"}
+		volumes[i].End = f3548Time{span.End.Add(shift).Format(time.RFC3339Nano), "RFC3339"}
+	}
+	return nil
+}

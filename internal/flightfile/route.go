@@ -1,0 +1,145 @@
+package flightfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// MaxPoints bounds the points of one route, with its jumps unrolled.
+const MaxPoints = 100_000
+
+// route is a path as its file gives it, which may lack heights, a datum or times.
+type route struct {
+	name string
+	// folder is the KML folder around the route, which picks it as well as its name.
+	folder string
+	// loose is set for points that the file does not join. They are flown only when asked for by name.
+	loose bool
+	stops []stop
+	// flaw is why the route cannot be read. It matters only if this is the route chosen.
+	flaw error
+
+	// datum is what the file says of its heights; usualDatum is what its format says.
+	datum, usualDatum Datum
+	groundAltM        *float64
+	notes             []string
+	settings          map[string]any
+}
+
+// stop is one point of a route.
+type stop struct {
+	// item names the point as the file's author would find it.
+	item string
+	Point
+	altM *float64
+	at   time.Time
+	// pace is that of the leg which ends here.
+	pace  pace
+	holdS float64
+}
+
+// looseName picks the points of a file that does not join them.
+const looseName = "waypoints"
+
+const maxChoicesListed = 20
+
+// choose picks the route that the caller named, or the only one.
+func choose(routes []route, name string) (route, error) {
+	routes = slices.DeleteFunc(routes, func(r route) bool { return r.loose && len(r.stops) < 2 && r.flaw == nil })
+	if len(routes) == 0 {
+		return route{}, errors.New("the file holds no route")
+	}
+	name = strings.TrimSpace(name)
+	matches := slices.DeleteFunc(slices.Clone(routes), func(r route) bool { return !r.answersTo(name) })
+	if len(matches) == 1 {
+		return matches[0], matches[0].flaw
+	}
+	if number, err := strconv.Atoi(strings.TrimPrefix(name, "#")); err == nil && number >= 1 && number <= len(routes) {
+		return routes[number-1], routes[number-1].flaw
+	}
+
+	need := Need{Option: "name", Choices: choices(routes)}
+	switch {
+	case name != "" && len(matches) == 0:
+		need.Cause = fmt.Sprintf("the file has no route called %q", name)
+	case len(matches) == 0:
+		need.Cause = "the file holds loose points, not a path, and they are flown in file order only if you ask"
+	default:
+		need.Cause = fmt.Sprintf("the file holds %d routes", len(matches))
+	}
+	return route{}, incomplete(need)
+}
+
+func (r route) answersTo(name string) bool {
+	if name == "" {
+		return !r.loose
+	}
+	return strings.EqualFold(r.name, name) || strings.EqualFold(r.folder, name)
+}
+
+// choices lists routes by name, or by number where a name would not tell them apart.
+func choices(routes []route) []string {
+	var names []string
+	for i, r := range routes[:min(len(routes), maxChoicesListed)] {
+		firstNamesake := slices.IndexFunc(routes, func(other route) bool { return other.answersTo(r.name) })
+		hasNamesake := firstNamesake != i || slices.ContainsFunc(routes[i+1:], func(other route) bool { return other.answersTo(r.name) })
+		if r.name == "" || hasNamesake {
+			names = append(names, "#"+strconv.Itoa(i+1))
+		} else {
+			names = append(names, r.name)
+		}
+	}
+	return names
+}
+
+// fly gives every stop a height and a time.
+func (r route) fly(options Options) (Mission, error) {
+	if len(r.stops) > MaxPoints {
+		return Mission{}, fmt.Errorf("the route has more than %d points", MaxPoints)
+	}
+	if len(r.stops) == 0 {
+		return Mission{}, errors.New("the route has no points")
+	}
+	for _, s := range r.stops {
+		if err := s.validate(); err != nil {
+			return Mission{}, fmt.Errorf("%s: %w", s.item, err)
+		}
+	}
+	if needs := append(r.heightNeeds(options), r.timeNeeds(options)...); len(needs) > 0 {
+		return Mission{}, incomplete(needs...)
+	}
+	if err := r.placeHeights(options); err != nil {
+		return Mission{}, err
+	}
+	waypoints, err := r.schedule(options)
+	if err != nil {
+		return Mission{}, err
+	}
+	return Mission{
+		Name: r.name, Notes: r.notes, settings: r.settings,
+		Waypoints: waypoints, Datum: r.datum, GroundAltM: cmp.Or(options.GroundAltM, r.groundAltM),
+		NominalTimes: !r.keepsItsTimes(options),
+	}, nil
+}
+
+func (r *route) note(format string, values ...any) {
+	r.notes = append(r.notes, fmt.Sprintf(format, values...))
+}
+
+// lacking says which stop lacks something, or "the file" if all do, or "" if none does.
+func lacking(stops []stop, lacks func(stop) bool) string {
+	first := slices.IndexFunc(stops, lacks)
+	switch {
+	case first < 0:
+		return ""
+	case slices.ContainsFunc(stops, func(s stop) bool { return !lacks(s) }):
+		return stops[first].item
+	default:
+		return "the file"
+	}
+}

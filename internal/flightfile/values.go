@@ -1,0 +1,106 @@
+package flightfile
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const metresPerFoot = 0.3048
+
+func isFinite(value float64) bool {
+	return !math.IsNaN(value) && !math.IsInf(value, 0)
+}
+
+func parseNumber(text string) (float64, error) {
+	value, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(text), "−", "-", 1), 64)
+	if err != nil || !isFinite(value) {
+		return 0, fmt.Errorf("%.40q is not a number", text)
+	}
+	return value, nil
+}
+
+// parseTime reads RFC 3339 and its near spellings. A time with no offset could be any of two dozen instants.
+func parseTime(text string) (time.Time, error) {
+	tidied := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	tidied = strings.NewReplacer(" ", "", "UTC+", "+", "UTC-", "-", "UTC", "Z", "/", "-").Replace(tidied)
+	for _, clock := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", "20060102T150405"} {
+		for _, offset := range []string{"Z07:00", "Z0700", "Z07"} {
+			if at, err := time.Parse(clock+offset, tidied); err == nil {
+				return at.UTC(), nil
+			}
+		}
+		if _, err := time.Parse(clock, tidied); err == nil {
+			return time.Time{}, fmt.Errorf("the time %.40q has no UTC offset: end it with Z or an offset such as +02:00", text)
+		}
+	}
+	return time.Time{}, fmt.Errorf("%.40q is not a time such as 2027-01-05T10:00:00Z", text)
+}
+
+// parseOptionalTime gives the zero time for blank text.
+func parseOptionalTime(text string) (time.Time, error) {
+	if strings.TrimSpace(text) == "" {
+		return time.Time{}, nil
+	}
+	return parseTime(text)
+}
+
+// datumNames are the words that files use for a datum, in upper case.
+var datumNames = map[string]Datum{
+	"W84": W84, "WGS84": W84, "HAE": W84, "ELLIPSOID": W84, "ELLIPSOIDAL": W84,
+	"AMSL": AMSL, "MSL": AMSL, "ASL": AMSL, "EGM96": AMSL,
+	"AGL": aboveTerrain, "SFC": aboveTerrain, "GND": aboveTerrain,
+	"REL": aboveHome, "RELATIVE": aboveHome, "ATO": aboveHome, "HOME": aboveHome,
+}
+
+// parseDatum gives the empty datum for blank text.
+func parseDatum(text string) (Datum, error) {
+	word := strings.NewReplacer(" ", "", "-", "", "_", "").Replace(strings.ToUpper(text))
+	datum, known := datumNames[word]
+	if !known && word != "" {
+		return "", fmt.Errorf("%.40q is not a height reference such as AMSL, W84 or AGL", text)
+	}
+	return datum, nil
+}
+
+func (p Point) validate() error {
+	if !(math.Abs(p.Lat) <= 90) {
+		return fmt.Errorf("latitude %v is outside ±90°: are latitude and longitude swapped, or not in degrees?", p.Lat)
+	}
+	if !(math.Abs(p.Lon) <= 180) {
+		return fmt.Errorf("longitude %v is outside ±180°", p.Lon)
+	}
+	return nil
+}
+
+// scalar is a JSON string or number as text, since publishers mix the two. Null is empty.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' || text[0] == 'n' {
+		return json.Unmarshal(text, (*string)(s))
+	}
+	*s = scalar(text)
+	return nil
+}
+
+func (s scalar) upper() string {
+	return strings.ToUpper(strings.TrimSpace(string(s)))
+}
+
+// label is a name or message: a scalar, or ED-318's list of translations, of which it keeps the first.
+type label string
+
+func (l *label) UnmarshalJSON(text []byte) error {
+	var translations list[struct{ Text scalar }]
+	if json.Unmarshal(text, &translations) != nil {
+		return (*scalar)(l).UnmarshalJSON(text)
+	}
+	if len(translations) > 0 {
+		*l = label(translations[0].Text)
+	}
+	return nil
+}
