@@ -55,6 +55,15 @@ func (p Path) LengthMM() float64 {
 	return length
 }
 
+// TopSpeedMPS is the speed over the ground on the fastest leg.
+func (p Path) TopSpeedMPS() float64 {
+	top := 0.0
+	for i := range len(p) - 1 {
+		top = max(top, p[i].Ground.DistanceMM(p[i+1].Ground)/float64(p[i+1].TimeMS-p[i].TimeMS))
+	}
+	return top
+}
+
 // At is the position at a time, or the nearer end if the time lies outside the path.
 func (p Path) At(timeMS int64) Point {
 	timeMS = min(max(timeMS, p.StartMS()), p.EndMS())

@@ -1,0 +1,153 @@
+// Package flight turns what an operator files, waypoints or volumes, into the rounded geometry that
+// is judged and stored, and says which holds that geometry needs.
+package flight
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"math"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/geometry"
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+)
+
+// The caps on one route, extensions included.
+const (
+	MaxWaypoints       = 5000
+	MaxVolumes         = 200
+	MaxVertices        = 2000 // over all of a route's volumes
+	MaxLengthM         = 1_000_000
+	MaxDuration        = 48 * time.Hour
+	MaxHolds           = 100_000
+	MaxTimeUncertainty = 10 * time.Minute
+)
+
+// Flight is a path or some prisms, and how early or late the vehicle may be.
+type Flight struct {
+	Path          geometry.Path    `json:"path,omitempty"`
+	Prisms        []geometry.Prism `json:"prisms,omitempty"`
+	UncertaintyMS int64            `json:"uncertainty_ms"`
+}
+
+// StartMS is when the flight begins if it is on time.
+func (f Flight) StartMS() int64 {
+	if f.Path != nil {
+		return f.Path.StartMS()
+	}
+	start := int64(math.MaxInt64)
+	for _, prism := range f.Prisms {
+		start = min(start, prism.StartMS)
+	}
+	return start
+}
+
+// EndMS is when the flight ends if it is on time.
+func (f Flight) EndMS() int64 {
+	if f.Path != nil {
+		return f.Path.EndMS()
+	}
+	var end int64
+	for _, prism := range f.Prisms {
+		end = max(end, prism.EndMS)
+	}
+	return end
+}
+
+// LatestEnd is when the flight has ended even if it is as late as it may be.
+func (f Flight) LatestEnd() time.Time {
+	return Time(f.EndMS() + f.UncertaintyMS)
+}
+
+// Remaining leaves out the legs and prisms that were surely over before a time.
+func (f Flight) Remaining(fromMS int64) Flight {
+	fromMS = min(fromMS-f.UncertaintyMS, f.EndMS())
+	remaining := Flight{UncertaintyMS: f.UncertaintyMS}
+	if f.Path != nil {
+		remaining.Path = f.Path.LegsFrom(fromMS)
+	}
+	for _, prism := range f.Prisms {
+		if prism.EndMS >= fromMS {
+			remaining.Prisms = append(remaining.Prisms, prism)
+		}
+	}
+	return remaining
+}
+
+// Delayed is the same flight made later.
+func (f Flight) Delayed(delayMS int64) Flight {
+	delayed := Flight{Path: f.Path.Delayed(delayMS), UncertaintyMS: f.UncertaintyMS}
+	for _, prism := range f.Prisms {
+		prism.StartMS += delayMS
+		prism.EndMS += delayMS
+		delayed.Prisms = append(delayed.Prisms, prism)
+	}
+	return delayed
+}
+
+// CheckSize refuses a flight that is too long in space or in time.
+func (f Flight) CheckSize() error {
+	if lengthM := f.Path.LengthMM() / 1000; lengthM > MaxLengthM {
+		return TooLarge("the route is %.0f km long; the limit is %d km", lengthM/1000, MaxLengthM/1000)
+	}
+	if hours := float64(f.EndMS()-f.StartMS()) / float64(time.Hour.Milliseconds()); hours > MaxDuration.Hours() {
+		return TooLarge("the route lasts %.1f hours; the limit is %.0f", hours, MaxDuration.Hours())
+	}
+	return nil
+}
+
+// TooLarge refuses a route that is over a cap.
+func TooLarge(format string, args ...any) error {
+	return fault.New(fault.Invalid, "route_too_large", format+"; split it into several routes", args...)
+}
+
+// Reach is how far around a flight to look: a distance, and a time by which it might be delayed.
+type Reach struct {
+	HorizontalM float64
+	DelayMS     int64
+}
+
+// vehicleSlots is how many slots one hold on a vehicle spans.
+const vehicleSlots = 10
+
+// Holds lists the cell-slots within reach of the flight, in a fixed order. It reports false if
+// there are more than limit.
+//
+// The vehicle is held too, as if it were a cell. Its other routes are then found, and raced
+// against, exactly as neighbours are.
+func (f Flight) Holds(project, vehicleID string, reach Reach, limit int) ([]geometry.CellSlot, bool) {
+	pad := geometry.Padding{
+		HorizontalMM: geometry.Millimetres(reach.HorizontalM),
+		BeforeMS:     f.UncertaintyMS,
+		AfterMS:      f.UncertaintyMS + reach.DelayMS,
+	}
+	cover := geometry.NewCover(limit)
+	if f.Path != nil {
+		cover.AddPath(f.Path, pad)
+	}
+	for _, prism := range f.Prisms {
+		cover.AddPrism(prism, pad)
+	}
+	first, last := geometry.SlotOf(f.StartMS()), geometry.SlotOf(f.EndMS()+reach.DelayMS)
+	for block := first / vehicleSlots; block <= last/vehicleSlots; block++ {
+		// A block goes by its last slot, so that pruning never takes it early.
+		cover.Add(geometry.CellSlot{Cell: vehicleCell(project, vehicleID), Slot: (block+1)*vehicleSlots - 1})
+	}
+	return cover.Sorted(), !cover.Overflowed()
+}
+
+// vehicleCell is negative, unlike any real cell. A collision only makes a route read a stranger's.
+func vehicleCell(project, vehicleID string) int64 {
+	hash := sha256.Sum256([]byte(project + "\x00" + vehicleID))
+	return int64(binary.BigEndian.Uint64(hash[:]) | 1<<63)
+}
+
+// Time converts Unix milliseconds.
+func Time(unixMS int64) time.Time {
+	return time.UnixMilli(unixMS).UTC()
+}
+
+// Milliseconds rounds a duration in seconds.
+func Milliseconds(seconds float64) int64 {
+	return int64(math.Round(seconds * 1000))
+}

@@ -1,0 +1,98 @@
+package flight
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/geometry"
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+// Heights outside these are mistakes, most often of units.
+const (
+	LowestAltM  = -1000
+	HighestAltM = 30_000
+)
+
+// maxSpeedMPS is about the speed of sound. A faster leg has a mistaken time or place.
+const maxSpeedMPS = 340
+
+// Waypoint is where a vehicle will be, and when.
+type Waypoint struct {
+	Lat  float64   `json:"lat"`
+	Lon  float64   `json:"lon"`
+	AltM float64   `json:"alt_m"`
+	Time time.Time `json:"time"`
+}
+
+// UnmarshalJSON requires every field, since a forgotten one would place the vehicle at zero.
+func (w *Waypoint) UnmarshalJSON(data []byte) error {
+	type plain Waypoint
+	return wire.DecodeRequiring(data, (*plain)(w), "lat", "lon", "alt_m", "time")
+}
+
+// Point rounds the waypoint for the geometry.
+func (w Waypoint) Point() geometry.Point {
+	return geometry.Point{
+		Ground:   geometry.GroundAt(w.Lat, w.Lon),
+		HeightMM: geometry.Millimetres(w.AltM),
+		TimeMS:   w.Time.UnixMilli(),
+	}
+}
+
+// WaypointAt gives a point in degrees, to about a millimetre.
+func WaypointAt(point geometry.Point) Waypoint {
+	lat, lon := point.Ground.LatLon()
+	return Waypoint{Lat: Round(lat, 8), Lon: Round(lon, 8), AltM: geometry.Metres(point.HeightMM), Time: Time(point.TimeMS)}
+}
+
+// Round rounds to a number of decimal places.
+func Round(value float64, decimals int) float64 {
+	scale := math.Pow10(decimals)
+	return math.Round(value*scale) / scale
+}
+
+// PathThrough joins waypoints that have been checked.
+func PathThrough(waypoints []Waypoint) geometry.Path {
+	points := make([]geometry.Point, len(waypoints))
+	for i, waypoint := range waypoints {
+		points[i] = waypoint.Point()
+	}
+	return geometry.NewPath(points)
+}
+
+// CheckWaypoints refuses waypoints that are out of range, out of order, or too many or too far apart.
+func CheckWaypoints(waypoints []Waypoint) error {
+	if len(waypoints) > MaxWaypoints {
+		return TooLarge("waypoints has %d entries; the limit is %d", len(waypoints), MaxWaypoints)
+	}
+	var previous geometry.Point
+	var lengthM float64
+	for i, waypoint := range waypoints {
+		field := fmt.Sprintf("waypoints[%d]", i)
+		err := wire.CheckRanges(field+".",
+			wire.Between("lat", waypoint.Lat, -90, 90),
+			wire.Between("lon", waypoint.Lon, -180, 180),
+			wire.Between("alt_m", waypoint.AltM, LowestAltM, HighestAltM))
+		if err != nil {
+			return err
+		}
+		point := waypoint.Point()
+		if i > 0 {
+			legM, seconds := previous.Ground.DistanceMM(point.Ground)/1000, float64(point.TimeMS-previous.TimeMS)/1000
+			if seconds <= 0 {
+				return fault.Field(field+".time", "must be at least a millisecond after the waypoint before it")
+			}
+			if lengthM += legM; lengthM > MaxLengthM {
+				return TooLarge("the route is over %d km long by %s", MaxLengthM/1000, field)
+			}
+			if legM > maxSpeedMPS*seconds {
+				return fault.Field(field, "is reached at %.0f m/s; the limit is %d, so check its time and place", legM/seconds, maxSpeedMPS)
+			}
+		}
+		previous = point
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package receipt
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/policy"
+	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+// Evidence is everything that a proof was made on.
+type Evidence struct {
+	Policy policy.Policy `json:"policy"`
+	Flight flight.Flight `json:"flight"`
+	rules.Sky
+	// Salt keeps an operator from confirming a guess at a neighbour by its hash.
+	Salt string `json:"salt"`
+}
+
+// Export is the portable file for an auditor. A saved Reply reads as an Export with no evidence.
+type Export struct {
+	Reply
+	Evidence *Evidence `json:"evidence,omitzero"`
+	// Inclusion proves that the commit is in the ledger. It is absent until the commit is sealed.
+	Inclusion wire.Raw `json:"inclusion,omitzero"`
+}
+
+// NewProof binds the rules' results to the evidence, by hashes.
+func NewProof(results []rules.Result, terms rules.Terms, evidence Evidence) (proof Proof, err error) {
+	proof = Proof{Rules: results, Terms: terms, CorridorUse: evidence.CorridorUse}
+	if proof.PolicySHA256, err = hash("", evidence.Policy); err != nil {
+		return proof, err
+	}
+	if proof.FlightSHA256, err = hash("", evidence.Flight); err != nil {
+		return proof, err
+	}
+	for _, neighbour := range evidence.Neighbours {
+		digest, err := hash(evidence.Salt, neighbour)
+		if err != nil {
+			return proof, err
+		}
+		proof.Neighbours = append(proof.Neighbours, digest)
+	}
+	slices.Sort(proof.Neighbours)
+	for _, structure := range evidence.Structures {
+		digest, err := hash("", structure)
+		if err != nil {
+			return proof, err
+		}
+		proof.Structures = append(proof.Structures, Cited{ID: structure.ID, Version: structure.Version, SHA256: digest})
+	}
+	return proof, nil
+}
+
+// hash is the SHA-256 of a salt followed by a value in RFC 8785 form.
+func hash(salt string, value any) (string, error) {
+	canonical, err := signing.Canonical(value)
+	if err != nil {
+		return "", fmt.Errorf("hash the evidence: %w", err)
+	}
+	return signing.SHA256(append([]byte(salt), canonical...)), nil
+}

@@ -1,0 +1,155 @@
+// Package receipt describes what a commit grants and why, signs it, and verifies it with no server.
+package receipt
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace/episode"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/policy"
+	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+// Format names this layout of a receipt.
+const Format = "fleetline.receipt.v1"
+
+// Receipt links the episodes read, the decision, the proof and the grant. It is what is signed.
+type Receipt struct {
+	Format       string `json:"format"`
+	ID           string `json:"id"`
+	RouteID      string `json:"route_id"`
+	RouteVersion int64  `json:"route_version"`
+	// Extends is the receipt of the booking that this one lengthens.
+	Extends      string         `json:"extends,omitempty"`
+	Tenant       string         `json:"tenant"`
+	Project      string         `json:"project"`
+	Agent        string         `json:"agent"`
+	Region       string         `json:"region"`
+	IssuedAt     time.Time      `json:"issued_at"`
+	RetryCount   int            `json:"retry_count"`
+	EpisodeReads []episode.Read `json:"episode_reads"`
+	Decision     Decision       `json:"decision"`
+	Proof        Proof          `json:"proof"`
+	Grant        Grant          `json:"grant"`
+}
+
+// Decision is what was chosen, from what, under which rulebook.
+type Decision struct {
+	PolicyVersion int64       `json:"policy_version"`
+	Verdict       string      `json:"verdict"`
+	Maneuver      *Choice     `json:"maneuver"`
+	Considered    []Attempted `json:"considered"`
+	Providers     Providers   `json:"providers"`
+}
+
+// Choice is the maneuver flown.
+type Choice struct {
+	policy.Maneuver
+	// MemoryID is the episode that guided the choice, if one did.
+	MemoryID *string `json:"memory_id"`
+}
+
+// Attempted is a candidate and the rules that it failed. Witnesses would tell of other routes.
+type Attempted struct {
+	ID     string       `json:"id"`
+	Failed []rules.Rule `json:"failed"`
+}
+
+// Providers says who served each step that a model may serve.
+type Providers struct {
+	Embedder string `json:"embedder"`
+	Ranker   string `json:"ranker"`
+	// RankerReason is a model's own account of its order.
+	RankerReason string `json:"ranker_reason,omitempty"`
+	// The fallbacks say why a configured model did not serve.
+	EmbedderFallback string `json:"embedder_fallback,omitempty"`
+	RankerFallback   string `json:"ranker_fallback,omitempty"`
+}
+
+// Proof is each rule's result, and hashes of all that it was judged on.
+type Proof struct {
+	Rules        []rules.Result `json:"rules"`
+	Terms        rules.Terms    `json:"terms"`
+	PolicySHA256 string         `json:"policy_sha256"`
+	FlightSHA256 string         `json:"flight_sha256"`
+	// Neighbours are salted hashes. Only an auditor's export holds the salt and the routes.
+	Neighbours  []string            `json:"neighbours"`
+	Structures  []Cited             `json:"structures"`
+	CorridorUse []rules.CorridorUse `json:"corridor_use"`
+}
+
+// Cited is one version of a zone or corridor.
+type Cited struct {
+	ID      string `json:"id"`
+	Version int64  `json:"version"`
+	SHA256  string `json:"sha256"`
+}
+
+// Grant is the space and time given to the vehicle.
+type Grant struct {
+	Trajectory       []flight.Waypoint `json:"trajectory,omitempty"`
+	Volumes          []flight.Volume   `json:"volumes,omitempty"`
+	TimeUncertaintyS float64           `json:"time_uncertainty_s"`
+	// GeoidOffsetM was added to the first filed AMSL height.
+	GeoidOffsetM  *float64             `json:"geoid_offset_m,omitzero"`
+	NotBefore     time.Time            `json:"not_before"`
+	NotAfter      time.Time            `json:"not_after"`
+	Holds         int                  `json:"holds"`
+	CorridorSlots []rules.CorridorSlot `json:"corridor_slots"`
+	CommandID     string               `json:"command_id"`
+}
+
+// Claims are the payload of a movement token.
+type Claims struct {
+	RouteID       string `json:"route_id"`
+	ReceiptID     string `json:"receipt_id"`
+	ReceiptSHA256 string `json:"receipt_sha256"`
+	VehicleID     string `json:"vehicle_id"`
+	NotBefore     int64  `json:"nbf"`
+	Expires       int64  `json:"exp"`
+}
+
+// Signed is a receipt in the bytes that were hashed, with its hash and token.
+type Signed struct {
+	// Receipt decodes into a Receipt. It stays raw so that every member counts in the hash.
+	Receipt     wire.Raw `json:"receipt"`
+	ContentHash string   `json:"content_hash"`
+	Token       string   `json:"token"`
+}
+
+// Settlement is what the feed adds after the commit. None of it is signed.
+type Settlement struct {
+	Confirmed bool `json:"confirmed"`
+	Archived  bool `json:"archived"`
+	// Position is the commit's number in the ledger, once confirmed.
+	Position      *int64    `json:"position"`
+	CommittedAt   time.Time `json:"committed_at,omitzero"`
+	ArchiveSHA256 string    `json:"archive_sha256,omitempty"`
+}
+
+// Reply is a receipt as the API returns it.
+type Reply struct {
+	Signed
+	Settlement
+}
+
+// Sign hashes the receipt and issues its token.
+func (r Receipt) Sign(key *signing.Key) (Signed, error) {
+	canonical, err := signing.Canonical(r)
+	if err != nil {
+		return Signed{}, fmt.Errorf("hash the receipt: %w", err)
+	}
+	signed := Signed{Receipt: canonical, ContentHash: signing.SHA256(canonical)}
+	signed.Token, err = key.Sign(Claims{
+		RouteID:       r.RouteID,
+		ReceiptID:     r.ID,
+		ReceiptSHA256: signed.ContentHash,
+		VehicleID:     r.Proof.Terms.Vehicle.ID,
+		NotBefore:     r.Grant.NotBefore.Unix(),
+		Expires:       r.Grant.NotAfter.Unix() + 1,
+	})
+	return signed, err
+}

@@ -1,0 +1,99 @@
+package receipt
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/geometry"
+	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+// Verify checks a receipt's hash and token and, if the export has evidence, runs every rule again
+// on it. It returns the receipt only if all of that holds. Inclusion is the ledger's to check.
+func (e Export) Verify(keys signing.KeySet) (Receipt, error) {
+	receipt, err := e.verifySignature(keys)
+	if err == nil && e.Evidence != nil {
+		err = receipt.replay(*e.Evidence)
+	}
+	if err != nil {
+		return Receipt{}, err
+	}
+	return receipt, nil
+}
+
+func (s Signed) verifySignature(keys signing.KeySet) (receipt Receipt, err error) {
+	if s.Receipt.Kind() != '{' {
+		return receipt, errors.New(`there is no "receipt" object; save the whole reply of GET /v1/receipts/{id}`)
+	}
+	digest, err := hash("", s.Receipt)
+	if err != nil {
+		return receipt, err
+	}
+	if digest != s.ContentHash {
+		return receipt, errors.New("the receipt was altered: it does not hash to content_hash")
+	}
+	var claims Claims
+	if err := keys.Verify(s.Token, signing.ForReceipts, &claims); err != nil {
+		return receipt, err
+	}
+	if err := wire.Unmarshal(s.Receipt, &receipt); err != nil {
+		return receipt, fmt.Errorf("read the receipt: %w", err)
+	}
+	if claims.ReceiptSHA256 != digest || claims.ReceiptID != receipt.ID || claims.RouteID != receipt.RouteID {
+		return receipt, errors.New("the token was signed for a different receipt")
+	}
+	return receipt, nil
+}
+
+// replay checks that the evidence is what the receipt cites, and that it leads to the same results.
+func (r Receipt) replay(evidence Evidence) error {
+	cited, err := NewProof(nil, r.Proof.Terms, evidence)
+	switch {
+	case err != nil:
+		return err
+	case cited.PolicySHA256 != r.Proof.PolicySHA256:
+		return errors.New("the evidence holds a different policy from the one that the receipt cites")
+	case cited.FlightSHA256 != r.Proof.FlightSHA256 || !r.Grant.matches(evidence.Flight):
+		return errors.New("the evidence holds a different flight from the one that was granted")
+	case !slices.Equal(cited.Neighbours, r.Proof.Neighbours):
+		return errors.New("a neighbour in the evidence was altered, added or removed")
+	case !slices.Equal(cited.Structures, r.Proof.Structures):
+		return errors.New("a zone or corridor in the evidence was altered, added or removed")
+	case !slices.Equal(cited.CorridorUse, r.Proof.CorridorUse):
+		return errors.New("the corridor use in the evidence was altered")
+	}
+	proof := rules.Judge(evidence.Policy, r.Proof.Terms, evidence.Flight, evidence.Sky)
+	if failures := proof.Failures(); len(failures) > 0 {
+		return fmt.Errorf("the flight was granted, yet it fails the %s rule: it %s", failures[0].Rule, failures[0].Detail)
+	}
+	sameFinding := func(a, b rules.Result) bool { return a.Rule == b.Rule && a.Status == b.Status }
+	if !slices.EqualFunc(proof.Results, r.Proof.Rules, sameFinding) {
+		return errors.New("the rules give different results from those in the receipt")
+	}
+	return nil
+}
+
+// matches reports whether the judged geometry is the granted one. Converting degrees again can
+// round differently on another machine, so it allows for that.
+func (g Grant) matches(judged flight.Flight) bool {
+	const roundingMM = 5
+	near := func(a, b geometry.Ground) bool { return a.DistanceMM(b) <= roundingMM }
+	if flight.Milliseconds(g.TimeUncertaintyS) != judged.UncertaintyMS {
+		return false
+	}
+	if len(g.Trajectory) > 0 {
+		return slices.EqualFunc(flight.PathThrough(g.Trajectory), judged.Path, func(a, b geometry.Point) bool {
+			return near(a.Ground, b.Ground) && a.HeightMM == b.HeightMM && a.TimeMS == b.TimeMS
+		})
+	}
+	prisms, err := flight.PrismsOf(g.Volumes)
+	return err == nil && slices.EqualFunc(prisms, judged.Prisms, func(a, b geometry.Prism) bool {
+		sameOutline := slices.EqualFunc(slices.Concat(a.Area.Rings...), slices.Concat(b.Area.Rings...), near)
+		return sameOutline && near(a.Area.Centre, b.Area.Centre) && b.Area.RadiusMM >= a.Area.RadiusMM-roundingMM &&
+			a.LowerMM == b.LowerMM && a.UpperMM == b.UpperMM && a.StartMS == b.StartMS && a.EndMS == b.EndMS
+	})
+}
