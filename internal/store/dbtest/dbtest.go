@@ -195,7 +195,8 @@ func startPrivate(ctx context.Context) (adminURL string, err error) {
 		return "", err
 	}
 	server.cleanups = append(server.cleanups, func() { _ = os.RemoveAll(dir) })
-	private, err := postgres.Start(ctx, postgres.Options{Dir: dir, Progress: os.Stderr})
+	// This server never outlives the test run, and flushing each new database to disk would dominate it.
+	private, err := postgres.Start(ctx, postgres.Options{Dir: dir, Progress: os.Stderr, Settings: map[string]string{"fsync": "off"}})
 	if err != nil {
 		return "", fmt.Errorf("start PostgreSQL: %w", err)
 	}
