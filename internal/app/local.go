@@ -13,7 +13,6 @@ import (
 	"github.com/fleetline/fleetline/internal/local"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
-	"github.com/fleetline/fleetline/internal/store/schema"
 	"github.com/fleetline/fleetline/model"
 )
 
@@ -38,7 +37,7 @@ type Local struct {
 	Parts      Parts
 	Services   *api.Services
 
-	logins schema.Logins
+	logins DatabaseLogins
 	// failed receives the error that ends serving.
 	failed chan error
 	// closers undo the start, last first.
@@ -123,10 +122,10 @@ func (l *Local) prepareDatabase(ctx context.Context, instance *local.Instance, o
 		l.closers = append(l.closers, database.Stop)
 		l.Connection.DatabaseURL = database.URL()
 	}
-	if l.logins, err = LocalLogins(l.Dir, l.Connection.DatabaseURL); err != nil {
+	if l.logins, err = LocalLogins(ctx, l.Dir, l.Connection.DatabaseURL); err != nil {
 		return err
 	}
-	_, err = provision(ctx, l.Connection.DatabaseURL, l.logins)
+	_, err = l.logins.provision(ctx, l.Connection.DatabaseURL, options.Progress)
 	return err
 }
 

@@ -15,18 +15,41 @@ import (
 	"github.com/fleetline/fleetline/internal/store/schema"
 )
 
+const soleUserNotice = "The user in FLEETLINE_DATABASE_URL may not create roles, so Fleetline does everything as that one user. " +
+	"Give it an administrator's URL to get a login with least privilege for each task."
+
+// DatabaseLogins are the ways into the database of a local instance.
+type DatabaseLogins struct {
+	schema.Logins
+	// SoleUser is set if the user that we were given may not create the others, and so stands in for them all.
+	SoleUser bool
+}
+
+// URL reaches the database at adminURL as identity.
+func (d DatabaseLogins) URL(adminURL string, identity grants.Identity) string {
+	if d.SoleUser {
+		return adminURL
+	}
+	return d.Logins.URL(adminURL, identity)
+}
+
 // LocalLogins derives each identity's password from the administrator's, so that
 // every process that is given adminURL agrees on them with nothing else to share.
 // Where the administrator needs no password, a secret in dir stands in.
-func LocalLogins(dir local.Dir, adminURL string) (schema.Logins, error) {
-	config, err := store.ParseURL(adminURL)
+func LocalLogins(ctx context.Context, dir local.Dir, adminURL string) (DatabaseLogins, error) {
+	admin, err := store.Open(ctx, adminURL)
 	if err != nil {
-		return schema.Logins{}, fmt.Errorf("FLEETLINE_DATABASE_URL: %w", err)
+		return DatabaseLogins{}, fmt.Errorf("open the database: %w; check FLEETLINE_DATABASE_URL, or unset it to use the embedded one", err)
 	}
-	secret := config.ConnConfig.Password
+	defer admin.Close()
+	if may, err := schema.MayProvision(ctx, admin); err != nil || !may {
+		return DatabaseLogins{SoleUser: true}, err
+	}
+
+	secret := admin.Pool.Config().ConnConfig.Password
 	if secret == "" {
 		if secret, err = dir.Secret("logins", rand.Text); err != nil {
-			return schema.Logins{}, err
+			return DatabaseLogins{}, err
 		}
 	}
 	logins := schema.Logins{Prefix: schema.DefaultLoginPrefix, Passwords: map[grants.Identity]string{}}
@@ -35,18 +58,18 @@ func LocalLogins(dir local.Dir, adminURL string) (schema.Logins, error) {
 		mac.Write([]byte(logins.User(identity)))
 		logins.Passwords[identity] = hex.EncodeToString(mac.Sum(nil))
 	}
-	return logins, nil
+	return DatabaseLogins{Logins: logins}, nil
 }
 
 // MigrateLocal brings the database at adminURL, or with none the embedded one,
 // up to date. It returns the migrations that it applied.
 func MigrateLocal(ctx context.Context, dir local.Dir, adminURL string, progress io.Writer) (applied []string, err error) {
 	migrate := func(adminURL string) error {
-		logins, err := LocalLogins(dir, adminURL)
+		logins, err := LocalLogins(ctx, dir, adminURL)
 		if err != nil {
 			return err
 		}
-		applied, err = provision(ctx, adminURL, logins)
+		applied, err = logins.provision(ctx, adminURL, progress)
 		return err
 	}
 	if adminURL != "" {
@@ -57,10 +80,30 @@ func MigrateLocal(ctx context.Context, dir local.Dir, adminURL string, progress 
 	return applied, err
 }
 
-func provision(ctx context.Context, adminURL string, logins schema.Logins) ([]string, error) {
-	applied, err := schema.Provision(ctx, adminURL, logins)
-	if err != nil {
+func (d DatabaseLogins) provision(ctx context.Context, adminURL string, progress io.Writer) (applied []string, err error) {
+	if d.SoleUser {
+		fmt.Fprintln(progress, soleUserNotice)
+		return migrateAsSoleUser(ctx, adminURL)
+	}
+	if applied, err = schema.Provision(ctx, adminURL, d.Logins); err != nil {
 		return nil, fmt.Errorf("prepare the database: %w", err)
+	}
+	return applied, nil
+}
+
+func migrateAsSoleUser(ctx context.Context, url string) ([]string, error) {
+	db, err := store.Open(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	// A user with no right to change the schema can still serve on one that is current.
+	if _, err := schema.Check(ctx, db); err == nil {
+		return nil, nil
+	}
+	applied, err := schema.Migrate(ctx, db)
+	if err != nil {
+		return nil, fmt.Errorf("prepare the database: %w; this user must own it, and an administrator must have run CREATE EXTENSION vector", err)
 	}
 	return applied, nil
 }
