@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 )
 
@@ -41,6 +42,9 @@ type Tx struct {
 
 	conn    *pgx.Conn
 	pending []*pgx.QueuedQuery
+	events  []appended
+	// rowHashes holds, by event, the hash of each history row written so far.
+	rowHashes map[uuid.UUID]map[string]string
 }
 
 // Write queues a statement whose result is not needed. It travels with the next
@@ -120,6 +124,9 @@ func (db *DB) attempt(ctx context.Context, options TxOptions, retries int, work 
 	// COMMIT reports success on an aborted transaction, so a swallowed error must be caught here.
 	if tx.conn.PgConn().TxStatus() == 'E' {
 		return false, pgx.ErrTxCommitRollback
+	}
+	if err := tx.writeEvents(); err != nil {
+		return false, err
 	}
 	tx.Write("COMMIT")
 	return true, tx.Send(ctx, &pgx.Batch{})

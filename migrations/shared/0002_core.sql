@@ -47,7 +47,15 @@ CREATE TABLE IF NOT EXISTS outbox (
     subject_id     text NOT NULL,
     occurred_at    timestamptz NOT NULL,
     facts          text NOT NULL,
+    row_hashes     text NOT NULL, -- the history rows that the event vouches for
     payload_sha256 bytea
+);
+
+-- The events that are not sealed yet. The consumer deletes a row as it seals the
+-- event, so a rescan costs only as much as the backlog.
+CREATE TABLE IF NOT EXISTS outbox_pending (
+    event_id   uuid PRIMARY KEY,
+    written_at timestamptz NOT NULL DEFAULT clock_timestamp()
 );
 
 -- The erasable half of an event.

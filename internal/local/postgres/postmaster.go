@@ -39,6 +39,8 @@ func (c *cluster) configuration() map[string]string {
 		"shared_buffers":          "256MB",
 		"fsync":                   "on",
 		"wal_level":               "logical",
+		// An event that the feed finds by rescanning still gets its exact commit time.
+		"track_commit_timestamp": "on",
 		// A stopped consumer must not fill the disk; it rescans when its slot is lost.
 		"max_slot_wal_keep_size": "1GB",
 		// Compiling takes longer than any of our queries.

@@ -1,3 +1,10 @@
 package grants
 
-var ledger = Matrix{}
+var ledger = Matrix{
+	"ledger_entries":     {Runtime: read, Feed: appendOnly, Audit: read},
+	"ledger_checkpoints": {Runtime: read, Feed: appendOnly, Audit: read},
+	"ledger_heads":       {Runtime: read, Feed: appendEdit, Audit: read},
+	"feed_lease":         {Runtime: read, Feed: "SELECT, UPDATE", Audit: read},
+	"archive_pending":    {Runtime: read, Feed: readWrite, Audit: read},
+	"archived_objects":   {Runtime: read, Feed: appendOnly, Audit: read},
+}

@@ -38,7 +38,9 @@ func (l Logins) URL(adminURL string, identity grants.Identity) string {
 	return parsed.String()
 }
 
-func (l Logins) role(identity grants.Identity) string { return pgx.Identifier{l.User(identity)}.Sanitize() }
+func (l Logins) role(identity grants.Identity) string {
+	return pgx.Identifier{l.User(identity)}.Sanitize()
+}
 
 // Provision creates the logins, migrates as the migrator, and grants each login
 // what the matrix gives it. It returns the migrations that it applied, and is
