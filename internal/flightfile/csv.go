@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -75,7 +76,13 @@ func readCSV(text []byte) ([]route, error) {
 	return nil, fmt.Errorf("the file has more than %d rows", MaxPoints)
 }
 
-// next skips blank rows, comments, and the header where a second page repeats it.
+var (
+	isRemark = regexp.MustCompile("^(# |```)")
+	// A spreadsheet's totals can look like one more waypoint.
+	isSummary = regexp.MustCompile(`(?i)^\s*(totals?|sum|average|mean):?\s*$`)
+)
+
+// next skips blank rows, remarks, totals, and the header where a second page repeats it.
 func (s *sheet) next() (*csvRow, error) {
 	for {
 		cells, err := s.reader.Read()
@@ -83,7 +90,7 @@ func (s *sheet) next() (*csvRow, error) {
 			return nil, err
 		}
 		joined := strings.TrimSpace(strings.Join(cells, ""))
-		if joined == "" || strings.HasPrefix(joined, "# ") || slices.Equal(cells, s.header) {
+		if joined == "" || isRemark.MatchString(joined) || slices.Equal(cells, s.header) || slices.ContainsFunc(cells, isSummary.MatchString) {
 			continue
 		}
 		line, _ := s.reader.FieldPos(0)

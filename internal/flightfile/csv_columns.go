@@ -62,9 +62,10 @@ type column struct {
 	header   string
 	quantity quantity
 	// scale is 0 when the header names a unit or qualifier that is not known.
-	scale float64
-	datum Datum
-	isUTC bool
+	scale     float64
+	namesUnit bool
+	datum     Datum
+	isUTC     bool
 }
 
 // parseColumn reads headers such as "Altitude (ft AMSL)", "alt_m" and "speedKmh".
@@ -84,7 +85,7 @@ func parseColumn(index int, header string) (column, bool) {
 		var known bool
 		if c.quantity, known = columnNames[strings.Join(words[:split], "")]; known {
 			if unit := strings.Join(words[split:], ""); unit != "" {
-				c.scale = unitScales[c.quantity][unit]
+				c.scale, c.namesUnit = unitScales[c.quantity][unit], true
 			}
 			return c, true
 		}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // csvRow reads the cells of one row, and keeps the first error.
@@ -52,7 +53,7 @@ var (
 
 // number reads a cell in the column's unit. The latitude shows which decimal mark the sheet uses.
 func (r *csvRow) number(held quantity) float64 {
-	text := digitSpacing.Replace(r.cell(held))
+	text, scale := r.withoutUnit(held, digitSpacing.Replace(r.cell(held)))
 	mark, grouping := ".", ","
 	if strings.Contains(r.cell(latitude), ",") {
 		mark, grouping = ",", "."
@@ -65,7 +66,20 @@ func (r *csvRow) number(held quantity) float64 {
 	}
 	value, err := parseNumber(strings.Replace(text, ",", ".", 1))
 	r.fail(held, err)
-	return value * r.columns[held].scale
+	return value * scale
+}
+
+// withoutUnit takes a unit off the end of a cell, and gives the scale that applies.
+func (r *csvRow) withoutUnit(held quantity, text string) (string, float64) {
+	digits := strings.TrimRightFunc(text, func(c rune) bool { return unicode.IsLetter(c) || c == '/' })
+	scale, hasUnit := unitScales[held][strings.Join(headerWords(text[len(digits):]), "")]
+	if !hasUnit {
+		return text, r.columns[held].scale
+	}
+	if c := r.columns[held]; c.namesUnit && c.scale != scale {
+		r.fail(held, fmt.Errorf("%q is not in the header's unit", text))
+	}
+	return strings.TrimSpace(digits), scale
 }
 
 // amount is a number that may be left blank and cannot be negative.

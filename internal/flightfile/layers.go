@@ -124,6 +124,9 @@ type limit struct {
 
 // limit leaves what it cannot place unbounded, and says so.
 func (r *zoneReader) limit(value, reference, unit scalar, ifUnplaced caution) (limit, error) {
+	if value == "" && ifUnplaced == openAbove {
+		r.warn(noCeiling)
+	}
 	if slices.Contains([]string{"", "SFC", "GND", "UNL", "UNLIMITED"}, value.upper()) {
 		return limit{}, nil
 	}

@@ -44,6 +44,7 @@ func TestSpreadsheetsAsPeopleSaveThem(t *testing.T) {
 		"title, gaps, other columns":    "Bridge, day 2\n\nNo,Lng,Lat,Alt (m AMSL),Note\n1,8,47,500,\"a, b\"\n,,,,\n2,8,47.01,500\n3, 8.01, 47.01, 520,,,\n",
 		"tabs and feet":                 "lat\tlon\taltitude(ft)\n47\t8\t1,640.42\n47.01\t8\t1640.42\n47.01\t8.01\t1706.04",
 		"degrees and minutes":           "lat,lon,alt\n47°N,8°E,500\nN 47 0.6,E 8,500\n47°00'36\"N,8°0'36\"E,520\n",
+		"units in cells, and totals":    "name,lat,lon,alt\na,47,8,500 m\nb,47.01,8,1640.42ft\nc,47.01,8.01,520\nTotal,1,24.01,2660\n",
 		"aligned with spaces":           "lat    lon   alt\n47     8     500\n47.01  8     500\n47.01  8.01  520\n",
 	} {
 		t.Run(name, func(t *testing.T) { expectPath(t, mustRead(t, file, sampleOptions).Waypoints, samplePath) })
@@ -130,6 +131,7 @@ func TestRoutesThatCannotBePlacedAreRefusedWithTheItemAndTheCause(t *testing.T) 
 		{"lat,lon,alt_amsl\n47,8,500\n47.1,8,\n", "line 3 has no usable height"},
 		{"lat,lon,alt_amsl\n47,8,\"1,200\"\n", "could be a fraction or thousands"},
 		{"lat,lon,alt_amsl\n47,1,8,2,500\n", "line 2 has 5 cells"},
+		{"lat,lon,alt_amsl_m\n47,8,500 ft\n", "not in the header's unit"},
 		{"lat,lon,alt_agl\n47,8,50\n47.1,8,50\n", "no terrain data"},
 		{"lat,lon,alt (furlongs)\n47,8,50\n", "unit is not understood"},
 		{"lat,lon,alt,elevation\n47,8,50,450\n", "both hold the altitude"},

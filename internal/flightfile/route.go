@@ -86,11 +86,13 @@ func (r route) answersTo(name string) bool {
 func choices(routes []route) []string {
 	var names []string
 	for i, r := range routes[:min(len(routes), maxChoicesListed)] {
-		firstNamesake := slices.IndexFunc(routes, func(other route) bool { return other.answersTo(r.name) })
-		hasNamesake := firstNamesake != i || slices.ContainsFunc(routes[i+1:], func(other route) bool { return other.answersTo(r.name) })
-		if r.name == "" || hasNamesake {
+		isNamesake := func(other route) bool { return other.answersTo(r.name) }
+		switch {
+		case r.loose && len(routes) > 1:
+			// Beside real routes, loose points are landmarks.
+		case r.name == "" || slices.ContainsFunc(routes[:i], isNamesake) || slices.ContainsFunc(routes[i+1:], isNamesake):
 			names = append(names, "#"+strconv.Itoa(i+1))
-		} else {
+		default:
 			names = append(names, r.name)
 		}
 	}

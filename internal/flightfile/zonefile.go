@@ -57,6 +57,7 @@ type caution string
 const (
 	openAbove   caution = "the upper limit counts from the ground or a pressure level, which cannot be placed, so the whole column above is blocked"
 	openBelow   caution = "the lower limit counts from the ground or a pressure level, which cannot be placed, so the whole column below is blocked"
+	noCeiling   caution = "there is no upper limit, so the whole column above is blocked"
 	noDatum     caution = "a limit names no reference (AMSL or W84), so the whole column on that side is blocked"
 	sunSchedule caution = "the schedule follows the sun, so it is applied around the clock"
 	conditions  caution = "entry is conditional, and conditions cannot be checked, so it is blocked until an admin authorises a project"
@@ -96,7 +97,7 @@ func (r *zoneReader) warn(c caution) {
 // writeNotes gives one note for each caution, however many zones it applies to.
 func (r *zoneReader) writeNotes() {
 	const maxNamed = 3
-	for _, c := range []caution{openAbove, openBelow, noDatum, sunSchedule, conditions} {
+	for _, c := range []caution{openAbove, openBelow, noCeiling, noDatum, sunSchedule, conditions} {
 		var names []string
 		for _, position := range slices.Compact(r.cautions[c]) {
 			if zone := r.Zones[position]; zone.Blocks() {
