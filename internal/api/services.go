@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/memory/search"
 	"github.com/fleetline/fleetline/internal/trust"
 )
 
@@ -16,5 +17,6 @@ type Services struct {
 	Health func(context.Context) (Health, error)
 	KeySet func(context.Context) (signing.KeySet, error)
 
-	Keys *trust.Keys
+	Keys   *trust.Keys
+	Search *search.Service
 }

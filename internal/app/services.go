@@ -8,8 +8,10 @@ import (
 
 	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/memory/search"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/schema"
+	"github.com/fleetline/fleetline/internal/store/searchdb"
 	"github.com/fleetline/fleetline/internal/store/trustdb"
 	"github.com/fleetline/fleetline/internal/trust"
 	"github.com/fleetline/fleetline/model"
@@ -52,6 +54,7 @@ func NewServices(ctx context.Context, parts Parts) (*api.Services, error) {
 		KeySet: parts.DB.KeySet,
 	}
 	services.Keys = &trust.Keys{Store: trustdb.Store{DB: parts.DB}, Now: parts.Now}
+	services.Search = search.New(searchdb.Store{DB: parts.DB}, parts.Embedder, parts.Now)
 	return services, nil
 }
 

@@ -1,0 +1,213 @@
+package analysis
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// joiners hold the parts of an identifier, a version or a path together.
+const joiners = `._-/\:@`
+
+// maxWordBytes is the length past which a run of letters is data, not a word to split and stem.
+const maxWordBytes = 100
+
+// unspacedScripts write no space between words or, as Korean does, before particles.
+var unspacedScripts = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+	unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan,
+}
+
+func isUnspaced(r rune) bool {
+	const firstUnspaced, prolongedSoundMark = 0x0E00, 'ー'
+	if r < firstUnspaced {
+		return false
+	}
+	return r == prolongedSoundMark || isAlphanumeric(r) && unicode.In(r, unspacedScripts...)
+}
+
+func isAlphanumeric(r rune) bool {
+	return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r)
+}
+
+func isWordRune(r rune) bool { return isAlphanumeric(r) && !isUnspaced(r) }
+
+func isJoiner(r rune) bool { return strings.ContainsRune(joiners, r) }
+
+// simplify drops the differences that readers ignore: width, ligatures, accents, curly apostrophes
+// and invisible characters. Case stays for now, because it shows where camelCase splits.
+func simplify(text string) string {
+	return norm.NFC.String(strings.Map(func(r rune) rune {
+		switch {
+		case r < utf8.RuneSelf:
+			return r
+		case r == '’':
+			return '\''
+		case r == '\u200b':
+			return ' '
+		case '\u0300' <= r && r <= '\u036f', unicode.In(r, unicode.Cf, unicode.Variation_Selector):
+			return -1
+		}
+		return r
+	}, norm.NFKD.String(text)))
+}
+
+func fold(text string) string {
+	for _, r := range text {
+		if r >= utf8.RuneSelf {
+			return cases.Fold().String(text)
+		}
+	}
+	return strings.ToLower(text)
+}
+
+// span splits text after its leading runes that satisfy keep.
+func span(text string, keep func(rune) bool) (head, rest string) {
+	rest = strings.TrimLeftFunc(text, keep)
+	return text[:len(text)-len(rest)], rest
+}
+
+func startsWord(text string) bool {
+	r, _ := utf8.DecodeRuneInString(text)
+	return isWordRune(r)
+}
+
+// verbatim is a word that has no other forms.
+func verbatim(text string) token {
+	return token{kind: word, term: termOf(text), folded: text, stem: text}
+}
+
+type tokenizer struct {
+	*Analyser
+	emit     func(token)
+	previous string // the stem that the next word forms a phrase with
+}
+
+func (a *Analyser) tokenize(text string, emit func(token)) {
+	t := tokenizer{Analyser: a, emit: emit}
+	for text = simplify(text); text != ""; {
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case isUnspaced(r):
+			text = t.readUnspaced(text)
+		case isWordRune(r):
+			text = t.readCompound(text)
+		default:
+			if unicode.Is(unicode.So, r) {
+				t.emit(verbatim(text[:size]))
+			}
+			if !unicode.IsSpace(r) {
+				t.previous = ""
+			}
+			text = text[size:]
+		}
+	}
+}
+
+// readUnspaced emits each character and each pair of neighbours, which finds a word
+// anywhere in the run with no dictionary.
+func (t *tokenizer) readUnspaced(text string) (rest string) {
+	run, rest := span(text, isUnspaced)
+	characters := []rune(run)
+	t.previous = ""
+	if len(characters) == 1 {
+		t.emit(verbatim(run))
+		return rest
+	}
+	for i, character := range characters {
+		t.emit(token{kind: filler, term: termOf(string(character))})
+		if i > 0 {
+			t.emit(verbatim(string(characters[i-1 : i+1])))
+		}
+	}
+	return rest
+}
+
+// readCompound emits words that joiners hold together, and then the whole of them.
+func (t *tokenizer) readCompound(text string) (rest string) {
+	rest = t.readWord(text)
+	isIdentifier := false
+	for {
+		joiner, next := span(rest, isJoiner)
+		if joiner == "" || len(joiner) > len("://") || !startsWord(next) {
+			break
+		}
+		// Prose hyphenates as it pleases, so "boundary-layer" is only the phrase "boundary layer".
+		isIdentifier = isIdentifier || joiner != "-"
+		rest = t.readWord(next)
+	}
+	if suffix, next := span(rest, func(r rune) bool { return r == '+' || r == '#' }); suffix != "" && !startsWord(next) {
+		rest, isIdentifier = next, true // C++, C#
+	}
+	if isIdentifier {
+		t.emit(token{kind: identifier, term: termOf(fold(text[:len(text)-len(rest)]))})
+	}
+	return rest
+}
+
+func (t *tokenizer) readWord(text string) (rest string) {
+	written, rest := span(text, isWordRune)
+	if len(written) > maxWordBytes {
+		t.emit(verbatim(fold(written)))
+		return rest
+	}
+	if after, ok := strings.CutPrefix(rest, "'"); ok {
+		if ending, next := span(after, isWordRune); contractions[fold(ending)] {
+			rest = next
+			if fold(ending) == "t" {
+				written = "not"
+			}
+		}
+	}
+	head, tail := cutPart(written)
+	if tail != "" {
+		t.emit(token{kind: identifier, term: termOf(t.stem(fold(written)))})
+	}
+	for ; head != ""; head, tail = cutPart(tail) {
+		t.emitWord(fold(head))
+	}
+	return rest
+}
+
+// cutPart splits off the first part of parseHTTPReply or v2. A word that mixes letters and digits
+// more freely, such as a hash, stays whole: its fragments would match by chance.
+func cutPart(written string) (head, tail string) {
+	if letters, digits := span(written, unicode.IsLetter); letters != "" && digits != "" {
+		if _, others := span(digits, unicode.IsDigit); others == "" {
+			head, tail = cutPart(letters)
+			return head, tail + digits
+		}
+		return written, ""
+	}
+	var last rune
+	for i, r := range written {
+		if unicode.IsDigit(r) {
+			break
+		}
+		if i > 0 && unicode.IsUpper(r) {
+			following, _ := span(written[i+utf8.RuneLen(r):], unicode.IsLower)
+			if unicode.IsLower(last) || unicode.IsUpper(last) && len(following) > len("s") {
+				return written[:i], written[i:]
+			}
+		}
+		last = r
+	}
+	return written, ""
+}
+
+func (t *tokenizer) emitWord(folded string) {
+	if stopWords[folded] {
+		t.emit(token{kind: filler, term: termOf(" " + folded)})
+		t.previous = ""
+		return
+	}
+	stem := t.stem(folded)
+	t.emit(token{kind: word, term: termOf(stem), folded: folded, stem: stem})
+	if t.previous != "" {
+		t.emit(token{kind: phrase, term: termOf(t.previous + " " + stem)})
+	}
+	t.previous = stem
+}

@@ -1,0 +1,77 @@
+// Package chunk defines the unit of search, and the NDJSON that carries it in.
+package chunk
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"io"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+// DefaultSourceConfigID is the source_config_id of a record that gives none.
+const DefaultSourceConfigID = "fleet:ndjson:v1"
+
+// Record is one line of an import.
+type Record struct {
+	Source         string `json:"source" doc:"A short label for the kind of text, such as markdown or code."`
+	SourceID       string `json:"source_id" doc:"The text that this chunk was cut from, such as a path."`
+	SourceConfigID string `json:"source_config_id,omitempty" doc:"The collection that the text belongs to, such as a synced folder."`
+	ChunkIndex     uint32 `json:"chunk_index" required:"false"`
+	Text           string `json:"text"`
+	Metadata       `json:",embed"`
+}
+
+// Metadata is the part of a record that is stored and returned but never searched.
+// Nothing in it can change scope.
+type Metadata struct {
+	Time   *time.Time          `json:"ts,omitzero"`
+	Role   string              `json:"role,omitempty" enum:"primary,evolution,usage"`
+	Links  Links               `json:"links,omitzero"`
+	Facets map[string][]string `json:"facets,omitempty"`
+	Extra  wire.Raw            `json:"extra,omitzero"`
+}
+
+// Links lead from a chunk to where it came from.
+type Links struct {
+	FilePath     string   `json:"file_path,omitempty"`
+	DuckDBRowKey string   `json:"duckdb_row_key,omitempty"`
+	ParentIDs    []string `json:"parent_ids,omitempty"`
+}
+
+// ID identifies the chunk that a checked record writes. A record with the same ID replaces it.
+func (r Record) ID() string {
+	hash := sha256.New()
+	hash.Write([]byte(r.Source + ":" + r.SourceID + ":"))
+	hash.Write(binary.LittleEndian.AppendUint32(nil, r.ChunkIndex))
+	hash.Write([]byte(r.SourceConfigID))
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// HashText returns the content hash of a text, as support citations quote it.
+func HashText(text string) string {
+	hash := sha256.New()
+	_, _ = io.WriteString(hash, text) // a hash never fails to write
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Chunk is a stored record.
+type Chunk struct {
+	ChunkID string `json:"chunk_id"`
+	Project string `json:"project"`
+	Record  `json:",embed"`
+	SHA256  string `json:"sha256"`
+	// EmbeddingInputSHA256 equals SHA256, since the text is embedded as it is.
+	EmbeddingInputSHA256 string `json:"embedding_input_sha256"`
+}
+
+// Coordinates say where a chunk came from and what it holds now.
+type Coordinates struct {
+	ChunkID        string `json:"chunk_id"`
+	SourceConfigID string `json:"source_config_id"`
+	Source         string `json:"source"`
+	SourceID       string `json:"source_id"`
+	SHA256         string `json:"sha256"`
+}

@@ -1,0 +1,128 @@
+package rank
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fleetline/fleetline/internal/memory/search/segment"
+	"github.com/fleetline/fleetline/internal/memory/search/vector"
+)
+
+// Fusion names the method, for diagnostics.
+const Fusion = "weighted_sum"
+
+// MinCosine is the cosine below which a vector alone does not make a hit.
+const MinCosine = 0.18
+
+// The weights add up to 1, and each multiplies a value of at most 1.
+const (
+	lexicalWeight  = 0.55
+	denseWeight    = 0.2
+	feedbackWeight = 0.25
+)
+
+// feedbackHits is how many of the best hits stand for the query's topic.
+const feedbackHits = 5
+
+// Feature is one part of a score: Contribution is Raw times Weight.
+type Feature struct {
+	Raw          float64 `json:"raw"`
+	Weight       float64 `json:"weight"`
+	Contribution float64 `json:"contribution"`
+}
+
+// Hit is a ranked candidate. Its features' contributions add up to its score, which is at most 1.
+type Hit struct {
+	Ref
+	Score    float64
+	Cosine   float64
+	Features map[string]Feature
+}
+
+type contender struct {
+	*Candidate
+	cosine, feedback, score float64
+}
+
+// Fuse returns the request's hits, best first.
+//
+// It adds scores, not ranks: a chunk that alone has a rare identifier should win by a distance,
+// and ranks forget distances. Each lane is scaled by its best candidate, so that models whose
+// cosines run high or low get the same say.
+func Fuse(request Request, candidates []Candidate) []Hit {
+	var contenders []contender
+	var bestLexical, bestCosine float64
+	for i := range candidates {
+		c := contender{Candidate: &candidates[i], cosine: candidates[i].Vector.Cosine(request.Vector)}
+		if c.lexical.own+c.lexical.neighbours > 0 || request.TrustsVector && c.cosine >= MinCosine {
+			contenders = append(contenders, c)
+			bestLexical = max(bestLexical, float64(c.lexical.total()))
+			bestCosine = max(bestCosine, c.cosine)
+		}
+	}
+	weights := weights{dense: denseWeight / max(bestCosine, MinCosine)}
+	if bestLexical > 0 {
+		weights.lexical = lexicalWeight / bestLexical
+	}
+	weights.order(contenders)
+	if bestLexical > 0 {
+		addFeedback(contenders)
+		weights.order(contenders)
+	}
+
+	var hits []Hit
+	taken := map[segment.Key]int{}
+	for _, c := range contenders {
+		if len(hits) == request.Limit {
+			break
+		}
+		taken[c.sourceID]++
+		if c.Claim != 0 || request.MaxPerSourceID == 0 || taken[c.sourceID] <= request.MaxPerSourceID {
+			hits = append(hits, Hit{Ref: c.Ref, Score: c.score, Cosine: c.cosine, Features: weights.explain(c)})
+		}
+	}
+	return hits
+}
+
+// addFeedback measures each contender's likeness to the best few, which lifts chunks that are on
+// the topic but put it in other words than the query's.
+func addFeedback(ordered []contender) {
+	var leaders []vector.Packed
+	for _, c := range ordered[:min(feedbackHits, len(ordered))] {
+		leaders = append(leaders, c.Vector)
+	}
+	topic := vector.Centre(leaders)
+	for i := range ordered {
+		ordered[i].feedback = max(0, ordered[i].Vector.Cosine(topic))
+	}
+}
+
+type weights struct {
+	lexical, dense float64
+}
+
+func (w weights) order(contenders []contender) {
+	for i := range contenders {
+		c := &contenders[i]
+		c.score = w.lexical*float64(c.lexical.total()) + w.dense*max(0, c.cosine) + feedbackWeight*c.feedback
+	}
+	slices.SortFunc(contenders, func(a, b contender) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.Claim, a.Claim), cmp.Compare(b.Doc, a.Doc))
+	})
+}
+
+func (w weights) explain(c contender) map[string]Feature {
+	features := map[string]Feature{}
+	add := func(name string, raw, weight float64) {
+		if raw > 0 {
+			features[name] = Feature{Raw: raw, Weight: weight, Contribution: raw * weight}
+		}
+	}
+	add("bm25", float64(c.lexical.own), w.lexical)
+	add("opening_word", float64(c.lexical.opening), w.lexical)
+	add("neighbours", float64(c.lexical.neighbours), w.lexical)
+	add("source", float64(c.lexical.whole), w.lexical)
+	add("dense", c.cosine, w.dense)
+	add("feedback", c.feedback, feedbackWeight)
+	return features
+}

@@ -1,0 +1,164 @@
+package rank
+
+import (
+	"math"
+
+	"github.com/fleetline/fleetline/internal/memory/search/analysis"
+)
+
+const (
+	// BM25's usual constants.
+	k1, b = 1.2, 0.75
+	// neighbourShare is what a chunk borrows from the one before and the one after it, since a cut
+	// often parts a question from its answer. The next but one lends half as much.
+	neighbourShare = 0.35
+	// wholeShare is what a chunk borrows from the whole text that it was cut from.
+	wholeShare = 0.7
+	// openingBonus rewards a text that opens with a word of the query. Headings, doc comments, log
+	// lines and turns of talk all name their subject first, however common that name is.
+	openingBonus = 1.0
+)
+
+// lexicalScore is a chunk's score on the lexical lane, part by part.
+type lexicalScore struct {
+	own, opening, neighbours, whole float32
+}
+
+func (s lexicalScore) total() float32 { return s.own + s.opening + s.neighbours + s.whole }
+
+// lexicalLane scores every chunk and claim that has a term of the query, and the chunks beside them.
+type lexicalLane struct {
+	corpus   *Corpus
+	evidence Evidence
+	// Chunks and claims share their statistics, so that their scores can be compared.
+	documents, meanLength float32
+
+	chunks  []struct{ own, opening, neighbours float32 }
+	reached []int32 // the positions with a score
+	wholes  []struct{ score, count float32 }
+	claims  map[int64]lexicalScore
+}
+
+type match struct {
+	position int32
+	count    float32
+}
+
+func scoreLexically(corpus *Corpus, query analysis.Query, evidence Evidence) *lexicalLane {
+	lane := &lexicalLane{corpus: corpus, evidence: evidence, claims: map[int64]lexicalScore{}}
+	lane.documents = float32(corpus.live + evidence.Claims.Count)
+	lane.meanLength = float32(corpus.totalLength+float64(evidence.Claims.TotalLength)) / lane.documents
+	lane.chunks = make([]struct{ own, opening, neighbours float32 }, len(corpus.chunks))
+	lane.wholes = make([]struct{ score, count float32 }, len(corpus.wholeLengths))
+	var matches []match
+	for _, term := range query.Terms {
+		matches = lane.appendMatches(matches[:0], term.Term)
+		if term.IsOpening {
+			lane.addOpening(matches, evidence.Claims.Postings[term.Term])
+			continue
+		}
+		lane.addTerm(float32(term.Weight), matches, evidence.Claims.Postings[term.Term])
+		lane.addTermToWholes(float32(term.Weight), matches)
+	}
+	lane.lendToNeighbours()
+	return lane
+}
+
+func (l *lexicalLane) appendMatches(matches []match, term analysis.Term) []match {
+	for i, table := range l.corpus.tables {
+		block := l.evidence.Blocks[BlockKey{table.Info.ID, table.Info.BlockOf(term)}]
+		for ordinal, count := range block.Postings(term) {
+			if position := l.corpus.starts[i] + int32(ordinal); l.corpus.chunks[position].whole != none {
+				matches = append(matches, match{position, float32(count)})
+			}
+		}
+	}
+	return matches
+}
+
+func rarity(documents float32, matching int) float32 {
+	return float32(math.Log1p((float64(documents) - float64(matching) + 0.5) / (float64(matching) + 0.5)))
+}
+
+func saturation(count, length, meanLength float32) float32 {
+	return count / (count + k1*(1-b+b*length/meanLength))
+}
+
+func (l *lexicalLane) addTerm(weight float32, matches []match, claims []ClaimPosting) {
+	weight *= rarity(l.documents, len(matches)+len(claims))
+	for _, m := range matches {
+		chunk := &l.chunks[m.position]
+		if chunk.own == 0 {
+			l.reached = append(l.reached, m.position)
+		}
+		chunk.own += weight * saturation(m.count, l.corpus.chunks[m.position].length, l.meanLength)
+	}
+	for _, posting := range claims {
+		score := l.claims[posting.Claim]
+		score.own += weight * saturation(float32(posting.Count), float32(posting.Length), l.meanLength)
+		score.whole = wholeShare * score.own // a claim is a whole text by itself
+		l.claims[posting.Claim] = score
+	}
+}
+
+func (l *lexicalLane) addOpening(matches []match, claims []ClaimPosting) {
+	for _, m := range matches {
+		l.chunks[m.position].opening = openingBonus
+	}
+	for _, posting := range claims {
+		score := l.claims[posting.Claim]
+		score.opening = openingBonus
+		l.claims[posting.Claim] = score
+	}
+}
+
+// addTermToWholes is BM25 again, with each whole text as one document.
+func (l *lexicalLane) addTermToWholes(weight float32, matches []match) {
+	var matched []int32
+	for _, m := range matches {
+		whole := l.corpus.chunks[m.position].whole
+		if l.wholes[whole].count == 0 {
+			matched = append(matched, whole)
+		}
+		l.wholes[whole].count += m.count
+	}
+	documents := float32(len(l.wholes))
+	meanLength := float32(l.corpus.totalLength) / documents
+	weight *= rarity(documents, len(matched))
+	for _, i := range matched {
+		whole := &l.wholes[i]
+		whole.score += weight * saturation(whole.count, l.corpus.wholeLengths[i], meanLength)
+		whole.count = 0
+	}
+}
+
+func (l *lexicalLane) lendToNeighbours() {
+	// The range is fixed at its start, so chunks that only borrow do not lend in turn.
+	for _, lender := range l.reached {
+		loan := neighbourShare * l.chunks[lender].own
+		if previous := l.corpus.chunks[lender].previous; previous != none {
+			l.lend(previous, loan)
+			l.lend(l.corpus.chunks[previous].previous, loan/2)
+		}
+		if next := l.corpus.chunks[lender].next; next != none {
+			l.lend(next, loan)
+			l.lend(l.corpus.chunks[next].next, loan/2)
+		}
+	}
+}
+
+func (l *lexicalLane) lend(position int32, loan float32) {
+	if position == none {
+		return
+	}
+	chunk := &l.chunks[position]
+	if chunk.own == 0 && chunk.neighbours == 0 {
+		l.reached = append(l.reached, position)
+	}
+	chunk.neighbours += loan
+}
+
+func (l *lexicalLane) scoreAt(position int32) lexicalScore {
+	chunk, whole := l.chunks[position], l.wholes[l.corpus.chunks[position].whole]
+	return lexicalScore{chunk.own, chunk.opening, chunk.neighbours, wholeShare * whole.score}
+}

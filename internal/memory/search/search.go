@@ -1,0 +1,137 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/memory/search/rank"
+	"github.com/fleetline/fleetline/internal/memory/search/vector"
+)
+
+const (
+	snippetRunes = 400
+	passageRunes = 1000
+	// excerptRunes is how far into a text its best passage is looked for.
+	excerptRunes = 32_000
+)
+
+// Search returns the best matches that the caller may see. It writes nothing.
+func (s *Service) Search(ctx context.Context, caller scope.Caller, query Query) (Result, error) {
+	query.Text, query.Source = strings.TrimSpace(query.Text), strings.TrimSpace(query.Source)
+	if err := query.check(); err != nil {
+		return Result{}, err
+	}
+	request := rank.NewRequest(query.Text, s.embedder, query.Lane)
+	request.Source, request.Limit, request.MaxPerSourceID = query.Source, query.Limit, query.MaxPerSourceID
+	lookup := Lookup{
+		Terms:      request.Query.TermIDs(),
+		WithChunks: !query.ClaimsOnly,
+		WithClaims: query.Source == "" || query.Source == ClaimSource,
+		Claims:     ClaimView{AsOf: query.AsOf, ValidAt: cmp.Or(query.AsOf, s.now()), IncludeHistory: query.IncludeHistory},
+	}
+
+	result := Result{Diagnostics: diagnose(query.Lane, request.Model)}
+	err := s.store.View(ctx, caller, func(reader Reader) error {
+		survey, err := reader.Survey(ctx, lookup)
+		if err != nil {
+			return err
+		}
+		if err := survey.Models.checkSearch(request.Model); err != nil {
+			return err
+		}
+		result.Warnings = warn(survey.Models)
+		candidates, err := s.shortlist(ctx, reader, caller, request, lookup.Claims, survey)
+		if err != nil {
+			return err
+		}
+		ranked := slices.DeleteFunc(rank.Fuse(request, candidates), func(hit rank.Hit) bool { return hit.Score < query.MinScore })
+		result.Hits, err = present(ctx, reader, caller, request, lookup.Claims, ranked)
+		return err
+	})
+	return result, err
+}
+
+func diagnose(only rank.Lane, model string) Diagnostics {
+	lanes := []rank.Lane{rank.Lexical, rank.Dense}
+	if only != "" {
+		lanes = []rank.Lane{only}
+	}
+	return Diagnostics{Lanes: lanes, Fusion: rank.Fusion, DenseMinCosine: rank.MinCosine, EmbeddingModel: model}
+}
+
+func warn(models Models) []Warning {
+	if models.Previous == "" {
+		return nil
+	}
+	return []Warning{{Code: "reembed_in_progress", Message: "The project is moving to " + models.Current +
+		". Until `fleetline reembed` finishes, some chunks are found only by their words."}}
+}
+
+// shortlist returns both lanes' candidates, with their vectors.
+func (s *Service) shortlist(
+	ctx context.Context, reader Reader, caller scope.Caller, request rank.Request, view ClaimView, survey Survey,
+) ([]rank.Candidate, error) {
+	corpus, err := s.cache.corpus(ctx, reader, caller, survey.Segments)
+	if err != nil {
+		return nil, err
+	}
+	if claims := &survey.Evidence.Claims; claims.Count > 0 && request.SeeksNearest() {
+		claims.Nearest, err = reader.NearestClaims(ctx, vector.Pack(request.Vector), request.Model, view, request.Depth(), claims.Count)
+		if err != nil {
+			return nil, err
+		}
+	}
+	candidates := corpus.Shortlist(request, survey.Evidence)
+
+	var wanted []rank.Ref
+	for _, candidate := range candidates {
+		if candidate.WantsVector {
+			wanted = append(wanted, candidate.Ref)
+		}
+	}
+	vectors, err := reader.Vectors(ctx, wanted, request.Model)
+	for i := range candidates {
+		candidates[i].Vector = vectors[candidates[i].Ref]
+	}
+	return candidates, err
+}
+
+func present(
+	ctx context.Context, reader Reader, caller scope.Caller, request rank.Request, view ClaimView, ranked []rank.Hit,
+) ([]Hit, error) {
+	refs := make([]rank.Ref, len(ranked))
+	for i, hit := range ranked {
+		refs[i] = hit.Ref
+	}
+	rows, err := reader.Excerpts(ctx, refs, excerptRunes)
+	if err != nil {
+		return nil, err
+	}
+	hits := make([]Hit, len(ranked))
+	for i, found := range ranked {
+		row := rows[found.Ref]
+		stored, err := row.chunk(caller.Project)
+		if err != nil {
+			return nil, err
+		}
+		hit := Hit{
+			ChunkID: row.ChunkID, Project: caller.Project, Source: row.Source, SourceID: row.SourceID, ChunkIndex: row.Index,
+			Time: stored.Time, Links: stored.Links, Extra: stored.Extra, Role: cmp.Or(stored.Role, "primary"),
+			Stale: row.RetiredAt != nil && !row.RetiredAt.After(view.ValidAt),
+			Score: found.Score, MatchFeatures: found.Features, SHA256: row.SHA256, Similarity: found.Cosine, ClaimID: found.Claim,
+		}
+		if hit.Extra == nil {
+			hit.Extra = wire.Raw("{}")
+		}
+		_, hit.Snippet = request.Query.BestPassage(row.Text, snippetRunes)
+		if hit.ClaimID != 0 {
+			hit.PassageIndex, hit.MatchedPassage = request.Query.BestPassage(row.Text, passageRunes)
+		}
+		hits[i] = hit
+	}
+	return hits, nil
+}

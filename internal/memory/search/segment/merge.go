@@ -1,0 +1,52 @@
+package segment
+
+// PlanMerges picks the runs of neighbouring segments that should each be rewritten as one.
+// The segments must be in order of FirstDoc, and so is each run.
+//
+// A run takes in an older segment only if that is at most twice its size. A chunk is therefore
+// rewritten a logarithmic number of times, however small the imports are.
+func PlanMerges(segments []Info) (runs [][]Info) {
+	for end := len(segments); end > 0; {
+		start := end - 1
+		run := segments[start]
+		for ; start > 0 && run.absorbs(segments[start-1]); start-- {
+			run.Live += segments[start-1].Live
+			run.Postings += segments[start-1].Postings
+		}
+		mostlyRemoved := run.Live <= run.Entries/2
+		if end-start > 1 || mostlyRemoved {
+			runs = append(runs, segments[start:end])
+		}
+		end = start
+	}
+	return runs
+}
+
+func (i Info) absorbs(older Info) bool {
+	return older.Model == i.Model && older.Live <= 2*i.Live &&
+		older.Live+i.Live <= MaxEntries && older.Postings+i.Postings <= maxPostings
+}
+
+// Merge rewrites a run as one segment, without its removed chunks. At least one must be live.
+func Merge(run []Segment) Segment {
+	var merged Builder
+	for _, segment := range run {
+		ordinals := make([]uint16, len(segment.Entries))
+		for i, entry := range segment.Entries {
+			if entry.IsLive() {
+				ordinals[i] = uint16(len(merged.entries))
+				merged.entries = append(merged.entries, entry)
+			}
+		}
+		for _, block := range segment.Blocks {
+			for term, list := range block.lists() {
+				for ordinal, count := range unpack(list) {
+					if segment.Entries[ordinal].IsLive() {
+						merged.postings = append(merged.postings, posting{term, ordinals[ordinal], uint16(count)})
+					}
+				}
+			}
+		}
+	}
+	return merged.Build(run[0].Info.Model)
+}

@@ -1,0 +1,94 @@
+package vector
+
+import (
+	"crypto/sha512"
+	"math/bits"
+
+	"github.com/fleetline/fleetline/model"
+)
+
+// Sketch holds the signs of a vector after a fixed random rotation. The share of bits in which
+// two sketches differ estimates the angle between their vectors.
+type Sketch [model.Dimensions / 64]uint64
+
+// rotationSigns fix the rotation. Sketches are stored, so these are part of the storage format.
+var rotationSigns = [...][sha512.Size]byte{
+	sha512.Sum512([]byte("fleetline sketch 1")),
+	sha512.Sum512([]byte("fleetline sketch 2")),
+}
+
+// rotate spreads a vector evenly over all dimensions, so that every sign carries information even
+// if the vector is sparse or padded. Each round flips signs and applies a Hadamard transform.
+func rotate(vector []float32) (rotated [model.Dimensions]float32) {
+	copy(rotated[:], vector)
+	for _, signs := range rotationSigns {
+		for i := range rotated {
+			if signs[i/8]>>(i%8)&1 == 1 {
+				rotated[i] = -rotated[i]
+			}
+		}
+		for half := 1; half < len(rotated); half *= 2 {
+			for start := 0; start < len(rotated); start += 2 * half {
+				for i := start; i < start+half; i++ {
+					a, b := rotated[i], rotated[i+half]
+					rotated[i], rotated[i+half] = a+b, a-b
+				}
+			}
+		}
+	}
+	return rotated
+}
+
+func signsOf(rotated *[model.Dimensions]float32) (sketch Sketch) {
+	for i, component := range rotated {
+		if component > 0 {
+			sketch[i/64] |= 1 << (i % 64)
+		}
+	}
+	return sketch
+}
+
+// Sketch returns the sketch of p, which is zero if p is empty.
+func (p Packed) Sketch() Sketch {
+	rotated := rotate(p.floats())
+	return signsOf(&rotated)
+}
+
+// Probe compares one query with many sketches.
+type Probe struct {
+	sketch Sketch
+	// sums[i][b] adds up the rotated query over the dimensions that b sets in byte i of a sketch.
+	sums [model.Dimensions / 8][256]float32
+}
+
+// NewProbe prepares a query.
+func NewProbe(query []float32) *Probe {
+	rotated := rotate(query)
+	probe := &Probe{sketch: signsOf(&rotated)}
+	for i := range probe.sums {
+		sums := &probe.sums[i]
+		for b := 1; b < len(sums); b++ {
+			sums[b] = sums[b&(b-1)] + rotated[8*i+bits.TrailingZeros(uint(b))]
+		}
+	}
+	return probe
+}
+
+// Distance counts the bits in which s differs from the query's own sketch. It is the quickest estimate.
+func (p *Probe) Distance(s *Sketch) (distance int) {
+	for i := range s {
+		distance += bits.OnesCount64(s[i] ^ p.sketch[i])
+	}
+	return distance
+}
+
+// Closeness grows with the cosine between the query and the vector behind s. It is slower than
+// Distance and more accurate, since it keeps the query's magnitudes.
+func (p *Probe) Closeness(s *Sketch) (closeness float32) {
+	for i, word := range s {
+		for j := range 8 {
+			closeness += p.sums[8*i+j][byte(word>>(8*j))]
+		}
+	}
+	return closeness
+}

@@ -1,0 +1,127 @@
+package searchdb
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/memory/search"
+	"github.com/fleetline/fleetline/internal/memory/search/chunk"
+	"github.com/fleetline/fleetline/internal/memory/search/segment"
+	"github.com/fleetline/fleetline/internal/memory/search/vector"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+// chunkColumns are followed by the metadata and the text in every query that scanChunk reads.
+const chunkColumns = `doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent`
+
+func scanChunk(row pgx.CollectableRow) (r search.Row, err error) {
+	err = row.Scan(&r.Doc, &r.ChunkID, &r.SourceConfigID, &r.Source, &r.SourceID, &r.SHA256, &r.Index, &r.Agent, &r.Metadata, &r.Text)
+	return r, err
+}
+
+func orNil(row search.Row, found bool, err error) (*search.Row, error) {
+	if !found {
+		return nil, err
+	}
+	return &row, nil
+}
+
+func (c corpus) Chunk(ctx context.Context, id string) (*search.Row, error) {
+	return orNil(store.One(ctx, c, scanChunk, `SELECT `+chunkColumns+`, metadata, text
+		FROM chunks WHERE tenant = $1 AND project = $2 AND chunk_id = $3`, scoped(c.caller, id)...))
+}
+
+func (c corpus) Page(ctx context.Context, sourceConfigID string, after int64, limit int, withContent bool) ([]search.Row, error) {
+	content := `'', ''`
+	if withContent {
+		content = `metadata, text`
+	}
+	return store.All(ctx, c, scanChunk, `SELECT `+chunkColumns+`, `+content+` FROM chunks
+		WHERE tenant = $1 AND project = $2 AND doc > $3 AND ($4::text = '' OR source_config_id = $4)
+		ORDER BY doc LIMIT $5`, scoped(c.caller, after, sourceConfigID, limit)...)
+}
+
+// Coordinates returns, by id, those of the chunks that exist and that the caller may see, claims included.
+func Coordinates(ctx context.Context, q store.Querier, caller scope.Caller, chunkIDs []string) (map[string]chunk.Coordinates, error) {
+	found := map[string]chunk.Coordinates{}
+	if len(chunkIDs) == 0 {
+		return found, nil
+	}
+	var batch pgx.Batch
+	var at chunk.Coordinates
+	queueEach(&batch, []any{&at.ChunkID, &at.SourceConfigID, &at.Source, &at.SourceID, &at.SHA256}, func() { found[at.ChunkID] = at },
+		`SELECT chunk_id, source_config_id, source, source_id, sha256 FROM chunks
+		WHERE tenant = $1 AND project = $2 AND chunk_id = ANY($3)`, scoped(caller, chunkIDs)...)
+	for _, chunkID := range chunkIDs {
+		if id, isClaim := search.ClaimIDOf(chunkID); isClaim {
+			var sha256 string
+			queueEach(&batch, []any{&sha256}, func() { found[chunkID] = search.ClaimCoordinates(id, sha256) },
+				`SELECT sha256 FROM search_claims c WHERE `+readableClaim+` AND claim_id = $4`, scoped(caller, caller.Agent, id)...)
+		}
+	}
+	return found, q.Send(ctx, &batch)
+}
+
+func (c corpus) Versions(ctx context.Context, chunkIDs []string) (map[string]search.Version, error) {
+	versions := map[string]search.Version{}
+	var batch pgx.Batch
+	var id string
+	var version search.Version
+	queueEach(&batch, []any{&id, &version.Doc, &version.Fingerprint}, func() { versions[id] = version },
+		`SELECT chunk_id, doc, fingerprint FROM chunks WHERE tenant = $1 AND project = $2 AND chunk_id = ANY($3)`,
+		scoped(c.caller, chunkIDs)...)
+	return versions, c.Send(ctx, &batch)
+}
+
+// InsertChunks does not use COPY, which PostgreSQL refuses on a table with row security.
+func (c corpus) InsertChunks(rows []search.Row) {
+	c.Write(`INSERT INTO chunks (tenant, project, doc, packed_vector, chunk_id, source_config_id, source, source_id,
+			chunk_index, sha256, fingerprint, agent, metadata, text)
+		SELECT $1::text, $2::text, * FROM unnest($3::int8[], $4::bytea[], $5::text[], $6::text[], $7::text[], $8::text[],
+			$9::int8[], $10::text[], $11::bytea[], $12::text[], $13::text[], $14::text[])`,
+		scoped(c.caller,
+			column(rows, func(r search.Row) int64 { return r.Doc }),
+			column(rows, func(r search.Row) []byte { return r.Vector }),
+			column(rows, func(r search.Row) string { return r.ChunkID }),
+			column(rows, func(r search.Row) string { return r.SourceConfigID }),
+			column(rows, func(r search.Row) string { return r.Source }),
+			column(rows, func(r search.Row) string { return r.SourceID }),
+			column(rows, func(r search.Row) int64 { return int64(r.Index) }),
+			column(rows, func(r search.Row) string { return r.SHA256 }),
+			column(rows, func(r search.Row) []byte { return r.Fingerprint }),
+			column(rows, func(r search.Row) string { return r.Agent }),
+			column(rows, func(r search.Row) string { return string(r.Metadata) }),
+			column(rows, func(r search.Row) string { return r.Text }),
+		)...)
+}
+
+func column[T any](rows []search.Row, field func(search.Row) T) []T {
+	values := make([]T, len(rows))
+	for i, row := range rows {
+		values[i] = field(row)
+	}
+	return values
+}
+
+func (c corpus) DeleteChunks(docs []int64) {
+	c.Write(`DELETE FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`, scoped(c.caller, docs)...)
+}
+
+func (c corpus) ReembedChunks(ctx context.Context, of segment.Info, embed func(int64, string) vector.Packed) error {
+	vectors := map[int64][]byte{}
+	var batch pgx.Batch
+	var doc int64
+	var text string
+	queueEach(&batch, []any{&doc, &text}, func() { vectors[doc] = embed(doc, text) },
+		`SELECT doc, text FROM chunks WHERE tenant = $1 AND project = $2 AND doc BETWEEN $3 AND $4`,
+		scoped(c.caller, of.FirstDoc, of.LastDoc)...)
+	if err := c.Send(ctx, &batch); err != nil {
+		return err
+	}
+	for doc, packed := range vectors {
+		c.Write(`UPDATE chunks SET packed_vector = $4 WHERE tenant = $1 AND project = $2 AND doc = $3`, scoped(c.caller, doc, packed)...)
+	}
+	return nil
+}

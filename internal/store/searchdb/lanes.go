@@ -1,0 +1,183 @@
+package searchdb
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/memory/search"
+	"github.com/fleetline/fleetline/internal/memory/search/analysis"
+	"github.com/fleetline/fleetline/internal/memory/search/rank"
+	"github.com/fleetline/fleetline/internal/memory/search/segment"
+	"github.com/fleetline/fleetline/internal/memory/search/vector"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+const (
+	// maxExactClaims is the size up to which scanning a project's claims beats the vector index.
+	maxExactClaims = 2000
+	// overfetch leaves room for the claims that a view then filters out.
+	overfetch = 2
+)
+
+// findableLength is the length of the claim that x names, or null if the view in $3 to $6 leaves it out.
+const findableLength = `(SELECT c.length FROM search_claims c
+	WHERE ` + readableClaim + ` AND c.claim_id = x.claim_id AND c.recorded_at <= $4
+	AND ($6 OR (COALESCE(c.valid_to > $5, true) AND COALESCE(` + hiddenAt + ` > $4, true))))`
+
+// The statements that a search runs.
+const (
+	selectBlocks = `
+		SELECT s.id, t.term % s.block_count,
+			(SELECT postings FROM search_blocks b WHERE b.segment_id = s.id AND b.block = t.term % s.block_count)
+		FROM search_segments s, unnest($3::int8[]) AS t (term) WHERE s.tenant = $1 AND s.project = $2`
+
+	selectClaimTotals = `SELECT count(*), COALESCE(sum(length), 0)::int8 FROM search_claims c WHERE ` + readableClaim
+
+	selectClaimPostings = `
+		SELECT term, claim_id, occurrences, COALESCE(` + findableLength + `, 0)
+		FROM search_claim_postings x WHERE tenant = $1 AND project = $2 AND term = ANY($7)`
+
+	// Adding zero hides the distance from the planner, which would otherwise use the vector index.
+	selectExactClaims = `
+		SELECT claim_id FROM search_claim_vectors x
+		WHERE tenant = $1 AND project = $2 AND model = $7 AND ` + findableLength + ` IS NOT NULL
+		ORDER BY (embedding <=> $8::vector) + 0 LIMIT $9`
+
+	// CockroachDB leaves its index unused if the inner query has any other filter.
+	selectIndexedClaims = `
+		SELECT claim_id FROM (
+			SELECT claim_id FROM search_claim_vectors WHERE tenant = $1 AND project = $2 AND model = $7
+			ORDER BY embedding <=> $8::vector LIMIT $9
+		) AS x WHERE ` + findableLength + ` IS NOT NULL`
+
+	selectChunkVectors = `SELECT doc, packed_vector FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`
+)
+
+// viewing returns the arguments $1 to $6 of findableLength, and then args.
+func (c corpus) viewing(view search.ClaimView, args ...any) []any {
+	asOf := view.AsOf
+	if asOf.IsZero() {
+		asOf = time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
+	}
+	return append(scoped(c.caller, c.caller.Agent, asOf, view.ValidAt, view.IncludeHistory), args...)
+}
+
+func (c corpus) Survey(ctx context.Context, lookup search.Lookup) (search.Survey, error) {
+	terms := make([]int64, len(lookup.Terms))
+	for i, term := range lookup.Terms {
+		terms[i] = int64(term)
+	}
+	var survey search.Survey
+	var batch pgx.Batch
+	queueModels(&batch, c.caller, &survey.Models)
+	if lookup.WithChunks {
+		queueSegments(&batch, c.caller, &survey.Segments)
+		blocks := map[rank.BlockKey]segment.Block{}
+		var key rank.BlockKey
+		var block []byte
+		queueEach(&batch, []any{&key.Segment, &key.Block, &block}, func() { blocks[key] = block },
+			selectBlocks, scoped(c.caller, terms)...)
+		survey.Evidence.Blocks = blocks
+	}
+	if lookup.WithClaims {
+		c.queueClaims(&batch, terms, lookup.Claims, &survey.Evidence.Claims)
+	}
+	err := c.Send(ctx, &batch)
+	return survey, err
+}
+
+func (c corpus) queueClaims(batch *pgx.Batch, terms []int64, view search.ClaimView, claims *rank.Claims) {
+	queueEach(batch, []any{&claims.Count, &claims.TotalLength}, func() {}, selectClaimTotals, scoped(c.caller, c.caller.Agent)...)
+	claims.Postings = map[analysis.Term][]rank.ClaimPosting{}
+	var term analysis.Term
+	var posting rank.ClaimPosting
+	keepFindable := func() {
+		if posting.Length > 0 {
+			claims.Postings[term] = append(claims.Postings[term], posting)
+		}
+	}
+	queueEach(batch, []any{&term, &posting.Claim, &posting.Count, &posting.Length}, keepFindable,
+		selectClaimPostings, c.viewing(view, terms)...)
+}
+
+func (c corpus) NearestClaims(ctx context.Context, to vector.Packed, model string, view search.ClaimView, depth, total int) ([]int64, error) {
+	if total > maxExactClaims {
+		c.widenBeam(overfetch * depth)
+		nearest, err := store.All(ctx, c, pgx.RowTo[int64], selectIndexedClaims, c.viewing(view, model, to.String(), overfetch*depth)...)
+		// Too few are left if the nearest are hidden, or belong to a larger project in the same index.
+		if err != nil || len(nearest) >= depth {
+			return nearest, err
+		}
+	}
+	return store.All(ctx, c, pgx.RowTo[int64], selectExactClaims, c.viewing(view, model, to.String(), depth)...)
+}
+
+// widenBeam lets the vector index return the given number of rows, for the rest of the transaction.
+func (c corpus) widenBeam(rows int) {
+	if c.Engine == store.Cockroach {
+		c.Write(`SET LOCAL vector_search_beam_size = 64`)
+		return
+	}
+	c.Write(`SELECT set_config('hnsw.ef_search', $1, true), set_config('hnsw.iterative_scan', 'relaxed_order', true)`, strconv.Itoa(rows))
+}
+
+func splitRefs(refs []rank.Ref) (docs, claims []int64) {
+	for _, ref := range refs {
+		if ref.Claim != 0 {
+			claims = append(claims, ref.Claim)
+		} else {
+			docs = append(docs, ref.Doc)
+		}
+	}
+	return docs, claims
+}
+
+func (c corpus) Vectors(ctx context.Context, refs []rank.Ref, model string) (map[rank.Ref]vector.Packed, error) {
+	vectors := make(map[rank.Ref]vector.Packed, len(refs))
+	if len(refs) == 0 {
+		return vectors, nil
+	}
+	docs, claims := splitRefs(refs)
+	var batch pgx.Batch
+	var id int64
+	var packed []byte
+	if len(docs) > 0 {
+		queueEach(&batch, []any{&id, &packed}, func() { vectors[rank.Ref{Doc: id}] = packed }, selectChunkVectors, scoped(c.caller, docs)...)
+	}
+	if len(claims) > 0 {
+		queueEach(&batch, []any{&id, &packed}, func() { vectors[rank.Ref{Claim: id}] = packed },
+			`SELECT claim_id, packed_vector FROM search_claims WHERE tenant = $1 AND project = $2 AND claim_id = ANY($3) AND model = $4`,
+			scoped(c.caller, claims, model)...)
+	}
+	return vectors, c.Send(ctx, &batch)
+}
+
+func (c corpus) Excerpts(ctx context.Context, refs []rank.Ref, maxRunes int) (map[rank.Ref]search.Row, error) {
+	if len(refs) == 0 {
+		return nil, nil
+	}
+	docs, claimIDs := splitRefs(refs)
+	var batch pgx.Batch
+	var chunks []search.Row
+	var claims []claimRow
+	if len(docs) > 0 {
+		store.QueueAll(&batch, &chunks, scanChunk, `SELECT `+chunkColumns+`, metadata, left(text, $4::int4)
+			FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`, scoped(c.caller, docs, maxRunes)...)
+	}
+	if len(claimIDs) > 0 {
+		store.QueueAll(&batch, &claims, scanClaim, `SELECT `+claimColumns+`, left(text, $4::int4)
+			FROM search_claims c WHERE tenant = $1 AND project = $2 AND claim_id = ANY($3)`, scoped(c.caller, claimIDs, maxRunes)...)
+	}
+	err := c.Send(ctx, &batch)
+	rows := make(map[rank.Ref]search.Row, len(refs))
+	for _, row := range chunks {
+		rows[rank.Ref{Doc: row.Doc}] = row
+	}
+	for _, claim := range claims {
+		rows[rank.Ref{Claim: claim.id}] = claim.Row
+	}
+	return rows, err
+}

@@ -1,0 +1,93 @@
+// Package searchdb holds the SQL of package search.
+//
+// A search often follows an import before the planner has statistics on it. So the queries here
+// avoid joins, for which it could choose badly, and look rows up by key in scalar subqueries.
+package searchdb
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/memory/search"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+// Store implements search.Store.
+type Store struct{ DB *store.DB }
+
+// corpus is one transaction on one project. It implements search.Reader and search.Editor.
+type corpus struct {
+	*store.Tx
+	caller scope.Caller
+}
+
+// scoped puts the tenant and the project, $1 and $2 in every statement, before its other arguments.
+func scoped(caller scope.Caller, args ...any) []any {
+	return append([]any{caller.Tenant, caller.Project}, args...)
+}
+
+// View implements search.Store.
+func (s Store) View(ctx context.Context, caller scope.Caller, read func(search.Reader) error) error {
+	return s.DB.View(ctx, func(tx *store.Tx) error { return read(corpus{tx, caller}) })
+}
+
+// Edit implements search.Store.
+//
+// The lock already puts a project's edits in order, so they run at READ COMMITTED. At SERIALIZABLE
+// an edit reads enough rows to lock a whole table, and would abort the imports of other projects.
+func (s Store) Edit(ctx context.Context, caller scope.Caller, work func(search.Editor, search.Head) error) error {
+	return s.DB.Transact(ctx, store.TxOptions{Isolation: pgx.ReadCommitted, RaceConstraints: []string{"search_models_pkey"}},
+		func(tx *store.Tx) error {
+			tx.Write(`INSERT INTO search_locks (tenant, project, edits) VALUES ($1, $2, 1)
+				ON CONFLICT (tenant, project) DO UPDATE SET edits = search_locks.edits + 1`, scoped(caller)...)
+			var batch pgx.Batch
+			var head search.Head
+			queueModels(&batch, caller, &head.Models)
+			queueSegments(&batch, caller, &head.Segments)
+			if err := tx.Send(ctx, &batch); err != nil {
+				return err
+			}
+			return work(corpus{tx, caller}, head)
+		})
+}
+
+// queueEach adds a query to a batch. For each row it fills the targets and calls use.
+func queueEach(batch *pgx.Batch, targets []any, use func(), sql string, args ...any) {
+	batch.Queue(sql, args...).Query(func(rows pgx.Rows) error {
+		_, err := pgx.ForEachRow(rows, targets, func() error {
+			use()
+			return nil
+		})
+		return err
+	})
+}
+
+func queueModels(batch *pgx.Batch, caller scope.Caller, into *search.Models) {
+	queueEach(batch, []any{&into.Current, &into.Previous}, func() {},
+		`SELECT model, previous_model FROM search_models WHERE tenant = $1 AND project = $2`, scoped(caller)...)
+}
+
+// StartOn fails on the primary key if a claim has just started the project, and the edit then runs again.
+func (c corpus) StartOn(model string) {
+	c.Write(`INSERT INTO search_models (tenant, project, model, previous_model) VALUES ($1, $2, $3, '')`, scoped(c.caller, model)...)
+}
+
+func (c corpus) SetModels(models search.Models) {
+	c.Write(`UPDATE search_models SET model = $3, previous_model = $4 WHERE tenant = $1 AND project = $2`,
+		scoped(c.caller, models.Current, models.Previous)...)
+}
+
+func (c corpus) Census(ctx context.Context) (search.Census, error) {
+	census := search.Census{ClaimsByModel: map[string]int{}}
+	var batch pgx.Batch
+	queueModels(&batch, c.caller, &census.Models)
+	queueSegments(&batch, c.caller, &census.Segments)
+	var model string
+	var count int
+	queueEach(&batch, []any{&model, &count}, func() { census.ClaimsByModel[model] = count },
+		`SELECT model, count(*) FROM search_claims c WHERE `+readableClaim+` GROUP BY model`, scoped(c.caller, c.caller.Agent)...)
+	err := c.Send(ctx, &batch)
+	return census, err
+}

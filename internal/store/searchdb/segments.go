@@ -1,0 +1,68 @@
+package searchdb
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/memory/search/segment"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+const selectSegments = `
+	SELECT id, revision, model, first_doc, last_doc, entry_count, live_count, posting_count, block_count
+	FROM search_segments WHERE tenant = $1 AND project = $2 ORDER BY first_doc`
+
+func queueSegments(batch *pgx.Batch, caller scope.Caller, into *[]segment.Info) {
+	store.QueueAll(batch, into, pgx.RowToStructByPos[segment.Info], selectSegments, scoped(caller)...)
+}
+
+func (c corpus) Tables(ctx context.Context, segments []segment.Info) ([]segment.Table, error) {
+	tables := make([]segment.Table, len(segments))
+	var batch pgx.Batch
+	for i, info := range segments {
+		batch.Queue(`SELECT entries FROM search_segments WHERE tenant = $1 AND project = $2 AND id = $3`, scoped(c.caller, info.ID)...).
+			QueryRow(func(row pgx.Row) error {
+				var entries []byte
+				err := row.Scan(&entries)
+				tables[i] = segment.Table{Info: info, Entries: segment.DecodeEntries(entries)}
+				return err
+			})
+	}
+	return tables, c.Send(ctx, &batch)
+}
+
+func (c corpus) Blocks(ctx context.Context, of segment.Info) ([]segment.Block, error) {
+	return store.All(ctx, c, pgx.RowTo[segment.Block], `SELECT postings FROM search_blocks WHERE segment_id = $1 ORDER BY block`, of.ID)
+}
+
+func (c corpus) InsertSegment(added segment.Segment) {
+	info := added.Info
+	c.Write(`INSERT INTO search_segments
+			(tenant, project, id, revision, model, first_doc, last_doc, entry_count, live_count, posting_count, block_count, entries)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		scoped(c.caller, info.ID, info.Revision, info.Model, info.FirstDoc, info.LastDoc,
+			info.Entries, info.Live, info.Postings, info.Blocks, segment.EncodeEntries(added.Entries))...)
+	var numbers []int
+	var blocks [][]byte
+	for number, block := range added.Blocks {
+		if len(block) > 0 {
+			numbers, blocks = append(numbers, number), append(blocks, block)
+		}
+	}
+	c.Write(`INSERT INTO search_blocks (tenant, project, segment_id, block, postings)
+		SELECT $1::text, $2::text, $3::int8, block, postings FROM unnest($4::int8[], $5::bytea[]) AS b (block, postings)`,
+		scoped(c.caller, info.ID, numbers, blocks)...)
+}
+
+func (c corpus) UpdateTable(table segment.Table) {
+	c.Write(`UPDATE search_segments SET revision = $4, model = $5, live_count = $6, entries = $7
+		WHERE tenant = $1 AND project = $2 AND id = $3`,
+		scoped(c.caller, table.Info.ID, table.Info.Revision, table.Info.Model, table.Info.Live, segment.EncodeEntries(table.Entries))...)
+}
+
+func (c corpus) DeleteSegment(info segment.Info) {
+	c.Write(`DELETE FROM search_segments WHERE tenant = $1 AND project = $2 AND id = $3`, scoped(c.caller, info.ID)...)
+	c.Write(`DELETE FROM search_blocks WHERE segment_id = $1`, info.ID)
+}
