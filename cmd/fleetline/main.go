@@ -39,8 +39,9 @@ they use this machine's own, and start it if it is not running.`,
 	})
 	root.PersistentFlags().Bool("json", false, "print the API's reply alone")
 	root.PersistentFlags().String("data-dir", "", "the local instance's folder (default $FLEETLINE_DATA_DIR, else one per user)")
+	_ = root.MarkPersistentFlagDirname("data-dir") // the flag exists
 
-	addGroup(root, "Running", upCommand(), downCommand(), healthCommand(), migrateCommand(), backupCommand(), restoreCommand(), versionCommand())
+	addGroup(root, "Running", upCommand(), downCommand(), healthCommand(), migrateCommand(), backupCommand(), restoreCommand(), versionCommand(), completionCommand())
 	addGroup(root, "Memory")
 	addGroup(root, "Airspace")
 	addGroup(root, "Ledger")

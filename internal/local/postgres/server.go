@@ -102,14 +102,13 @@ func (s *Server) current() *postmaster {
 
 func (s *Server) supervise(ctx context.Context) {
 	defer close(s.supervised)
-	for {
+	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
-			return
 		case <-s.current().exited:
+			report(s.cluster.progress, "PostgreSQL stopped unexpectedly; restarting it")
+			s.restart(ctx)
 		}
-		report(s.cluster.progress, "PostgreSQL stopped unexpectedly; restarting it")
-		s.restart(ctx)
 	}
 }
 
