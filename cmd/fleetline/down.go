@@ -18,7 +18,7 @@ func downCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			stopped, err := dir.Stop(cmd.Context())
+			stopped, err := dir.Down(cmd.Context(), cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}

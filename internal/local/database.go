@@ -48,6 +48,24 @@ func (d Dir) HasDatabase() bool {
 	return exists(d.Path(postgresDir))
 }
 
+// Down stops the directory's instance, or else the database that a killed one left
+// behind. It reports whether there was an instance.
+func (d Dir) Down(ctx context.Context, progress io.Writer) (bool, error) {
+	if stopped, err := d.stop(ctx); stopped || err != nil || !d.HasDatabase() {
+		return stopped, err
+	}
+	turn, err := d.awaitTurn(ctx, progress)
+	if err != nil {
+		return false, err
+	}
+	defer turn.Close()
+	// One may have started while we waited for our turn.
+	if stopped, err := d.stop(ctx); stopped || err != nil {
+		return stopped, err
+	}
+	return false, postgres.StopOrphan(ctx, d.Path(postgresDir))
+}
+
 // WithDatabase runs a short job, such as a migration, on the embedded database:
 // the running instance's, or else one that is started for the job alone.
 func (d Dir) WithDatabase(ctx context.Context, progress io.Writer, job func(databaseURL string) error) error {

@@ -25,7 +25,7 @@ var ErrBusy = errors.New("another Fleetline is running")
 // The hold is a POSIX record lock, because the kernel will name the process that
 // has one: no pid is ever read from a file that may have outlived it. The price
 // is that the holder must not open the lock file again, as closing it would let
-// go, so it must not call Running, Stop or Ensure.
+// go, so it must not call Running, Down or Ensure.
 type Instance struct {
 	dir  Dir
 	lock *os.File
@@ -45,6 +45,9 @@ func (d Dir) acquire() (*Instance, error) {
 	if err := d.create(); err != nil {
 		return nil, err
 	}
+	if err := d.checkOwner(); err != nil {
+		return nil, err
+	}
 	lock, err := os.OpenFile(d.Path(instanceLockFile), os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("use the data directory: %w; choose another with --data-dir", err)
@@ -59,6 +62,15 @@ func (d Dir) acquire() (*Instance, error) {
 	instance := &Instance{dir: d, lock: lock}
 	instance.Withdraw() // what a killed instance left
 	return instance, nil
+}
+
+// checkOwner keeps a stray sudo from leaving files that the directory's user cannot open.
+func (d Dir) checkOwner() error {
+	var lock syscall.Stat_t
+	if syscall.Stat(d.Path(instanceLockFile), &lock) == nil && int(lock.Uid) != os.Geteuid() && os.Geteuid() == 0 {
+		return fmt.Errorf("%s is in use by user %d: run Fleetline as that user, or take the directory over with chown -R", d, lock.Uid)
+	}
+	return nil
 }
 
 func (d Dir) busy() error {
@@ -123,8 +135,8 @@ func (d Dir) Running() (Connection, bool, error) {
 	return connection, pid == connection.PID || pid == 0, nil
 }
 
-// Stop ends the instance in the directory and waits for it. It reports whether there was one.
-func (d Dir) Stop(ctx context.Context) (bool, error) {
+// stop ends the instance in the directory and waits for it. It reports whether there was one.
+func (d Dir) stop(ctx context.Context) (bool, error) {
 	pid, held, err := d.holder()
 	if err != nil || !held {
 		return false, err

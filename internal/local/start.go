@@ -53,7 +53,7 @@ func (d Dir) Takeover(ctx context.Context, progress io.Writer) (*Instance, error
 	}
 	if ok && connection.Background {
 		_, _ = fmt.Fprintf(progress, "Taking over from the Fleetline in the background (process %d)\n", connection.PID)
-		if _, err := d.Stop(ctx); err != nil {
+		if _, err := d.stop(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -88,7 +88,7 @@ func (d Dir) settle(ctx context.Context, progress io.Writer) (Connection, bool, 
 			return Connection{}, false, err
 		}
 		if attempt == 0 {
-			_, _ = fmt.Fprintf(progress, "Waiting for Fleetline (process %d) to finish starting or stopping\n", pid)
+			_, _ = fmt.Fprintf(progress, "Waiting for Fleetline (process %d) to finish starting or stopping (`fleetline down` ends it)\n", pid)
 		}
 		if err := pause(ctx); err != nil {
 			return Connection{}, false, err

@@ -58,9 +58,11 @@ func TestRacingClientsStartOneInstance(t *testing.T) {
 	m := newMachine(t, "FLEETLINE_LISTEN="+taken.Addr().String())
 	m.refused("is in use by another program", "up", "--no-demo")
 
+	notes := m.dir.Path("..", "notes.md")
+	must(t, os.WriteFile(notes, []byte("The depot opens at six.\n"), 0o600))
 	starts := 0
-	for _, run := range m.together(4, "conflicts", "--json") {
-		decode[map[string]any](t, run.stdout)
+	for _, run := range m.together(4, "ingest", "--json", notes) {
+		decode[map[string]any](t, run.stdout) // progress must stay off stdout
 		starts += strings.Count(run.stderr, "Starting Fleetline in the background")
 	}
 	if starts != 1 {
@@ -78,7 +80,7 @@ func TestRacingClientsStartOneInstance(t *testing.T) {
 
 func TestFailedBackgroundStartSaysWhy(t *testing.T) {
 	m := newMachine(t, "FLEETLINE_DATABASE_URL=not a URL")
-	m.refused("the database URL is not valid", "conflicts")
+	m.refused("the database URL is not valid", "mcp")
 	m.refused("is for the embedded database", "backup")
 }
 

@@ -42,6 +42,12 @@ func (c *cluster) readStatus() status {
 	}
 }
 
+// StopOrphan ends a server that a killed process left running in dir. The caller
+// must know that the cluster has no living owner.
+func StopOrphan(ctx context.Context, dir string) error {
+	return (&cluster{dir: dir}).stopLeftovers(ctx)
+}
+
 // stopLeftovers ends whatever an earlier run left working on the cluster.
 func (c *cluster) stopLeftovers(ctx context.Context) error {
 	running, err := c.awaitRunningLock(ctx)
