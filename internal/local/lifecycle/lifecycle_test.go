@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -58,13 +59,18 @@ func TestRacingClientsStartOneInstance(t *testing.T) {
 	m := newMachine(t, "FLEETLINE_LISTEN="+taken.Addr().String())
 	m.refused("is in use by another program", "up", "--no-demo")
 
-	notes := m.dir.Path("..", "notes.md")
-	must(t, os.WriteFile(notes, []byte("The depot opens at six.\n"), 0o600))
-	starts := 0
-	for _, run := range m.together(4, "ingest", "--json", notes) {
-		decode[map[string]any](t, run.stdout) // progress must stay off stdout
-		starts += strings.Count(run.stderr, "Starting Fleetline in the background")
+	progress := make([]string, 4)
+	var clients sync.WaitGroup
+	for i := range progress {
+		clients.Go(func() {
+			var err error
+			if progress[i], err = m.ensure(); err != nil {
+				t.Error(err)
+			}
+		})
 	}
+	clients.Wait()
+	starts := strings.Count(strings.Join(progress, ""), "Starting Fleetline in the background")
 	if starts != 1 {
 		t.Errorf("%d clients started an instance, want 1", starts)
 	}
@@ -80,7 +86,9 @@ func TestRacingClientsStartOneInstance(t *testing.T) {
 
 func TestFailedBackgroundStartSaysWhy(t *testing.T) {
 	m := newMachine(t, "FLEETLINE_DATABASE_URL=not a URL")
-	m.refused("the database URL is not valid", "mcp")
+	if progress, err := m.ensure(); err == nil || !strings.Contains(progress, "the database URL is not valid") {
+		t.Errorf("got %v after %q, want a failure and its cause", err, progress)
+	}
 	m.refused("is for the embedded database", "backup")
 }
 

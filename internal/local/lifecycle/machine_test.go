@@ -96,6 +96,13 @@ func (m *machine) together(times int, args ...string) []outcome {
 	return outcomes
 }
 
+// ensure does what a client command does first, and returns its progress.
+func (m *machine) ensure() (string, error) {
+	var progress strings.Builder
+	_, err := m.dir.Ensure(m.t.Context(), m.command("up", "--background", "--no-demo"), &progress)
+	return progress.String(), err
+}
+
 // foreground is a running `fleetline up`.
 type foreground struct {
 	local.Connection

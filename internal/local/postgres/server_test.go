@@ -69,6 +69,7 @@ func TestServerWithoutOwnerIsReplaced(t *testing.T) {
 
 	// All that the owner's death does where there is no parent-death signal.
 	orphan.stopSupervising()
+	<-orphan.supervised
 	if err := orphan.owner.Unlock(); err != nil {
 		t.Fatal(err)
 	}
@@ -79,6 +80,19 @@ func TestServerWithoutOwnerIsReplaced(t *testing.T) {
 	if got := ask(t, orphan.URL("postgres"), "TABLE kept"); got != "acknowledged" {
 		t.Errorf("at the old URL the table holds %q", got)
 	}
+}
+
+func TestStopOrphan(t *testing.T) {
+	dir := copyOfCluster(t)
+	orphan := start(t, dir)
+	orphan.stopSupervising()
+	<-orphan.supervised
+
+	if err := StopOrphan(t.Context(), dir); err != nil {
+		t.Fatal(err)
+	}
+	_, err := pgx.Connect(t.Context(), orphan.URL("postgres"))
+	wantError(t, err, "connection refused")
 }
 
 func TestStalePIDIsNeverSignalled(t *testing.T) {
