@@ -47,6 +47,7 @@ they use this machine's own, and start it if it is not running.`,
 	addGroup(root, "Ledger")
 	addGroup(root, "Trust")
 	addGroup(root, "Model", modelCommand(), modelDigestCommand())
+	addGroup(root, "Agents", mcpCommand())
 	return root
 }
 

@@ -63,6 +63,7 @@ func Routes() []Route {
 		memoryRoutes(),
 		airspaceRoutes(),
 		ledgerRoutes(),
+		mcpRoutes(),
 	)
 }
 

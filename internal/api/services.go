@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"log/slog"
+	"net/http"
+	"sync"
 
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/memory/search"
@@ -11,6 +13,10 @@ import (
 
 // Services is what handlers work with. Package app fills it in.
 type Services struct {
+	// toolRoutes is the API as the MCP tools call it, built on first use.
+	toolRoutes     http.Handler
+	toolRoutesOnce sync.Once
+
 	Log *slog.Logger
 	// Ready fails while the database cannot serve.
 	Ready  func(context.Context) error

@@ -1,0 +1,128 @@
+package mcp
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+// The functions here read replies leniently: a member that is missing costs a headline, never the result.
+
+// memoryData is what the headlines of recall and remember draw on.
+type memoryData struct {
+	Hits      []wire.Raw `json:"hits"`
+	Conflicts []wire.Raw `json:"conflicts"`
+	Events    []wire.Raw `json:"events"`
+	Chunk     *struct{}  `json:"chunk"`
+	Claim     *struct {
+		ID    int64  `json:"id"`
+		State string `json:"state"`
+	} `json:"claim"`
+	Replay bool   `json:"idempotent_replay"`
+	Cursor string `json:"cursor"`
+}
+
+func describeMemory(reply []byte) string {
+	var envelope struct {
+		Tool      string     `json:"tool"`
+		Action    string     `json:"action"`
+		Data      wire.Raw   `json:"data"`
+		Conflicts []wire.Raw `json:"conflicts"`
+		Warnings  []warning  `json:"warnings"`
+	}
+	var data memoryData
+	_ = wire.Unmarshal(reply, &envelope)
+	_ = wire.Unmarshal(envelope.Data, &data)
+
+	var text strings.Builder
+	if envelope.Tool == "remember" {
+		text.WriteString(data.writeHeadline(envelope.Action) + "\n")
+	} else {
+		text.WriteString(data.readHeadline(envelope.Action) + "\n")
+	}
+	writeWarnings(&text, envelope.Warnings)
+	// The conflicts action has them as its data already.
+	if len(envelope.Conflicts) > 0 && envelope.Action != "conflicts" {
+		text.WriteString("Conflicts that bear on this. While one is open, none of its claims is settled:\n")
+		writeItems(&text, envelope.Conflicts)
+	}
+	writeMembers(&text, envelope.Data)
+	if data.Cursor != "" {
+		text.WriteString("There is more: repeat the call with this cursor.\n")
+	}
+	return text.String()
+}
+
+func (d memoryData) readHeadline(action string) string {
+	switch {
+	case action == "search" && len(d.Hits) == 0:
+		return "No hits: nothing stored is relevant. Other words may find something."
+	case action == "search":
+		return fmt.Sprintf("Hits, best first: %d. The get action has the whole of each.", len(d.Hits))
+	case action == "conflicts":
+		return fmt.Sprintf("Conflicts: %d.", len(d.Conflicts))
+	case action == "history":
+		return fmt.Sprintf("Events: %d.", len(d.Events))
+	case action == "get" && d.Chunk == nil && d.Claim == nil:
+		return "Nothing has that id. For a claim's id, give kind=claim."
+	default:
+		return fmt.Sprintf("The result of %s:", action)
+	}
+}
+
+func (d memoryData) writeHeadline(action string) string {
+	headline := fmt.Sprintf("The %s is committed.", action)
+	if d.Replay {
+		headline = fmt.Sprintf("This %s was committed before, under the same idempotency_key. What follows is its first result.", action)
+	}
+	if d.Claim != nil {
+		headline += fmt.Sprintf(" Claim %d is %s.", d.Claim.ID, d.Claim.State)
+	}
+	return headline
+}
+
+func describeRoute(reply []byte) string {
+	var route struct {
+		State   string `json:"state"`
+		Verdict string `json:"verdict"`
+	}
+	_ = wire.Unmarshal(reply, &route)
+	switch {
+	case route.Verdict == "blocked":
+		return headed("Blocked: do not fly. Nothing is reserved. The failed rules are below.", reply)
+	case route.State != "planned":
+		return headed(fmt.Sprintf("The route is %s. Fly only the trajectory below.", route.State), reply)
+	case route.Verdict == "maneuver":
+		return headed("Safe only with a maneuver, so the trajectory below differs from yours. Nothing is reserved until commit_route.", reply)
+	default:
+		return headed("Clear as filed. Nothing is reserved until commit_route.", reply)
+	}
+}
+
+func describeReceipt(reply []byte) string {
+	return headed("The signed receipt. This text omits empty members; `fleetline receipt verify` needs the API's own reply.", reply)
+}
+
+func describeFailure(reply []byte) string {
+	var result failure
+	_ = wire.Unmarshal(reply, &result)
+	var text strings.Builder
+	text.WriteString("The call failed.\n")
+	writeWarnings(&text, result.Warnings)
+	writeMembers(&text, result.Error)
+	return text.String()
+}
+
+func headed(headline string, object wire.Raw) string {
+	var text strings.Builder
+	text.WriteString(headline + "\n")
+	writeMembers(&text, object)
+	return text.String()
+}
+
+func writeWarnings(text *strings.Builder, warnings []warning) {
+	for _, w := range warnings {
+		fmt.Fprintf(text, "Warning (%s): %s\n", w.Code, strings.Join(strings.Fields(w.Message), " "))
+	}
+}
