@@ -42,7 +42,7 @@ they use this machine's own, and start it if it is not running.`,
 	_ = root.MarkPersistentFlagDirname("data-dir") // the flag exists
 
 	addGroup(root, "Running", upCommand(), downCommand(), healthCommand(), migrateCommand(), backupCommand(), restoreCommand(), versionCommand(), completionCommand())
-	addGroup(root, "Memory")
+	addGroup(root, "Memory", ingestCommand())
 	addGroup(root, "Airspace")
 	addGroup(root, "Ledger")
 	addGroup(root, "Trust")
