@@ -116,9 +116,14 @@ type Verdict struct {
 	Outcome  string `json:"outcome"`
 	Reason   string `json:"reason"`
 	Reviewer string `json:"reviewer"`
-	// State is the claim's. Only active and disputed verdicts count.
+	// State is the claim's.
 	State string    `json:"state"`
 	Time  time.Time `json:"time"`
+}
+
+// Current reports whether the verdict still counts.
+func (v Verdict) Current() bool {
+	return v.State == "active" || v.State == "disputed"
 }
 
 // Conflict is reviewers' disagreement about an episode.

@@ -206,7 +206,7 @@ func oneVehicle(terms Terms, f flight.Flight, neighbours []Neighbour) Result {
 			witnesses = append(witnesses, witness)
 		}
 	}
-	return found(OneVehicle, witnesses, "the vehicle is on %d other route(s) at that time")
+	return found(OneVehicle, witnesses, "needs a vehicle that is on %d other route(s) at that time")
 }
 
 // positionAt is where a flight is at a time. Volumes go by the middle of the first.

@@ -1,0 +1,142 @@
+package airspace
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+)
+
+// RouteFilter narrows a list of routes. An empty field matches all.
+type RouteFilter struct {
+	Project string
+	// States are matched as they stand at Now.
+	States []State
+	Now    time.Time
+}
+
+// RouteList is a page of routes.
+type RouteList struct {
+	Routes []Route `json:"routes"`
+	Cursor string  `json:"cursor,omitempty"`
+}
+
+// Route returns one of the project's routes.
+func (s *Service) Route(ctx context.Context, caller scope.Caller, routeID string) (Route, error) {
+	if err := caller.Require(scope.Read); err != nil {
+		return Route{}, err
+	}
+	record, err := s.Store.Route(ctx, caller.Tenant, routeID)
+	if err != nil {
+		return Route{}, err
+	}
+	if record == nil || !sees(caller, record.Route.Project) {
+		return Route{}, fault.Missing("route %q", routeID)
+	}
+	return record.Route.at(s.Now()), nil
+}
+
+// Routes lists the project's own routes in some states, or in any.
+func (s *Service) Routes(ctx context.Context, caller scope.Caller, states []State, page Page) (RouteList, error) {
+	if err := caller.Require(scope.Read); err != nil {
+		return RouteList{}, err
+	}
+	for _, state := range states {
+		if !slices.Contains([]State{Planned, Committed, Active, Completed, Cancelled, Expired}, state) {
+			return RouteList{}, fault.Field("state", "must be planned, committed, active, completed, cancelled or expired")
+		}
+	}
+	now := s.Now()
+	records, err := s.Store.Routes(ctx, caller.Tenant, RouteFilter{Project: caller.Project, States: states, Now: now}, page)
+	return listOf(records, now, page), err
+}
+
+// listOf leaves out the tokens, which are for whoever asks for one route.
+func listOf(records []RouteRecord, now time.Time, page Page) RouteList {
+	var list RouteList
+	for _, record := range records {
+		record.Route.Token = ""
+		list.Routes = append(list.Routes, record.Route.at(now))
+	}
+	list.Cursor = nextCursor(list.Routes, page, func(r Route) string { return r.RouteID })
+	return list
+}
+
+// Activate says that the vehicle is flying. From then on only Complete frees its airspace.
+func (s *Service) Activate(ctx context.Context, caller scope.Caller, key, routeID string) (Route, error) {
+	return s.move(ctx, caller, key, routeID, transition{"activate", []State{Committed}, Active, "route.activated"})
+}
+
+// Complete says that the vehicle has landed, and frees what it had not yet used.
+func (s *Service) Complete(ctx context.Context, caller scope.Caller, key, routeID string) (Route, error) {
+	return s.move(ctx, caller, key, routeID, transition{"complete", []State{Active}, Completed, "route.completed"})
+}
+
+// Cancel gives up a route that is not being flown. A booking's token still verifies, so its vehicle
+// is sent a revocation.
+func (s *Service) Cancel(ctx context.Context, caller scope.Caller, key, routeID string) (Route, error) {
+	return s.move(ctx, caller, key, routeID, transition{"cancel", []State{Planned, Committed}, Cancelled, "route.cancelled"})
+}
+
+type transition struct {
+	verb      string
+	from      []State
+	to        State
+	eventType string
+}
+
+func (s *Service) move(ctx context.Context, caller scope.Caller, key, routeID string, t transition) (Route, error) {
+	call, err := admit(caller, scope.Fly, key, "routes."+t.verb, routeID)
+	if err != nil {
+		return Route{}, err
+	}
+	return write(ctx, s, call, func(tx Tx) (Route, error) {
+		record, err := s.ownRoute(ctx, tx, caller, routeID, t.verb, t.from...)
+		if err != nil {
+			return Route{}, err
+		}
+		route := &record.Route
+		booked := route.State != Planned
+		route.Version, route.UpdatedAt = route.Version+1, s.Now()
+		route.State, route.Overdue = t.to, false
+
+		moved := routeEvent(caller, t.eventType, *route)
+		if booked && t.to != Active {
+			tx.LeaveCorridors(caller.Tenant, record)
+		}
+		if booked && t.to == Cancelled {
+			revocation := newCommand(Revoke, *route)
+			tx.PutCommand(caller.Tenant, revocation)
+			route.CommandID, moved.Facts["command_id"] = revocation.ID, revocation.ID
+		}
+		return *route, tx.PutRoute(record, moved)
+	})
+}
+
+// ownRoute reads a route that the caller's project is about to change, if its state allows that.
+func (s *Service) ownRoute(ctx context.Context, from Reader, caller scope.Caller, routeID, verb string, allowed ...State) (RouteRecord, error) {
+	record, err := from.Route(ctx, caller.Tenant, routeID)
+	if err != nil {
+		return RouteRecord{}, err
+	}
+	if record == nil || record.Route.Project != caller.Project {
+		return RouteRecord{}, fault.Missing("route %q", routeID)
+	}
+	record.Route = record.Route.at(s.Now())
+	if state := record.Route.State; !slices.Contains(allowed, state) {
+		return RouteRecord{}, fault.New(fault.Conflict, "wrong_state", "cannot %s a route that is %s; %s", verb, state, nextSteps[state]).
+			With("state", state)
+	}
+	return *record, nil
+}
+
+var nextSteps = map[State]string{
+	Planned:   "it can be committed or cancelled",
+	Committed: "it can be activated, extended or cancelled",
+	Active:    "extend it, or complete it once the vehicle has landed",
+	Completed: "plan a new one",
+	Cancelled: "plan a new one",
+	Expired:   "plan a new one",
+}

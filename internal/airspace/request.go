@@ -1,0 +1,150 @@
+package airspace
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/geometry/geoid"
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+const (
+	maxLabelBytes       = 256
+	minTimeUncertaintyS = 1
+)
+
+// PlanRequest files a route.
+type PlanRequest struct {
+	Label   string         `json:"label,omitempty" doc:"A name for people to know it by."`
+	Vehicle flight.Vehicle `json:"vehicle"`
+	Region  string         `json:"region"`
+	Shape
+	GroundAltM       *float64 `json:"ground_alt_m,omitzero" doc:"In altitude_reference. Enables the ceiling, and descents."`
+	TimeUncertaintyS *float64 `json:"time_uncertainty_s,omitzero" doc:"How early or late the vehicle may be. At least 1, the default."`
+	Weather          Weather  `json:"weather,omitzero"`
+	AllowManeuvers   *bool    `json:"allow_maneuvers,omitzero" doc:"True unless given."`
+	UseMemory        *bool    `json:"use_memory,omitzero" doc:"True unless given."`
+	Commit           bool     `json:"commit,omitzero"`
+}
+
+// Shape is the space asked for: waypoints or volumes.
+type Shape struct {
+	AltitudeReference string            `json:"altitude_reference,omitempty" enum:"W84,AMSL" doc:"Required with waypoints."`
+	GeoidOffsetM      *float64          `json:"geoid_offset_m,omitzero" doc:"Added to AMSL heights in place of EGM96."`
+	Waypoints         []flight.Waypoint `json:"waypoints,omitempty"`
+	Volumes           []flight.Volume   `json:"volumes,omitempty" doc:"ASTM F3548 Volume4D, in place of waypoints."`
+}
+
+// Weather is the wind on the route.
+type Weather struct {
+	WindKn      float64 `json:"wind_kn"`
+	WindFromDeg float64 `json:"wind_from_deg"`
+}
+
+func (w Weather) check() error {
+	return wire.CheckRanges("weather.", wire.Between("wind_kn", w.WindKn, 0, 200), wire.Between("wind_from_deg", w.WindFromDeg, 0, 360))
+}
+
+// filing checks all of the request that can be checked without a clock or a database.
+func (r PlanRequest) filing() (filing Filing, err error) {
+	filing = Filing{
+		Volumes:          r.Volumes,
+		TimeUncertaintyS: valueOr(r.TimeUncertaintyS, minTimeUncertaintyS),
+		Weather:          r.Weather,
+		AllowManeuvers:   valueOr(r.AllowManeuvers, true),
+		UseMemory:        valueOr(r.UseMemory, true),
+	}
+	if strings.TrimSpace(r.Label) != "" {
+		if filing.Label, err = wire.Label("label", r.Label, maxLabelBytes); err != nil {
+			return filing, err
+		}
+	}
+	if filing.Vehicle, err = r.Vehicle.Checked(); err != nil {
+		return filing, err
+	}
+	if filing.Region, err = wire.Label("region", r.Region, flight.MaxNameBytes); err != nil {
+		return filing, err
+	}
+	err = wire.CheckRanges("",
+		wire.Between("time_uncertainty_s", filing.TimeUncertaintyS, minTimeUncertaintyS, flight.MaxTimeUncertainty.Seconds()),
+		wire.BetweenIfGiven("ground_alt_m", r.GroundAltM, flight.LowestAltM, flight.HighestAltM))
+	if err != nil {
+		return filing, err
+	}
+	if err := r.Weather.check(); err != nil {
+		return filing, err
+	}
+	if filing.Filed, err = r.placed(); err != nil {
+		return filing, err
+	}
+	if len(filing.Filed) == 1 {
+		return filing, fault.Field("waypoints", "needs at least two entries; for a hover, give the same point at two times")
+	}
+	if r.AltitudeReference == "AMSL" {
+		filing.GeoidOffsetM = new(r.offsetM(r.Waypoints[0]))
+	}
+	if r.GroundAltM != nil {
+		filing.Ground = r.ground(*r.GroundAltM)
+	}
+	return filing, nil
+}
+
+// placed checks the shape, and gives its waypoints as W84, in UTC and to the millisecond.
+func (s Shape) placed() ([]flight.Waypoint, error) {
+	switch {
+	case (len(s.Waypoints) == 0) == (len(s.Volumes) == 0):
+		return nil, fault.Field("waypoints", "or volumes must be given, and not both")
+	case s.GeoidOffsetM != nil && s.AltitudeReference != "AMSL":
+		return nil, fault.Field("geoid_offset_m", `applies only where altitude_reference is "AMSL"`)
+	case len(s.Volumes) > 0 && s.AltitudeReference != "" && s.AltitudeReference != "W84":
+		return nil, fault.Field("altitude_reference", `must be "W84" or left out with volumes, whose heights are always W84`)
+	case len(s.Volumes) > 0:
+		return nil, nil
+	case s.AltitudeReference != "W84" && s.AltitudeReference != "AMSL":
+		return nil, fault.Field("altitude_reference", `must be "W84" or "AMSL"`)
+	}
+	if err := wire.CheckRanges("", wire.BetweenIfGiven("geoid_offset_m", s.GeoidOffsetM, -150, 150)); err != nil {
+		return nil, err
+	}
+	if err := flight.CheckWaypoints(s.Waypoints); err != nil {
+		return nil, err
+	}
+	placed := slices.Clone(s.Waypoints)
+	for i, waypoint := range placed {
+		placed[i].AltM = flight.Round(waypoint.AltM+s.offsetM(waypoint), 3)
+		placed[i].Time = waypoint.Time.UTC().Truncate(time.Millisecond)
+	}
+	return placed, nil
+}
+
+// offsetM is what turns a filed height into a W84 one at a waypoint.
+func (s Shape) offsetM(at flight.Waypoint) float64 {
+	if s.AltitudeReference != "AMSL" {
+		return 0
+	}
+	return flight.Round(valueOr(s.GeoidOffsetM, geoid.OffsetM(at.Lat, at.Lon)), 3)
+}
+
+func (s Shape) ground(altM float64) *rules.Ground {
+	if len(s.Waypoints) == 0 {
+		return &rules.Ground{LowM: altM, HighM: altM}
+	}
+	ground := rules.Ground{LowM: math.Inf(1), HighM: math.Inf(-1)}
+	for _, waypoint := range s.Waypoints {
+		placed := flight.Round(altM+s.offsetM(waypoint), 3)
+		ground = rules.Ground{LowM: min(ground.LowM, placed), HighM: max(ground.HighM, placed)}
+	}
+	return &ground
+}
+
+func valueOr[T any](given *T, fallback T) T {
+	if given == nil {
+		return fallback
+	}
+	return *given
+}

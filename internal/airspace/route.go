@@ -1,0 +1,152 @@
+package airspace
+
+import (
+	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace/episode"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/receipt"
+	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/kernel/once"
+)
+
+// State is where a route is in its life.
+type State string
+
+// Committed and active routes are live: others must keep clear of them.
+const (
+	Planned   State = "planned"
+	Committed State = "committed"
+	Active    State = "active"
+	Completed State = "completed"
+	Cancelled State = "cancelled"
+	Expired   State = "expired"
+)
+
+// Verdict says how a route can be flown.
+type Verdict string
+
+// The verdicts.
+const (
+	Clear      Verdict = "clear"
+	Maneuvered Verdict = "maneuver"
+	Blocked    Verdict = "blocked"
+)
+
+// AsFiled is the id of the candidate that has no maneuver.
+const AsFiled = "AS-FILED"
+
+// Route is a plan or a booking.
+type Route struct {
+	RouteID string `json:"route_id"`
+	Version int64  `json:"version"`
+	State   State  `json:"state" enum:"planned,committed,active,completed,cancelled,expired"`
+	Overdue bool   `json:"overdue" doc:"Active past its end. It blocks its whole path until it is completed."`
+	Project string `json:"project"`
+	Agent   string `json:"agent"`
+	Filing
+	Finding
+
+	ReceiptID  string    `json:"receipt_id,omitempty"`
+	Token      string    `json:"token,omitempty"`
+	RetryCount *int      `json:"retry_count,omitzero" doc:"How many attempts the database refused before this commit."`
+	CommandID  string    `json:"command_id,omitempty" doc:"The latest command for the vehicle."`
+	EpisodeID  string    `json:"episode_id,omitempty" doc:"The episode that its outcome was filed as."`
+	DueAt      time.Time `json:"due_at" doc:"When a plan or booking expires, or an active flight becomes overdue."`
+	UpdatedAt  time.Time `json:"updated_at"`
+	once.Flag
+}
+
+// Filing is what was asked for, with defaults filled in and every height as W84.
+type Filing struct {
+	Label            string            `json:"label,omitempty"`
+	Vehicle          flight.Vehicle    `json:"vehicle"`
+	Region           string            `json:"region"`
+	Filed            []flight.Waypoint `json:"filed,omitempty"`
+	Volumes          []flight.Volume   `json:"volumes,omitempty"`
+	TimeUncertaintyS float64           `json:"time_uncertainty_s"`
+	Ground           *rules.Ground     `json:"ground,omitzero"`
+	GeoidOffsetM     *float64          `json:"geoid_offset_m,omitzero" doc:"Added to the first filed AMSL height."`
+	Weather          Weather           `json:"weather,omitzero"`
+	AllowManeuvers   bool              `json:"allow_maneuvers"`
+	UseMemory        bool              `json:"use_memory"`
+}
+
+// Finding is what the latest planning of a route found.
+type Finding struct {
+	Verdict           Verdict            `json:"verdict" enum:"clear,maneuver,blocked"`
+	Overlaps          []rules.Witness    `json:"overlaps" doc:"Where the filed path loses separation."`
+	Maneuver          *receipt.Choice    `json:"maneuver"`
+	Memories          []episode.Recalled `json:"memories"`
+	Trajectory        []flight.Waypoint  `json:"trajectory" doc:"As it will be flown, W84. A blocked route shows the filed one."`
+	Candidates        []Candidate        `json:"candidates"`
+	Safety            Safety             `json:"safety"`
+	Counterfactual    Counterfactual     `json:"counterfactual"`
+	EarliestDeparture time.Time          `json:"earliest_clear_departure,omitzero"`
+	Providers         receipt.Providers  `json:"providers"`
+}
+
+// Candidate is one way to fly the route, and why it would not do.
+type Candidate struct {
+	ID        string         `json:"id"`
+	Name      string         `json:"name"`
+	EnergyPct float64        `json:"energy_pct"`
+	Safe      bool           `json:"safe"`
+	Failures  []rules.Result `json:"failures"`
+}
+
+// Safety is the proof for the trajectory.
+type Safety struct {
+	Safe            bool           `json:"safe"`
+	PolicyVersion   int64          `json:"policy_version"`
+	Rules           []rules.Result `json:"rules"`
+	ClosestApproach *rules.Witness `json:"closest_approach"`
+}
+
+// Counterfactual is what would have happened otherwise.
+type Counterfactual struct {
+	FiledClosestApproach *rules.Witness `json:"filed_closest_approach"`
+	// WithoutMemory is the candidate that cost alone would have chosen, or null if none is safe.
+	WithoutMemory *string `json:"without_memory"`
+}
+
+// RouteRecord is one stored version of a route.
+type RouteRecord struct {
+	Route  Route         `json:"route"`
+	Flight flight.Flight `json:"flight"`
+	// EnergyPct is what all its maneuvers use, over every extension.
+	EnergyPct float64 `json:"energy_pct,omitzero"`
+	// Lesson is its latest maneuver. The encounter tells of another route, so no reply shows it.
+	Lesson *Lesson `json:"lesson,omitzero"`
+	// Tiles are the large cells by which it is found when its holds are no help.
+	Tiles []int64 `json:"tiles,omitempty"`
+}
+
+// Lesson is what an outcome turns into an episode.
+type Lesson struct {
+	Encounter  episode.Encounter `json:"encounter"`
+	Choice     receipt.Choice    `json:"choice"`
+	Considered []Candidate       `json:"considered"`
+	Overlap    rules.Witness     `json:"overlap"`
+}
+
+// Neighbour is the route as other routes are judged against it.
+func (r RouteRecord) Neighbour() rules.Neighbour {
+	return rules.Neighbour{
+		RouteID: r.Route.RouteID, Version: r.Route.Version, Project: r.Route.Project,
+		VehicleID: r.Route.Vehicle.ID, BatteryPct: r.Route.Vehicle.BatteryPct, Flight: r.Flight,
+	}
+}
+
+// at applies the passing of time, so that no answer waits for a sweep.
+func (r Route) at(now time.Time) Route {
+	if now.After(r.DueAt) {
+		switch r.State {
+		case Planned, Committed:
+			r.State = Expired
+		case Active:
+			r.Overdue = true
+		}
+	}
+	return r
+}

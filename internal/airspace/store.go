@@ -1,0 +1,149 @@
+package airspace
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/fleetline/fleetline/internal/airspace/episode"
+	"github.com/fleetline/fleetline/internal/airspace/policy"
+	"github.com/fleetline/fleetline/internal/airspace/receipt"
+	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/geometry"
+	"github.com/fleetline/fleetline/internal/kernel/event"
+	"github.com/fleetline/fleetline/internal/kernel/once"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+// Store is the database.
+type Store interface {
+	once.Log
+	Reader
+	// Transact runs work serializably, again from the start after each lost race. Writers that have
+	// lost a race over the same cells take turns.
+	Transact(ctx context.Context, contested []geometry.CellSlot, work func(Tx) error) error
+	// View runs read on one snapshot.
+	View(ctx context.Context, read func(Reader) error) error
+}
+
+// Reader is every read, inside a transaction or not. What is absent comes back as nil.
+type Reader interface {
+	Policy(ctx context.Context, tenant string) (PolicyInForce, error)
+	// Survey reads every hold of some cell-slots and, in that same read, the routes that hold them.
+	Survey(ctx context.Context, tenant string, around []geometry.CellSlot, exceptRouteID string, now time.Time) (Survey, error)
+
+	Route(ctx context.Context, tenant, id string) (*RouteRecord, error)
+	RouteVersions(ctx context.Context, tenant string, versions []Version) ([]RouteRecord, error)
+	Routes(ctx context.Context, tenant string, filter RouteFilter, page Page) ([]RouteRecord, error)
+	// RoutesAt lists the routes that were live at a moment, by id. An empty project means all.
+	RoutesAt(ctx context.Context, tenant, project string, moment Moment, page Page) ([]RouteRecord, error)
+	// LiveRoutesIn lists the live routes that touch some tiles.
+	LiveRoutesIn(ctx context.Context, tenant string, tiles []int64, now time.Time) ([]rules.Neighbour, error)
+	// DueRoutes lists routes that have expired or become overdue since they were last written.
+	DueRoutes(ctx context.Context, tenant string, now time.Time, limit int) ([]RouteRecord, error)
+
+	// Structures gives the latest versions of some zones or corridors, even removed ones.
+	Structures(ctx context.Context, tenant string, ids []string) ([]StructureRecord, error)
+	StructureVersions(ctx context.Context, tenant string, versions []Version) ([]StructureRecord, error)
+	StructuresAt(ctx context.Context, tenant string, kind rules.Kind, moment Moment, page Page) ([]StructureRecord, error)
+
+	Receipt(ctx context.Context, tenant, id string) (*ReceiptRecord, error)
+	// PositionTime is when the event at a position of the ledger happened.
+	PositionTime(ctx context.Context, tenant string, position int64) (*time.Time, error)
+	Command(ctx context.Context, tenant, project, id string) (*Command, error)
+	Commands(ctx context.Context, tenant, project string, state CommandState, page Page) ([]Command, error)
+
+	Episode(ctx context.Context, tenant, id string) (*Reviewed, error)
+	Episodes(ctx context.Context, tenant string, standing episode.Standing, page Page) ([]Reviewed, error)
+	// TakenEpisodeIDs gives those of ids that are in use.
+	TakenEpisodeIDs(ctx context.Context, tenant string, ids []string) ([]string, error)
+	// Recall ranks the verified episodes of a scenario's region and class by likeness to a vector.
+	Recall(ctx context.Context, tenant string, scenario Scenario, like episode.Vector, limit int) ([]episode.Recalled, error)
+	// Unembedded lists episodes that Recall could reach but that have no vector in a space.
+	Unembedded(ctx context.Context, tenant string, scenario Scenario, space string, limit int) ([]episode.Episode, error)
+}
+
+// Tx is one attempt at a transaction. A method that takes an event stores a row that never changes
+// and appends the event with that row's hash.
+type Tx interface {
+	Reader
+	once.Saver
+	event.Outbox
+	// Retries counts the attempts that failed before this one.
+	Retries() int
+
+	PutRoute(record RouteRecord, e event.Event) error
+	// PutHolds fails the attempt if another writer has taken one of the same keys.
+	PutHolds(tenant, routeID string, holds []Hold)
+	UseCorridors(tenant, routeID string, slots []rules.CorridorSlot)
+	LeaveCorridors(tenant string, record RouteRecord)
+	// Prune deletes some of the holds and corridor use before a slot, and counts the holds.
+	Prune(ctx context.Context, tenant string, beforeSlot int64, limit int) (int64, error)
+
+	PutReceipt(record ReceiptRecord, reads []episode.Read) error
+	PutCommand(tenant string, command Command)
+	PutDelivery(command Command, e event.Event) error
+	PutStructure(record StructureRecord, e event.Event) error
+	PutEpisode(filed episode.Episode, e event.Event) error
+	PutEpisodeVector(tenant, episodeID string, vector episode.Vector)
+}
+
+// Ledger is what the feed knows of a commit.
+type Ledger interface {
+	Settlement(ctx context.Context, record ReceiptRecord) (receipt.Settlement, error)
+	// Inclusion is nil until the commit has been sealed.
+	Inclusion(ctx context.Context, record ReceiptRecord) (wire.Raw, error)
+}
+
+// PolicyInForce is a tenant's policy and the version of the rulebook that holds it.
+type PolicyInForce struct {
+	Version int64         `json:"version"`
+	Policy  policy.Policy `json:"policy"`
+}
+
+// Survey is what was read around a flight.
+type Survey struct {
+	rules.Sky
+	// HighestSeq is absent for a cell-slot that has never been held.
+	HighestSeq map[geometry.CellSlot]int64
+}
+
+// Hold is a route's row in a cell and slot. Two writers that did not see each other pick the same
+// Seq, so the database refuses one of them at any isolation level.
+type Hold struct {
+	geometry.CellSlot
+	Seq int64
+}
+
+// Version names one stored version of a route, zone or corridor.
+type Version struct {
+	ID      string `json:"id"`
+	Version int64  `json:"version"`
+}
+
+// Moment is a point in a tenant's history. Position, where it is set, decides what had happened.
+// The zero Moment is the latest.
+type Moment struct {
+	Time     time.Time
+	Position *int64
+	// RouteID is a route that counts as live then even if its time had passed.
+	RouteID string
+}
+
+// ReceiptRecord is a stored receipt.
+type ReceiptRecord struct {
+	receipt.Signed
+	ID, Tenant, Project, RouteID string
+	EventID                      uuid.UUID
+	Sources                      Sources
+}
+
+// Sources say where a receipt's evidence is. They name other operators' routes, so they are for
+// auditors only.
+type Sources struct {
+	Salt       string        `json:"salt"`
+	Policy     policy.Policy `json:"policy"`
+	Neighbours []Version     `json:"neighbours,omitempty"`
+	Overdue    []string      `json:"overdue,omitempty"`
+}

@@ -1,0 +1,102 @@
+package airspace
+
+import (
+	"context"
+	"slices"
+
+	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/flightfile"
+	"github.com/fleetline/fleetline/internal/geometry"
+	"github.com/fleetline/fleetline/internal/kernel/event"
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/once"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/signing"
+)
+
+// StructureRecord is one stored version of a zone or a corridor.
+type StructureRecord struct {
+	// Placed is what the rules read. Zone or Corridor is what was filed.
+	Placed   rules.Structure  `json:"placed"`
+	Zone     *flightfile.Zone `json:"zone,omitzero"`
+	Corridor *CorridorRequest `json:"corridor,omitzero"`
+	Removed  bool             `json:"removed,omitzero"`
+}
+
+// Removed is the reply to a removal.
+type Removed struct {
+	ID string `json:"id"`
+	once.Flag
+}
+
+// Tiles are the large cells in which flights must be judged against it. There are none for a zone
+// that blocks nothing.
+func (r StructureRecord) Tiles() []int64 {
+	if r.Removed || (r.Zone != nil && !r.Zone.Blocks()) {
+		return nil
+	}
+	var tiles []int64
+	for _, prism := range r.Placed.Prisms {
+		tiles = append(tiles, prism.Area.Tiles()...)
+	}
+	slices.Sort(tiles)
+	return slices.Compact(tiles)
+}
+
+// place readies layers for the rules. The id comes from what was filed, so that filing the same
+// thing again adds nothing.
+func place(kind rules.Kind, name string, layers []flightfile.Layer, filed any) (rules.Structure, error) {
+	content, err := signing.Canonical(filed)
+	if err != nil {
+		return rules.Structure{}, err
+	}
+	placed := rules.Structure{ID: string(kind) + "-" + signing.SHA256(content)[:20], Kind: kind, Name: name}
+	for _, layer := range layers {
+		var prism geometry.Prism
+		if prism.Area, err = layer.Area(); err != nil {
+			return placed, err
+		}
+		unboundedM := geometry.Metres(geometry.UnboundedMM)
+		prism.LowerMM = geometry.Millimetres(min(max(valueOr(layer.LowerM, -unboundedM), -unboundedM), unboundedM))
+		prism.UpperMM = geometry.Millimetres(min(max(valueOr(layer.UpperM, unboundedM), -unboundedM), unboundedM))
+		placed.Prisms = append(placed.Prisms, prism)
+	}
+	return placed, nil
+}
+
+// putStructure stores the next version of a zone or corridor, and tells the whole tenant.
+func (s *Service) putStructure(tx Tx, caller scope.Caller, record *StructureRecord, happened string) error {
+	record.Placed.Version++
+	e := event.New(caller, string(record.Placed.Kind)+"."+happened, record.Placed.ID, s.Now())
+	e.Audience, e.Facts = event.ForTenant, map[string]any{"version": record.Placed.Version}
+	return tx.PutStructure(*record, e)
+}
+
+func standingStructure(ctx context.Context, from Reader, tenant string, kind rules.Kind, id string) (StructureRecord, error) {
+	records, err := from.Structures(ctx, tenant, []string{id})
+	if err != nil {
+		return StructureRecord{}, err
+	}
+	if len(records) == 0 || records[0].Removed || records[0].Placed.Kind != kind {
+		return StructureRecord{}, fault.Missing("%s %q", kind, id)
+	}
+	return records[0], nil
+}
+
+// Remove takes a zone or a corridor out of the sky. Its history stays.
+func (s *Service) Remove(ctx context.Context, caller scope.Caller, key string, kind rules.Kind, id string) (Removed, error) {
+	call, err := admit(caller, scope.Admin, key, "structures.remove", kind, id)
+	if err != nil {
+		return Removed{}, err
+	}
+	return write(ctx, s, call, func(tx Tx) (Removed, error) {
+		record, err := standingStructure(ctx, tx, caller.Tenant, kind, id)
+		if err != nil {
+			return Removed{}, err
+		}
+		record.Removed = true
+		return Removed{ID: id}, s.putStructure(tx, caller, &record, "removed")
+	})
+}
+
+func structureID(record StructureRecord) string { return record.Placed.ID }
