@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -45,7 +47,7 @@ they use this machine's own, and start it if it is not running.`,
 	addGroup(root, "Memory", ingestCommand())
 	addGroup(root, "Airspace")
 	addGroup(root, "Ledger")
-	addGroup(root, "Trust")
+	addGroup(root, "Trust", keysCommand(), projectsCommand(), tenantsCommand(), rulebookCommand(), ceremonyCommand())
 	addGroup(root, "Model", modelCommand(), modelDigestCommand())
 	addGroup(root, "Agents", mcpCommand())
 	return root
@@ -57,4 +59,21 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 		command.GroupID = title
 		root.AddCommand(command)
 	}
+}
+
+// parent returns a command that only gathers others, with their first examples as its own.
+func parent(use, short string, children ...*cobra.Command) *cobra.Command {
+	var examples []string
+	for _, child := range children {
+		first, _, _ := strings.Cut(child.Example, "\n")
+		examples = append(examples, first)
+	}
+	cmd := &cobra.Command{
+		Use: use, Short: short, Example: strings.Join(slices.Compact(examples), "\n"),
+		// Without these two, a mistyped verb would print the help and succeed.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(children...)
+	return cmd
 }

@@ -33,6 +33,9 @@ one, applies migrations, and writes connection.json in the data directory.`,
 			options.Listen = cmp.Or(options.Listen, os.Getenv("FLEETLINE_LISTEN"), defaultListen)
 			options.DatabaseURL = externalDatabaseURL()
 			options.Model = model.OptionsFromEnvironment(os.Getenv)
+			if options.Access, err = app.AccessFromEnvironment(os.Getenv); err != nil {
+				return err
+			}
 			options.Progress = cmd.ErrOrStderr()
 			return up(cmd, options)
 		},

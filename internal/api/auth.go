@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
@@ -15,9 +16,22 @@ func (s *Services) authorize(ctx context.Context, route Route, r *http.Request) 
 	if credential = strings.TrimSpace(credential); !strings.EqualFold(scheme, "Bearer") || credential == "" {
 		return scope.Caller{}, fault.New(fault.Unauthenticated, "missing_key", "send a key in the header Authorization: Bearer KEY")
 	}
-	caller, err := s.Keys.Authenticate(ctx, credential)
+	authenticate := s.Keys.Authenticate
+	// A JWT has three parts, and a key has no dot.
+	if s.Access.Tokens != nil && strings.Count(credential, ".") == 2 {
+		authenticate = s.Access.Tokens.Authenticate
+	}
+	caller, err := authenticate(ctx, credential)
 	if err == nil && route.Role != "" {
 		err = caller.Require(route.Role)
 	}
 	return caller, err
+}
+
+// throttle holds an agent to its rate, however many credentials it has.
+func (s *Services) throttle(caller scope.Caller) error {
+	if s.Access.CallerLimit == nil {
+		return nil
+	}
+	return s.Access.CallerLimit.admit(caller.Tenant+"\x00"+caller.Project+"\x00"+caller.Agent, time.Now())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strconv"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 )
@@ -41,13 +42,15 @@ func faultOf(err error) *fault.Error {
 	return failure
 }
 
-func writeProblem(w http.ResponseWriter, status int, failure *fault.Error) {
-	switch status {
-	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
-		w.Header().Set("Retry-After", "1")
+func setRetryAfter(w http.ResponseWriter, failure *fault.Error) {
+	if failure.Kind == fault.Unavailable || failure.Kind == fault.RateLimited {
+		waitS, _ := failure.Extra[retryAfter].(int)
+		w.Header().Set("Retry-After", strconv.Itoa(max(waitS, 1)))
 	}
+}
+
+func writeProblem(w http.ResponseWriter, status int, failure *fault.Error) {
+	setRetryAfter(w, failure)
 	// Extra holds only values that the domains have already encoded elsewhere.
 	_ = writeJSON(w, status, "application/problem+json", struct {
 		Problem

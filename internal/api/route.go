@@ -58,7 +58,7 @@ func (r Route) Pattern() string { return r.Method + " " + r.Path }
 func Routes() []Route {
 	return slices.Concat(
 		systemRoutes(),
-		keyRoutes(),
+		trustRoutes(),
 		corpusRoutes(),
 		memoryRoutes(),
 		airspaceRoutes(),

@@ -32,7 +32,7 @@ func NewHandler(services *Services, routes []Route) http.Handler {
 		mux.HandleFunc(route.Pattern(), func(w http.ResponseWriter, r *http.Request) { services.serve(route, w, r) })
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuseUnrouted(mux, w, r) })
-	return mux
+	return services.Access.guard(mux)
 }
 
 func refuseUnrouted(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
@@ -69,6 +69,9 @@ func (s *Services) serve(route Route, w http.ResponseWriter, r *http.Request) {
 		if statusOf[failure.Kind] >= http.StatusInternalServerError && r.Context().Err() == nil {
 			level, details = slog.LevelError, append(details, slog.Any("error", err))
 		}
+		if failure.Kind == fault.Unauthenticated {
+			w.Header().Set("WWW-Authenticate", s.Access.challenge(r))
+		}
 		if reply.status == 0 {
 			writeProblem(reply, statusOf[failure.Kind], failure)
 		}
@@ -93,6 +96,9 @@ func (s *Services) run(route Route, w http.ResponseWriter, r *http.Request) (err
 	call := &Call{Services: s, Request: r, Writer: w}
 	if !route.Open {
 		if call.Caller, err = s.authorize(ctx, route, r); err != nil {
+			return err
+		}
+		if err := s.throttle(call.Caller); err != nil {
 			return err
 		}
 	}

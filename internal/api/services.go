@@ -9,6 +9,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/memory/search"
 	"github.com/fleetline/fleetline/internal/trust"
+	"github.com/fleetline/fleetline/internal/trust/rulebook"
 )
 
 // Services is what handlers work with. Package app fills it in.
@@ -23,6 +24,9 @@ type Services struct {
 	Health func(context.Context) (Health, error)
 	KeySet func(context.Context) (signing.KeySet, error)
 
-	Keys   *trust.Keys
-	Search *search.Service
+	Access   Access
+	Tenants  trust.Tenants
+	Rulebook rulebook.Service
+	Keys     *trust.Keys
+	Search   *search.Service
 }

@@ -44,7 +44,10 @@ func systemRoutes() []Route {
 		Method: http.MethodGet, Path: "/openapi.json", Function: FunctionGeneral, Open: true,
 		Summary: "Describe this API",
 		Handler: answer(func(context.Context, *Call) (wire.Raw, error) { return OpenAPI() }),
-	}}
+	},
+		metadataRoute("", "Tell an OAuth client how to get a token for the API"),
+		metadataRoute("/mcp", "Tell an OAuth client how to get a token for the MCP endpoint"),
+	}
 }
 
 func serveReadiness(ctx context.Context, c *Call) error {

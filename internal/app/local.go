@@ -26,6 +26,7 @@ type LocalOptions struct {
 	// DatabaseURL, an administrator's, replaces the embedded database.
 	DatabaseURL string
 	Model       model.Options
+	Access      AccessSettings
 	// Progress receives the steps of the start, and the log.
 	Progress io.Writer
 }
@@ -156,6 +157,8 @@ func (l *Local) wire(ctx context.Context, options LocalOptions) (err error) {
 		fmt.Fprintln(options.Progress, loaded.Notice)
 	}
 	l.Parts.Embedder = loaded.Embedder
+	l.Parts.Access = options.Access
+	l.Parts.Access.CheckHost = true
 	l.Services, err = NewServices(ctx, l.Parts)
 	return err
 }

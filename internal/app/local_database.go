@@ -107,3 +107,12 @@ func migrateAsSoleUser(ctx context.Context, url string) ([]string, error) {
 	}
 	return applied, nil
 }
+
+// OpenAs connects as identity, given an administrator's URL or that login's own.
+func OpenAs(ctx context.Context, dir local.Dir, url string, identity grants.Identity) (*store.DB, error) {
+	logins, err := LocalLogins(ctx, dir, url)
+	if err != nil {
+		return nil, err
+	}
+	return store.Open(ctx, logins.URL(url, identity))
+}

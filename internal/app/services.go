@@ -12,8 +12,6 @@ import (
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/schema"
 	"github.com/fleetline/fleetline/internal/store/searchdb"
-	"github.com/fleetline/fleetline/internal/store/trustdb"
-	"github.com/fleetline/fleetline/internal/trust"
 	"github.com/fleetline/fleetline/model"
 )
 
@@ -28,6 +26,7 @@ type Parts struct {
 	Embedder model.Embedder
 	// ReceiptKey is nil in a process whose routes sign nothing.
 	ReceiptKey *signing.Key
+	Access     AccessSettings
 }
 
 // NewServices wires the domains, once the schema is one that they can serve on.
@@ -53,7 +52,7 @@ func NewServices(ctx context.Context, parts Parts) (*api.Services, error) {
 		Health: parts.health,
 		KeySet: parts.DB.KeySet,
 	}
-	services.Keys = &trust.Keys{Store: trustdb.Store{DB: parts.DB}, Now: parts.Now}
+	parts.wireTrust(services)
 	services.Search = search.New(searchdb.Store{DB: parts.DB}, parts.Embedder, parts.Now)
 	return services, nil
 }

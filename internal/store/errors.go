@@ -24,6 +24,7 @@ const (
 	privilegeDenied      = "42501"
 
 	connectionClass   = "08"
+	loginClass        = "28"
 	resourceClass     = "53" // out of connections, memory or disk
 	interventionClass = "57" // shutting down, starting up, or timed out
 )
@@ -46,6 +47,9 @@ func IsMissingTable(err error) bool { return sqlState(err) == undefinedTable }
 
 // IsDenied reports whether the login lacks a privilege.
 func IsDenied(err error) bool { return sqlState(err) == privilegeDenied }
+
+// IsLoginRefused reports whether the server turned the user or password away.
+func IsLoginRefused(err error) bool { return strings.HasPrefix(sqlState(err), loginClass) }
 
 // lostRace reports whether a rerun would see what this attempt missed.
 func lostRace(err error, raceConstraints []string) bool {

@@ -19,6 +19,7 @@ CREATE TABLE IF NOT EXISTS api_keys (
     agent         text NOT NULL,
     roles         text[] NOT NULL,
     created_at    timestamptz NOT NULL,
+    expires_at    timestamptz,
     FOREIGN KEY (tenant, project) REFERENCES projects (tenant, name)
 );
 
@@ -71,12 +72,4 @@ CREATE TABLE IF NOT EXISTS public_keys (
     purpose    text NOT NULL,
     jwk        text NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now()
-);
-
--- A tenant with no row runs on the built-in rules, which are version 0.
-CREATE TABLE IF NOT EXISTS rulebook_versions (
-    tenant   text NOT NULL REFERENCES tenants (name),
-    version  int8 NOT NULL,
-    document text NOT NULL,
-    PRIMARY KEY (tenant, version)
 );

@@ -24,6 +24,7 @@ type Purpose string
 const (
 	ForReceipts    Purpose = "receipt"
 	ForCheckpoints Purpose = "checkpoint"
+	ForRulebooks   Purpose = "rulebook" // held by people, never by a server
 )
 
 // PublicKey is an Ed25519 JSON Web Key.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -29,6 +30,8 @@ var server struct {
 	logins   schema.Logins
 	// template is the database that tests copy. It is empty on an engine that cannot copy one.
 	template string
+	// ceremony enables that login, which all of the binary's tests share.
+	ceremony sync.Once
 	cleanups []func()
 }
 
@@ -62,6 +65,11 @@ func New(t testing.TB) *Database {
 			t.Fatal(err)
 		}
 	}
+	server.ceremony.Do(func() {
+		if err := schema.EnableCeremony(t.Context(), server.adminURL, server.logins, time.Now().Add(time.Hour)); err != nil {
+			t.Fatal(err)
+		}
+	})
 	database.DB = database.As(t, grants.Runtime)
 	return database
 }
@@ -71,6 +79,21 @@ func Empty(t testing.TB) string {
 	t.Helper()
 	startServer(t)
 	return create(t, "")
+}
+
+// NewLogins names a fresh set of logins, for a test that provisions its own.
+// Their roles are dropped when the binary's tests end.
+func NewLogins() schema.Logins {
+	logins := schema.Logins{Prefix: uniqueName(), Passwords: map[grants.Identity]string{}}
+	for _, identity := range grants.Identities() {
+		logins.Passwords[identity] = rand.Text()
+	}
+	server.cleanups = append(server.cleanups, func() {
+		for _, identity := range grants.Identities() {
+			_, _ = server.admin.Pool.Exec(context.Background(), "DROP ROLE IF EXISTS "+logins.User(identity))
+		}
+	})
+	return logins
 }
 
 // URL reaches the database as identity.
@@ -167,16 +190,8 @@ func start(ctx context.Context) (err error) {
 	if server.admin, err = store.Open(ctx, server.adminURL); err != nil {
 		return err
 	}
-	server.logins = schema.Logins{Prefix: uniqueName(), Passwords: map[grants.Identity]string{}}
-	for _, identity := range grants.Identities() {
-		server.logins.Passwords[identity] = rand.Text()
-	}
-	server.cleanups = append(server.cleanups, func() {
-		for _, identity := range grants.Identities() {
-			_, _ = server.admin.Pool.Exec(ctx, "DROP ROLE IF EXISTS "+server.logins.User(identity))
-		}
-		server.admin.Close()
-	})
+	server.cleanups = append(server.cleanups, server.admin.Close)
+	server.logins = NewLogins()
 	if server.admin.Engine == store.Cockroach {
 		return nil
 	}

@@ -6,9 +6,8 @@ var core = Matrix{
 	"projects":          {Runtime: appendOnly, Audit: read},
 	"api_keys":          {Runtime: appendOnly},
 	"idempotency_keys":  {Runtime: appendEdit},
-	"outbox":            {Runtime: appendOnly, Feed: read, Audit: read},
+	"outbox":            {Runtime: appendOnly, Feed: read, Audit: read, Ceremony: insertOnly},
 	"outbox_pending":    {Runtime: appendOnly, Feed: "SELECT, DELETE", Audit: read},
 	"outbox_payloads":   {Runtime: appendErase, Audit: read},
 	"public_keys":       {Runtime: appendOnly, Feed: appendOnly, Audit: read, Publication: read},
-	"rulebook_versions": {Runtime: read, Audit: read, Ceremony: appendOnly},
 }

@@ -26,6 +26,7 @@ type Privileges string
 
 const (
 	read        Privileges = "SELECT"
+	insertOnly  Privileges = "INSERT"
 	appendOnly  Privileges = "SELECT, INSERT"
 	appendErase Privileges = "SELECT, INSERT, DELETE"
 	appendEdit  Privileges = "SELECT, INSERT, UPDATE"
@@ -44,6 +45,7 @@ func All() Matrix {
 		claims,
 		airspace,
 		ledger,
+		trust,
 	} {
 		maps.Copy(all, area)
 	}

@@ -3,48 +3,24 @@ package schema
 import (
 	"context"
 	"fmt"
-	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
 )
 
-// DefaultLoginPrefix names the logins fleetline_runtime, fleetline_feed and so on.
-const DefaultLoginPrefix = "fleetline"
+// PublicationSearchPath puts the published views in front of the tables.
+const PublicationSearchPath = grants.PublishedSchema + ", public"
 
-// Logins are the database users of one deployment.
-type Logins struct {
-	// Prefix keeps deployments apart on a shared server, where users are global.
-	Prefix    string
-	Passwords map[grants.Identity]string
-}
-
-// User returns the identity's user name.
-func (l Logins) User(identity grants.Identity) string { return l.Prefix + "_" + string(identity) }
-
-// URL returns adminURL with the identity's user and password in place of the admin's.
-func (l Logins) URL(adminURL string, identity grants.Identity) string {
-	parsed, err := url.Parse(adminURL)
-	if err != nil || parsed.Scheme == "" {
-		// In the keyword form of a connection string, a later keyword wins.
-		return fmt.Sprintf("%s user=%s password=%s", adminURL, l.User(identity), l.Passwords[identity])
-	}
-	parsed.User = url.UserPassword(l.User(identity), l.Passwords[identity])
-	return parsed.String()
-}
-
-func (l Logins) role(identity grants.Identity) string {
-	return pgx.Identifier{l.User(identity)}.Sanitize()
-}
-
-// Provision creates the logins, migrates as the migrator, and grants each login
-// what the matrix gives it. It returns the migrations that it applied, and is
-// safe to run again and twice at once.
+// Provision creates the logins, migrates as the migrator, and leaves each login
+// with exactly what the matrix gives it. It returns the migrations that it
+// applied. It is safe to run again and twice at once, and the administrator need
+// not be a superuser: owning the database and CREATEROLE are enough, once
+// pgvector can be installed.
 func Provision(ctx context.Context, adminURL string, logins Logins) (names []string, err error) {
 	admin, err := store.Open(ctx, adminURL)
 	if err != nil {
@@ -52,7 +28,7 @@ func Provision(ctx context.Context, adminURL string, logins Logins) (names []str
 	}
 	defer admin.Close()
 	err = exclusively(ctx, admin, provisionLock, func(conn *pgx.Conn) error {
-		if err := createLogins(ctx, conn, logins); err != nil {
+		if err := createLogins(ctx, conn, admin.Engine, logins); err != nil {
 			return fmt.Errorf("create the logins: %w", err)
 		}
 		migrator, err := store.Open(ctx, logins.URL(adminURL, grants.Migrator))
@@ -63,48 +39,97 @@ func Provision(ctx context.Context, adminURL string, logins Logins) (names []str
 		if names, err = Migrate(ctx, migrator); err != nil {
 			return err
 		}
-		return grant(ctx, migrator, logins)
+		if err := publishViews(ctx, migrator, logins); err != nil {
+			return fmt.Errorf("create the published views: %w", err)
+		}
+		return reconcileGrants(ctx, migrator, logins)
 	})
 	return names, err
 }
 
-func createLogins(ctx context.Context, conn *pgx.Conn, logins Logins) error {
+func createLogins(ctx context.Context, conn *pgx.Conn, engine store.Engine, logins Logins) error {
 	rows, _ := conn.Query(ctx, `SELECT rolname FROM pg_roles`)
 	existing, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return err
 	}
-	var script strings.Builder
+	var statements []string
 	for _, identity := range grants.Identities() {
-		verb := "CREATE"
-		if slices.Contains(existing, logins.User(identity)) {
-			verb = "ALTER"
-		}
-		password, err := conn.PgConn().EscapeString(logins.Passwords[identity])
+		verifier, err := scramVerifier(logins.Passwords[identity])
 		if err != nil {
-			return err
+			return fmt.Errorf("the %s login: %w", identity, err)
 		}
-		fmt.Fprintf(&script, "%s ROLE %s LOGIN PASSWORD '%s';\n", verb, logins.role(identity), password)
+		verb, login := "ALTER", "LOGIN"
+		if !slices.Contains(existing, logins.User(identity)) {
+			verb = "CREATE"
+		}
+		// A role is created unable to log in, and the ceremony's stays as it was left.
+		if identity == grants.Ceremony {
+			login = ""
+		}
+		statements = append(statements, fmt.Sprintf("%s ROLE %s WITH %s PASSWORD '%s'", verb, logins.role(identity), login, verifier))
 	}
-	fmt.Fprintf(&script, "ALTER ROLE %s REPLICATION;\n", logins.role(grants.Feed))
-	fmt.Fprintf(&script, "GRANT CREATE ON SCHEMA public TO %s;\n", logins.role(grants.Migrator))
-	fmt.Fprintf(&script, "GRANT CREATE ON DATABASE %s TO %s;\n",
-		pgx.Identifier{conn.Config().Database}.Sanitize(), logins.role(grants.Migrator))
-	script.WriteString("CREATE EXTENSION IF NOT EXISTS vector;")
-	_, err = conn.Exec(ctx, script.String())
-	return err
+	database, migrator := pgx.Identifier{conn.Config().Database}.Sanitize(), logins.role(grants.Migrator)
+	statements = append(statements,
+		"REVOKE CREATE ON SCHEMA public FROM public",
+		"GRANT CREATE ON SCHEMA public TO "+migrator,
+		"GRANT CREATE ON DATABASE "+database+" TO "+migrator,
+		"ALTER ROLE "+logins.role(grants.Publication)+" SET search_path = "+PublicationSearchPath,
+		"ALTER ROLE "+logins.role(grants.Publication)+" SET default_transaction_read_only = on",
+		"ALTER ROLE "+logins.role(grants.Publication)+" SET statement_timeout = '15s'",
+	)
+	if engine == store.Postgres {
+		statements = append(statements, "REVOKE TEMPORARY ON DATABASE "+database+" FROM public", "CREATE EXTENSION IF NOT EXISTS vector")
+	}
+	if err := run(ctx, conn, engine, statements); err != nil || engine == store.Cockroach {
+		return err
+	}
+	return allowReplication(ctx, conn, logins.role(grants.Feed), slices.Contains(existing, "rds_replication"))
 }
 
-func grant(ctx context.Context, migrator *store.DB, logins Logins) error {
-	matrix := grants.All()
-	var script strings.Builder
-	for _, table := range slices.Sorted(maps.Keys(matrix)) {
-		for identity, privileges := range matrix[table] {
-			fmt.Fprintf(&script, "GRANT %s ON %s TO %s;\n", privileges, table, logins.role(identity))
-		}
+// allowReplication lets the feed stream. Where that cannot be granted, it polls and says so.
+func allowReplication(ctx context.Context, conn *pgx.Conn, feed string, onRDS bool) error {
+	statement := "ALTER ROLE " + feed + " REPLICATION"
+	if onRDS {
+		statement = "GRANT rds_replication TO " + feed
 	}
-	if _, err := migrator.Pool.Exec(ctx, script.String()); err != nil {
-		return fmt.Errorf("grant privileges: %w", err)
+	if _, err := conn.Exec(ctx, statement); !store.IsDenied(err) {
+		return err
+	}
+	return nil
+}
+
+func publishViews(ctx context.Context, migrator *store.DB, logins Logins) error {
+	// Without the barrier, a query's own functions could be shown rows before the view's filter.
+	barrier := "WITH (security_barrier)"
+	if migrator.Engine == store.Cockroach {
+		barrier = ""
+	}
+	publication := logins.role(grants.Publication)
+	statements := []string{
+		"CREATE SCHEMA IF NOT EXISTS " + grants.PublishedSchema,
+		"GRANT USAGE ON SCHEMA " + grants.PublishedSchema + " TO " + publication,
+	}
+	for _, view := range grants.PublishedViews() {
+		statements = append(statements, fmt.Sprintf("CREATE OR REPLACE VIEW %s.%s %s AS SELECT t.* FROM public.%[2]s t WHERE %[4]s",
+			grants.PublishedSchema, view.Table, barrier, view.Where))
+	}
+	return run(ctx, migrator.Pool, migrator.Engine, statements)
+}
+
+type executor interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+}
+
+// run sends DDL: as one transaction on PostgreSQL, and one by one where DDL is not atomic.
+func run(ctx context.Context, to executor, engine store.Engine, statements []string) error {
+	if engine == store.Postgres && len(statements) > 0 {
+		statements = []string{strings.Join(statements, ";\n")}
+	}
+	for _, statement := range statements {
+		if _, err := to.Exec(ctx, statement); err != nil {
+			return err
+		}
 	}
 	return nil
 }

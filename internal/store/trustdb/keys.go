@@ -4,39 +4,59 @@ package trustdb
 import (
 	"context"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/trust"
 )
 
 // Store implements the storage that package trust needs.
-type Store struct{ DB *store.DB }
+type Store struct{ *store.DB }
+
+const selectKeys = `SELECT id, tenant, project, agent, roles, created_at, expires_at, revoked_at
+	FROM api_keys LEFT JOIN key_revocations ON key_id = id `
+
+var scanKey = pgx.RowToAddrOfStructByPos[trust.Key]
 
 // AddKey implements trust.KeyStore.
-func (s Store) AddKey(ctx context.Context, key trust.Key) error {
-	holder := key.Caller
+func (s Store) AddKey(ctx context.Context, key trust.Key, secretSHA256 []byte, events ...event.Event) error {
 	return s.DB.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
-		tx.Write(`INSERT INTO tenants (name, created_at) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING`,
-			holder.Tenant, key.CreatedAt)
-		tx.Write(`INSERT INTO projects (tenant, name, created_at) VALUES ($1, $2, $3) ON CONFLICT (tenant, name) DO NOTHING`,
-			holder.Tenant, holder.Project, key.CreatedAt)
-		tx.Write(`INSERT INTO api_keys (id, secret_sha256, tenant, project, agent, roles, created_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (secret_sha256) DO NOTHING`,
-			key.ID, key.SecretSHA256, holder.Tenant, holder.Project, holder.Agent, holder.Roles, key.CreatedAt)
-		return nil
+		addProject(tx, key.Tenant, key.Project)
+		added, err := store.Exec(ctx, tx, `INSERT INTO api_keys (id, secret_sha256, tenant, project, agent, roles, created_at, expires_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (secret_sha256) DO NOTHING`,
+			key.ID, secretSHA256, key.Tenant, key.Project, key.Agent, key.Roles, key.CreatedAt, key.ExpiresAt)
+		if err != nil || added == 0 {
+			return err
+		}
+		return tx.Append(events...)
 	})
 }
 
 // KeyBySecret implements trust.KeyStore.
 func (s Store) KeyBySecret(ctx context.Context, secretSHA256 []byte) (*trust.Key, error) {
-	key, _, err := store.One(ctx, s.DB, scanKey,
-		`SELECT id, secret_sha256, tenant, project, agent, roles, created_at FROM api_keys WHERE secret_sha256 = $1`, secretSHA256)
+	key, _, err := store.One(ctx, s.DB, scanKey, selectKeys+`WHERE secret_sha256 = $1`, secretSHA256)
 	return key, err
 }
 
-func scanKey(row pgx.CollectableRow) (*trust.Key, error) {
-	var key trust.Key
-	holder := &key.Caller
-	return &key, row.Scan(&key.ID, &key.SecretSHA256, &holder.Tenant, &holder.Project, &holder.Agent, &holder.Roles, &key.CreatedAt)
+// Keys implements trust.KeyStore.
+func (s Store) Keys(ctx context.Context, tenant string, after uuid.UUID, limit int) ([]trust.Key, error) {
+	return store.All(ctx, s.DB, pgx.RowToStructByPos[trust.Key],
+		selectKeys+`WHERE tenant = $1 AND id > $2 ORDER BY id LIMIT $3`, tenant, after, limit)
+}
+
+// RevokeKey implements trust.KeyStore.
+func (s Store) RevokeKey(ctx context.Context, id uuid.UUID, revoked event.Event) (key *trust.Key, err error) {
+	options := store.TxOptions{RaceConstraints: []string{"key_revocations_pkey"}}
+	err = s.DB.Transact(ctx, options, func(tx *store.Tx) error {
+		key, _, err = store.One(ctx, tx, scanKey, selectKeys+`WHERE tenant = $1 AND id = $2`, revoked.Tenant, id)
+		if err != nil || key == nil || key.RevokedAt != nil {
+			return err
+		}
+		key.RevokedAt = &revoked.OccurredAt
+		tx.Write(`INSERT INTO key_revocations (key_id, revoked_at) VALUES ($1, $2)`, id, key.RevokedAt)
+		return tx.Append(revoked)
+	})
+	return key, err
 }

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+// readInput returns a file's bytes, or for "-" those of standard input.
+func readInput(cmd *cobra.Command, path string) ([]byte, error) {
+	if path == "-" {
+		return io.ReadAll(cmd.InOrStdin())
+	}
+	return os.ReadFile(path)
+}
+
+// readJSON decodes a file strictly, whether it was saved as UTF-8 or UTF-16.
+func readJSON[T any](cmd *cobra.Command, path string) (decoded T, err error) {
+	content, err := readInput(cmd, path)
+	if err != nil {
+		return decoded, err
+	}
+	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
+		return decoded, fmt.Errorf("%s: %w", path, err)
+	}
+	if err := wire.Decode(content, &decoded); err != nil {
+		return decoded, fmt.Errorf("%s: %s", path, fault.From(err).Detail)
+	}
+	return decoded, nil
+}

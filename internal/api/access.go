@@ -1,0 +1,142 @@
+package api
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+)
+
+const metadataPath = "/.well-known/oauth-protected-resource"
+
+// Access says who may reach the API, and from where. The zero value takes API
+// keys, at any rate, from anything but another origin's web page.
+type Access struct {
+	// PublicURL is where clients reach the API, if that is not the request's own host.
+	PublicURL string
+	// CheckHost refuses host names other than localhost and PublicURL's, so that
+	// a web page cannot reach a local server by pointing its own name at it.
+	CheckHost bool
+	// CORSOrigins are the other origins whose pages may call.
+	CORSOrigins []string
+	// Tokens, if set, verifies OIDC bearer tokens.
+	Tokens TokenVerifier
+	// CallerLimit, if set, limits each agent's rate in this process.
+	CallerLimit *Limiter
+}
+
+// TokenVerifier turns an issuer's tokens into callers.
+type TokenVerifier interface {
+	Issuer() string
+	// Scopes lists the OAuth scopes that stand for roles.
+	Scopes() []string
+	Authenticate(ctx context.Context, token string) (scope.Caller, error)
+}
+
+// guard keeps web pages out, unless their origin is this one or is listed.
+func (a Access) guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if a.CheckHost && !a.isOwnHost(r.Host) {
+			writeProblem(w, http.StatusForbidden, fault.New(fault.Forbidden, "unknown_host",
+				"this server does not answer to that host name; to serve under it, set FLEETLINE_PUBLIC_URL"))
+			return
+		}
+		w.Header().Add("Vary", "Origin")
+		switch origin := r.Header.Get("Origin"); {
+		case origin == "", origin == a.PublicURL, hostOf(origin) == r.Host:
+		case slices.Contains(a.CORSOrigins, origin):
+			if allowCrossOrigin(w, r, origin); r.Method == http.MethodOptions {
+				w.WriteHeader(http.StatusNoContent)
+				return
+			}
+		default:
+			writeProblem(w, http.StatusForbidden, fault.New(fault.Forbidden, "origin_not_allowed",
+				"pages from that origin may not call this API; list it in FLEETLINE_CORS_ORIGINS"))
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (a Access) isOwnHost(hostPort string) bool {
+	host, _, err := net.SplitHostPort(hostPort)
+	if err != nil {
+		host = strings.Trim(hostPort, "[]")
+	}
+	_, notAnAddress := netip.ParseAddr(host)
+	return notAnAddress == nil || strings.EqualFold(host, "localhost") ||
+		(a.PublicURL != "" && strings.EqualFold(hostPort, hostOf(a.PublicURL)))
+}
+
+func hostOf(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return parsed.Host
+}
+
+func allowCrossOrigin(w http.ResponseWriter, r *http.Request, origin string) {
+	header := w.Header()
+	header.Set("Access-Control-Allow-Origin", origin)
+	header.Set("Access-Control-Expose-Headers", "Retry-After, WWW-Authenticate, "+RequestIDHeader)
+	if r.Method == http.MethodOptions {
+		header.Set("Access-Control-Allow-Methods", "GET, POST, PUT, DELETE")
+		header.Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
+		header.Set("Access-Control-Max-Age", "600")
+	}
+}
+
+// origin is the scheme and host under which the request arrived.
+func (a Access) origin(r *http.Request) string {
+	switch {
+	case a.PublicURL != "":
+		return a.PublicURL
+	case r.TLS != nil || r.URL.Scheme == "https" || r.Header.Get("X-Forwarded-Proto") == "https":
+		return "https://" + r.Host
+	default:
+		return "http://" + r.Host
+	}
+}
+
+// challenge tells an OAuth client where to learn how to get a token.
+func (a Access) challenge(r *http.Request) string {
+	if a.Tokens == nil {
+		return "Bearer"
+	}
+	location := a.origin(r) + metadataPath
+	if r.URL.Path == "/mcp" {
+		location += "/mcp"
+	}
+	return `Bearer resource_metadata="` + location + `"`
+}
+
+// ProtectedResource is RFC 9728 metadata.
+type ProtectedResource struct {
+	Resource             string   `json:"resource"`
+	ResourceName         string   `json:"resource_name"`
+	AuthorizationServers []string `json:"authorization_servers,omitempty"`
+	ScopesSupported      []string `json:"scopes_supported,omitempty"`
+	BearerMethods        []string `json:"bearer_methods_supported"`
+}
+
+func metadataRoute(resourcePath, summary string) Route {
+	return Route{
+		Method: http.MethodGet, Path: metadataPath + resourcePath, Function: FunctionGeneral, Open: true, Summary: summary,
+		Handler: answer(func(_ context.Context, c *Call) (ProtectedResource, error) {
+			metadata := ProtectedResource{
+				Resource: c.Access.origin(c.Request) + resourcePath, ResourceName: "Fleetline", BearerMethods: []string{"header"},
+			}
+			if tokens := c.Access.Tokens; tokens != nil {
+				metadata.AuthorizationServers, metadata.ScopesSupported = []string{tokens.Issuer()}, tokens.Scopes()
+			}
+			return metadata, nil
+		}),
+	}
+}

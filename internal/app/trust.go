@@ -1,0 +1,35 @@
+package app
+
+import (
+	"github.com/fleetline/fleetline/internal/airspace/policy"
+	"github.com/fleetline/fleetline/internal/api"
+	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/trustdb"
+	"github.com/fleetline/fleetline/internal/trust"
+	"github.com/fleetline/fleetline/internal/trust/rulebook"
+)
+
+// RulebookSections lists what the rulebook governs.
+func RulebookSections() rulebook.Sections {
+	return rulebook.Sections{
+		"policy": rulebook.NewSection(policy.Default()),
+	}
+}
+
+// NewRulebook works on rulebooks through db, whose login decides what it may do.
+func NewRulebook(db *store.DB) rulebook.Service {
+	return rulebook.Service{Store: trustdb.Store{DB: db}, Sections: RulebookSections(), Now: now}
+}
+
+// NewTenants manages tenants through the runtime login.
+func NewTenants(db *store.DB) trust.Tenants {
+	storage := trustdb.Store{DB: db}
+	return trust.Tenants{Store: storage, Keys: &trust.Keys{Store: storage, Now: now}}
+}
+
+func (p Parts) wireTrust(services *api.Services) {
+	services.Access = p.access()
+	services.Tenants, services.Rulebook = NewTenants(p.DB), NewRulebook(p.DB)
+	services.Keys = services.Tenants.Keys
+	services.Keys.Now, services.Rulebook.Now = p.Now, p.Now
+}

@@ -1,0 +1,51 @@
+package trustdb
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/kernel/event"
+	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/trust"
+)
+
+// AddProject creates a project, and its tenant, if they are new.
+func (s Store) AddProject(ctx context.Context, tenant, project string) error {
+	return s.DB.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
+		addProject(tx, tenant, project)
+		return nil
+	})
+}
+
+func addProject(tx *store.Tx, tenant, project string) {
+	tx.Write(`INSERT INTO tenants (name, created_at) VALUES ($1, now()) ON CONFLICT (name) DO NOTHING`, tenant)
+	tx.Write(`INSERT INTO projects (tenant, name, created_at) VALUES ($1, $2, now()) ON CONFLICT (tenant, name) DO NOTHING`,
+		tenant, project)
+}
+
+// Tenants returns every tenant's name.
+func (s Store) Tenants(ctx context.Context) ([]string, error) {
+	return store.All(ctx, s.DB, pgx.RowTo[string], `SELECT name FROM tenants ORDER BY name`)
+}
+
+// Projects implements trust.TenantStore.
+func (s Store) Projects(ctx context.Context, tenant string) ([]trust.Project, error) {
+	return store.All(ctx, s.DB, pgx.RowToStructByPos[trust.Project], `SELECT p.name, p.created_at, shown.project IS NOT NULL
+		FROM projects p LEFT JOIN published_projects shown ON shown.tenant = p.tenant AND shown.project = p.name
+		WHERE p.tenant = $1 ORDER BY p.name`, tenant)
+}
+
+// SetPublished implements trust.TenantStore.
+func (s Store) SetPublished(ctx context.Context, project string, published bool, changed event.Event) error {
+	statement := `DELETE FROM published_projects WHERE tenant = $1 AND project = $2`
+	if published {
+		statement = `INSERT INTO published_projects (tenant, project) VALUES ($1, $2) ON CONFLICT (tenant, project) DO NOTHING`
+	}
+	return s.DB.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
+		if affected, err := store.Exec(ctx, tx, statement, changed.Tenant, project); err != nil || affected == 0 {
+			return err
+		}
+		return tx.Append(changed)
+	})
+}

@@ -1,0 +1,70 @@
+package trust
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+)
+
+// RevocationDelay is how long a process goes on trusting a key that it has looked up.
+const RevocationDelay = 3 * time.Second
+
+// Authenticate returns the holder of a key.
+func (k *Keys) Authenticate(ctx context.Context, secret string) (scope.Caller, error) {
+	now, hash := k.Now(), hashSecret(secret)
+	keys := k.recent.at(now)
+	key, known := keys.Load(string(hash))
+	if !known {
+		found, err := k.Store.KeyBySecret(ctx, hash)
+		if err != nil {
+			return scope.Caller{}, err
+		}
+		if found == nil {
+			return scope.Caller{}, refuse("invalid_key", "is not valid")
+		}
+		key = *found
+		keys.Store(string(hash), key)
+	}
+	return key.(Key).holderAt(now)
+}
+
+func (k Key) holderAt(now time.Time) (scope.Caller, error) {
+	switch {
+	case k.RevokedAt != nil:
+		return scope.Caller{}, refuse("revoked_key", "has been revoked")
+	case k.ExpiresAt != nil && !now.Before(*k.ExpiresAt):
+		return scope.Caller{}, refuse("expired_key", "has expired")
+	}
+	return k.Caller, nil
+}
+
+func refuse(code, reason string) error {
+	return fault.New(fault.Unauthenticated, code, "the key %s; an admin can issue a new one", reason)
+}
+
+// recentKeys saves most requests a query. It is dropped whole when it gets old,
+// and a lookup still in flight then lands in the dropped one, not the new.
+type recentKeys struct {
+	mu    sync.Mutex
+	since time.Time
+	keys  *sync.Map
+}
+
+func (r *recentKeys) at(now time.Time) *sync.Map {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// Abs, since the wall clock can also be set back.
+	if r.keys == nil || now.Sub(r.since).Abs() >= RevocationDelay {
+		r.keys, r.since = new(sync.Map), now
+	}
+	return r.keys
+}
+
+func (r *recentKeys) clear() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.keys = nil
+}

@@ -1,0 +1,111 @@
+// Package rulebook governs a tenant's rules: its safety policy and maneuvers,
+// its predicate declarations and detector, and who may change them.
+//
+// Until the rulebook is bootstrapped, an admin key may change it. From then on a
+// version has force only at the end of an unbroken chain of signed proposals.
+package rulebook
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+// Document holds the rules, a section per domain. The domains give them meaning.
+type Document map[string]wire.Raw
+
+// Section is what a domain tells the rulebook about its part of the document.
+type Section struct {
+	builtIn any
+	check   func(wire.Raw) error
+}
+
+// Sections maps each section's name to its description.
+type Sections map[string]Section
+
+// NewSection describes a section whose rules are of builtIn's type.
+func NewSection[Rules interface{ Validate() error }](builtIn Rules) Section {
+	return Section{builtIn: builtIn, check: func(encoded wire.Raw) error {
+		var rules Rules
+		if err := wire.Decode(encoded, &rules); err != nil {
+			return err
+		}
+		return rules.Validate()
+	}}
+}
+
+// complete fills in the sections that document leaves to the built-in rules.
+func (s Sections) complete(document Document) (Document, error) {
+	whole := Document{}
+	for name, section := range s {
+		encoded, err := wire.Marshal(section.builtIn)
+		if err != nil {
+			return nil, err
+		}
+		whole[name] = encoded
+	}
+	maps.Copy(whole, document)
+	return whole, nil
+}
+
+// Check refuses a document that the domains could not serve on.
+func (s Sections) Check(document Document) error {
+	names := slices.Sorted(maps.Keys(s))
+	for name := range document {
+		if _, known := s[name]; !known {
+			return fault.Field(name, "is not a section of the rulebook, which has %v", names)
+		}
+	}
+	for _, name := range names {
+		if document[name] == nil {
+			return fault.Field(name, "is missing from the rulebook")
+		}
+		if err := s[name].check(document[name]); err != nil {
+			return fault.New(fault.Invalid, "invalid_input", "in the %s section, %s", name, fault.From(err).Detail)
+		}
+	}
+	return nil
+}
+
+// Patched applies a JSON merge patch (RFC 7396): objects merge, null removes a
+// member, and anything else, a list included, replaces what was there.
+func (d Document) Patched(patch Document) (Document, error) {
+	patched := maps.Clone(d)
+	if patched == nil {
+		patched = Document{}
+	}
+	for name, change := range patch {
+		switch change.Kind() {
+		case 'n':
+			delete(patched, name)
+		case '{':
+			merged, err := mergeObjects(patched[name], change)
+			if err != nil {
+				return nil, err
+			}
+			patched[name] = merged
+		default:
+			patched[name] = change
+		}
+	}
+	return patched, nil
+}
+
+func mergeObjects(old, change wire.Raw) (wire.Raw, error) {
+	var members, changes Document
+	if old.Kind() == '{' {
+		if err := wire.Unmarshal(old, &members); err != nil {
+			return nil, err
+		}
+	}
+	if err := wire.Unmarshal(change, &changes); err != nil {
+		return nil, err
+	}
+	merged, err := members.Patched(changes)
+	if err != nil {
+		return nil, err
+	}
+	return wire.Marshal(merged)
+}

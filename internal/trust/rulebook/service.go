@@ -1,0 +1,147 @@
+package rulebook
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/fleetline/fleetline/internal/kernel/event"
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/once"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+)
+
+// Store keeps rulebooks.
+type Store interface {
+	once.Log
+	Rulebook(ctx context.Context, tenant string) (Chain, error)
+	// AmendRulebook reads the chain and runs amend in one serializable transaction.
+	AmendRulebook(ctx context.Context, tenant string, amend func(Tx, Chain) error) error
+}
+
+// Tx is the transaction of an amendment.
+type Tx interface {
+	event.Outbox
+	once.Saver
+	AddVersion(version Version, eventID uuid.UUID) error
+}
+
+// Service reads and changes rulebooks.
+type Service struct {
+	Store    Store
+	Sections Sections
+	Now      func() time.Time
+}
+
+// Inspect returns a tenant's verified history, with built-in rules spelled out.
+func (s Service) Inspect(ctx context.Context, tenant string) (Chain, error) {
+	chain, err := s.Store.Rulebook(ctx, tenant)
+	if err != nil {
+		return Chain{}, err
+	}
+	versions := chain.Versions()
+	versions[0].Rules, err = s.Sections.complete(nil)
+	chain.Earlier, chain.InForce = versions[:len(versions)-1], versions[len(versions)-1]
+	return chain, err
+}
+
+// Change is the version that an admin's change made.
+type Change struct {
+	once.Flag
+	Version int64    `json:"version"`
+	Rules   Document `json:"rules"`
+}
+
+// Change applies an admin's merge patch. It is refused after bootstrap.
+func (s Service) Change(ctx context.Context, admin scope.Caller, idempotencyKey string, patch Document) (Change, error) {
+	if len(patch) == 0 {
+		return Change{}, fault.Field("the change", `is empty; it should look like {"policy": {...}}`)
+	}
+	request, err := once.NewRequest(admin, idempotencyKey, "rulebook.change", patch)
+	if err != nil {
+		return Change{}, err
+	}
+	return once.Do(ctx, s.Store, request, func() (change Change, err error) {
+		err = s.Store.AmendRulebook(ctx, admin.Tenant, func(tx Tx, chain Chain) error {
+			if chain.Bootstrapped() {
+				return errSigned
+			}
+			rules, err := s.Sections.Amend(chain.InForce.Rules, patch)
+			if err != nil {
+				return err
+			}
+			change = Change{Version: chain.Last.Version + 1, Rules: rules}
+			if err := add(tx, admin, "rulebook.changed", Version{Version: change.Version, Rules: rules, ActivatedAt: s.Now()}); err != nil {
+				return err
+			}
+			return tx.SaveReply(request, "", change)
+		})
+		return change, err
+	})
+}
+
+// Amend returns rules with a merge patch applied, complete and checked. A
+// section that the patch sets to null goes back to the built-in rules.
+func (s Sections) Amend(rules, patch Document) (Document, error) {
+	rules, err := s.complete(rules)
+	if err != nil {
+		return nil, err
+	}
+	if rules, err = rules.Patched(patch); err != nil {
+		return nil, err
+	}
+	if rules, err = s.complete(rules); err != nil {
+		return nil, err
+	}
+	return rules, s.Check(rules)
+}
+
+// Activation is the outcome of a ceremony.
+type Activation struct {
+	Version
+	// Repeat says that the proposal had been activated before, and nothing changed.
+	Repeat bool `json:"repeat"`
+}
+
+// Activate puts a signed proposal in force: the root, or a successor. Only the
+// ceremony login's Store can do it.
+func (s Service) Activate(ctx context.Context, proposal Proposal) (activation Activation, err error) {
+	statement := proposal.Statement
+	digest, err := statement.SHA256()
+	if err != nil {
+		return Activation{}, err
+	}
+	err = s.Store.AmendRulebook(ctx, statement.Tenant, func(tx Tx, chain Chain) error {
+		for _, version := range chain.Versions() {
+			if version.SHA256 == digest {
+				activation = Activation{Version: version, Repeat: true}
+				return nil
+			}
+		}
+		version, err := chain.admit(proposal, chain.Last.Version+1, s.Now())
+		if err != nil {
+			return err
+		}
+		if err := s.Sections.Check(version.Rules); err != nil {
+			return err
+		}
+		activation = Activation{Version: version}
+		author := scope.Caller{Tenant: statement.Tenant, Project: scope.DefaultProject, Agent: statement.Author}
+		return add(tx, author, "rulebook.activated", version)
+	})
+	return activation, err
+}
+
+func add(tx Tx, author scope.Caller, eventType string, version Version) error {
+	added := event.New(author, eventType, strconv.FormatInt(version.Version, 10), version.ActivatedAt)
+	added.Audience = event.ForTenant
+	if version.SHA256 != "" {
+		added.Facts = map[string]any{"statement_sha256": version.SHA256}
+	}
+	if err := tx.AddVersion(version, added.ID); err != nil {
+		return err
+	}
+	return tx.Append(added)
+}

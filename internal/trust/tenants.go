@@ -1,0 +1,102 @@
+package trust
+
+import (
+	"context"
+	"regexp"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/event"
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+)
+
+// A tenant's name appears in archive paths, so it is kept plain.
+var tenantName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,62}$`)
+
+// Project is a team's or an operator's memory inside a tenant.
+type Project struct {
+	Name      string    `json:"name"`
+	CreatedAt time.Time `json:"created_at"`
+	Published bool      `json:"published" doc:"Whether the public page's login may read it."`
+}
+
+// TenantStore keeps tenants and their projects.
+type TenantStore interface {
+	// Projects returns none for an unknown tenant.
+	Projects(ctx context.Context, tenant string) ([]Project, error)
+	// SetPublished appends changed only if the project was not so already.
+	SetPublished(ctx context.Context, project string, published bool, changed event.Event) error
+}
+
+// Tenants manages tenants and their projects.
+type Tenants struct {
+	Store TenantStore
+	Keys  *Keys
+}
+
+// Create makes a tenant and returns its first admin key. No API key can do this,
+// since each belongs to one tenant: it takes a database credential.
+func (t Tenants) Create(ctx context.Context, name string) (IssuedKey, error) {
+	if !tenantName.MatchString(name) {
+		return IssuedKey{}, fault.Field("the tenant's name", "must be 1 to 63 lowercase letters, digits and hyphens")
+	}
+	projects, err := t.Store.Projects(ctx, name)
+	if err != nil {
+		return IssuedKey{}, err
+	}
+	if len(projects) > 0 || name == scope.DemoTenant {
+		return IssuedKey{}, fault.New(fault.Conflict, "tenant_exists",
+			"the name %q is taken; if that tenant's admin key is lost, run `fleetline tenants recover %s`", name, name)
+	}
+	return t.issueAdminKey(ctx, name)
+}
+
+// Recover issues another admin key for a tenant that has lost its own.
+func (t Tenants) Recover(ctx context.Context, name string) (IssuedKey, error) {
+	projects, err := t.Store.Projects(ctx, name)
+	if err != nil {
+		return IssuedKey{}, err
+	}
+	if len(projects) == 0 {
+		return IssuedKey{}, fault.Missing("tenant %q", name)
+	}
+	return t.issueAdminKey(ctx, name)
+}
+
+func (t Tenants) issueAdminKey(ctx context.Context, tenant string) (IssuedKey, error) {
+	operator := scope.Caller{Tenant: tenant, Project: scope.DefaultProject, Agent: "operator"}
+	return t.Keys.Create(ctx, operator, KeyRequest{Project: scope.DefaultProject, Agent: "admin", Roles: scope.AllRoles()})
+}
+
+// ProjectList is a tenant's projects, by name.
+type ProjectList struct {
+	Projects []Project `json:"projects"`
+}
+
+// Projects lists the admin's tenant.
+func (t Tenants) Projects(ctx context.Context, admin scope.Caller) (ProjectList, error) {
+	projects, err := t.Store.Projects(ctx, admin.Tenant)
+	return ProjectList{projects}, err
+}
+
+// SetPublished opens a project to the public page's login, or closes it.
+func (t Tenants) SetPublished(ctx context.Context, admin scope.Caller, name string, published bool) (Project, error) {
+	projects, err := t.Store.Projects(ctx, admin.Tenant)
+	if err != nil {
+		return Project{}, err
+	}
+	for _, project := range projects {
+		if project.Name != name {
+			continue
+		}
+		eventType := "project.unpublished"
+		if project.Published = published; published {
+			eventType = "project.published"
+		}
+		// The project's own agents should hear that the public can read them.
+		changed := event.New(admin, eventType, name, t.Keys.Now())
+		changed.Project = name
+		return project, t.Store.SetPublished(ctx, name, published, changed)
+	}
+	return Project{}, fault.Missing("project %q", name)
+}
