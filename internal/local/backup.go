@@ -54,7 +54,7 @@ func (d Dir) Backup(ctx context.Context, path string, progress io.Writer) (manif
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), ".fleetline-backup-")
 	if err != nil {
-		return manifest, fmt.Errorf("write the backup to %s: %w", path, err)
+		return manifest, fmt.Errorf("cannot write in %s: %w; name a file in a folder of yours", filepath.Dir(path), errors.Unwrap(err))
 	}
 	defer os.Remove(file.Name())
 

@@ -68,7 +68,7 @@ func (d Dir) acquire() (*Instance, error) {
 func (d Dir) checkOwner() error {
 	var lock syscall.Stat_t
 	if syscall.Stat(d.Path(instanceLockFile), &lock) == nil && int(lock.Uid) != os.Geteuid() && os.Geteuid() == 0 {
-		return fmt.Errorf("%s is in use by user %d: run Fleetline as that user, or take the directory over with chown -R", d, lock.Uid)
+		return fmt.Errorf("%s belongs to user %d: run Fleetline as that user, or take the directory over with chown -R", d, lock.Uid)
 	}
 	return nil
 }
