@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 
 	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
@@ -66,8 +67,8 @@ func (l *Local) Wait(ctx context.Context) error {
 
 // Close drains requests, then stops everything that the instance started.
 func (l *Local) Close() (err error) {
-	for i := len(l.closers) - 1; i >= 0; i-- {
-		err = errors.Join(err, l.closers[i]())
+	for _, closer := range slices.Backward(l.closers) {
+		err = errors.Join(err, closer())
 	}
 	l.closers = nil
 	return err

@@ -136,7 +136,7 @@ func publicKeys(t *testing.T, url string) string {
 func TestExternalDatabase(t *testing.T) {
 	server, err := postgres.Start(t.Context(), postgres.Options{Dir: t.TempDir()})
 	must(t, err)
-	defer server.Stop(t.Context())
+	defer func() { must(t, server.Stop(t.Context())) }()
 
 	t.Run("two instances share an administrator's URL", func(t *testing.T) {
 		setting := "FLEETLINE_DATABASE_URL=" + server.URL("postgres")
