@@ -44,7 +44,7 @@ they use this machine's own, and start it if it is not running.`,
 	_ = root.MarkPersistentFlagDirname("data-dir") // the flag exists
 
 	addGroup(root, "Running", upCommand(), downCommand(), healthCommand(), migrateCommand(), backupCommand(), restoreCommand(), versionCommand(), completionCommand())
-	addGroup(root, "Memory", ingestCommand())
+	addGroup(root, "Memory", ingestCommand(), reembedCommand())
 	addGroup(root, "Airspace")
 	addGroup(root, "Ledger")
 	addGroup(root, "Trust", keysCommand(), projectsCommand(), tenantsCommand(), rulebookCommand(), ceremonyCommand())

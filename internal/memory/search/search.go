@@ -44,11 +44,11 @@ func (s *Service) Search(ctx context.Context, caller scope.Caller, query Query) 
 			return err
 		}
 		result.Warnings = warn(survey.Models)
-		candidates, err := s.shortlist(ctx, reader, caller, request, lookup.Claims, survey)
+		shortlist, err := s.shortlist(ctx, reader, caller, request, lookup.Claims, survey)
 		if err != nil {
 			return err
 		}
-		ranked := slices.DeleteFunc(rank.Fuse(request, candidates), func(hit rank.Hit) bool { return hit.Score < query.MinScore })
+		ranked := slices.DeleteFunc(shortlist.Fuse(), func(hit rank.Hit) bool { return hit.Score < query.MinScore })
 		result.Hits, err = present(ctx, reader, caller, request, lookup.Claims, ranked)
 		return err
 	})
@@ -74,30 +74,30 @@ func warn(models Models) []Warning {
 // shortlist returns both lanes' candidates, with their vectors.
 func (s *Service) shortlist(
 	ctx context.Context, reader Reader, caller scope.Caller, request rank.Request, view ClaimView, survey Survey,
-) ([]rank.Candidate, error) {
+) (rank.Shortlist, error) {
 	corpus, err := s.cache.corpus(ctx, reader, caller, survey.Segments)
 	if err != nil {
-		return nil, err
+		return rank.Shortlist{}, err
 	}
 	if claims := &survey.Evidence.Claims; claims.Count > 0 && request.SeeksNearest() {
 		claims.Nearest, err = reader.NearestClaims(ctx, vector.Pack(request.Vector), request.Model, view, request.Depth(), claims.Count)
 		if err != nil {
-			return nil, err
+			return rank.Shortlist{}, err
 		}
 	}
-	candidates := corpus.Shortlist(request, survey.Evidence)
+	shortlist := corpus.Shortlist(request, survey.Evidence)
 
 	var wanted []rank.Ref
-	for _, candidate := range candidates {
+	for _, candidate := range shortlist.Candidates {
 		if candidate.WantsVector {
 			wanted = append(wanted, candidate.Ref)
 		}
 	}
 	vectors, err := reader.Vectors(ctx, wanted, request.Model)
-	for i := range candidates {
-		candidates[i].Vector = vectors[candidates[i].Ref]
+	for i, candidate := range shortlist.Candidates {
+		shortlist.Candidates[i].Vector = vectors[candidate.Ref]
 	}
-	return candidates, err
+	return shortlist, err
 }
 
 func present(

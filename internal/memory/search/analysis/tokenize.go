@@ -162,40 +162,48 @@ func (t *tokenizer) readWord(text string) (rest string) {
 			}
 		}
 	}
-	head, tail := cutPart(written)
-	if tail != "" {
+	parts := partsOf(written)
+	if len(parts) != 1 || parts[0] != written {
 		t.emit(token{kind: identifier, term: termOf(t.stem(fold(written)))})
 	}
-	for ; head != ""; head, tail = cutPart(tail) {
-		t.emitWord(fold(head))
+	for _, part := range parts {
+		t.emitWord(fold(part))
 	}
 	return rest
 }
 
-// cutPart splits off the first part of parseHTTPReply or v2. A word that mixes letters and digits
-// more freely, such as a hash, stays whole: its fragments would match by chance.
-func cutPart(written string) (head, tail string) {
-	if letters, digits := span(written, unicode.IsLetter); letters != "" && digits != "" {
-		if _, others := span(digits, unicode.IsDigit); others == "" {
-			head, tail = cutPart(letters)
-			return head, tail + digits
-		}
-		return written, ""
+// partsOf finds the words in parseHTTPReply or drone7, and the number in v2. It drops fragments
+// that would match by chance, and leaves whole what mixes letters and digits freely, as a hash does.
+func partsOf(written string) (parts []string) {
+	letters, digits := span(written, func(r rune) bool { return !unicode.IsDigit(r) })
+	if _, others := span(digits, unicode.IsDigit); letters == "" || others != "" {
+		return []string{written}
 	}
-	var last rune
-	for i, r := range written {
-		if unicode.IsDigit(r) {
-			break
+	if digits != "" && strings.EqualFold(letters, "v") {
+		return []string{digits}
+	}
+	for letters != "" {
+		var part string
+		if part, letters = cutCamelCase(letters); len(part) > 1 || part == written {
+			parts = append(parts, part)
 		}
+	}
+	return parts
+}
+
+func cutCamelCase(letters string) (part, rest string) {
+	var last rune
+	for i, r := range letters {
 		if i > 0 && unicode.IsUpper(r) {
-			following, _ := span(written[i+utf8.RuneLen(r):], unicode.IsLower)
-			if unicode.IsLower(last) || unicode.IsUpper(last) && len(following) > len("s") {
-				return written[:i], written[i:]
+			// One small letter after capitals is a plural, as in URLs.
+			following, _ := span(letters[i+utf8.RuneLen(r):], unicode.IsLower)
+			if unicode.IsLower(last) || len(following) > 1 {
+				return letters[:i], letters[i:]
 			}
 		}
 		last = r
 	}
-	return written, ""
+	return letters, ""
 }
 
 func (t *tokenizer) emitWord(folded string) {

@@ -14,12 +14,16 @@ const Fusion = "weighted_sum"
 // MinCosine is the cosine below which a vector alone does not make a hit.
 const MinCosine = 0.18
 
-// The weights add up to 1, and each multiplies a value of at most 1.
+// The weights of the other features, beside 1 for the lexical lane.
 const (
-	lexicalWeight  = 0.55
-	denseWeight    = 0.2
-	feedbackWeight = 0.25
+	trustedDenseWeight = 0.5
+	// An untrusted vector knows only spelling, which the lexical lane knows better.
+	untrustedDenseWeight = 0.1
+	feedbackWeight       = 0.3
 )
+
+// weakMatchShare is the share of a full lexical match below which even the best is a weak one.
+const weakMatchShare = 0.4
 
 // feedbackHits is how many of the best hits stand for the query's topic.
 const feedbackHits = 5
@@ -47,25 +51,19 @@ type contender struct {
 // Fuse returns the request's hits, best first.
 //
 // It adds scores, not ranks: a chunk that alone has a rare identifier should win by a distance,
-// and ranks forget distances. Each lane is scaled by its best candidate, so that models whose
-// cosines run high or low get the same say.
-func Fuse(request Request, candidates []Candidate) []Hit {
+// and ranks forget distances.
+func (s Shortlist) Fuse() []Hit {
+	request := s.request
 	var contenders []contender
-	var bestLexical, bestCosine float64
-	for i := range candidates {
-		c := contender{Candidate: &candidates[i], cosine: candidates[i].Vector.Cosine(request.Vector)}
+	for i := range s.Candidates {
+		c := contender{Candidate: &s.Candidates[i], cosine: s.Candidates[i].Vector.Cosine(request.Vector)}
 		if c.lexical.own+c.lexical.neighbours > 0 || request.TrustsVector && c.cosine >= MinCosine {
 			contenders = append(contenders, c)
-			bestLexical = max(bestLexical, float64(c.lexical.total()))
-			bestCosine = max(bestCosine, c.cosine)
 		}
 	}
-	weights := weights{dense: denseWeight / max(bestCosine, MinCosine)}
-	if bestLexical > 0 {
-		weights.lexical = lexicalWeight / bestLexical
-	}
+	weights := s.weigh(contenders)
 	weights.order(contenders)
-	if bestLexical > 0 {
+	if weights.feedback > 0 {
 		addFeedback(contenders)
 		weights.order(contenders)
 	}
@@ -78,7 +76,7 @@ func Fuse(request Request, candidates []Candidate) []Hit {
 		}
 		taken[c.sourceID]++
 		if c.Claim != 0 || request.MaxPerSourceID == 0 || taken[c.sourceID] <= request.MaxPerSourceID {
-			hits = append(hits, Hit{Ref: c.Ref, Score: c.score, Cosine: c.cosine, Features: weights.explain(c)})
+			hits = append(hits, Hit{Ref: c.Ref, Score: min(c.score, 1), Cosine: c.cosine, Features: weights.explain(c)})
 		}
 	}
 	return hits
@@ -98,13 +96,37 @@ func addFeedback(ordered []contender) {
 }
 
 type weights struct {
-	lexical, dense float64
+	lexical, dense, feedback float64
+}
+
+// weigh scales each lane by its best contender, so that models whose cosines run high or low get
+// the same say, and then all of them so that no score is above 1.
+func (s Shortlist) weigh(contenders []contender) weights {
+	var w weights
+	bestLexical, bestCosine := 0.0, MinCosine
+	for _, c := range contenders {
+		bestLexical, bestCosine = max(bestLexical, float64(c.lexical.total())), max(bestCosine, c.cosine)
+	}
+	hasWords, hasVector := len(s.request.Query.Terms) > 0, s.request.Vector != nil
+	if hasWords {
+		w.lexical = 1
+	}
+	if hasWords && hasVector {
+		w.dense, w.feedback = untrustedDenseWeight, feedbackWeight
+	}
+	if s.request.SeeksNearest() {
+		w.dense = trustedDenseWeight
+		// Chunks that share one common word with the query must not bury a good paraphrase of it.
+		bestLexical = max(bestLexical, weakMatchShare*s.fullMatch)
+	}
+	sum := w.lexical + w.dense + w.feedback
+	return weights{w.lexical / sum / cmp.Or(bestLexical, 1), w.dense / sum / bestCosine, w.feedback / sum}
 }
 
 func (w weights) order(contenders []contender) {
 	for i := range contenders {
 		c := &contenders[i]
-		c.score = w.lexical*float64(c.lexical.total()) + w.dense*max(0, c.cosine) + feedbackWeight*c.feedback
+		c.score = w.lexical*float64(c.lexical.total()) + w.dense*max(0, c.cosine) + w.feedback*c.feedback
 	}
 	slices.SortFunc(contenders, func(a, b contender) int {
 		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.Claim, a.Claim), cmp.Compare(b.Doc, a.Doc))
@@ -123,6 +145,6 @@ func (w weights) explain(c contender) map[string]Feature {
 	add("neighbours", float64(c.lexical.neighbours), w.lexical)
 	add("source", float64(c.lexical.whole), w.lexical)
 	add("dense", c.cosine, w.dense)
-	add("feedback", c.feedback, feedbackWeight)
+	add("feedback", c.feedback, w.feedback)
 	return features
 }

@@ -21,7 +21,8 @@ const (
 
 // lexicalScore is a chunk's score on the lexical lane, part by part.
 type lexicalScore struct {
-	own, opening, neighbours, whole float32
+	chunkScore
+	whole float32
 }
 
 func (s lexicalScore) total() float32 { return s.own + s.opening + s.neighbours + s.whole }
@@ -32,11 +33,20 @@ type lexicalLane struct {
 	evidence Evidence
 	// Chunks and claims share their statistics, so that their scores can be compared.
 	documents, meanLength float32
+	// fullMatch is the score of a text of average length that has each term of the query once.
+	fullMatch float32
 
-	chunks  []struct{ own, opening, neighbours float32 }
+	chunks  []chunkScore
 	reached []int32 // the positions with a score
-	wholes  []struct{ score, count float32 }
+	wholes  []wholeScore
 	claims  map[int64]lexicalScore
+}
+
+type chunkScore struct{ own, opening, neighbours float32 }
+
+type wholeScore struct {
+	score float32
+	count float32 // of the term being added
 }
 
 type match struct {
@@ -48,8 +58,8 @@ func scoreLexically(corpus *Corpus, query analysis.Query, evidence Evidence) *le
 	lane := &lexicalLane{corpus: corpus, evidence: evidence, claims: map[int64]lexicalScore{}}
 	lane.documents = float32(corpus.live + evidence.Claims.Count)
 	lane.meanLength = float32(corpus.totalLength+float64(evidence.Claims.TotalLength)) / lane.documents
-	lane.chunks = make([]struct{ own, opening, neighbours float32 }, len(corpus.chunks))
-	lane.wholes = make([]struct{ score, count float32 }, len(corpus.wholeLengths))
+	lane.chunks = make([]chunkScore, len(corpus.chunks))
+	lane.wholes = make([]wholeScore, len(corpus.wholeLengths))
 	var matches []match
 	for _, term := range query.Terms {
 		matches = lane.appendMatches(matches[:0], term.Term)
@@ -86,6 +96,7 @@ func saturation(count, length, meanLength float32) float32 {
 
 func (l *lexicalLane) addTerm(weight float32, matches []match, claims []ClaimPosting) {
 	weight *= rarity(l.documents, len(matches)+len(claims))
+	l.fullMatch += (1 + wholeShare) * weight * saturation(1, 1, 1)
 	for _, m := range matches {
 		chunk := &l.chunks[m.position]
 		if chunk.own == 0 {
@@ -159,6 +170,5 @@ func (l *lexicalLane) lend(position int32, loan float32) {
 }
 
 func (l *lexicalLane) scoreAt(position int32) lexicalScore {
-	chunk, whole := l.chunks[position], l.wholes[l.corpus.chunks[position].whole]
-	return lexicalScore{chunk.own, chunk.opening, chunk.neighbours, wholeShare * whole.score}
+	return lexicalScore{l.chunks[position], wholeShare * l.wholes[l.corpus.chunks[position].whole].score}
 }

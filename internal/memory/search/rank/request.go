@@ -1,8 +1,6 @@
 package rank
 
 import (
-	"slices"
-
 	"github.com/fleetline/fleetline/internal/memory/search/analysis"
 	"github.com/fleetline/fleetline/internal/memory/search/segment"
 	"github.com/fleetline/fleetline/model"
@@ -33,7 +31,7 @@ type Request struct {
 // NewRequest prepares a text for both lanes, or for only the one named.
 //
 // Every model gives nonsense a vector, pieced together from fragments of words, and some chunk
-// always lies near it. So the vector is trusted only if the model knows a word of the query.
+// always lies near it. So the vector is trusted only if the model knows at least half of the words.
 func NewRequest(text string, embedder model.Embedder, only Lane) Request {
 	request := Request{Model: embedder.Identity(), TrustsVector: only == Dense}
 	if only != Dense {
@@ -42,7 +40,13 @@ func NewRequest(text string, embedder model.Embedder, only Lane) Request {
 	if only != Lexical {
 		request.Vector = embedder.Embed(text)
 	}
-	if slices.ContainsFunc(request.Query.Words, embedder.Knows) {
+	known := 0
+	for _, word := range request.Query.Words {
+		if embedder.Knows(word) {
+			known++
+		}
+	}
+	if known > 0 && 2*known >= len(request.Query.Words) {
 		request.TrustsVector = true
 	}
 	return request

@@ -36,8 +36,16 @@ type Candidate struct {
 	lexical  lexicalScore
 }
 
-// Shortlist returns the candidates of both lanes.
-func (c *Corpus) Shortlist(request Request, evidence Evidence) []Candidate {
+// Shortlist holds the candidates of both lanes.
+type Shortlist struct {
+	Candidates []Candidate
+
+	request   Request
+	fullMatch float64
+}
+
+// Shortlist lets each lane name its candidates.
+func (c *Corpus) Shortlist(request Request, evidence Evidence) Shortlist {
 	lane := scoreLexically(c, request.Query, evidence)
 	matching := make([]scored[int32], len(lane.reached))
 	for i, position := range lane.reached {
@@ -62,7 +70,7 @@ func (c *Corpus) Shortlist(request Request, evidence Evidence) []Candidate {
 			Ref: Ref{Claim: claim}, WantsVector: request.Vector != nil, lexical: lane.claims[claim],
 		})
 	}
-	return candidates
+	return Shortlist{candidates, request, float64(lane.fullMatch)}
 }
 
 // admit returns the best depth positions of the request's source. It takes only a few from each
