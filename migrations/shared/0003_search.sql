@@ -15,7 +15,7 @@ CREATE TABLE IF NOT EXISTS search_locks (
     PRIMARY KEY (tenant, project)
 );
 
--- The two keys share no prefix, so that stale statistics cannot make the planner confuse them.
+-- The two keys share no prefix, so that a lookup by number has only one index to choose from.
 CREATE TABLE IF NOT EXISTS chunks (
     tenant           text NOT NULL,
     project          text NOT NULL,

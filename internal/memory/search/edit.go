@@ -131,7 +131,7 @@ func (e *edit) add(rows []Row, model string) {
 	for i := range rows {
 		row := &rows[i]
 		row.Doc = last + 1 + int64(i)
-		builder.Add(segment.NewEntry(row.Doc, row.Coordinates, row.Index, row.Vector), analyser.Document(row.Text))
+		builder.Add(segment.NewEntry(row.Doc, row.Coordinates, row.Index), row.Vector.Sketch(), analyser.Document(row.Text))
 	}
 	added := builder.Build(model)
 	e.InsertChunks(rows)

@@ -16,6 +16,10 @@ import (
 // chunkColumns are followed by the metadata and the text in every query that scanChunk reads.
 const chunkColumns = `doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent`
 
+// withChunkIDs selects the chunks whose ids are in $3. It tests the scope in a way that no index
+// serves, or the planner, believing the project small, might read all of it through the primary key.
+const withChunkIDs = `chunk_id = ANY($3) AND tenant IS NOT DISTINCT FROM $1 AND project IS NOT DISTINCT FROM $2`
+
 func scanChunk(row pgx.CollectableRow) (r search.Row, err error) {
 	err = row.Scan(&r.Doc, &r.ChunkID, &r.SourceConfigID, &r.Source, &r.SourceID, &r.SHA256, &r.Index, &r.Agent, &r.Metadata, &r.Text)
 	return r, err
@@ -30,7 +34,7 @@ func orNil(row search.Row, found bool, err error) (*search.Row, error) {
 
 func (c corpus) Chunk(ctx context.Context, id string) (*search.Row, error) {
 	return orNil(store.One(ctx, c, scanChunk, `SELECT `+chunkColumns+`, metadata, text
-		FROM chunks WHERE tenant = $1 AND project = $2 AND chunk_id = $3`, scoped(c.caller, id)...))
+		FROM chunks WHERE `+withChunkIDs, scoped(c.caller, []string{id})...))
 }
 
 func (c corpus) Page(ctx context.Context, sourceConfigID string, after int64, limit int, withContent bool) ([]search.Row, error) {
@@ -52,8 +56,7 @@ func Coordinates(ctx context.Context, q store.Querier, caller scope.Caller, chun
 	var batch pgx.Batch
 	var at chunk.Coordinates
 	queueEach(&batch, []any{&at.ChunkID, &at.SourceConfigID, &at.Source, &at.SourceID, &at.SHA256}, func() { found[at.ChunkID] = at },
-		`SELECT chunk_id, source_config_id, source, source_id, sha256 FROM chunks
-		WHERE tenant = $1 AND project = $2 AND chunk_id = ANY($3)`, scoped(caller, chunkIDs)...)
+		`SELECT chunk_id, source_config_id, source, source_id, sha256 FROM chunks WHERE `+withChunkIDs, scoped(caller, chunkIDs)...)
 	for _, chunkID := range chunkIDs {
 		if id, isClaim := search.ClaimIDOf(chunkID); isClaim {
 			var sha256 string
@@ -70,8 +73,7 @@ func (c corpus) Versions(ctx context.Context, chunkIDs []string) (map[string]sea
 	var id string
 	var version search.Version
 	queueEach(&batch, []any{&id, &version.Doc, &version.Fingerprint}, func() { versions[id] = version },
-		`SELECT chunk_id, doc, fingerprint FROM chunks WHERE tenant = $1 AND project = $2 AND chunk_id = ANY($3)`,
-		scoped(c.caller, chunkIDs)...)
+		`SELECT chunk_id, doc, fingerprint FROM chunks WHERE `+withChunkIDs, scoped(c.caller, chunkIDs)...)
 	return versions, c.Send(ctx, &batch)
 }
 

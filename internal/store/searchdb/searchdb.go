@@ -30,7 +30,10 @@ func scoped(caller scope.Caller, args ...any) []any {
 
 // View implements search.Store.
 func (s Store) View(ctx context.Context, caller scope.Caller, read func(search.Reader) error) error {
-	return s.DB.View(ctx, func(tx *store.Tx) error { return read(corpus{tx, caller}) })
+	return s.DB.View(ctx, func(tx *store.Tx) error {
+		preferIndexes(tx)
+		return read(corpus{tx, caller})
+	})
 }
 
 // Edit implements search.Store.
@@ -40,6 +43,7 @@ func (s Store) View(ctx context.Context, caller scope.Caller, read func(search.R
 func (s Store) Edit(ctx context.Context, caller scope.Caller, work func(search.Editor, search.Head) error) error {
 	return s.DB.Transact(ctx, store.TxOptions{Isolation: pgx.ReadCommitted, RaceConstraints: []string{"search_models_pkey"}},
 		func(tx *store.Tx) error {
+			preferIndexes(tx)
 			tx.Write(`INSERT INTO search_locks (tenant, project, edits) VALUES ($1, $2, 1)
 				ON CONFLICT (tenant, project) DO UPDATE SET edits = search_locks.edits + 1`, scoped(caller)...)
 			var batch pgx.Batch
@@ -51,6 +55,14 @@ func (s Store) Edit(ctx context.Context, caller scope.Caller, work func(search.E
 			}
 			return work(corpus{tx, caller}, head)
 		})
+}
+
+// preferIndexes keeps PostgreSQL from scanning a table that was small when a statement was first
+// planned. One import can make it a thousand times larger. With that settled, one plan suits every call.
+func preferIndexes(tx *store.Tx) {
+	if tx.Engine == store.Postgres {
+		tx.Write(`SELECT set_config('enable_seqscan', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`)
+	}
 }
 
 // queueEach adds a query to a batch. For each row it fills the targets and calls use.

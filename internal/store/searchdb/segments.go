@@ -26,7 +26,7 @@ func (c corpus) Tables(ctx context.Context, segments []segment.Info) ([]segment.
 			QueryRow(func(row pgx.Row) error {
 				var entries []byte
 				err := row.Scan(&entries)
-				tables[i] = segment.Table{Info: info, Entries: segment.DecodeEntries(entries)}
+				tables[i] = segment.DecodeTable(info, entries)
 				return err
 			})
 	}
@@ -43,7 +43,7 @@ func (c corpus) InsertSegment(added segment.Segment) {
 			(tenant, project, id, revision, model, first_doc, last_doc, entry_count, live_count, posting_count, block_count, entries)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
 		scoped(c.caller, info.ID, info.Revision, info.Model, info.FirstDoc, info.LastDoc,
-			info.Entries, info.Live, info.Postings, info.Blocks, segment.EncodeEntries(added.Entries))...)
+			info.Entries, info.Live, info.Postings, info.Blocks, added.Encode())...)
 	var numbers []int
 	var blocks [][]byte
 	for number, block := range added.Blocks {
@@ -59,7 +59,7 @@ func (c corpus) InsertSegment(added segment.Segment) {
 func (c corpus) UpdateTable(table segment.Table) {
 	c.Write(`UPDATE search_segments SET revision = $4, model = $5, live_count = $6, entries = $7
 		WHERE tenant = $1 AND project = $2 AND id = $3`,
-		scoped(c.caller, table.Info.ID, table.Info.Revision, table.Info.Model, table.Info.Live, segment.EncodeEntries(table.Entries))...)
+		scoped(c.caller, table.Info.ID, table.Info.Revision, table.Info.Model, table.Info.Live, table.Encode())...)
 }
 
 func (c corpus) DeleteSegment(info segment.Info) {

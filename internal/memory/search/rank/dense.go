@@ -13,31 +13,35 @@ import (
 func (c *Corpus) nearest(request Request, count int) []scored[int32] {
 	const excluded = math.MaxUint16
 	probe := vector.NewProbe(request.Vector)
-	source := segment.KeyOf(request.Source)
+	source, anySource := segment.KeyOf(request.Source), request.Source == ""
 
-	distances := make([]uint16, 0, len(c.chunks))
+	distances := make([]uint16, len(c.chunks))
 	var histogram [model.Dimensions + 1]int
-	for _, table := range c.tables {
+	for t, table := range c.tables {
 		sameModel := table.Info.Model == request.Model
-		for i := range table.Entries {
-			entry, distance := &table.Entries[i], excluded
-			if sameModel && entry.IsLive() && (request.Source == "" || entry.Source == source) {
-				distance = probe.Distance(&entry.Sketch)
+		// Most tables need no look at their entries, which halves the memory that a scan reads.
+		admitsAll := anySource && table.Info.Live == table.Info.Entries
+		distances := distances[c.starts[t]:]
+		for i := range table.Sketches {
+			distances[i] = excluded
+			if sameModel && (admitsAll || table.Entries[i].IsLive() && (anySource || table.Entries[i].Source == source)) {
+				distance := probe.Distance(&table.Sketches[i])
+				distances[i] = uint16(distance)
 				histogram[distance]++
 			}
-			distances = append(distances, uint16(distance))
 		}
 	}
 
-	radius := 0
-	for within := histogram[0]; within < count && radius < model.Dimensions; within += histogram[radius] {
+	radius, within := 0, histogram[0]
+	for ; within < count && radius < model.Dimensions; within += histogram[radius] {
 		radius++
 	}
-	near := make([]scored[int32], 0, count)
-	for position, distance := range distances {
-		if int(distance) <= radius {
-			entry, _ := c.at(int32(position))
-			near = append(near, scored[int32]{int32(position), probe.Closeness(&entry.Sketch)})
+	near := make([]scored[int32], 0, within)
+	for t, table := range c.tables {
+		for i, distance := range distances[c.starts[t]:][:len(table.Sketches)] {
+			if int(distance) <= radius {
+				near = append(near, scored[int32]{c.starts[t] + int32(i), float32(probe.Closeness(&table.Sketches[i]))})
+			}
 		}
 	}
 	return near

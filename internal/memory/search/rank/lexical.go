@@ -2,6 +2,7 @@ package rank
 
 import (
 	"math"
+	"sync"
 
 	"github.com/fleetline/fleetline/internal/memory/search/analysis"
 )
@@ -54,11 +55,17 @@ type match struct {
 	count    float32
 }
 
+// lanePool spares each search an allocation the size of the corpus.
+var lanePool = sync.Pool{New: func() any { return new(lexicalLane) }}
+
 func scoreLexically(corpus *Corpus, query analysis.Query, evidence Evidence) *lexicalLane {
-	lane := &lexicalLane{corpus: corpus, evidence: evidence, claims: map[int64]lexicalScore{}}
+	lane := lanePool.Get().(*lexicalLane)
+	lane.corpus, lane.evidence, lane.claims = corpus, evidence, map[int64]lexicalScore{}
 	lane.documents = float32(corpus.live + evidence.Claims.Count)
 	lane.meanLength = float32(corpus.totalLength+float64(evidence.Claims.TotalLength)) / lane.documents
-	lane.chunks = make([]chunkScore, len(corpus.chunks))
+	if len(lane.chunks) < len(corpus.chunks) {
+		lane.chunks = make([]chunkScore, len(corpus.chunks))
+	}
 	lane.wholes = make([]wholeScore, len(corpus.wholeLengths))
 	var matches []match
 	for _, term := range query.Terms {
@@ -72,6 +79,15 @@ func scoreLexically(corpus *Corpus, query analysis.Query, evidence Evidence) *le
 	}
 	lane.lendToNeighbours()
 	return lane
+}
+
+// release returns the lane to the pool, with every score back at zero.
+func (l *lexicalLane) release() {
+	for _, position := range l.reached {
+		l.chunks[position] = chunkScore{}
+	}
+	*l = lexicalLane{chunks: l.chunks, reached: l.reached[:0]}
+	lanePool.Put(l)
 }
 
 func (l *lexicalLane) appendMatches(matches []match, term analysis.Term) []match {
@@ -98,11 +114,7 @@ func (l *lexicalLane) addTerm(weight float32, matches []match, claims []ClaimPos
 	weight *= rarity(l.documents, len(matches)+len(claims))
 	l.fullMatch += (1 + wholeShare) * weight * saturation(1, 1, 1)
 	for _, m := range matches {
-		chunk := &l.chunks[m.position]
-		if chunk.own == 0 {
-			l.reached = append(l.reached, m.position)
-		}
-		chunk.own += weight * saturation(m.count, l.corpus.chunks[m.position].length, l.meanLength)
+		l.reach(m.position).own += weight * saturation(m.count, l.corpus.chunks[m.position].length, l.meanLength)
 	}
 	for _, posting := range claims {
 		score := l.claims[posting.Claim]
@@ -114,7 +126,7 @@ func (l *lexicalLane) addTerm(weight float32, matches []match, claims []ClaimPos
 
 func (l *lexicalLane) addOpening(matches []match, claims []ClaimPosting) {
 	for _, m := range matches {
-		l.chunks[m.position].opening = openingBonus
+		l.reach(m.position).opening = openingBonus
 	}
 	for _, posting := range claims {
 		score := l.claims[posting.Claim]
@@ -159,14 +171,18 @@ func (l *lexicalLane) lendToNeighbours() {
 }
 
 func (l *lexicalLane) lend(position int32, loan float32) {
-	if position == none {
-		return
+	if position != none {
+		l.reach(position).neighbours += loan
 	}
-	chunk := &l.chunks[position]
-	if chunk.own == 0 && chunk.neighbours == 0 {
+}
+
+// reach returns a chunk's score, which the caller must then raise.
+func (l *lexicalLane) reach(position int32) *chunkScore {
+	score := &l.chunks[position]
+	if *score == (chunkScore{}) {
 		l.reached = append(l.reached, position)
 	}
-	chunk.neighbours += loan
+	return score
 }
 
 func (l *lexicalLane) scoreAt(position int32) lexicalScore {

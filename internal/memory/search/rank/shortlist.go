@@ -2,7 +2,6 @@ package rank
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/memory/search/segment"
@@ -47,6 +46,7 @@ type Shortlist struct {
 // Shortlist lets each lane name its candidates.
 func (c *Corpus) Shortlist(request Request, evidence Evidence) Shortlist {
 	lane := scoreLexically(c, request.Query, evidence)
+	defer lane.release()
 	matching := make([]scored[int32], len(lane.reached))
 	for i, position := range lane.reached {
 		matching[i] = scored[int32]{position, lane.scoreAt(position).total()}
@@ -76,24 +76,30 @@ func (c *Corpus) Shortlist(request Request, evidence Evidence) Shortlist {
 // admit returns the best depth positions of the request's source. It takes only a few from each
 // source id, so that one long text cannot fill a shortlist that the cap would then empty.
 func (c *Corpus) admit(request Request, pool []scored[int32], depth int) []int32 {
-	source, quota := segment.KeyOf(request.Source), depthPerHit*min(request.MaxPerSourceID, depth)
-	for width := 2 * depth; ; width *= 8 {
-		var admitted []int32
-		taken := map[segment.Key]int{}
-		for _, item := range best(pool, width) {
+	if request.Source != "" {
+		source := segment.KeyOf(request.Source)
+		pool = slices.DeleteFunc(pool, func(item scored[int32]) bool {
 			entry, _ := c.at(item.id)
-			if request.Source != "" && entry.Source != source || quota > 0 && taken[entry.SourceID] == quota {
-				continue
-			}
-			taken[entry.SourceID]++
-			if admitted = append(admitted, item.id); len(admitted) == depth {
-				return admitted
-			}
-		}
-		if width >= len(pool) {
-			return admitted
-		}
+			return entry.Source != source
+		})
 	}
+	quota := cmp.Or(depthPerHit*min(request.MaxPerSourceID, depth), depth)
+	admitFrom := func(ordered []scored[int32]) (admitted []int32) {
+		taken := map[segment.Key]int{}
+		for i := 0; i < len(ordered) && len(admitted) < depth; i++ {
+			entry, _ := c.at(ordered[i].id)
+			if taken[entry.SourceID]++; taken[entry.SourceID] <= quota {
+				admitted = append(admitted, ordered[i].id)
+			}
+		}
+		return admitted
+	}
+	// The best few nearly always do, and sorting the whole pool costs more than the rest of a search.
+	if admitted := admitFrom(best(pool, 2*depth)); len(admitted) >= depth/2 {
+		return admitted
+	}
+	slices.SortFunc(pool, byRank)
+	return admitFrom(pool)
 }
 
 func bestClaims(lane *lexicalLane, depth int) (claims []int64) {
@@ -122,19 +128,16 @@ func byRank[ID cmp.Ordered](a, b scored[ID]) int {
 
 // best returns the first count of pool in order of rank, without sorting the rest.
 func best[ID cmp.Ordered](pool []scored[ID], count int) []scored[ID] {
-	kept := make([]scored[ID], 0, min(2*count, len(pool)))
-	threshold := float32(math.Inf(-1))
+	kept := make([]scored[ID], 0, count+1)
 	for _, item := range pool {
-		if item.score < threshold {
+		if len(kept) == count && item.score < kept[count-1].score {
 			continue
 		}
-		if kept = append(kept, item); len(kept) == 2*count {
-			slices.SortFunc(kept, byRank)
-			kept, threshold = kept[:count], kept[count-1].score
-		}
+		at, _ := slices.BinarySearchFunc(kept, item, byRank)
+		kept = slices.Insert(kept, at, item)
+		kept = kept[:min(count, len(kept))]
 	}
-	slices.SortFunc(kept, byRank)
-	return kept[:min(count, len(kept))]
+	return kept
 }
 
 func distinct[ID cmp.Ordered](ids []ID) []ID {

@@ -36,6 +36,7 @@ func Merge(run []Segment) Segment {
 			if entry.IsLive() {
 				ordinals[i] = uint16(len(merged.entries))
 				merged.entries = append(merged.entries, entry)
+				merged.sketches = append(merged.sketches, segment.Sketches[i])
 			}
 		}
 		for _, block := range segment.Blocks {

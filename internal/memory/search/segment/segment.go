@@ -7,7 +7,6 @@ package segment
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/fleetline/fleetline/internal/memory/search/analysis"
 	"github.com/fleetline/fleetline/internal/memory/search/vector"
@@ -35,31 +34,6 @@ type Info struct {
 // BlockOf returns the number of the block that holds a term, if the segment has the term at all.
 func (i Info) BlockOf(term analysis.Term) int { return int(int64(term) % int64(i.Blocks)) }
 
-// Table is a segment's entries.
-type Table struct {
-	Info    Info
-	Entries []Entry
-}
-
-// Remove blanks the entries of the given chunks, whose numbers must be sorted.
-func (t *Table) Remove(docs []int64) {
-	for i, entry := range t.Entries {
-		if _, found := slices.BinarySearch(docs, entry.Doc); found {
-			t.Entries[i] = Entry{}
-			t.Info.Live--
-		}
-	}
-	t.Info.Revision = rand.Int64()
-}
-
-// Resketch replaces every sketch with one from another model.
-func (t *Table) Resketch(model string, sketches map[int64]vector.Sketch) {
-	for i, entry := range t.Entries {
-		t.Entries[i].Sketch = sketches[entry.Doc]
-	}
-	t.Info.Model, t.Info.Revision = model, rand.Int64()
-}
-
 // Segment is a table with its blocks.
 type Segment struct {
 	Table
@@ -69,17 +43,18 @@ type Segment struct {
 // Builder gathers chunks into a segment. The zero value is ready.
 type Builder struct {
 	entries  []Entry
+	sketches []vector.Sketch
 	postings []posting
 }
 
 // Add appends a chunk, whose number must be above those before it. At most MaxEntries fit.
-func (b *Builder) Add(entry Entry, document analysis.Document) {
+func (b *Builder) Add(entry Entry, sketch vector.Sketch, document analysis.Document) {
 	ordinal := uint16(len(b.entries))
 	for term, count := range document.Counts {
 		b.postings = append(b.postings, posting{term, ordinal, uint16(min(count, math.MaxUint16))})
 	}
 	entry.Length = uint32(document.Length)
-	b.entries = append(b.entries, entry)
+	b.entries, b.sketches = append(b.entries, entry), append(b.sketches, sketch)
 }
 
 // Build packs what has been added, which must be at least one chunk.
@@ -91,5 +66,5 @@ func (b *Builder) Build(model string) Segment {
 		Entries: len(b.entries), Live: len(b.entries),
 		Postings: len(b.postings), Blocks: len(blocks),
 	}
-	return Segment{Table{info, b.entries}, blocks}
+	return Segment{Table{info, b.entries, b.sketches}, blocks}
 }

@@ -58,36 +58,42 @@ func (p Packed) Sketch() Sketch {
 type Probe struct {
 	sketch Sketch
 	// sums[i][b] adds up the rotated query over the dimensions that b sets in byte i of a sketch.
-	sums [model.Dimensions / 8][256]float32
+	// Small integers keep the table in the CPU's first cache.
+	sums [model.Dimensions / 8][256]int16
 }
 
-// NewProbe prepares a query.
+// probeScale leaves a sum of eight components well inside an int16. Two rounds of rotate stretch
+// a vector of length 1 to length 512.
+const probeScale = 16
+
+// NewProbe prepares a query of length 1.
 func NewProbe(query []float32) *Probe {
 	rotated := rotate(query)
 	probe := &Probe{sketch: signsOf(&rotated)}
 	for i := range probe.sums {
 		sums := &probe.sums[i]
 		for b := 1; b < len(sums); b++ {
-			sums[b] = sums[b&(b-1)] + rotated[8*i+bits.TrailingZeros(uint(b))]
+			sums[b] = sums[b&(b-1)] + int16(probeScale*rotated[8*i+bits.TrailingZeros(uint(b))])
 		}
 	}
 	return probe
 }
 
 // Distance counts the bits in which s differs from the query's own sketch. It is the quickest estimate.
-func (p *Probe) Distance(s *Sketch) (distance int) {
-	for i := range s {
-		distance += bits.OnesCount64(s[i] ^ p.sketch[i])
-	}
-	return distance
+func (p *Probe) Distance(s *Sketch) int {
+	q := &p.sketch
+	return bits.OnesCount64(s[0]^q[0]) + bits.OnesCount64(s[1]^q[1]) + bits.OnesCount64(s[2]^q[2]) + bits.OnesCount64(s[3]^q[3]) +
+		bits.OnesCount64(s[4]^q[4]) + bits.OnesCount64(s[5]^q[5]) + bits.OnesCount64(s[6]^q[6]) + bits.OnesCount64(s[7]^q[7])
 }
 
 // Closeness grows with the cosine between the query and the vector behind s. It is slower than
 // Distance and more accurate, since it keeps the query's magnitudes.
-func (p *Probe) Closeness(s *Sketch) (closeness float32) {
+func (p *Probe) Closeness(s *Sketch) (closeness int) {
 	for i, word := range s {
-		for j := range 8 {
-			closeness += p.sums[8*i+j][byte(word>>(8*j))]
+		sums := (*[8][256]int16)(p.sums[8*i:])
+		for j := range sums {
+			closeness += int(sums[j][byte(word)])
+			word >>= 8
 		}
 	}
 	return closeness

@@ -30,7 +30,8 @@ func NewIndex(records []chunk.Record, embedder model.Embedder) *Index {
 			packed := vector.Pack(embedder.Embed(record.Text))
 			index.vectors = append(index.vectors, packed)
 			at := chunk.Coordinates{Source: record.Source, SourceID: record.SourceID}
-			builder.Add(segment.NewEntry(int64(len(index.vectors)), at, record.ChunkIndex, packed), analyser.Document(record.Text))
+			entry := segment.NewEntry(int64(len(index.vectors)), at, record.ChunkIndex)
+			builder.Add(entry, packed.Sketch(), analyser.Document(record.Text))
 		}
 		built := builder.Build(embedder.Identity())
 		tables = append(tables, built.Table)
