@@ -53,10 +53,12 @@ func (s *Service) book(tx Tx, caller scope.Caller, d *decision, retries int) (Ro
 		tx.LeaveCorridors(caller.Tenant, d.base)
 	}
 	tx.UseCorridors(caller.Tenant, route.RouteID, d.chosen.proof.CorridorSlots)
-	tx.PutCommand(caller.Tenant, command)
 
 	booked := routeEvent(caller, eventType, *route)
 	booked.Facts["receipt_id"], booked.Facts["receipt_sha256"], booked.Facts["command_id"] = route.ReceiptID, signed.ContentHash, command.ID
+	if err := tx.PutCommand(command, booked); err != nil {
+		return Route{}, err
+	}
 	if err := tx.PutRoute(record, booked); err != nil {
 		return Route{}, err
 	}

@@ -108,8 +108,10 @@ func (s *Service) move(ctx context.Context, caller scope.Caller, key, routeID st
 		}
 		if booked && t.to == Cancelled {
 			revocation := newCommand(Revoke, *route)
-			tx.PutCommand(caller.Tenant, revocation)
 			route.CommandID, moved.Facts["command_id"] = revocation.ID, revocation.ID
+			if err := tx.PutCommand(revocation, moved); err != nil {
+				return Route{}, err
+			}
 		}
 		return *route, tx.PutRoute(record, moved)
 	})

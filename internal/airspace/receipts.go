@@ -17,17 +17,15 @@ import (
 
 // Receipt returns one of the project's receipts, with what the feed has added to it.
 func (s *Service) Receipt(ctx context.Context, caller scope.Caller, id string) (receipt.Reply, error) {
-	if !caller.Has(scope.Fly) { // whoever may commit may see what was granted
-		if err := caller.Require(scope.Read); err != nil {
-			return receipt.Reply{}, err
-		}
+	if err := caller.Require(scope.Read); err != nil {
+		return receipt.Reply{}, err
 	}
 	record, _, err := s.visibleReceipt(ctx, caller, id)
 	if err != nil {
 		return receipt.Reply{}, err
 	}
-	settlement, err := s.Ledger.Settlement(ctx, record)
-	return receipt.Reply{Signed: record.Signed, Settlement: settlement}, err
+	standing, err := s.Ledger.Standing(ctx, record.Tenant, record.EventID, record.ID)
+	return receipt.Reply{Signed: record.Signed, Standing: standing}, err
 }
 
 // Export gives an auditor a receipt with all that is needed to prove it again with no server.
@@ -43,10 +41,10 @@ func (s *Service) Export(ctx context.Context, caller scope.Caller, id string) (e
 	if export.Evidence, err = s.evidence(ctx, record, issued); err != nil {
 		return export, err
 	}
-	if export.Settlement, err = s.Ledger.Settlement(ctx, record); err != nil {
+	if export.Standing, err = s.Ledger.Standing(ctx, record.Tenant, record.EventID, record.ID); err != nil {
 		return export, err
 	}
-	export.Inclusion, err = s.Ledger.Inclusion(ctx, record)
+	export.Inclusion, err = s.Ledger.Proof(ctx, record.Tenant, record.EventID)
 	return export, err
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/fleetline/fleetline/internal/geometry"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/once"
-	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/kernel/seal"
 )
 
 // Store is the database.
@@ -64,8 +64,8 @@ type Reader interface {
 	Unembedded(ctx context.Context, tenant string, scenario Scenario, space string, limit int) ([]episode.Episode, error)
 }
 
-// Tx is one attempt at a transaction. A method that takes an event stores a row that never changes
-// and appends the event with that row's hash.
+// Tx is one attempt at a transaction. A method that takes an event e stores a row that never changes
+// and appends e, which seals the row.
 type Tx interface {
 	Reader
 	once.Saver
@@ -82,7 +82,8 @@ type Tx interface {
 	Prune(ctx context.Context, tenant string, beforeSlot int64, limit int) (int64, error)
 
 	PutReceipt(record ReceiptRecord, reads []episode.Read) error
-	PutCommand(tenant string, command Command)
+	// PutCommand ties a command to the event of the route that it is for.
+	PutCommand(command Command, issuedBy event.Event) error
 	PutDelivery(command Command, e event.Event) error
 	PutStructure(record StructureRecord, e event.Event) error
 	PutEpisode(filed episode.Episode, e event.Event) error
@@ -91,9 +92,9 @@ type Tx interface {
 
 // Ledger is what the feed knows of a commit.
 type Ledger interface {
-	Settlement(ctx context.Context, record ReceiptRecord) (receipt.Settlement, error)
-	// Inclusion is nil until the commit has been sealed.
-	Inclusion(ctx context.Context, record ReceiptRecord) (wire.Raw, error)
+	Standing(ctx context.Context, tenant string, eventID uuid.UUID, receiptID string) (seal.Standing, error)
+	// Proof is nil until the commit has been sealed.
+	Proof(ctx context.Context, tenant string, eventID uuid.UUID) (*seal.Proof, error)
 }
 
 // PolicyInForce is a tenant's policy and the version of the rulebook that holds it.

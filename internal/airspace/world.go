@@ -113,6 +113,6 @@ func (s *Service) moment(ctx context.Context, caller scope.Caller, asOf string) 
 		return Moment{}, err
 	}
 	// Until the commit is sealed there is no position, and the order of the clocks has to do.
-	settlement, err := s.Ledger.Settlement(ctx, record)
-	return Moment{Time: issued.IssuedAt, Position: settlement.Position, RouteID: issued.RouteID}, err
+	standing, err := s.Ledger.Standing(ctx, record.Tenant, record.EventID, record.ID)
+	return Moment{Time: issued.IssuedAt, Position: standing.Position, RouteID: issued.RouteID}, err
 }

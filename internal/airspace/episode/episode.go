@@ -99,6 +99,9 @@ const (
 	Rejected     = "rejected"
 )
 
+// VerdictPredicate is the predicate of every verdict claim.
+const VerdictPredicate = "verdict"
+
 // Standing sums up an episode's current verdicts.
 type Standing string
 

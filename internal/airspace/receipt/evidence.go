@@ -7,8 +7,8 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/kernel/seal"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
-	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
 // Evidence is everything that a proof was made on.
@@ -25,7 +25,7 @@ type Export struct {
 	Reply
 	Evidence *Evidence `json:"evidence,omitzero"`
 	// Inclusion proves that the commit is in the ledger. It is absent until the commit is sealed.
-	Inclusion wire.Raw `json:"inclusion,omitzero"`
+	Inclusion *seal.Proof `json:"inclusion,omitzero"`
 }
 
 // NewProof binds the rules' results to the evidence, by hashes.

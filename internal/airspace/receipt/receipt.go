@@ -9,6 +9,7 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/kernel/seal"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
@@ -120,20 +121,11 @@ type Signed struct {
 	Token       string   `json:"token"`
 }
 
-// Settlement is what the feed adds after the commit. None of it is signed.
-type Settlement struct {
-	Confirmed bool `json:"confirmed"`
-	Archived  bool `json:"archived"`
-	// Position is the commit's number in the ledger, once confirmed.
-	Position      *int64    `json:"position"`
-	CommittedAt   time.Time `json:"committed_at,omitzero"`
-	ArchiveSHA256 string    `json:"archive_sha256,omitempty"`
-}
-
 // Reply is a receipt as the API returns it.
 type Reply struct {
 	Signed
-	Settlement
+	// Standing is what the feed adds after the commit. None of it is signed.
+	seal.Standing
 }
 
 // Sign hashes the receipt and issues its token.

@@ -13,11 +13,14 @@ import (
 )
 
 // Verify checks a receipt's hash and token and, if the export has evidence, runs every rule again
-// on it. It returns the receipt only if all of that holds. Inclusion is the ledger's to check.
+// on it and checks its place in the ledger. It returns the receipt only if all of that holds.
 func (e Export) Verify(keys signing.KeySet) (Receipt, error) {
 	receipt, err := e.verifySignature(keys)
 	if err == nil && e.Evidence != nil {
 		err = receipt.replay(*e.Evidence)
+	}
+	if err == nil && e.Inclusion != nil {
+		err = e.Inclusion.VerifyReceipt(keys, receipt.ID, e.ContentHash)
 	}
 	if err != nil {
 		return Receipt{}, err

@@ -1,3 +1,16 @@
 package grants
 
-var airspace = Matrix{}
+var airspace = Matrix{
+	"route_versions":     {Runtime: appendOnly, Audit: read},
+	"routes":             {Runtime: appendEdit, Audit: read},
+	"holds":              {Runtime: appendErase, Audit: read},
+	"structure_versions": {Runtime: appendOnly, Audit: read},
+	"structures":         {Runtime: appendErase, Audit: read},
+	"corridor_slots":     {Runtime: readWrite, Audit: read},
+	"receipts":           {Runtime: appendOnly, Feed: read, Audit: read},
+	"commands":           {Runtime: appendOnly, Audit: read},
+	"command_acks":       {Runtime: appendOnly, Audit: read},
+	"episodes":           {Runtime: appendOnly, Audit: read},
+	"episode_vectors":    {Runtime: appendOnly, Audit: read},
+	"episode_reads":      {Runtime: appendOnly, Audit: read},
+}

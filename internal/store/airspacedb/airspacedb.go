@@ -1,0 +1,120 @@
+// Package airspacedb is the SQL of package airspace.
+package airspacedb
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/policy"
+	"github.com/fleetline/fleetline/internal/geometry"
+	"github.com/fleetline/fleetline/internal/kernel/once"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+// maxQueues bounds how many cells one writer queues for. Sharing a few is enough to take turns.
+const maxQueues = 32
+
+// raceConstraints are the keys that two writers pick alike only if they did not see each other.
+var raceConstraints = []string{"holds_pkey", "route_versions_pkey", "structure_versions_pkey", "command_acks_pkey", "episodes_pkey"}
+
+// Store implements airspace.Store.
+type Store struct {
+	reader
+	once.Log
+	db *store.DB
+	// Isolation replaces SERIALIZABLE, to show what the hold key stops by itself.
+	Isolation pgx.TxIsoLevel
+}
+
+// New returns the store of a database.
+func New(db *store.DB) Store {
+	return Store{reader: reader{db}, Log: db, db: db}
+}
+
+// Histories lists the tables that the audit compares with the ledger.
+func Histories() []store.History {
+	return []store.History{routeVersions, structureVersions, receipts, episodeReads, commands, commandAcks, episodes}
+}
+
+// Transact implements airspace.Store.
+func (s Store) Transact(ctx context.Context, contested []geometry.CellSlot, work func(airspace.Tx) error) error {
+	options := store.TxOptions{RaceConstraints: raceConstraints, Isolation: s.Isolation}
+	queued := map[int64]bool{}
+	for _, key := range contested {
+		if !queued[key.Cell] && len(queued) < maxQueues {
+			queued[key.Cell] = true
+			options.QueueOn = append(options.QueueOn, "cell/"+strconv.FormatInt(key.Cell, 36))
+		}
+	}
+	return s.db.Transact(ctx, options, func(tx *store.Tx) error {
+		// A table that was small when it was last analysed would be scanned whole, and a serializable
+		// scan conflicts with every other writer. These statements all have one right plan.
+		if tx.Engine == store.Postgres {
+			tx.Write(`SELECT set_config('enable_seqscan', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true),
+				set_config('jit', 'off', true)`)
+		}
+		return work(writer{reader{tx}, tx})
+	})
+}
+
+// View implements airspace.Store.
+func (s Store) View(ctx context.Context, read func(airspace.Reader) error) error {
+	return s.db.View(ctx, func(tx *store.Tx) error { return read(reader{tx}) })
+}
+
+// reader implements airspace.Reader.
+type reader struct{ q store.Querier }
+
+// writer implements airspace.Tx.
+type writer struct {
+	reader
+	*store.Tx
+}
+
+func (w writer) Retries() int { return w.Tx.Retries }
+
+func (r reader) Policy(ctx context.Context, tenant string) (airspace.PolicyInForce, error) {
+	inForce := airspace.PolicyInForce{Policy: policy.Default()}
+	var batch pgx.Batch
+	store.QueueRules(&batch, tenant, "policy", &inForce.Version, &inForce.Policy)
+	err := r.q.Send(ctx, &batch)
+	return inForce, err
+}
+
+// document scans a row whose one column is JSON.
+func document[T any](row pgx.CollectableRow) (decoded T, err error) {
+	err = row.Scan(jsonInto{&decoded})
+	return decoded, err
+}
+
+// jsonInto scans JSON that is kept as text. NULL leaves the target as it is.
+type jsonInto struct{ target any }
+
+// ScanBytes implements pgtype.BytesScanner.
+func (j jsonInto) ScanBytes(text []byte) error {
+	if text == nil {
+		return nil
+	}
+	if err := wire.Unmarshal(text, j.target); err != nil {
+		return fmt.Errorf("read a stored %T: %w", j.target, err)
+	}
+	return nil
+}
+
+func jsonText(value any) (string, error) {
+	encoded, err := wire.Marshal(value)
+	return string(encoded), err
+}
+
+// optional gives the row that store.One found, or nil.
+func optional[T any](row T, found bool, err error) (*T, error) {
+	if !found {
+		return nil, err
+	}
+	return &row, err
+}

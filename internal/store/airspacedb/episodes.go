@@ -1,0 +1,129 @@
+package airspacedb
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/episode"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/kernel/event"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+var episodes = store.History{
+	Table:   "episodes",
+	Key:     []string{"key"},
+	Columns: []string{"project", "region", "vehicle_class", "document"},
+}
+
+// standing works out the standing of a row e of episodes from its current verdicts. Reading the
+// claims themselves, rather than a copy, is what lets a commit recheck it.
+const standing = `(
+	SELECT CASE
+		WHEN count(*) = 0 THEN 'unverified'
+		WHEN bool_and(c.value = '"verified-safe"' AND s.state = 'active') THEN 'verified-safe'
+		WHEN bool_and(c.value = '"rejected"') THEN 'rejected'
+		ELSE 'disputed' END
+	FROM claim_states s,
+		LATERAL (SELECT value FROM claim_contents WHERE tenant = s.tenant AND project = s.project AND claim_id = s.claim_id LIMIT 1) c
+	WHERE s.tenant = e.tenant AND s.project = '` + scope.VerdictProject + `'
+		AND s.claim_key = e.key || '::` + episode.VerdictPredicate + `' AND s.state IN ('active', 'disputed'))`
+
+// inReach is the filter that comes before any ranking.
+const inReach = `e.tenant = $1 AND e.region = $2 AND e.vehicle_class = $3 AND ` + standing + ` = 'verified-safe'`
+
+const vectorInSpace = `(SELECT embedding FROM episode_vectors WHERE tenant = e.tenant AND episode_key = e.key AND space = $4)`
+
+func (w writer) PutEpisode(filed episode.Episode, e event.Event) error {
+	whole, err := jsonText(filed)
+	if err != nil {
+		return err
+	}
+	if err := episodes.Insert(w.Tx, e.Tenant, e.ID, episode.Key(filed.ID), e.Project, filed.Region, filed.VehicleClass, whole); err != nil {
+		return err
+	}
+	return w.Append(e)
+}
+
+func (w writer) PutEpisodeVector(tenant, episodeID string, vector episode.Vector) {
+	w.Write(`INSERT INTO episode_vectors (tenant, episode_key, space, embedding) VALUES ($1, $2, $3, $4::float4[]::vector)
+		ON CONFLICT (tenant, episode_key, space) DO NOTHING`, tenant, episode.Key(episodeID), vector.Space, vector.Values)
+}
+
+func (r reader) Recall(ctx context.Context, tenant string, scenario airspace.Scenario, like episode.Vector, limit int) ([]episode.Recalled, error) {
+	rank := 0
+	scan := func(row pgx.CollectableRow) (episode.Recalled, error) {
+		var found episode.Episode
+		var distance float64
+		if err := row.Scan(jsonInto{&found}, &distance); err != nil {
+			return episode.Recalled{}, err
+		}
+		rank++
+		return episode.Recalled{
+			ID: found.ID, Rank: rank, Similarity: flight.Round(1-distance, 4),
+			Title: found.Title, ManeuverID: found.ManeuverID, Encounter: *found.Encounter,
+		}, nil
+	}
+	return store.All(ctx, r.q, scan, `
+		SELECT document, distance FROM (
+			SELECT e.key, e.document, `+vectorInSpace+` <=> $5::float4[]::vector AS distance
+			FROM episodes e WHERE `+inReach+` ORDER BY distance, e.key LIMIT $6
+		) nearest WHERE distance IS NOT NULL ORDER BY distance, key`,
+		tenant, scenario.Region, scenario.VehicleClass, like.Space, like.Values, limit)
+}
+
+func (r reader) Unembedded(ctx context.Context, tenant string, scenario airspace.Scenario, space string, limit int) ([]episode.Episode, error) {
+	return store.All(ctx, r.q, document[episode.Episode],
+		`SELECT e.document FROM episodes e WHERE `+inReach+` AND `+vectorInSpace+` IS NULL ORDER BY e.key LIMIT $5`,
+		tenant, scenario.Region, scenario.VehicleClass, space, limit)
+}
+
+func (r reader) TakenEpisodeIDs(ctx context.Context, tenant string, ids []string) ([]string, error) {
+	keys := make([]string, len(ids))
+	for i, id := range ids {
+		keys[i] = episode.Key(id)
+	}
+	return store.All(ctx, r.q, pgx.RowTo[string], `SELECT key FROM episodes WHERE tenant = $1 AND key = ANY ($2)`, tenant, keys)
+}
+
+func (r reader) Episode(ctx context.Context, tenant, id string) (*airspace.Reviewed, error) {
+	found, err := r.reviewed(ctx, tenant, `e.key = $2`, episode.Key(id))
+	if len(found) == 0 {
+		return nil, err
+	}
+	return &found[0], err
+}
+
+func (r reader) Episodes(ctx context.Context, tenant string, wanted episode.Standing, page airspace.Page) ([]airspace.Reviewed, error) {
+	return r.reviewed(ctx, tenant, `e.key > $2 AND ($3 = '' OR `+standing+` = $3) ORDER BY e.key LIMIT $4`,
+		episode.Key(page.Cursor), wanted, page.Limit)
+}
+
+// reviewed reads some episodes with their verdicts and latest conflict, all in one statement so
+// that they agree.
+func (r reader) reviewed(ctx context.Context, tenant, condition string, arguments ...any) ([]airspace.Reviewed, error) {
+	scan := func(row pgx.CollectableRow) (found airspace.Reviewed, err error) {
+		err = row.Scan(jsonInto{&found.Episode}, &found.Standing, jsonInto{&found.Verdicts}, jsonInto{&found.Conflict})
+		for i := range found.Verdicts {
+			found.Verdicts[i].Time = found.Verdicts[i].Time.UTC()
+		}
+		return found, err
+	}
+	return store.All(ctx, r.q, scan, `
+		SELECT e.document, `+standing+`,
+			(SELECT jsonb_agg(jsonb_build_object('claim_id', c.id, 'outcome', said.value::jsonb, 'reason', said.text,
+					'reviewer', c.actor, 'state', s.state, 'time', c.created_at) ORDER BY c.created_at)::text
+			 FROM claims c
+			 JOIN claim_contents said ON (said.tenant, said.project, said.claim_id) = (c.tenant, c.project, c.id)
+			 JOIN claim_states s ON (s.tenant, s.project, s.claim_id) = (c.tenant, c.project, c.id)
+			 WHERE c.tenant = e.tenant AND c.project = '`+scope.VerdictProject+`' AND c.subject = e.key),
+			(SELECT jsonb_build_object('id', c.id, 'state', s.state)::text
+			 FROM conflicts c JOIN conflict_states s ON (s.tenant, s.project, s.conflict_id) = (c.tenant, c.project, c.id)
+			 WHERE c.tenant = e.tenant AND c.project = '`+scope.VerdictProject+`' AND c.claim_key = e.key || '::`+episode.VerdictPredicate+`'
+			 ORDER BY c.detected_at DESC LIMIT 1)
+		FROM episodes e WHERE e.tenant = $1 AND `+condition, slices.Concat([]any{tenant}, arguments)...)
+}

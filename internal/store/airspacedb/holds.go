@@ -1,0 +1,132 @@
+package airspacedb
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/geometry"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+// One statement reads the holds and their routes, so that at any isolation level the highest seq
+// that it sees belongs with the neighbours that it sees. A route that expired unflown still counts,
+// since a departure may be filed a little in the past.
+const surveyHolds = `
+	SELECT array_agg(h.slot), array_agg(h.cell), array_agg(h.seq),
+		(SELECT neighbour FROM routes r
+		 WHERE r.tenant = $1 AND r.id = h.route_id AND r.state NOT IN ('cancelled', 'completed'))
+	FROM unnest($2::int8[], $3::int8[]) AS wanted (slot, cell),
+		LATERAL (SELECT slot, cell, seq, route_id FROM holds
+		         WHERE tenant = $1 AND slot = wanted.slot AND cell = wanted.cell ORDER BY seq) h
+	GROUP BY h.route_id`
+
+const surveyOverdue = `SELECT neighbour FROM routes WHERE tenant = $1 AND state = 'active' AND due_at < $2 AND tiles && $3`
+
+const surveyStructures = `SELECT placed FROM structures WHERE tenant = $1 AND tiles && $2`
+
+// holder is one route's holds among those surveyed. Its neighbour is nil if the route is not live.
+type holder struct {
+	slots, cells, seqs []int64
+	neighbour          *rules.Neighbour
+}
+
+func scanHolder(row pgx.CollectableRow) (h holder, err error) {
+	err = row.Scan(&h.slots, &h.cells, &h.seqs, jsonInto{&h.neighbour})
+	return h, err
+}
+
+func (r reader) Survey(ctx context.Context, tenant string, around []geometry.CellSlot, exceptRouteID string, now time.Time) (airspace.Survey, error) {
+	slots, cells := make([]int64, len(around)), make([]int64, len(around))
+	for i, key := range around {
+		slots[i], cells[i] = key.Slot, key.Cell
+	}
+	tiles := geometry.Tiles(around)
+	survey := airspace.Survey{HighestSeq: map[geometry.CellSlot]int64{}}
+	var holders []holder
+	var batch pgx.Batch
+	store.QueueAll(&batch, &holders, scanHolder, surveyHolds, tenant, slots, cells)
+	store.QueueAll(&batch, &survey.Neighbours, document[rules.Neighbour], surveyOverdue, tenant, now, tiles)
+	store.QueueAll(&batch, &survey.Structures, document[rules.Structure], surveyStructures, tenant, tiles)
+	if err := r.q.Send(ctx, &batch); err != nil {
+		return survey, err
+	}
+
+	for i := range survey.Neighbours {
+		survey.Neighbours[i].Overdue = true
+	}
+	for _, h := range holders {
+		for i, seq := range h.seqs {
+			key := geometry.CellSlot{Slot: h.slots[i], Cell: h.cells[i]}
+			survey.HighestSeq[key] = max(survey.HighestSeq[key], seq)
+		}
+		if h.neighbour != nil {
+			survey.Neighbours = append(survey.Neighbours, *h.neighbour)
+		}
+	}
+	// The sort is stable, so a route that was found both ways stays as the overdue one.
+	slices.SortStableFunc(survey.Neighbours, func(a, b rules.Neighbour) int { return cmp.Compare(a.RouteID, b.RouteID) })
+	survey.Neighbours = slices.CompactFunc(survey.Neighbours, func(a, b rules.Neighbour) bool { return a.RouteID == b.RouteID })
+	survey.Neighbours = slices.DeleteFunc(survey.Neighbours, func(n rules.Neighbour) bool { return n.RouteID == exceptRouteID })
+	slices.SortFunc(survey.Structures, func(a, b rules.Structure) int { return cmp.Compare(a.ID, b.ID) })
+
+	var err error
+	survey.CorridorUse, err = r.corridorUse(ctx, tenant, survey.Structures, slices.Compact(slots), exceptRouteID)
+	return survey, err
+}
+
+func (r reader) corridorUse(ctx context.Context, tenant string, structures []rules.Structure, slots []int64, exceptRouteID string) ([]rules.CorridorUse, error) {
+	var corridorIDs []string
+	for _, structure := range structures {
+		if structure.Kind == rules.Corridor {
+			corridorIDs = append(corridorIDs, structure.ID)
+		}
+	}
+	if len(corridorIDs) == 0 {
+		return nil, nil
+	}
+	return store.All(ctx, r.q, pgx.RowToStructByPos[rules.CorridorUse], `
+		SELECT corridor_id, slot, used - CASE WHEN $4 = ANY (route_ids) THEN 1 ELSE 0 END
+		FROM corridor_slots WHERE tenant = $1 AND slot = ANY ($2) AND corridor_id = ANY ($3)
+		ORDER BY corridor_id, slot`, tenant, slots, corridorIDs, exceptRouteID)
+}
+
+func (w writer) PutHolds(tenant, routeID string, holds []airspace.Hold) {
+	slots, cells, seqs := make([]int64, len(holds)), make([]int64, len(holds)), make([]int64, len(holds))
+	for i, hold := range holds {
+		slots[i], cells[i], seqs[i] = hold.Slot, hold.Cell, hold.Seq
+	}
+	w.Write(`INSERT INTO holds (tenant, route_id, slot, cell, seq)
+		SELECT $1, $2, * FROM unnest($3::int8[], $4::int8[], $5::int8[])`, tenant, routeID, slots, cells, seqs)
+}
+
+func (w writer) UseCorridors(tenant, routeID string, slots []rules.CorridorSlot) {
+	for _, used := range slots {
+		w.Write(`INSERT INTO corridor_slots (tenant, slot, corridor_id, capacity, used, route_ids)
+			VALUES ($1, $2, $3, $4, 1, ARRAY[$5::text])
+			ON CONFLICT (tenant, slot, corridor_id) DO UPDATE
+			SET used = corridor_slots.used + 1, route_ids = corridor_slots.route_ids || excluded.route_ids`,
+			tenant, used.Slot, used.CorridorID, used.Capacity, routeID)
+	}
+}
+
+func (w writer) LeaveCorridors(tenant string, record airspace.RouteRecord) {
+	f := record.Flight
+	w.Write(`UPDATE corridor_slots SET used = used - 1, route_ids = array_remove(route_ids, $2)
+		WHERE tenant = $1 AND slot BETWEEN $3 AND $4 AND $2 = ANY (route_ids)`,
+		tenant, record.Route.RouteID, geometry.SlotOf(f.StartMS()-f.UncertaintyMS), geometry.SlotOf(f.EndMS()+f.UncertaintyMS))
+}
+
+func (w writer) Prune(ctx context.Context, tenant string, beforeSlot int64, limit int) (int64, error) {
+	w.Write(`DELETE FROM corridor_slots WHERE tenant = $1 AND slot < $2`, tenant, beforeSlot)
+	return store.Exec(ctx, w.Tx, `
+		DELETE FROM holds WHERE tenant = $1 AND slot < $2 AND (slot, cell, seq) <= (
+			SELECT slot, cell, seq FROM (
+				SELECT slot, cell, seq FROM holds WHERE tenant = $1 AND slot < $2 ORDER BY slot, cell, seq LIMIT $3
+			) oldest ORDER BY slot DESC, cell DESC, seq DESC LIMIT 1)`, tenant, beforeSlot, limit)
+}

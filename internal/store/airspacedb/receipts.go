@@ -1,0 +1,58 @@
+package airspacedb
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/episode"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+var (
+	receipts = store.History{
+		Table:   "receipts",
+		Key:     []string{"id"},
+		Columns: []string{"project", "route_id", "body", "content_hash", "token", "sources"},
+	}
+	episodeReads = store.History{
+		Table:   "episode_reads",
+		Key:     []string{"receipt_id", "rank"},
+		Columns: []string{"episode_id", "similarity", "causal_weight", "exact_match"},
+	}
+)
+
+func (w writer) PutReceipt(record airspace.ReceiptRecord, reads []episode.Read) error {
+	sources, err := jsonText(record.Sources)
+	if err != nil {
+		return err
+	}
+	for _, read := range reads {
+		err := episodeReads.Insert(w.Tx, record.Tenant, record.EventID,
+			record.ID, read.Rank, read.EpisodeID, read.Similarity, read.CausalWeight, read.ExactMatch)
+		if err != nil {
+			return err
+		}
+	}
+	return receipts.Insert(w.Tx, record.Tenant, record.EventID,
+		record.ID, record.Project, record.RouteID, string(record.Receipt), record.ContentHash, record.Token, sources)
+}
+
+func (r reader) Receipt(ctx context.Context, tenant, id string) (*airspace.ReceiptRecord, error) {
+	scan := func(row pgx.CollectableRow) (airspace.ReceiptRecord, error) {
+		record := airspace.ReceiptRecord{Tenant: tenant, ID: id}
+		err := row.Scan(&record.EventID, &record.Project, &record.RouteID,
+			jsonInto{&record.Receipt}, &record.ContentHash, &record.Token, jsonInto{&record.Sources})
+		return record, err
+	}
+	return optional(store.One(ctx, r.q, scan,
+		`SELECT event_id, project, route_id, body, content_hash, token, sources FROM receipts WHERE tenant = $1 AND id = $2`, tenant, id))
+}
+
+func (r reader) PositionTime(ctx context.Context, tenant string, position int64) (*time.Time, error) {
+	return optional(store.One(ctx, r.q, pgx.RowTo[time.Time], `
+		SELECT o.occurred_at FROM ledger_entries e JOIN outbox o ON o.id = e.event_id
+		WHERE e.tenant = $1 AND e.position = $2`, tenant, position))
+}

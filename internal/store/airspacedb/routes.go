@@ -1,0 +1,120 @@
+package airspacedb
+
+import (
+	"context"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/kernel/event"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+var routeVersions = store.History{
+	Table:   "route_versions",
+	Key:     []string{"route_id", "version"},
+	Columns: []string{"project", "state", "due_at", "recorded_at", "document"},
+	Drift: `
+		SELECT 'routes/' || coalesce(r.id, v.route_id)
+		FROM (SELECT * FROM routes WHERE tenant = $1) r
+		FULL JOIN (SELECT DISTINCT ON (route_id) * FROM route_versions WHERE tenant = $1 ORDER BY route_id, version DESC) v
+			ON v.route_id = r.id
+		WHERE (r.project, r.version, r.state, r.due_at, r.neighbour::jsonb -> 'flight')
+			IS DISTINCT FROM (v.project, v.version, v.state, v.due_at, v.document::jsonb -> 'flight')`,
+}
+
+// latestDocument selects the version that a row r of routes stands for.
+const latestDocument = `(SELECT document FROM route_versions WHERE tenant = r.tenant AND route_id = r.id AND version = r.version)`
+
+func (w writer) PutRoute(record airspace.RouteRecord, e event.Event) error {
+	route := record.Route
+	whole, err := jsonText(record)
+	if err != nil {
+		return err
+	}
+	neighbour, err := jsonText(record.Neighbour())
+	if err != nil {
+		return err
+	}
+	err = routeVersions.Insert(w.Tx, e.Tenant, e.ID, route.RouteID, route.Version, route.Project, string(route.State), route.DueAt, route.UpdatedAt, whole)
+	if err != nil {
+		return err
+	}
+	statement := `UPDATE routes SET project = $3, version = $4, state = $5, overdue = $6, due_at = $7, tiles = $8, neighbour = $9
+		WHERE tenant = $1 AND id = $2`
+	if route.Version == 1 {
+		statement = `INSERT INTO routes (tenant, id, project, version, state, overdue, due_at, tiles, neighbour)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`
+	}
+	w.Write(statement, e.Tenant, route.RouteID, route.Project, route.Version, route.State, route.Overdue, route.DueAt, record.Tiles, neighbour)
+	return w.Append(e)
+}
+
+func (r reader) Route(ctx context.Context, tenant, id string) (*airspace.RouteRecord, error) {
+	return optional(store.One(ctx, r.q, document[airspace.RouteRecord],
+		`SELECT document FROM route_versions WHERE tenant = $1 AND route_id = $2 ORDER BY version DESC LIMIT 1`, tenant, id))
+}
+
+func (r reader) RouteVersions(ctx context.Context, tenant string, versions []airspace.Version) ([]airspace.RouteRecord, error) {
+	ids, numbers := unzip(versions)
+	return store.All(ctx, r.q, document[airspace.RouteRecord], `
+		SELECT v.document FROM unnest($2::text[], $3::int8[]) AS wanted (id, version)
+		JOIN route_versions v ON v.tenant = $1 AND v.route_id = wanted.id AND v.version = wanted.version
+		ORDER BY v.route_id`, tenant, ids, numbers)
+}
+
+func (r reader) Routes(ctx context.Context, tenant string, filter airspace.RouteFilter, page airspace.Page) ([]airspace.RouteRecord, error) {
+	return store.All(ctx, r.q, document[airspace.RouteRecord], `
+		SELECT `+latestDocument+` FROM routes r
+		WHERE tenant = $1 AND id > $2 AND ($3 = '' OR project = $3) AND ($4::text[] IS NULL OR
+			CASE WHEN state IN ('planned', 'committed') AND due_at < $5 THEN 'expired' ELSE state END = ANY ($4))
+		ORDER BY id LIMIT $6`, tenant, page.Cursor, filter.Project, filter.States, filter.Now, page.Limit)
+}
+
+func (r reader) RoutesAt(ctx context.Context, tenant, project string, moment airspace.Moment, page airspace.Page) ([]airspace.RouteRecord, error) {
+	return store.All(ctx, r.q, document[airspace.RouteRecord], `
+		SELECT document FROM route_versions v
+		WHERE tenant = $1 AND route_id > $4 AND ($6 = '' OR project = $6)
+			AND (state = 'active' OR (state = 'committed' AND (due_at >= $2 OR route_id = $7)))
+			AND `+wasLatest("route_versions", "route_id")+`
+		ORDER BY route_id LIMIT $5`, tenant, moment.Time, moment.Position, page.Cursor, page.Limit, project, moment.RouteID)
+}
+
+// wasLatest is the condition that a row v was its subject's latest version at time $2, or at ledger
+// position $3 if that is given.
+func wasLatest(table, idColumn string) string {
+	hadHappened := func(row string) string {
+		return `CASE WHEN $3::int8 IS NULL THEN ` + row + `.recorded_at <= $2
+			ELSE (SELECT position FROM ledger_entries WHERE event_id = ` + row + `.event_id) <= $3 END`
+	}
+	return hadHappened("v") + ` AND NOT EXISTS (
+		SELECT 1 FROM ` + table + ` later
+		WHERE later.tenant = v.tenant AND later.` + idColumn + ` = v.` + idColumn + ` AND later.version > v.version
+			AND ` + hadHappened("later") + `)`
+}
+
+func (r reader) LiveRoutesIn(ctx context.Context, tenant string, tiles []int64, now time.Time) ([]rules.Neighbour, error) {
+	if len(tiles) == 0 {
+		return nil, nil
+	}
+	return store.All(ctx, r.q, document[rules.Neighbour], `
+		SELECT neighbour FROM routes
+		WHERE tenant = $1 AND (state = 'active' OR (state = 'committed' AND due_at >= $2)) AND tiles && $3
+		ORDER BY id`, tenant, now, tiles)
+}
+
+func (r reader) DueRoutes(ctx context.Context, tenant string, now time.Time, limit int) ([]airspace.RouteRecord, error) {
+	return store.All(ctx, r.q, document[airspace.RouteRecord], `
+		SELECT `+latestDocument+` FROM (
+			SELECT tenant, id, version FROM routes WHERE tenant = $1 AND state = 'active' AND due_at < $2 AND NOT overdue
+			UNION ALL
+			SELECT tenant, id, version FROM routes WHERE tenant = $1 AND state IN ('planned', 'committed') AND due_at < $2
+		) r LIMIT $3`, tenant, now, limit)
+}
+
+func unzip(versions []airspace.Version) (ids []string, numbers []int64) {
+	for _, version := range versions {
+		ids, numbers = append(ids, version.ID), append(numbers, version.Version)
+	}
+	return ids, numbers
+}

@@ -1,0 +1,75 @@
+package airspacedb
+
+import (
+	"context"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/kernel/event"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+var structureVersions = store.History{
+	Table:   "structure_versions",
+	Key:     []string{"structure_id", "version"},
+	Columns: []string{"kind", "removed", "recorded_at", "document"},
+	Drift: `
+		SELECT 'structures/' || coalesce(s.id, v.structure_id)
+		FROM (SELECT * FROM structures WHERE tenant = $1) s
+		FULL JOIN (SELECT DISTINCT ON (structure_id) * FROM structure_versions WHERE tenant = $1 ORDER BY structure_id, version DESC) v
+			ON v.structure_id = s.id
+		WHERE s.placed::jsonb IS DISTINCT FROM CASE WHEN NOT v.removed THEN v.document::jsonb -> 'placed' END`,
+}
+
+var endOfTime = time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
+
+func (w writer) PutStructure(record airspace.StructureRecord, e event.Event) error {
+	whole, err := jsonText(record)
+	if err != nil {
+		return err
+	}
+	placed, err := jsonText(record.Placed)
+	if err != nil {
+		return err
+	}
+	id := record.Placed.ID
+	err = structureVersions.Insert(w.Tx, e.Tenant, e.ID, id, record.Placed.Version, string(record.Placed.Kind), record.Removed, e.OccurredAt, whole)
+	if err != nil {
+		return err
+	}
+	if record.Placed.Version > 1 {
+		w.Write(`DELETE FROM structures WHERE tenant = $1 AND id = $2`, e.Tenant, id)
+	}
+	if !record.Removed {
+		w.Write(`INSERT INTO structures (tenant, id, tiles, placed) VALUES ($1, $2, coalesce($3, '{}'::int8[]), $4)`,
+			e.Tenant, id, record.Tiles(), placed)
+	} else if record.Corridor != nil {
+		w.Write(`DELETE FROM corridor_slots WHERE tenant = $1 AND corridor_id = $2`, e.Tenant, id)
+	}
+	return w.Append(e)
+}
+
+func (r reader) Structures(ctx context.Context, tenant string, ids []string) ([]airspace.StructureRecord, error) {
+	return store.All(ctx, r.q, document[airspace.StructureRecord], `
+		SELECT DISTINCT ON (structure_id) document FROM structure_versions
+		WHERE tenant = $1 AND structure_id = ANY ($2) ORDER BY structure_id, version DESC`, tenant, ids)
+}
+
+func (r reader) StructureVersions(ctx context.Context, tenant string, versions []airspace.Version) ([]airspace.StructureRecord, error) {
+	ids, numbers := unzip(versions)
+	return store.All(ctx, r.q, document[airspace.StructureRecord], `
+		SELECT v.document FROM unnest($2::text[], $3::int8[]) WITH ORDINALITY AS wanted (id, version, place)
+		JOIN structure_versions v ON v.tenant = $1 AND v.structure_id = wanted.id AND v.version = wanted.version
+		ORDER BY wanted.place`, tenant, ids, numbers)
+}
+
+func (r reader) StructuresAt(ctx context.Context, tenant string, kind rules.Kind, moment airspace.Moment, page airspace.Page) ([]airspace.StructureRecord, error) {
+	if moment.Time.IsZero() {
+		moment.Time = endOfTime
+	}
+	return store.All(ctx, r.q, document[airspace.StructureRecord], `
+		SELECT document FROM structure_versions v
+		WHERE tenant = $1 AND structure_id > $4 AND kind = $6 AND NOT removed AND `+wasLatest("structure_versions", "structure_id")+`
+		ORDER BY structure_id LIMIT $5`, tenant, moment.Time, moment.Position, page.Cursor, page.Limit, kind)
+}
