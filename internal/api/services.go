@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/memory/search"
 	"github.com/fleetline/fleetline/internal/trust"
@@ -29,4 +30,5 @@ type Services struct {
 	Rulebook rulebook.Service
 	Keys     *trust.Keys
 	Search   *search.Service
+	Airspace *airspace.Service
 }

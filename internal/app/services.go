@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/memory/search"
@@ -26,7 +27,9 @@ type Parts struct {
 	Embedder model.Embedder
 	// ReceiptKey is nil in a process whose routes sign nothing.
 	ReceiptKey *signing.Key
-	Access     AccessSettings
+	// Models may guide plans. The zero value leaves that to the built-in path.
+	Models airspace.Models
+	Access AccessSettings
 }
 
 // NewServices wires the domains, once the schema is one that they can serve on.
@@ -54,6 +57,7 @@ func NewServices(ctx context.Context, parts Parts) (*api.Services, error) {
 	}
 	parts.wireTrust(services)
 	services.Search = search.New(searchdb.Store{DB: parts.DB}, parts.Embedder, parts.Now)
+	services.Airspace = parts.airspace()
 	return services, nil
 }
 
