@@ -1,0 +1,89 @@
+package memory
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// ConflictState says whether a disagreement goes on.
+type ConflictState string
+
+// The states of a conflict.
+const (
+	Open     ConflictState = "open"
+	Resolved ConflictState = "resolved"
+	// Dismissed conflicts were judged again under other rules, which found no clash.
+	Dismissed ConflictState = "dismissed"
+)
+
+// The ways in which a conflict closes.
+const (
+	resolvedByReview    = "reviewed"
+	resolvedByAgreement = "claims_agree"
+	dismissedUnderV2    = "no_v2_incompatibility_at_reconciliation"
+	dismissedUnderV1    = "no_v1_incompatibility_at_reconciliation"
+)
+
+// Lineage is the part of a conflict that never changes. A key has one live
+// lineage for its project, and one for each agent whose private claims clash.
+// When the rules for the key change, a new lineage replaces the old.
+type Lineage struct {
+	ID      ID     `json:"id"`
+	Subject string `json:"subject"`
+	Judge   `json:",embed"`
+	// PrivateTo, if set, is the only agent who may see the conflict.
+	PrivateTo  string    `json:"private_to,omitzero"`
+	DetectedAt time.Time `json:"detected_at"`
+	Replaces   []ID      `json:"replaces,omitempty"`
+}
+
+// Key returns the key that the conflict is filed under.
+func (l Lineage) Key() Key { return l.keys(l.Subject)[0] }
+
+// Conflict is a disagreement between claims on one key.
+type Conflict struct {
+	Lineage          `json:",embed"`
+	Project          string        `json:"project"`
+	ClaimKey         string        `json:"claim_key"`
+	Kind             string        `json:"kind" enum:"contradiction"`
+	State            ConflictState `json:"state" enum:"open,resolved,dismissed"`
+	RulebookVersion  int64         `json:"rulebook_version" doc:"The rulebook that judged this revision; 0 is the built-in one."`
+	Rationale        string        `json:"rationale"`
+	Revision         int64         `json:"revision"`
+	LastSeenAt       time.Time     `json:"last_seen_at"`
+	ResolvedAt       *time.Time    `json:"resolved_at"`
+	ResolvedBy       Optional      `json:"resolved_by" nullable:"true"`
+	ResolutionKind   Optional      `json:"resolution_kind" nullable:"true"`
+	ResolutionReason Optional      `json:"resolution_reason" nullable:"true"`
+	ReplacedBy       ID            `json:"replaced_by,omitzero"`
+
+	MemberCount        int     `json:"member_count"`
+	MembersTruncated   bool    `json:"members_truncated"`
+	MemberValuesElided bool    `json:"member_values_elided"`
+	Members            []Claim `json:"members" doc:"Up to 32, chosen so that every side is shown."`
+}
+
+// The types of a conflict's events. A conflict that reopens is opened again.
+const (
+	ConflictOpened    = "conflict.opened"
+	ConflictUpdated   = "conflict.updated"
+	ConflictResolved  = "conflict.resolved"
+	ConflictDismissed = "conflict.dismissed"
+)
+
+// ConflictEvent is one revision of a conflict. Closing keeps the members, to show who disagreed.
+type ConflictEvent struct {
+	EventID         uuid.UUID     `json:"-"`
+	Type            string        `json:"type"`
+	ConflictID      ID            `json:"conflict_id"`
+	Revision        int64         `json:"revision"`
+	State           ConflictState `json:"state"`
+	Actor           string        `json:"actor"`
+	At              time.Time     `json:"at"`
+	RulebookVersion int64         `json:"rulebook_version"`
+	ResolutionKind  string        `json:"resolution_kind,omitzero"`
+	Reason          string        `json:"reason,omitzero"`
+	Joined          []ID          `json:"joined,omitempty"`
+	Left            []ID          `json:"left,omitempty"`
+}
