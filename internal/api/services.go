@@ -8,6 +8,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/memory"
 	"github.com/fleetline/fleetline/internal/memory/search"
 	"github.com/fleetline/fleetline/internal/trust"
 	"github.com/fleetline/fleetline/internal/trust/rulebook"
@@ -31,4 +32,5 @@ type Services struct {
 	Keys     *trust.Keys
 	Search   *search.Service
 	Airspace *airspace.Service
+	Memory   *memory.Service
 }

@@ -58,6 +58,7 @@ func NewServices(ctx context.Context, parts Parts) (*api.Services, error) {
 	parts.wireTrust(services)
 	services.Search = search.New(searchdb.Store{DB: parts.DB}, parts.Embedder, parts.Now)
 	services.Airspace = parts.airspace()
+	services.Memory = parts.memory(services.Search)
 	return services, nil
 }
 

@@ -3,6 +3,7 @@ package app
 import (
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/api"
+	"github.com/fleetline/fleetline/internal/memory"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/trustdb"
 	"github.com/fleetline/fleetline/internal/trust"
@@ -12,7 +13,8 @@ import (
 // RulebookSections lists what the rulebook governs.
 func RulebookSections() rulebook.Sections {
 	return rulebook.Sections{
-		"policy": rulebook.NewSection(policy.Default()),
+		"policy":            rulebook.NewSection(policy.Default()),
+		memory.RulesSection: rulebook.NewSection(memory.DefaultRules()),
 	}
 }
 

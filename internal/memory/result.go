@@ -171,9 +171,9 @@ func warn(code, format string, args ...any) Warning {
 	return Warning{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// UnknownOutcome is the result of a write that failed on the server's side or
+// unknownOutcome is the result of a write that failed on the server's side or
 // on the way there, and so may have landed.
-func UnknownOutcome(action, idempotencyKey string) Result {
+func unknownOutcome(action, idempotencyKey string) Result {
 	result := newResult("remember", action, DetectorV2)
 	result.Coverage.notEvaluated("the write's outcome is unknown")
 	result.Data.Write = &Write{

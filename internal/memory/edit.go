@@ -1,0 +1,143 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/event"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+)
+
+// edit is one attempt at a transaction. Every version that it writes goes with an event.
+type edit struct {
+	tx     Tx
+	caller scope.Caller
+	rules  Rulebook
+	now    time.Time
+	effects
+}
+
+// effects are the conflicts that an edit touched, among those that its caller may see.
+type effects struct {
+	Opened   []ID `json:"opened"`
+	Resolved []ID `json:"resolved"`
+	// Open holds all that are open on the keys that were judged, old or new.
+	Open []ID `json:"open"`
+	// At is the time of the edit's last change.
+	At time.Time `json:"at"`
+}
+
+func beginEdit(ctx context.Context, tx Tx, caller scope.Caller, now func() time.Time) (*edit, error) {
+	rules, err := rulesOf(ctx, tx, caller)
+	// The clock is read once the snapshot is taken, so that it is later than all that the edit can see.
+	e := &edit{tx: tx, caller: caller, rules: rules, now: now()}
+	e.At = e.now
+	return e, err
+}
+
+// after dates a change later than the one before it, though that one's server may have a faster clock.
+func (e *edit) after(previous time.Time) time.Time {
+	at := e.now
+	if previous.After(at) {
+		at = previous.Add(time.Microsecond)
+	}
+	if at.After(e.At) {
+		e.At = at
+	}
+	return at
+}
+
+// newEvent returns an event that only those who may see its subject can read.
+func (e *edit) newEvent(eventType string, subject ID, privateTo string, facts map[string]any) event.Event {
+	announcement := event.New(e.caller, eventType, subject.String(), e.now)
+	announcement.Facts = facts
+	if privateTo != "" {
+		announcement.Audience, announcement.Agent = event.ForAgent, privateTo
+	}
+	return announcement
+}
+
+func (e *edit) sees(privateTo string) bool { return privateTo == "" || privateTo == e.caller.Agent }
+
+// addClaim stores a new claim, active at revision 1.
+func (e *edit) addClaim(statement Statement, supersedes ID) error {
+	first := ClaimEvent{
+		Type: ClaimRecorded, ClaimID: statement.ID, Revision: 1, State: Active,
+		Actor: statement.Actor, At: statement.CreatedAt, Supersedes: supersedes,
+	}
+	announcement := e.newEvent(first.Type, first.ClaimID, statement.PrivateTo(), first.facts())
+	if err := e.tx.AddClaim(statement, false, announcement.ID); err != nil {
+		return err
+	}
+	return e.writeClaimEvent(statement.Key().String(), first, announcement)
+}
+
+// changeClaim appends change as the claim's next revision.
+func (e *edit) changeClaim(claim Standing, change ClaimEvent) error {
+	change.ClaimID, change.Revision = claim.ID, claim.Revision+1
+	change.Actor, change.At = e.caller.Agent, e.after(claim.UpdatedAt)
+	change.State, change.SupersededBy = cmp.Or(change.State, claim.State), cmp.Or(change.SupersededBy, claim.SupersededBy)
+	if change.State == Superseded || change.State == Retracted {
+		e.tx.HideClaim(claim.ID, change.At)
+	}
+	return e.writeClaimEvent(claim.Key, change, e.newEvent(change.Type, claim.ID, claim.PrivateTo, change.facts()))
+}
+
+func (e *edit) writeClaimEvent(key string, change ClaimEvent, announcement event.Event) error {
+	change.EventID = announcement.ID
+	if err := e.tx.ChangeClaim(key, change); err != nil {
+		return err
+	}
+	return e.tx.Append(announcement)
+}
+
+// changeConflict appends change as the conflict's next revision. A conflict at revision 0 is new.
+func (e *edit) changeConflict(conflict Case, change ConflictEvent) error {
+	change.ConflictID, change.Revision, change.RulebookVersion = conflict.ID, conflict.Revision+1, e.rules.Version
+	change.Actor, change.At = e.caller.Agent, e.after(conflict.UpdatedAt)
+	if e.sees(conflict.PrivateTo) {
+		switch change.Type {
+		case ConflictOpened:
+			e.Opened = append(e.Opened, conflict.ID)
+		case ConflictResolved:
+			e.Resolved = append(e.Resolved, conflict.ID)
+		}
+	}
+	return e.writeConflictEvent(conflict.Lineage, change, change.Type)
+}
+
+func (e *edit) writeConflictEvent(lineage Lineage, change ConflictEvent, eventType string) error {
+	announcement := e.newEvent(eventType, lineage.ID, lineage.PrivateTo, change.facts())
+	change.EventID = announcement.ID
+	if change.Revision == 1 {
+		if err := e.tx.AddConflict(lineage, announcement.ID); err != nil {
+			return err
+		}
+	}
+	if err := e.tx.ChangeConflict(change); err != nil {
+		return err
+	}
+	return e.tx.Append(announcement)
+}
+
+// facts are what a watcher needs. They are sealed for good, so they hold none of users' text.
+func (c ClaimEvent) facts() map[string]any {
+	facts := map[string]any{"revision": c.Revision, "state": c.State}
+	for name, id := range map[string]ID{
+		"conflict_id": c.ConflictID, "supersedes": c.Supersedes, "superseded_by": c.SupersededBy, "related_to": c.To,
+	} {
+		if id != 0 {
+			facts[name] = id
+		}
+	}
+	return facts
+}
+
+func (c ConflictEvent) facts() map[string]any {
+	facts := map[string]any{"revision": c.Revision, "state": c.State, "rulebook_version": c.RulebookVersion}
+	if len(c.Joined) > 0 {
+		facts["claim_ids"] = c.Joined[:min(len(c.Joined), maxMembersShown)]
+	}
+	return facts
+}

@@ -1,0 +1,172 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"slices"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/memory/search"
+	"github.com/fleetline/fleetline/internal/memory/search/rank"
+)
+
+const hitTextRunes = 2000
+
+// shown is a search's cursor: a short hash of each hit so far. Ranks shift with
+// a search's depth and with new writes, so an offset would repeat some hits and skip others.
+type shown struct {
+	Hashes []byte `json:"shown"`
+}
+
+const shownHashBytes = 4
+
+func hitHash(hit search.Hit) []byte {
+	digest := sha256.Sum256([]byte(hit.ChunkID))
+	return digest[:shownHashBytes]
+}
+
+func (s shown) count() int { return len(s.Hashes) / shownHashBytes }
+
+func (s shown) includes(hit search.Hit) bool {
+	own := hitHash(hit)
+	for hash := range slices.Chunk(s.Hashes, shownHashBytes) {
+		if slices.Equal(hash, own) {
+			return true
+		}
+	}
+	return false
+}
+
+func (q inquiry) query(skipping int) (search.Query, error) {
+	query := search.Query{
+		Text: q.Query, Limit: min(skipping+q.limit, search.MaxLimit), ClaimsOnly: q.Kind == "claim", Source: q.Source,
+		MaxPerSourceID: *cmp.Or(q.MaxPerSourceID, new(search.DefaultMaxPerSourceID)), MinScore: q.MinScore,
+		Lane: rank.Lane(q.Lane), IncludeHistory: q.IncludeHistory, AsOf: q.view.AsOf,
+	}
+	if query.ClaimsOnly && q.Source != "" {
+		return query, fault.Field("source", "applies only to a search of chunks")
+	}
+	return query, cmp.Or(oneOf("kind", cmp.Or(q.Kind, "chunk"), "chunk", "claim"),
+		oneOf("intent", cmp.Or(q.Intent, "general"), "general", "symbol", "narrative", "trace"))
+}
+
+func (s *Service) search(ctx context.Context, q inquiry, result *Result) error {
+	seen, err := decodeCursor[shown](q.Cursor)
+	if err != nil {
+		return err
+	}
+	seen = cmp.Or(seen, &shown{})
+	query, err := q.query(seen.count())
+	if err != nil {
+		return err
+	}
+	found, err := s.Search.Search(ctx, q.caller, query)
+	if err != nil {
+		return err
+	}
+	mayBeMore := len(found.Hits) == query.Limit && query.Limit < search.MaxLimit
+	hits := slices.DeleteFunc(found.Hits, seen.includes)
+	hits = hits[:min(len(hits), q.limit)]
+	if mayBeMore {
+		for _, hit := range hits {
+			seen.Hashes = append(seen.Hashes, hitHash(hit)...)
+		}
+		result.Data.Cursor = encodeCursor(seen)
+	}
+
+	for _, warning := range found.Warnings {
+		result.Warnings = append(result.Warnings, Warning{Code: warning.Code, Message: warning.Message})
+	}
+	result.Diagnostics.Retrieval = &Retrieval{Diagnostics: found.Diagnostics}
+	if !query.ClaimsOnly {
+		result.Coverage.partial("chunks are prose: a conflict is shown only if a hit is one of its claims, or is cited by one")
+	}
+	// Most searches meet no claim and no conflict, and then this is one more query.
+	r := reading{s.Store.Glance(q.caller, q.view), q.at}
+	if err := r.describeHits(ctx, result, hits, query.ClaimsOnly); err != nil {
+		return err
+	}
+	return r.attachToHits(ctx, result)
+}
+
+func (r reading) describeHits(ctx context.Context, result *Result, hits []search.Hit, asClaims bool) error {
+	claimIDs, _ := idsOf(hits)
+	claims, err := r.claimsByID(ctx, claimIDs, false)
+	result.Data.Hits = []Hit{}
+	for _, found := range hits {
+		claim := claims[ID(found.ClaimID)]
+		if found.ClaimID != 0 && (claim.ID == 0 || claim.State == Forgotten) {
+			continue // it was forgotten while the search ran
+		}
+		hit := Hit{Hit: found, Flags: claim.Flags}
+		result.warnOf(claim)
+		if asClaims {
+			claim.Support = nil
+			claim.cutText(hitTextRunes)
+			hit.ClaimHit = &ClaimHit{claim, found.Similarity, found.PassageIndex, found.MatchedPassage}
+		}
+		result.Data.Hits = append(result.Data.Hits, hit)
+	}
+	return err
+}
+
+func idsOf(hits []search.Hit) (claimIDs []ID, chunkIDs []string) {
+	for _, hit := range hits {
+		chunkIDs = append(chunkIDs, hit.ChunkID)
+		if hit.ClaimID != 0 {
+			claimIDs = append(claimIDs, ID(hit.ClaimID))
+		}
+	}
+	return claimIDs, chunkIDs
+}
+
+// attachToHits adds the open conflicts whose claims are among the hits or cite one, best hit first.
+func (r reading) attachToHits(ctx context.Context, result *Result) error {
+	var hits []search.Hit
+	for _, hit := range result.Data.Hits {
+		hits = append(hits, hit.Hit)
+	}
+	claimIDs, chunkIDs := idsOf(hits)
+	attachments, err := r.Attachments(ctx, claimIDs, chunkIDs)
+	if err != nil {
+		return err
+	}
+	retrieval := result.Diagnostics.Retrieval
+	for i, hit := range hits {
+		for _, attachment := range attachments {
+			retrieval.match(attachment, hit, i+1)
+		}
+	}
+	var conflictIDs []ID
+	for _, match := range retrieval.ConflictMatches {
+		conflictIDs = append(conflictIDs, match.ConflictID)
+	}
+	err = r.attach(ctx, result, conflictIDs)
+	slices.SortFunc(result.Conflicts, func(a, b Conflict) int { return slices.Index(conflictIDs, a.ID) - slices.Index(conflictIDs, b.ID) })
+	return err
+}
+
+// match records an attachment if it concerns the hit. A citation counts only while its hash matches.
+func (r *Retrieval) match(attachment Attachment, hit search.Hit, hitRank int) {
+	direct := attachment.ChunkID == "" && attachment.ClaimID == ID(hit.ClaimID)
+	if !direct && (attachment.ChunkID != hit.ChunkID || attachment.SHA256 != hit.SHA256) {
+		return
+	}
+	at := slices.IndexFunc(r.ConflictMatches, func(m ConflictMatch) bool { return m.ConflictID == attachment.ConflictID })
+	if at < 0 {
+		at = len(r.ConflictMatches)
+		r.ConflictMatches = append(r.ConflictMatches, ConflictMatch{ConflictID: attachment.ConflictID, BestFusedHitRank: hitRank})
+	}
+	match := &r.ConflictMatches[at]
+	if direct {
+		match.DirectClaimIDs = append(match.DirectClaimIDs, attachment.ClaimID)
+		return
+	}
+	if len(match.SourceSupport) < maxMembersShown {
+		match.SourceSupport = append(match.SourceSupport, SourceSupport{attachment.ClaimID, hit.ChunkID, hitRank})
+	}
+	if !slices.Contains(r.SupportingChunkIDs, hit.ChunkID) {
+		r.SupportingChunkIDs = append(r.SupportingChunkIDs, hit.ChunkID)
+	}
+}

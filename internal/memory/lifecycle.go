@@ -1,0 +1,176 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/memory/search"
+)
+
+const maxRelations = 64
+
+// record adds a claim and judges its key. A claim without a prepared text is not searchable.
+func (e *edit) record(ctx context.Context, statement Statement, prepared *search.PreparedClaim, supersedes ID) error {
+	if err := checkSupport(ctx, e.tx, statement); err != nil {
+		return err
+	}
+	key, unanimous := statement.Key(), true
+	if key.whole() {
+		var err error
+		if unanimous, err = e.tx.LockKeys(ctx, e.rules.judgeOf(key.Predicate).keys(key.Subject), statement.opinion()); err != nil {
+			return err
+		}
+	}
+	if err := e.addClaim(statement, supersedes); err != nil {
+		return err
+	}
+	if prepared != nil {
+		if err := e.tx.IndexClaim(ctx, statement, *prepared); err != nil {
+			return err
+		}
+	}
+	// On a new key, or one whose claims all say the same, there is nothing to read. That
+	// matters beyond speed: serializable reads lock index pages, which other keys share.
+	if unanimous || !statement.Comparable() {
+		return nil
+	}
+	return e.settle(ctx, key)
+}
+
+// opinion is equal for two statements that cannot clash under any rules.
+func (s Statement) opinion() []byte { return append(s.ValueDigest(), byte(s.Polarity)) }
+
+func (e *edit) supersede(ctx context.Context, request RememberRequest, id ID, prepared *search.PreparedClaim) error {
+	old, err := e.ownClaim(ctx, request.ID)
+	if err != nil {
+		return err
+	}
+	if old.expire(e.now); !old.State.current() {
+		return notCurrent(old)
+	}
+	tier := cmp.Or(request.Scope.PrivacyTier, old.PrivacyTier)
+	if tier == TierPrivate && old.PrivacyTier != TierPrivate {
+		return fault.Field("scope.privacy_tier", "cannot be private when the project sees claim %s; retract it and record a new one", old.ID)
+	}
+	err = e.changeClaim(old.standing(), ClaimEvent{Type: ClaimSuperseded, State: Superseded, SupersededBy: id, Reason: request.Reason})
+	if err != nil {
+		return err
+	}
+	if err := e.record(ctx, request.statement(id, e.caller.Agent, tier, e.now), prepared, old.ID); err != nil {
+		return err
+	}
+	return e.settleWithout(ctx, old)
+}
+
+// retract also takes an expired claim, which may still be in a conflict.
+func (e *edit) retract(ctx context.Context, id ID, reason string) error {
+	claim, err := e.ownClaim(ctx, id)
+	if err != nil {
+		return err
+	}
+	if !claim.State.current() {
+		return notCurrent(claim)
+	}
+	if err := e.changeClaim(claim.standing(), ClaimEvent{Type: ClaimRetracted, State: Retracted, Reason: reason}); err != nil {
+		return err
+	}
+	return e.settleWithout(ctx, claim)
+}
+
+func (e *edit) forget(ctx context.Context, id ID, reason string) error {
+	claim, err := e.ownClaim(ctx, id)
+	if err != nil || claim.State == Forgotten {
+		return err
+	}
+	e.tx.EraseClaim(id)
+	if err := e.changeClaim(claim.standing(), ClaimEvent{Type: ClaimForgotten, State: Forgotten, Reason: reason}); err != nil {
+		return err
+	}
+	return e.settleWithout(ctx, claim)
+}
+
+// settleWithout judges the key that a claim has left. That also erases the
+// key's consensus, from which a forgotten value could be guessed.
+func (e *edit) settleWithout(ctx context.Context, claim Claim) error {
+	if !claim.ConflictEligible {
+		return nil
+	}
+	if err := e.settle(ctx, claim.Key()); err != nil {
+		return err
+	}
+	// If an alias has been withdrawn since, the claim's conflict is filed under another key.
+	elsewhere := without(claim.ConflictIDs, slices.Concat(e.Open, e.Resolved))
+	if len(elsewhere) == 0 {
+		return nil
+	}
+	conflicts, err := e.tx.Conflicts(ctx, ConflictFilter{IDs: elsewhere, OpenOnly: true})
+	for _, conflict := range conflicts {
+		err = cmp.Or(err, e.settle(ctx, conflict.Key()))
+	}
+	return err
+}
+
+func (e *edit) relate(ctx context.Context, id ID, relation Relation) error {
+	claim, err := e.ownClaim(ctx, id)
+	if err != nil {
+		return err
+	}
+	other, err := e.visibleClaim(ctx, relation.To)
+	switch {
+	case err != nil:
+		return err
+	case !claim.State.current():
+		return notCurrent(claim)
+	case other.ID == claim.ID:
+		return fault.Field("to", "must be another claim than id")
+	case other.PrivacyTier == TierPrivate && claim.PrivacyTier != TierPrivate:
+		return fault.Field("to", "is a private claim, which a claim that the project sees cannot name")
+	case slices.Contains(claim.Relations, relation):
+		return nil
+	case len(claim.Relations) >= maxRelations:
+		return fault.Field("id", "names a claim that has its %d relations already", maxRelations)
+	}
+	return e.changeClaim(claim.standing(), ClaimEvent{Type: ClaimRelated, Relation: relation.Relation, To: relation.To})
+}
+
+func (e *edit) visibleClaim(ctx context.Context, id ID) (Claim, error) {
+	claims, err := e.tx.Claims(ctx, ClaimFilter{IDs: []ID{id}, Abridge: true})
+	if err != nil {
+		return Claim{}, err
+	}
+	if len(claims) == 0 {
+		return Claim{}, fault.Missing("claim %s", id)
+	}
+	return claims[0], nil
+}
+
+// ownClaim returns a claim that the caller may change.
+func (e *edit) ownClaim(ctx context.Context, id ID) (Claim, error) {
+	claim, err := e.visibleClaim(ctx, id)
+	if err == nil && claim.Actor != e.caller.Agent && !e.caller.Has(scope.Review) {
+		err = fault.New(fault.Forbidden, "not_your_claim",
+			"claim %s is %s's, and changing it needs the review role; record your own claim to disagree", id, claim.Actor)
+	}
+	// A write that changes nothing still reports the claim as it is now.
+	e.after(claim.UpdatedAt)
+	return claim, err
+}
+
+func notCurrent(claim Claim) error {
+	if claim.State == Superseded {
+		return fault.New(fault.Conflict, "claim_not_current", "claim %s is stale: claim %s has superseded it", claim.ID, claim.SupersededBy).
+			With("state", claim.State).With("superseded_by", claim.SupersededBy)
+	}
+	return fault.New(fault.Conflict, "claim_not_current", "claim %s is %s, and so no longer current; record a new claim", claim.ID, claim.State).
+		With("state", claim.State)
+}
+
+func (c Claim) standing() Standing {
+	return Standing{
+		ID: c.ID, Key: string(c.ClaimKey), PrivateTo: c.PrivateTo(),
+		State: c.State, Revision: c.Revision, SupersededBy: c.SupersededBy, UpdatedAt: c.UpdatedAt,
+	}
+}

@@ -1,0 +1,246 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/model"
+)
+
+const defaultLimit, maxLimit = 10, 100
+
+// inquiry is a recall request that has been checked.
+type inquiry struct {
+	RecallRequest
+	caller scope.Caller
+	key    Key
+	limit  int
+	view   View
+	// at is the instant that expiry is judged at.
+	at    time.Time
+	rules Rulebook
+}
+
+// Recall answers one read. It writes nothing. A page that would be too large
+// comes back shorter, with a cursor to the rest.
+func (s *Service) Recall(ctx context.Context, caller scope.Caller, request RecallRequest) (Result, error) {
+	q, err := newInquiry(caller, request, s.Now())
+	if err != nil {
+		return Result{}, err
+	}
+	if q.rules, err = rulesOf(ctx, s.Store.Glance(caller, q.view), caller); err != nil {
+		return Result{}, err
+	}
+	for {
+		result := s.newResult("recall", request.Action, q.rules)
+		if err := s.answer(ctx, q, &result); err != nil {
+			return Result{}, err
+		}
+		if result.fits() {
+			return result, nil
+		}
+		if q.limit = result.Data.items() / 2; q.limit == 0 {
+			result.fit()
+			return result, nil
+		}
+	}
+}
+
+func newInquiry(caller scope.Caller, request RecallRequest, now time.Time) (inquiry, error) {
+	request.Action = strings.TrimSpace(request.Action)
+	q := inquiry{RecallRequest: request, caller: caller, limit: defaultLimit, at: now}
+	var keyErr error
+	q.key, keyErr = NewKey(q.Subject, q.Predicate)
+	err := cmp.Or(caller.Require(scope.Read), q.Scope.check(caller), checkYear("as_of", q.AsOf),
+		checkFields(request, q.Action, recallFields, "limit"), keyErr,
+		oneOf("kind", cmp.Or(q.Kind, "chunk"), "chunk", "claim", "assertion", "conflict"))
+	if q.Kind == "assertion" {
+		q.Kind = "claim"
+	}
+	if q.AsOf != nil {
+		// The zero time would read as no time at all.
+		q.at = asStored(q.AsOf).Add(time.Nanosecond)
+		q.view.AsOf = q.at
+	}
+	if q.Action == "history" {
+		q.limit = maxLimit
+	}
+	if q.Limit != nil {
+		q.limit = *q.Limit
+	}
+	if err == nil && (q.limit < 1 || q.limit > maxLimit) {
+		err = fault.Field("limit", "must be from 1 to %d", maxLimit)
+	}
+	return q, err
+}
+
+// predicates returns the asked predicate with its aliases, or nil for any.
+func (q inquiry) predicates() []string {
+	if q.key.Predicate == "" {
+		return nil
+	}
+	return q.rules.judgeOf(q.key.Predicate).Predicates
+}
+
+func (s *Service) answer(ctx context.Context, q inquiry, result *Result) error {
+	var read func(context.Context, reading, *Result) error
+	switch {
+	case q.Action == "search":
+		return s.search(ctx, q, result)
+	case q.Action == "status":
+		return s.status(ctx, q, result)
+	case q.Action == "conflicts":
+		read = q.listConflicts
+	case q.Action == "history":
+		read = q.history
+	case q.Action == "lookup", q.ID == "" && q.key != Key{}:
+		read = q.lookup
+	case q.Kind == "conflict":
+		read = q.getConflict
+	case q.Kind == "claim", q.Kind == "" && isID(q.ID):
+		read = q.getClaim
+	default:
+		return s.getChunk(ctx, q, result)
+	}
+	blank := *result
+	return s.Store.Read(ctx, q.caller, q.view, func(reader Reader) error {
+		*result = blank
+		return read(ctx, reading{reader, q.at}, result)
+	})
+}
+
+// isID reports whether ref is a number, which no chunk's id is.
+func isID(ref Ref) bool {
+	_, err := ParseID("id", string(ref))
+	return err == nil
+}
+
+func (s *Service) getChunk(ctx context.Context, q inquiry, result *Result) (err error) {
+	result.Coverage.notEvaluated("getting a chunk does not look for conflicts")
+	if result.Data.Chunk, err = s.Search.Chunk(ctx, q.caller, string(q.ID)); result.Data.Chunk == nil {
+		result.Data.Absent = map[string]any{"chunk": nil}
+	}
+	return err
+}
+
+func (q inquiry) getClaim(ctx context.Context, r reading, result *Result) error {
+	id, err := ParseID("id", string(q.ID))
+	if err != nil {
+		return err
+	}
+	claim, err := r.claim(ctx, id)
+	if claim == nil {
+		result.Data.Absent = map[string]any{"claim": nil}
+		return err
+	}
+	result.Data.Claim = claim
+	result.warnOf(*claim)
+	return r.attach(ctx, result, claim.ConflictIDs)
+}
+
+func (q inquiry) getConflict(ctx context.Context, r reading, result *Result) error {
+	id, err := ParseID("id", string(q.ID))
+	if err != nil {
+		return err
+	}
+	if result.Data.Conflict, err = r.conflict(ctx, id); result.Data.Conflict == nil {
+		result.Data.Absent = map[string]any{"conflict": nil}
+	}
+	return err
+}
+
+// lookup lists claims by subject, by predicate, by both or by neither.
+func (q inquiry) lookup(ctx context.Context, r reading, result *Result) error {
+	after, err := decodeCursor[Mark](q.Cursor)
+	if err != nil {
+		return err
+	}
+	filter := ClaimFilter{Subject: q.key.Subject, Predicates: q.predicates(), After: after, Limit: q.limit + 1}
+	if !q.IncludeHistory {
+		filter.CurrentAt = q.at
+	}
+	claims, err := r.claims(ctx, filter)
+	if err != nil {
+		return err
+	}
+	result.Data.Claims, result.Data.Cursor = page(claims, q.limit, func(c Claim) any { return Mark{c.CreatedAt, c.ID} })
+	var conflictIDs []ID
+	for _, claim := range result.Data.Claims {
+		result.warnOf(claim)
+		conflictIDs = append(conflictIDs, claim.ConflictIDs...)
+	}
+	return r.attach(ctx, result, conflictIDs)
+}
+
+func (q inquiry) listConflicts(ctx context.Context, r reading, result *Result) error {
+	after, err := decodeCursor[Mark](q.Cursor)
+	if err != nil {
+		return err
+	}
+	conflicts, err := r.conflicts(ctx, ConflictFilter{
+		Subject: q.key.Subject, Predicates: q.predicates(), OpenOnly: !q.IncludeResolved, After: after, Limit: q.limit + 1,
+	})
+	result.Data.Conflicts, result.Data.Cursor = page(conflicts, q.limit, func(c Conflict) any { return Mark{c.LastSeenAt, c.ID} })
+	result.Conflicts = result.Data.Conflicts
+	if result.Data.Cursor != "" {
+		result.Coverage.partial("there are more conflicts; send data.cursor for them")
+	}
+	return err
+}
+
+// EventMark is a place in a history.
+type EventMark struct {
+	At      time.Time `json:"at"`
+	EventID uuid.UUID `json:"event"`
+}
+
+func (q inquiry) history(ctx context.Context, r reading, result *Result) (err error) {
+	filter := EventFilter{Subject: q.key.Subject, Predicates: q.predicates(), Limit: q.limit + 1}
+	switch {
+	case q.Kind != "" && q.Kind != "claim":
+		return fault.Field("kind", "must be claim: only claims have a history")
+	case q.ID != "":
+		filter.ClaimIDs = make([]ID, 1)
+		if filter.ClaimIDs[0], err = ParseID("id", string(q.ID)); err != nil {
+			return err
+		}
+	case q.key.Subject == "":
+		return fault.Field("id", "is required, or else subject and predicate")
+	}
+	if filter.After, err = decodeCursor[EventMark](q.Cursor); err != nil {
+		return err
+	}
+	events, err := r.ClaimEvents(ctx, filter)
+	result.Data.Events, result.Data.Cursor = page(events, q.limit, func(e ClaimEvent) any { return EventMark{e.At, e.EventID} })
+	result.Coverage.notEvaluated("a history does not look for conflicts")
+	return err
+}
+
+func (s *Service) status(ctx context.Context, q inquiry, result *Result) error {
+	corpus, err := s.Search.Status(ctx, q.caller)
+	if err != nil {
+		return err
+	}
+	status := &Status{
+		State: "ready", Project: q.caller.Project, Agent: q.caller.Agent, RulebookVersion: q.rules.Version,
+		EmbeddingModel: corpus.EmbeddingModel, EmbeddingDimension: model.Dimensions,
+	}
+	if status.Database, err = s.Store.Describe(ctx); err != nil {
+		return err
+	}
+	status.Counts, err = s.Store.Glance(q.caller, q.view).Counts(ctx, q.at)
+	status.Counts.Chunks = corpus.Chunks
+	result.Data.Status = status
+	result.Coverage.notEvaluated("status does not look for conflicts")
+	if corpus.EmbeddingModel != corpus.ServerModel || corpus.Pending > 0 {
+		result.Warnings = append(result.Warnings, warn("reembed_needed",
+			"%d chunks and claims have no vector from the server's model, %s; run `fleetline reembed`", corpus.Pending, corpus.ServerModel))
+	}
+	return err
+}
