@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -58,5 +59,11 @@ func describeHealth(w io.Writer, health api.Health) {
 	fmt.Fprintf(w, "  database  %s, schema version %d\n", health.Database.Engine, health.Database.SchemaVersion)
 	if health.EmbeddingModel != "" {
 		fmt.Fprintf(w, "  model     %s\n", health.EmbeddingModel)
+	}
+	feed := health.Feed
+	fmt.Fprintf(w, "  feed      %s, %d events waiting (lag %.1f s), %d receipts to archive\n",
+		strings.TrimSpace(fmt.Sprint(feed.State, " ", feed.Mode)), feed.Backlog, feed.LagS, feed.ArchiveBacklog)
+	if feed.Notice != "" {
+		fmt.Fprintf(w, "            %s\n", feed.Notice)
 	}
 }

@@ -21,14 +21,23 @@ func readInput(cmd *cobra.Command, path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// readJSON decodes a file strictly, whether it was saved as UTF-8 or UTF-16.
-func readJSON[T any](cmd *cobra.Command, path string) (decoded T, err error) {
+// readText returns a file as UTF-8, whether it was saved as that or as UTF-16.
+func readText(cmd *cobra.Command, path string) ([]byte, error) {
 	content, err := readInput(cmd, path)
 	if err != nil {
-		return decoded, err
+		return nil, err
 	}
 	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
-		return decoded, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return content, nil
+}
+
+// readJSON decodes a file strictly.
+func readJSON[T any](cmd *cobra.Command, path string) (decoded T, err error) {
+	content, err := readText(cmd, path)
+	if err != nil {
+		return decoded, err
 	}
 	if err := wire.Decode(content, &decoded); err != nil {
 		return decoded, fmt.Errorf("%s: %s", path, fault.From(err).Detail)

@@ -46,7 +46,7 @@ they use this machine's own, and start it if it is not running.`,
 	addGroup(root, "Running", upCommand(), downCommand(), healthCommand(), migrateCommand(), backupCommand(), restoreCommand(), versionCommand(), completionCommand())
 	addGroup(root, "Memory", ingestCommand(), reembedCommand())
 	addGroup(root, "Airspace")
-	addGroup(root, "Ledger")
+	addGroup(root, "Ledger", watchCommand(), auditCommand(), rotateCommand())
 	addGroup(root, "Trust", keysCommand(), projectsCommand(), tenantsCommand(), rulebookCommand(), ceremonyCommand())
 	addGroup(root, "Model", modelCommand(), modelDigestCommand())
 	addGroup(root, "Agents", mcpCommand())

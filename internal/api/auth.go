@@ -12,8 +12,8 @@ import (
 
 // authorize returns the caller, if it may use route.
 func (s *Services) authorize(ctx context.Context, route Route, r *http.Request) (scope.Caller, error) {
-	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if credential = strings.TrimSpace(credential); !strings.EqualFold(scheme, "Bearer") || credential == "" {
+	credential := credentialOf(r.Header)
+	if credential == "" {
 		return scope.Caller{}, fault.New(fault.Unauthenticated, "missing_key", "send a key in the header Authorization: Bearer KEY")
 	}
 	authenticate := s.Keys.Authenticate
@@ -26,6 +26,19 @@ func (s *Services) authorize(ctx context.Context, route Route, r *http.Request) 
 		err = caller.Require(route.Role)
 	}
 	return caller, err
+}
+
+// credentialOf returns the key that a request carries, or "".
+func credentialOf(header http.Header) string {
+	if scheme, credential, _ := strings.Cut(header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(credential)
+	}
+	for protocol := range strings.SplitSeq(strings.Join(header.Values("Sec-WebSocket-Protocol"), ","), ",") {
+		if credential, found := strings.CutPrefix(strings.TrimSpace(protocol), "bearer."); found {
+			return credential
+		}
+	}
+	return ""
 }
 
 // throttle holds an agent to its rate, however many credentials it has.

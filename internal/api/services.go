@@ -8,6 +8,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/memory"
 	"github.com/fleetline/fleetline/internal/memory/search"
 	"github.com/fleetline/fleetline/internal/trust"
@@ -33,4 +34,7 @@ type Services struct {
 	Search   *search.Service
 	Airspace *airspace.Service
 	Memory   *memory.Service
+	Ledger   *ledger.Log
+	// StreamURL is where clients open the event stream, if not at this server's StreamPath.
+	StreamURL string
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/ledger"
 )
 
 // Health describes a serving instance.
@@ -13,7 +14,14 @@ type Health struct {
 	Status   string         `json:"status"`
 	Database DatabaseHealth `json:"database"`
 	// EmbeddingModel is absent where the process that answered embeds nothing.
-	EmbeddingModel string `json:"embedding_model,omitempty"`
+	EmbeddingModel string     `json:"embedding_model,omitempty"`
+	Feed           FeedHealth `json:"feed"`
+}
+
+// FeedHealth describes the consumer, and where to follow it.
+type FeedHealth struct {
+	ledger.Health
+	StreamURL string `json:"stream_url,omitempty" doc:"The event stream's WebSocket, if it is not on this server."`
 }
 
 // DatabaseHealth describes the database.
@@ -35,7 +43,14 @@ func systemRoutes() []Route {
 	}, {
 		Method: http.MethodGet, Path: "/health", Function: FunctionGeneral, Open: true,
 		Summary: "Describe the database, the model and the feed",
-		Handler: answer(func(ctx context.Context, c *Call) (Health, error) { return c.Health(ctx) }),
+		Handler: answer(func(ctx context.Context, c *Call) (Health, error) {
+			health, err := c.Health(ctx)
+			if err == nil {
+				health.Feed.StreamURL = c.StreamURL
+				health.Feed.Health, err = c.Ledger.Health(ctx)
+			}
+			return health, err
+		}),
 	}, {
 		Method: http.MethodGet, Path: "/.well-known/jwks.json", Function: FunctionGeneral, Open: true,
 		Summary: "List the public keys that verify receipts and checkpoints",

@@ -98,6 +98,10 @@ func (l *Local) start(ctx context.Context, options LocalOptions) error {
 	if err := l.wire(ctx, options); err != nil {
 		return err
 	}
+	l.followRotation(l.Parts.DB, l.Parts.ReceiptKey)
+	if err := l.startFeed(ctx); err != nil {
+		return err
+	}
 	admin := scope.Caller{Tenant: scope.DefaultTenant, Project: scope.DefaultProject, Agent: "local", Roles: scope.AllRoles()}
 	if l.Connection.Key, err = l.KeyFor(ctx, "admin", admin); err != nil {
 		return err

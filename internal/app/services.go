@@ -9,8 +9,10 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/memory/search"
 	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/ledgerdb"
 	"github.com/fleetline/fleetline/internal/store/schema"
 	"github.com/fleetline/fleetline/internal/store/searchdb"
 	"github.com/fleetline/fleetline/model"
@@ -56,6 +58,7 @@ func NewServices(ctx context.Context, parts Parts) (*api.Services, error) {
 		KeySet: parts.DB.KeySet,
 	}
 	parts.wireTrust(services)
+	services.Ledger = &ledger.Log{Store: ledgerdb.Store{DB: parts.DB}}
 	services.Search = search.New(searchdb.Store{DB: parts.DB}, parts.Embedder, parts.Now)
 	services.Airspace = parts.airspace()
 	services.Memory = parts.memory(services.Search)

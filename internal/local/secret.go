@@ -31,7 +31,7 @@ func (d Dir) Secret(name string, generate func() string) (string, error) {
 	text, err := os.ReadFile(d.SecretPath(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		secret := generate()
-		return secret, d.WriteFile(filepath.Join(keysDir, name), []byte(secret+"\n"))
+		return secret, d.ReplaceSecret(name, secret)
 	}
 	if err != nil {
 		return "", err
@@ -41,4 +41,9 @@ func (d Dir) Secret(name string, generate func() string) (string, error) {
 		return "", fmt.Errorf("%s is empty: put it back from a backup, or remove it to get a new one", d.SecretPath(name))
 	}
 	return secret, nil
+}
+
+// ReplaceSecret overwrites the text that the directory keeps under name.
+func (d Dir) ReplaceSecret(name, secret string) error {
+	return d.WriteFile(filepath.Join(keysDir, name), []byte(secret+"\n"))
 }

@@ -70,13 +70,13 @@ func (h History) Fingerprint(values []any) (name, hash string, err error) {
 	for i, value := range values {
 		plain[i] = asStored(value)
 	}
-	encoded, err := wire.Marshal(plain)
-	if err != nil {
-		return "", "", fmt.Errorf("hash a row of %s: %w", h.Table, err)
-	}
 	name = h.Table
 	for _, part := range plain[:len(h.Key)] {
 		name += "/" + fmt.Sprint(part)
+	}
+	encoded, err := wire.Marshal(plain)
+	if err != nil {
+		return name, "", fmt.Errorf("hash a row of %s: %w", h.Table, err)
 	}
 	return name, signing.SHA256(encoded), nil
 }

@@ -59,6 +59,8 @@ CREATE TABLE IF NOT EXISTS outbox_pending (
     written_at timestamptz NOT NULL DEFAULT clock_timestamp()
 );
 
+CREATE INDEX IF NOT EXISTS outbox_pending_by_age ON outbox_pending (written_at, event_id);
+
 -- The erasable half of an event.
 CREATE TABLE IF NOT EXISTS outbox_payloads (
     event_id uuid PRIMARY KEY,

@@ -42,8 +42,9 @@ CREATE TABLE IF NOT EXISTS feed_lease (
 INSERT INTO feed_lease (id) VALUES (1) ON CONFLICT (id) DO NOTHING;
 
 CREATE TABLE IF NOT EXISTS archive_pending (
-    receipt_id uuid PRIMARY KEY,
+    receipt_id text PRIMARY KEY,
     tenant     text NOT NULL,
+    queued_at  timestamptz NOT NULL DEFAULT now(),
     due_at     timestamptz NOT NULL DEFAULT now()
 );
 

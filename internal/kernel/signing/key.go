@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-jose/go-jose/v4"
 
@@ -55,7 +56,12 @@ func NewPublicKey(public ed25519.PublicKey, purpose Purpose) (PublicKey, error) 
 type Key struct {
 	Public PublicKey
 	signer jose.Signer
+	// successor signs in this key's place, once it has been rotated out.
+	successor atomic.Pointer[Key]
 }
+
+// HandOver has next make all later signatures. Publish next first.
+func (k *Key) HandOver(next *Key) { k.successor.Store(next) }
 
 // NewSecret returns a random secret for KeyFromSecret.
 func NewSecret() string { return rand.Text() + rand.Text() }
@@ -83,6 +89,9 @@ func KeyFromSecret(secret string, purpose Purpose) (*Key, error) {
 
 // Sign returns claims as a compact JWS.
 func (k *Key) Sign(claims any) (string, error) {
+	if next := k.successor.Load(); next != nil {
+		return next.Sign(claims)
+	}
 	payload, err := wire.Marshal(claims)
 	if err != nil {
 		return "", fmt.Errorf("encode the claims: %w", err)

@@ -1,0 +1,53 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/local"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+const rotationCheckInterval = time.Second
+
+// RotateSigningKey replaces a data directory's key. The old secret is gone for
+// good; its public key stays published, so what it signed still verifies.
+func RotateSigningKey(dir local.Dir, purpose signing.Purpose) (signing.PublicKey, error) {
+	secret := signing.NewSecret()
+	key, err := signing.KeyFromSecret(secret, purpose)
+	if err != nil {
+		return signing.PublicKey{}, err
+	}
+	return key.Public, dir.ReplaceSecret(string(purpose), secret)
+}
+
+// followRotation has key hand over to whichever key its file comes to hold.
+func (l *Local) followRotation(db *store.DB, key *signing.Key) {
+	current := key.Public
+	adopt := func(ctx context.Context) error {
+		next, err := l.SigningKey(current.Purpose)
+		if err != nil || next.Public == current {
+			return err
+		}
+		if err := db.PublishKey(ctx, next.Public); err != nil {
+			return err
+		}
+		key.HandOver(next)
+		current = next.Public
+		l.Parts.Log.InfoContext(ctx, "signing with a new key", "purpose", current.Purpose, "kid", current.ID)
+		return nil
+	}
+	l.inBackground(func(ctx context.Context) {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(rotationCheckInterval):
+			}
+			if err := adopt(ctx); err != nil && ctx.Err() == nil {
+				l.Parts.Log.WarnContext(ctx, "still signing with the old key", "purpose", current.Purpose, "error", err)
+			}
+		}
+	})
+}

@@ -1,0 +1,132 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+)
+
+const (
+	archiveBatchSize = 200
+	archiveInterval  = 250 * time.Millisecond
+	// Each batch has a checkpoint. The archive gets the newest, this often at most.
+	checkpointInterval = 5 * time.Second
+	// troubleDelay sets aside a receipt that cannot be archived, so that it holds up no other.
+	troubleDelay = time.Minute
+)
+
+// ArchiveStore keeps the archive's queue and its record of what it holds.
+type ArchiveStore interface {
+	DueReceipts(ctx context.Context, limit int) ([]Receipt, error)
+	// ReceiptsArchived records each receipt's object and takes it off the queue.
+	ReceiptsArchived(ctx context.Context, receipts []ReceiptRef, objects []Object) error
+	PostponeReceipt(ctx context.Context, id string, delay time.Duration) error
+	// DueCheckpoints returns each tenant's newest checkpoint, unless that is archived.
+	DueCheckpoints(ctx context.Context) ([]Checkpoint, error)
+	CheckpointArchived(ctx context.Context, checkpoint Checkpoint, object Object) error
+}
+
+// Archiver copies receipts and checkpoints to the archive. It works from its own
+// queue, beside the sealing, so an archive that is down or slow delays nothing else.
+// Every step can be repeated, so it needs no fence.
+type Archiver struct {
+	Store   ArchiveStore
+	Archive Archive
+	Log     *slog.Logger
+}
+
+func (a *Archiver) run(ctx context.Context) {
+	retry := backoff{first: 2 * archiveInterval, most: 10 * time.Second}
+	checkpointsAt := time.Now()
+	for ctx.Err() == nil {
+		withCheckpoints := time.Now().After(checkpointsAt)
+		more, err := a.step(ctx, withCheckpoints)
+		if err != nil && ctx.Err() == nil {
+			pause := retry.next()
+			a.Log.WarnContext(ctx, "archiving failed", "error", err, "retry_in", pause)
+			sleep(ctx, pause)
+			continue
+		}
+		retry.reset()
+		if withCheckpoints {
+			checkpointsAt = time.Now().Add(checkpointInterval)
+		}
+		if !more {
+			sleep(ctx, archiveInterval)
+		}
+	}
+}
+
+// catchUp archives all that is due.
+func (a *Archiver) catchUp(ctx context.Context) error {
+	for {
+		if more, err := a.step(ctx, true); err != nil || !more {
+			return err
+		}
+	}
+}
+
+func (a *Archiver) step(ctx context.Context, withCheckpoints bool) (more bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	more, err = a.archiveReceipts(ctx)
+	if withCheckpoints {
+		err = errors.Join(err, a.archiveCheckpoints(ctx))
+	}
+	return more, err
+}
+
+func (a *Archiver) archiveReceipts(ctx context.Context) (more bool, err error) {
+	due, err := a.Store.DueReceipts(ctx, archiveBatchSize)
+	if err != nil || len(due) == 0 {
+		return false, err
+	}
+	var receipts, storedReceipts []ReceiptRef
+	var objects, storedObjects []Object
+	var failure error
+	for _, receipt := range due {
+		if object, err := receipt.Object(); err != nil {
+			failure = a.setAside(ctx, receipt.ID, err)
+		} else {
+			receipts, objects = append(receipts, receipt.ReceiptRef), append(objects, object)
+		}
+	}
+	for i, err := range a.Archive.Put(ctx, objects) {
+		switch {
+		case err == nil:
+			storedReceipts, storedObjects = append(storedReceipts, receipts[i]), append(storedObjects, objects[i])
+		case errors.Is(err, ErrObjectDiffers):
+			failure = cmp.Or(failure, a.setAside(ctx, receipts[i].ID, err))
+		default:
+			failure = err
+		}
+	}
+	return len(due) == archiveBatchSize, errors.Join(failure, a.Store.ReceiptsArchived(ctx, storedReceipts, storedObjects))
+}
+
+func (a *Archiver) setAside(ctx context.Context, receiptID string, cause error) error {
+	a.Log.ErrorContext(ctx, "a receipt cannot be archived; run `fleetline audit`", "receipt", receiptID, "error", cause)
+	return a.Store.PostponeReceipt(ctx, receiptID, troubleDelay)
+}
+
+func (a *Archiver) archiveCheckpoints(ctx context.Context) error {
+	due, err := a.Store.DueCheckpoints(ctx)
+	if err != nil {
+		return err
+	}
+	for _, checkpoint := range due {
+		object, err := checkpoint.Object()
+		if err != nil {
+			return err
+		}
+		if err := a.Archive.Put(ctx, []Object{object})[0]; err != nil {
+			return err
+		}
+		if err := a.Store.CheckpointArchived(ctx, checkpoint, object); err != nil {
+			return err
+		}
+	}
+	return nil
+}

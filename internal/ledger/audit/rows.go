@@ -1,0 +1,88 @@
+package audit
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/fleetline/fleetline/internal/kernel/event"
+)
+
+// Payload is the erasable half of an event.
+type Payload struct {
+	EventID  uuid.UUID
+	Position int64
+	// SealedSHA256 is nil if the event had no payload. Salt and Content are nil once it is erased.
+	SealedSHA256, Salt, Content []byte
+}
+
+// Row is a history row as it is now.
+type Row struct{ Name, SHA256 string }
+
+// Write is what one event says it wrote to one table, beside what the table holds for it.
+type Write struct {
+	EventID uuid.UUID
+	// Position is 0 while the event is not sealed.
+	Position int64
+	// Vouched maps each row's name to its hash.
+	Vouched map[string]string
+	Found   []Row
+	// Erasable says that a later event, such as a forget, lets these rows be gone.
+	Erasable bool
+}
+
+func (a Auditor) checkRows(ctx context.Context, report *Report) error {
+	err := a.Store.EachWrite(ctx, report.Tenant, func(write Write) error {
+		report.checkWrite(write)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	err = a.Store.EachDrift(ctx, report.Tenant, func(table, row string) error {
+		report.add(Altered, row, 0, "its current state is not what %s records", table)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return a.Store.EachPayload(ctx, report.Tenant, func(payload Payload) error {
+		report.checkPayload(payload)
+		return nil
+	})
+}
+
+func (r *Report) checkWrite(write Write) {
+	for _, row := range write.Found {
+		r.Checked.Rows++
+		switch hash, vouched := write.Vouched[row.Name]; {
+		case !vouched:
+			r.add(Inserted, "row "+row.Name, write.Position, "it cites event %s, which did not write it", write.EventID)
+		case hash != row.SHA256:
+			r.add(Altered, "row "+row.Name, write.Position, "it is not what event %s wrote", write.EventID)
+		}
+		delete(write.Vouched, row.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(write.Vouched)) {
+		if write.Erasable {
+			r.Checked.Erased++
+		} else {
+			r.add(Missing, "row "+name, write.Position, "event %s wrote it", write.EventID)
+		}
+	}
+}
+
+func (r *Report) checkPayload(payload Payload) {
+	record := "payload of event " + payload.EventID.String()
+	switch {
+	case payload.Content == nil:
+		r.Checked.Erased++
+	case payload.SealedSHA256 == nil:
+		r.add(Inserted, record, payload.Position, "the event had none")
+	case !bytes.Equal(event.PayloadHash(payload.Salt, payload.Content), payload.SealedSHA256):
+		r.add(Altered, record, payload.Position, "it no longer has the hash in its event")
+	}
+}

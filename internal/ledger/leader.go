@@ -1,0 +1,200 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+)
+
+const (
+	batchSize    = 1000
+	pollInterval = 100 * time.Millisecond
+	// overdueAfter is how long an event waits for a silent stream before a rescan takes it.
+	overdueAfter = 10 * time.Second
+	// A commit is streamed a moment before it can be read.
+	visibilityPatience = 2 * time.Second
+	visibilityInterval = 5 * time.Millisecond
+)
+
+// leader is a consumer while it holds the lease.
+type leader struct {
+	*Consumer
+	lease   Lease
+	savedAt time.Time
+	// retry paces the consumer after a failure; reopen paces attempts to stream.
+	retry  *backoff
+	reopen backoff
+}
+
+// streamFailure is a failure of the change stream alone, which polling can make up for.
+type streamFailure struct{ error }
+
+// run streams for as long as it can, and polls between attempts.
+func (l *leader) run(ctx context.Context) error {
+	if err := l.announceAll(ctx); err != nil {
+		return err
+	}
+	l.reopen = backoff{first: 250 * time.Millisecond, most: 30 * time.Second}
+	for {
+		err := l.stream(ctx)
+		failure, streamOnly := errors.AsType[streamFailure](err)
+		if !streamOnly || ctx.Err() != nil {
+			return err
+		}
+		notice := "the change stream was interrupted"
+		if explained, ok := errors.AsType[*fault.Error](failure.error); ok {
+			notice = explained.Detail
+		}
+		if errors.Is(failure.error, ErrCursorLost) {
+			l.lease.Cursor, notice = "", "the change stream's cursor was lost, so the outbox is being rescanned"
+		}
+		if notice != l.lease.Notice {
+			l.Log.WarnContext(ctx, "the feed is polling", "reason", failure.error)
+		}
+		l.lease.Mode, l.lease.Notice = Polling, notice
+		if err := l.poll(ctx, time.Now().Add(l.reopen.next())); err != nil {
+			return err
+		}
+	}
+}
+
+// announceAll makes up for a predecessor that died between saving and announcing.
+func (l *leader) announceAll(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, stepPatience)
+	defer cancel()
+	trees, err := l.Store.Trees(ctx, nil)
+	for tenant, tree := range trees {
+		l.Announce(tenant, tree.Size)
+	}
+	return err
+}
+
+func (l *leader) stream(ctx context.Context) error {
+	stream, err := l.Source.Open(ctx, l.lease.Cursor)
+	if err != nil {
+		return streamFailure{err}
+	}
+	defer stream.Close()
+	// The stream is open before the rescan, so each commit is in one or both.
+	if l.lease.Cursor == "" {
+		if err := l.rescan(ctx, 0); err != nil {
+			return err
+		}
+	}
+	l.lease.Mode, l.lease.Notice = Streaming, stream.Warning()
+	var commits []Commit
+	for opened := time.Now(); ; {
+		if err := l.sealStreamed(ctx, commits, stream.Cursor()); err != nil {
+			return err
+		}
+		if err := stream.Acknowledge(ctx); err != nil {
+			return streamFailure{err}
+		}
+		if time.Since(opened) > leaseTerm {
+			l.reopen.reset()
+		}
+		if commits, err = stream.Next(ctx, heartbeatInterval, batchSize); err != nil {
+			return streamFailure{err}
+		}
+		if len(commits) == 0 {
+			if err := l.rescan(ctx, overdueAfter); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// sealStreamed saves the commits along with the cursor that follows them.
+func (l *leader) sealStreamed(ctx context.Context, commits []Commit, cursor string) error {
+	ctx, cancel := context.WithTimeout(ctx, stepPatience)
+	defer cancel()
+	for deadline := time.Now().Add(visibilityPatience); ; sleep(ctx, visibilityInterval) {
+		batch, unseen, err := l.prepare(ctx, commits)
+		switch {
+		case err != nil:
+			return err
+		case unseen == 0:
+			l.lease.Cursor = cursor
+			return l.save(ctx, batch)
+		case time.Now().After(deadline):
+			// Going on could seal an event ahead of its cause. A rescan cannot.
+			return streamFailure{fmt.Errorf("%d streamed events cannot be read: %w", unseen, ErrCursorLost)}
+		}
+	}
+}
+
+func (l *leader) poll(ctx context.Context, until time.Time) error {
+	for l.savedAt = (time.Time{}); ; sleep(ctx, pollInterval) {
+		if err := l.rescan(ctx, 0); err != nil {
+			return err
+		}
+		if time.Since(l.savedAt) >= heartbeatInterval {
+			if err := l.save(ctx, Batch{}); err != nil {
+				return err
+			}
+		}
+		if time.Now().After(until) {
+			return nil
+		}
+	}
+}
+
+// rescan seals whatever has waited for minAge. It needs no cursor, so it cannot miss a late commit.
+func (l *leader) rescan(ctx context.Context, minAge time.Duration) error {
+	for {
+		found, err := l.rescanBatch(ctx, minAge)
+		if err != nil || found < batchSize {
+			return err
+		}
+	}
+}
+
+func (l *leader) rescanBatch(ctx context.Context, minAge time.Duration) (found int, err error) {
+	ctx, cancel := context.WithTimeout(ctx, stepPatience)
+	defer cancel()
+	commits, err := l.Store.Unsealed(ctx, minAge, batchSize)
+	if err != nil || len(commits) == 0 {
+		return 0, err
+	}
+	batch, unseen, err := l.prepare(ctx, commits)
+	if err != nil {
+		return 0, err
+	}
+	if unseen > 0 {
+		l.Log.ErrorContext(ctx, "events were deleted before they could be sealed; run `fleetline audit`", "events", unseen)
+	}
+	return len(commits), l.save(ctx, batch)
+}
+
+// save is also the heartbeat.
+func (l *leader) save(ctx context.Context, batch Batch) error {
+	ctx, cancel := context.WithTimeout(ctx, stepPatience)
+	defer cancel()
+	if err := l.Store.Save(ctx, l.lease, batch); err != nil {
+		return err
+	}
+	l.savedAt = time.Now()
+	l.retry.reset()
+	for _, checkpoint := range batch.Checkpoints {
+		l.Announce(checkpoint.Tenant, checkpoint.Size)
+	}
+	return nil
+}
+
+// drain leaves as little as it can for the next leader.
+func (l *leader) drain(ctx context.Context) {
+	finishing, cancel := context.WithTimeout(ctx, drainPatience)
+	defer cancel()
+	err := l.rescan(finishing, 0)
+	if err == nil {
+		err = l.Archiver.catchUp(finishing)
+	}
+	releasing, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if err := errors.Join(err, l.Store.Release(releasing, l.lease)); err != nil {
+		l.Log.WarnContext(ctx, "the feed stopped with work left, which the next start takes up", "error", err)
+	}
+}

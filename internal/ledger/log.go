@@ -1,0 +1,178 @@
+// Package ledger seals the outbox into a Merkle log for each tenant, serves that
+// log's events and proofs, and copies receipts and checkpoints to an archive.
+package ledger
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/fleetline/fleetline/internal/kernel/event"
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/seal"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+// The sizes of a page.
+const (
+	DefaultPageSize = 100
+	MaxPageSize     = 1000
+)
+
+// Latest is the cursor that skips everything sealed so far.
+const Latest = "latest"
+
+// Readers says who may see an entry, within its tenant. An empty field admits anyone.
+type Readers struct{ Project, Agent string }
+
+// ReadersOf returns an entry's readers.
+func ReadersOf(entry seal.Entry) Readers {
+	switch entry.Audience {
+	case event.ForTenant:
+		return Readers{}
+	case event.ForProject:
+		return Readers{Project: entry.Project}
+	default:
+		return Readers{Project: entry.Project, Agent: entry.Agent}
+	}
+}
+
+// Sealed is an entry as it is stored.
+type Sealed struct {
+	seal.Entry
+	Readers Readers
+	// Hashes holds the leaf, and then each subtree that the leaf completes.
+	Hashes []tlog.Hash
+}
+
+// Span is up to Limit entries of a tenant, after one position and up to another.
+type Span struct {
+	Tenant      string
+	After, UpTo int64
+	Limit       int
+}
+
+// LogStore reads what has been sealed.
+type LogStore interface {
+	// Size is 0 for a tenant with nothing sealed.
+	Size(ctx context.Context, tenant string) (int64, error)
+	// Entries returns a span's entries, oldest first. Where an entry has lost its event, Type is empty.
+	Entries(ctx context.Context, span Span) ([]Sealed, error)
+	// EntriesFor is Entries, narrowed to what one agent of a project may see.
+	EntriesFor(ctx context.Context, span Span, reader Readers) ([]Sealed, error)
+	// Hashes returns the stored hashes of each position.
+	Hashes(ctx context.Context, tenant string, positions []int64) (map[int64][]tlog.Hash, error)
+	// NewestCheckpoint has size 0 for a tenant with nothing sealed.
+	NewestCheckpoint(ctx context.Context, tenant string) (Checkpoint, error)
+	// Standing says what the feed has done with the event that issued a receipt.
+	Standing(ctx context.Context, tenant string, eventID uuid.UUID, receiptID string) (seal.Standing, error)
+	Vitals(ctx context.Context) (Vitals, error)
+}
+
+// Log reads the ledger. It never writes, and works in any process.
+type Log struct {
+	Store LogStore
+	sizes sizeWatch
+}
+
+// Event is an entry as a reader sees it. It holds ids, states and hashes, never users' text.
+type Event struct {
+	Cursor    string    `json:"cursor" doc:"Pass it as since to read on from this event."`
+	Position  int64     `json:"position"`
+	ID        uuid.UUID `json:"id"`
+	Type      string    `json:"type"`
+	SubjectID string    `json:"subject_id"`
+	// Project and Agent are withheld from another project's tenant-wide event.
+	Project     string    `json:"project,omitempty"`
+	Agent       string    `json:"agent,omitempty"`
+	OccurredAt  time.Time `json:"occurred_at"`
+	CommittedAt time.Time `json:"committed_at"`
+	Facts       wire.Raw  `json:"facts"`
+}
+
+// Page is a run of events, oldest first.
+type Page struct {
+	Events []Event `json:"events"`
+	Cursor string  `json:"cursor" doc:"Pass it as since to read on. It also moves past events that are not the caller's to see."`
+}
+
+// Events returns what the caller may see after the cursor since, which is empty for the beginning.
+func (l *Log) Events(ctx context.Context, caller scope.Caller, since string, limit int) (Page, error) {
+	span, err := l.span(ctx, caller.Tenant, since, limit)
+	if err != nil {
+		return Page{}, err
+	}
+	page, _, err := l.page(ctx, caller, span)
+	return page, err
+}
+
+// span fixes the log's end before anything is read. All positions up to it have
+// committed, so a cursor can move there without passing an event that comes later.
+func (l *Log) span(ctx context.Context, tenant, since string, limit int) (Span, error) {
+	size, err := l.Store.Size(ctx, tenant)
+	if err != nil {
+		return Span{}, err
+	}
+	after, err := parseCursor(since, size)
+	return Span{Tenant: tenant, After: after, UpTo: size, Limit: limit}, err
+}
+
+func (l *Log) page(ctx context.Context, caller scope.Caller, span Span) (page Page, reached int64, err error) {
+	var entries []Sealed
+	if span.After < span.UpTo {
+		entries, err = l.Store.EntriesFor(ctx, span, Readers{Project: caller.Project, Agent: caller.Agent})
+		if err != nil {
+			return Page{}, 0, err
+		}
+	}
+	for _, entry := range entries {
+		page.Events = append(page.Events, eventFor(caller, entry.Entry))
+	}
+	reached = span.reached(entries)
+	page.Cursor = cursorAt(reached)
+	return page, reached, nil
+}
+
+func (s Span) reached(entries []Sealed) int64 {
+	if len(entries) < s.Limit {
+		return s.UpTo
+	}
+	return entries[len(entries)-1].Position
+}
+
+func eventFor(caller scope.Caller, entry seal.Entry) Event {
+	seen := Event{
+		Cursor: cursorAt(entry.Position), Position: entry.Position,
+		ID: entry.ID, Type: entry.Type, SubjectID: entry.SubjectID,
+		OccurredAt: entry.OccurredAt, CommittedAt: entry.CommittedAt, Facts: entry.Facts,
+	}
+	if entry.Project == caller.Project {
+		seen.Project, seen.Agent = entry.Project, entry.Agent
+	}
+	return seen
+}
+
+func cursorAt(position int64) string { return strconv.FormatInt(position, 10) }
+
+func parseCursor(cursor string, size int64) (int64, error) {
+	switch cursor {
+	case "":
+		return 0, nil
+	case Latest:
+		return size, nil
+	}
+	position, err := strconv.ParseInt(cursor, 10, 64)
+	if err != nil || position < 0 {
+		return 0, fault.Field("since", "must be a cursor from an earlier reply, or %q", Latest)
+	}
+	if position > size {
+		return 0, fault.New(fault.Conflict, "cursor_ahead",
+			"since is %d and the ledger ends at %d: the cursor is from another instance, or from before a restore; read again without since",
+			position, size)
+	}
+	return position, nil
+}

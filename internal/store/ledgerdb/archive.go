@@ -1,0 +1,80 @@
+package ledgerdb
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/ledger"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+const receiptColumns = `r.tenant, r.id, r.body, r.content_hash, r.token`
+
+// scanReceipt scans receiptColumns, and the columns after them into more.
+func scanReceipt(row pgx.CollectableRow, receipt *ledger.Receipt, more ...any) error {
+	return row.Scan(append([]any{&receipt.Tenant, &receipt.ID, (*[]byte)(&receipt.Body), &receipt.ContentHash, &receipt.Token}, more...)...)
+}
+
+func receiptIDs(receipts []ledger.ReceiptRef) []string {
+	return column(receipts, func(r *ledger.ReceiptRef) string { return r.ID })
+}
+
+func receiptTenants(receipts []ledger.ReceiptRef) []string {
+	return column(receipts, func(r *ledger.ReceiptRef) string { return r.Tenant })
+}
+
+func queueReceipts(tx *store.Tx, receipts []ledger.ReceiptRef) {
+	tx.Write(`INSERT INTO archive_pending (receipt_id, tenant) SELECT * FROM unnest($1::text[], $2::text[])
+		ON CONFLICT (receipt_id) DO NOTHING`, receiptIDs(receipts), receiptTenants(receipts))
+}
+
+// DueReceipts implements ledger.ArchiveStore.
+func (s Store) DueReceipts(ctx context.Context, limit int) ([]ledger.Receipt, error) {
+	scan := func(row pgx.CollectableRow) (receipt ledger.Receipt, err error) {
+		err = scanReceipt(row, &receipt)
+		return receipt, err
+	}
+	return store.All(ctx, s.DB, scan, `SELECT `+receiptColumns+`
+		FROM archive_pending p, LATERAL (SELECT * FROM receipts WHERE tenant = p.tenant AND id = p.receipt_id LIMIT 1) r
+		WHERE p.due_at <= now() ORDER BY p.due_at LIMIT $1`, limit)
+}
+
+// ReceiptsArchived implements ledger.ArchiveStore.
+func (s Store) ReceiptsArchived(ctx context.Context, receipts []ledger.ReceiptRef, objects []ledger.Object) error {
+	return s.DB.Transact(ctx, readCommitted, func(tx *store.Tx) error {
+		recordObjects(tx, receiptTenants(receipts), objects)
+		tx.Write(`DELETE FROM archive_pending WHERE receipt_id = ANY($1::text[])`, receiptIDs(receipts))
+		return nil
+	})
+}
+
+// PostponeReceipt implements ledger.ArchiveStore.
+func (s Store) PostponeReceipt(ctx context.Context, id string, delay time.Duration) error {
+	_, err := store.Exec(ctx, s.DB, `UPDATE archive_pending SET due_at = now() + $2::interval WHERE receipt_id = $1`, id, delay)
+	return err
+}
+
+// DueCheckpoints implements ledger.ArchiveStore.
+func (s Store) DueCheckpoints(ctx context.Context) ([]ledger.Checkpoint, error) {
+	return store.All(ctx, s.DB, pgx.RowToStructByPos[ledger.Checkpoint], `SELECT h.tenant, h.size, c.token
+		FROM ledger_heads h, LATERAL (SELECT token FROM ledger_checkpoints WHERE tenant = h.tenant AND size = h.size LIMIT 1) c
+		WHERE h.archived_size < h.size`)
+}
+
+// CheckpointArchived implements ledger.ArchiveStore.
+func (s Store) CheckpointArchived(ctx context.Context, checkpoint ledger.Checkpoint, object ledger.Object) error {
+	return s.DB.Transact(ctx, readCommitted, func(tx *store.Tx) error {
+		recordObjects(tx, []string{checkpoint.Tenant}, []ledger.Object{object})
+		tx.Write(`UPDATE ledger_heads SET archived_size = greatest(archived_size, $2) WHERE tenant = $1`, checkpoint.Tenant, checkpoint.Size)
+		return nil
+	})
+}
+
+func recordObjects(tx *store.Tx, tenants []string, objects []ledger.Object) {
+	tx.Write(`INSERT INTO archived_objects (tenant, name, sha256) SELECT * FROM unnest($1::text[], $2::text[], $3::text[])
+		ON CONFLICT (name) DO NOTHING`, tenants,
+		column(objects, func(o *ledger.Object) string { return o.Name }),
+		column(objects, func(o *ledger.Object) string { return o.SHA256 }))
+}
