@@ -50,7 +50,7 @@ func ledgerRoutes() []Route {
 			if err != nil {
 				return seal.Proof{}, fault.Missing("ledger entry %q", c.ID())
 			}
-			return c.Ledger.Proof(ctx, c.Caller, position)
+			return c.Ledger.ProofAt(ctx, c.Caller, position)
 		}),
 	}, {
 		Method: http.MethodGet, Path: "/v1/ledger/entries", Function: FunctionGeneral, Role: scope.Audit, Query: paging,

@@ -61,6 +61,7 @@ func NewServices(ctx context.Context, parts Parts) (*api.Services, error) {
 	services.Ledger = &ledger.Log{Store: ledgerdb.Store{DB: parts.DB}}
 	services.Search = search.New(searchdb.Store{DB: parts.DB}, parts.Embedder, parts.Now)
 	services.Airspace = parts.airspace()
+	services.Airspace.Ledger = services.Ledger
 	services.Memory = parts.memory(services.Search)
 	return services, nil
 }

@@ -54,8 +54,8 @@ func (l *Log) RootAt(ctx context.Context, tenant string, size int64) (seal.Hash,
 	return seal.Hash(root), err
 }
 
-// Proof proves an entry of the caller's own project, or for an auditor, of any.
-func (l *Log) Proof(ctx context.Context, caller scope.Caller, position int64) (seal.Proof, error) {
+// ProofAt proves an entry of the caller's own project, or for an auditor, of any.
+func (l *Log) ProofAt(ctx context.Context, caller scope.Caller, position int64) (seal.Proof, error) {
 	proof, err := l.prove(ctx, caller.Tenant, position)
 	if err != nil {
 		return seal.Proof{}, err
@@ -66,9 +66,14 @@ func (l *Log) Proof(ctx context.Context, caller scope.Caller, position int64) (s
 	return *proof, nil
 }
 
-// Inclusion proves an event for code that has already checked the caller's
+// Standing says whether the event that issued a receipt is sealed, and the receipt archived.
+func (l *Log) Standing(ctx context.Context, tenant string, eventID uuid.UUID, receiptID string) (seal.Standing, error) {
+	return l.Store.Standing(ctx, tenant, eventID, receiptID)
+}
+
+// Proof proves an event for code that has already checked the caller's
 // right to it. It returns nil until the event is sealed.
-func (l *Log) Inclusion(ctx context.Context, tenant string, eventID uuid.UUID) (*seal.Proof, error) {
+func (l *Log) Proof(ctx context.Context, tenant string, eventID uuid.UUID) (*seal.Proof, error) {
 	standing, err := l.Store.Standing(ctx, tenant, eventID, "")
 	if err != nil || !standing.Confirmed {
 		return nil, err
