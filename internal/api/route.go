@@ -64,6 +64,8 @@ func Routes() []Route {
 		airspaceRoutes(),
 		ledgerRoutes(),
 		mcpRoutes(),
+		pageRoutes(),
+		signInRoutes(),
 	)
 }
 

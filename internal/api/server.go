@@ -29,7 +29,11 @@ const RequestIDHeader = "X-Request-Id"
 func NewHandler(services *Services, routes []Route) http.Handler {
 	mux := http.NewServeMux()
 	for _, route := range routes {
-		mux.HandleFunc(route.Pattern(), func(w http.ResponseWriter, r *http.Request) { services.serve(route, w, r) })
+		pattern := route.Pattern()
+		if route.Path == "/" {
+			pattern += "{$}" // or net/http would give it every path
+		}
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { services.serve(route, w, r) })
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuseUnrouted(mux, w, r) })
 	return services.Access.guard(mux)

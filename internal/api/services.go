@@ -31,6 +31,7 @@ type Services struct {
 	Tenants  trust.Tenants
 	Rulebook rulebook.Service
 	Keys     *trust.Keys
+	SignIns  *trust.SignIns
 	Search   *search.Service
 	Airspace *airspace.Service
 	Memory   *memory.Service

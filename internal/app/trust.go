@@ -33,5 +33,6 @@ func (p Parts) wireTrust(services *api.Services) {
 	services.Access = p.access()
 	services.Tenants, services.Rulebook = NewTenants(p.DB), NewRulebook(p.DB)
 	services.Keys = services.Tenants.Keys
+	services.SignIns = &trust.SignIns{Now: p.Now}
 	services.Keys.Now, services.Rulebook.Now = p.Now, p.Now
 }
