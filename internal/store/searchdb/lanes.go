@@ -105,7 +105,7 @@ func (c corpus) queueClaims(batch *pgx.Batch, terms []int64, view search.ClaimVi
 
 func (c corpus) NearestClaims(ctx context.Context, to vector.Packed, model string, view search.ClaimView, depth, total int) ([]int64, error) {
 	if total > maxExactClaims {
-		c.widenBeam(overfetch * depth)
+		c.useVectorIndex(overfetch * depth)
 		nearest, err := store.All(ctx, c, pgx.RowTo[int64], selectIndexedClaims, c.viewing(view, model, to.String(), overfetch*depth)...)
 		// Too few are left if the nearest are hidden, or belong to a larger project in the same index.
 		if err != nil || len(nearest) >= depth {
@@ -115,13 +115,15 @@ func (c corpus) NearestClaims(ctx context.Context, to vector.Packed, model strin
 	return store.All(ctx, c, pgx.RowTo[int64], selectExactClaims, c.viewing(view, model, to.String(), depth)...)
 }
 
-// widenBeam lets the vector index return the given number of rows, for the rest of the transaction.
-func (c corpus) widenBeam(rows int) {
+// useVectorIndex sets the vector index to return the given number of rows, for the rest of the transaction.
+func (c corpus) useVectorIndex(rows int) {
 	if c.Engine == store.Cockroach {
 		c.Write(`SET LOCAL vector_search_beam_size = 64`)
 		return
 	}
-	c.Write(`SELECT set_config('hnsw.ef_search', $1, true), set_config('hnsw.iterative_scan', 'relaxed_order', true)`, strconv.Itoa(rows))
+	// The caller has counted the project's claims, which the planner cannot, so sorting them all is ruled out.
+	c.Write(`SELECT set_config('hnsw.ef_search', $1, true), set_config('hnsw.iterative_scan', 'relaxed_order', true),
+		set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`, strconv.Itoa(rows))
 }
 
 func splitRefs(refs []rank.Ref) (docs, claims []int64) {

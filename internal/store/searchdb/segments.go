@@ -14,6 +14,8 @@ const selectSegments = `
 	SELECT id, revision, model, first_doc, last_doc, entry_count, live_count, posting_count, block_count
 	FROM search_segments WHERE tenant = $1 AND project = $2 ORDER BY first_doc`
 
+const selectTable = `SELECT entries FROM search_segments WHERE tenant = $1 AND project = $2 AND id = $3`
+
 func queueSegments(batch *pgx.Batch, caller scope.Caller, into *[]segment.Info) {
 	store.QueueAll(batch, into, pgx.RowToStructByPos[segment.Info], selectSegments, scoped(caller)...)
 }
@@ -22,7 +24,7 @@ func (c corpus) Tables(ctx context.Context, segments []segment.Info) ([]segment.
 	tables := make([]segment.Table, len(segments))
 	var batch pgx.Batch
 	for i, info := range segments {
-		batch.Queue(`SELECT entries FROM search_segments WHERE tenant = $1 AND project = $2 AND id = $3`, scoped(c.caller, info.ID)...).
+		batch.Queue(selectTable, scoped(c.caller, info.ID)...).
 			QueryRow(func(row pgx.Row) error {
 				var entries []byte
 				err := row.Scan(&entries)

@@ -27,6 +27,7 @@ func Scan(input io.Reader) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		lines := bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
 		lines.Buffer(nil, MaxLineBytes+len("\r\n"))
+		lines.Split(splitLines)
 		firstLines := map[string]int{}
 		number := 1
 		// After a failed read the scanner still offers the torn line, which would hide the real cause.
@@ -50,6 +51,15 @@ func Scan(input io.Reader) iter.Seq2[Record, error] {
 			yield(Record{}, fault.New(fault.Malformed, "unreadable_input", "the input could not be read to its end").Because(err))
 		}
 	}
+}
+
+// splitLines ends a line at LF, CRLF or CR.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	untilLF, _, _ := bytes.Cut(data, []byte("\n"))
+	if line, rest, _ := bytes.Cut(untilLF, []byte("\r")); len(rest) > 0 {
+		return len(line) + 1, line, nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 func parseLine(line []byte, number int, firstLines map[string]int) (record Record, err error) {

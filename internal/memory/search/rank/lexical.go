@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/fleetline/fleetline/internal/memory/search/analysis"
+	"github.com/fleetline/fleetline/internal/memory/search/segment"
 )
 
 const (
@@ -41,6 +42,8 @@ type lexicalLane struct {
 	reached []int32 // the positions with a score
 	wholes  []wholeScore
 	claims  map[int64]lexicalScore
+
+	postings []segment.Posting // a buffer
 }
 
 type chunkScore struct{ own, opening, neighbours float32 }
@@ -86,16 +89,17 @@ func (l *lexicalLane) release() {
 	for _, position := range l.reached {
 		l.chunks[position] = chunkScore{}
 	}
-	*l = lexicalLane{chunks: l.chunks, reached: l.reached[:0]}
+	*l = lexicalLane{chunks: l.chunks, reached: l.reached[:0], postings: l.postings}
 	lanePool.Put(l)
 }
 
 func (l *lexicalLane) appendMatches(matches []match, term analysis.Term) []match {
 	for i, table := range l.corpus.tables {
 		block := l.evidence.Blocks[BlockKey{table.Info.ID, table.Info.BlockOf(term)}]
-		for ordinal, count := range block.Postings(term) {
-			if position := l.corpus.starts[i] + int32(ordinal); l.corpus.chunks[position].whole != none {
-				matches = append(matches, match{position, float32(count)})
+		l.postings = block.AppendPostings(l.postings[:0], term)
+		for _, posting := range l.postings {
+			if position := l.corpus.starts[i] + int32(posting.Ordinal); l.corpus.chunks[position].whole != none {
+				matches = append(matches, match{position, float32(posting.Count)})
 			}
 		}
 	}

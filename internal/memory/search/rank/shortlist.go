@@ -13,7 +13,7 @@ const (
 	minDepth, depthPerHit = 50, 3
 	// Sketches only estimate cosines, so the dense lane names at least minDenseDepth chunks,
 	// chosen with the better estimate from sketchesPerCandidate times as many.
-	minDenseDepth, sketchesPerCandidate = 150, 15
+	minDenseDepth, sketchesPerCandidate = 250, 12
 )
 
 // Depth is the number of candidates that a lane should name.

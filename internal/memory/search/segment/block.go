@@ -14,21 +14,21 @@ const postingsPerBlock = 200
 
 const termBytes = 8
 
-type posting struct {
-	term           analysis.Term
-	ordinal, count uint16
+type termPosting struct {
+	term analysis.Term
+	Posting
 }
 
 // Block holds the postings of the terms that fall to it. For each it has the term, the size of its
 // list in bytes, and the list: pairs of varints, the gap from the last ordinal and the count.
 type Block []byte
 
-func packBlocks(postings []posting) []Block {
-	slices.SortFunc(postings, func(a, b posting) int {
+func packBlocks(postings []termPosting) []Block {
+	slices.SortFunc(postings, func(a, b termPosting) int {
 		if a.term != b.term {
 			return cmp.Compare(a.term, b.term)
 		}
-		return cmp.Compare(a.ordinal, b.ordinal)
+		return cmp.Compare(a.Ordinal, b.Ordinal)
 	})
 	layout := Info{Blocks: 1 + len(postings)/postingsPerBlock}
 	blocks := make([]Block, layout.Blocks)
@@ -36,9 +36,9 @@ func packBlocks(postings []posting) []Block {
 	for len(postings) > 0 {
 		term, last := postings[0].term, uint16(0)
 		for list = list[:0]; len(postings) > 0 && postings[0].term == term; postings = postings[1:] {
-			list = binary.AppendUvarint(list, uint64(postings[0].ordinal-last))
-			list = binary.AppendUvarint(list, uint64(postings[0].count))
-			last = postings[0].ordinal
+			list = binary.AppendUvarint(list, uint64(postings[0].Ordinal-last))
+			list = binary.AppendUvarint(list, uint64(postings[0].Count))
+			last = postings[0].Ordinal
 		}
 		block := &blocks[layout.BlockOf(term)]
 		*block = binary.LittleEndian.AppendUint64(*block, uint64(term))
@@ -48,14 +48,17 @@ func packBlocks(postings []posting) []Block {
 	return blocks
 }
 
-// Postings yields the ordinal of each entry that has the term, and how often it has it.
-func (b Block) Postings(term analysis.Term) iter.Seq2[int, int] {
+// Posting says how often the entry at an ordinal has a term.
+type Posting struct{ Ordinal, Count uint16 }
+
+// AppendPostings appends a term's postings, if the block has any.
+func (b Block) AppendPostings(postings []Posting, term analysis.Term) []Posting {
 	for candidate, list := range b.lists() {
 		if candidate == term {
-			return unpack(list)
+			return unpack(postings, list)
 		}
 	}
-	return unpack(nil)
+	return postings
 }
 
 func (b Block) lists() iter.Seq2[analysis.Term, []byte] {
@@ -72,16 +75,13 @@ func (b Block) lists() iter.Seq2[analysis.Term, []byte] {
 	}
 }
 
-func unpack(list []byte) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		for ordinal, rest := 0, list; len(rest) > 0; {
-			gap, gapWidth := binary.Uvarint(rest)
-			count, countWidth := binary.Uvarint(rest[gapWidth:])
-			rest = rest[gapWidth+countWidth:]
-			ordinal += int(gap)
-			if !yield(ordinal, int(count)) {
-				return
-			}
-		}
+func unpack(postings []Posting, list []byte) []Posting {
+	for ordinal := uint16(0); len(list) > 0; {
+		gap, gapWidth := binary.Uvarint(list)
+		count, countWidth := binary.Uvarint(list[gapWidth:])
+		list = list[gapWidth+countWidth:]
+		ordinal += uint16(gap)
+		postings = append(postings, Posting{ordinal, uint16(count)})
 	}
+	return postings
 }

@@ -30,6 +30,7 @@ func (i Info) absorbs(older Info) bool {
 // Merge rewrites a run as one segment, without its removed chunks. At least one must be live.
 func Merge(run []Segment) Segment {
 	var merged Builder
+	var postings []Posting
 	for _, segment := range run {
 		ordinals := make([]uint16, len(segment.Entries))
 		for i, entry := range segment.Entries {
@@ -41,9 +42,10 @@ func Merge(run []Segment) Segment {
 		}
 		for _, block := range segment.Blocks {
 			for term, list := range block.lists() {
-				for ordinal, count := range unpack(list) {
-					if segment.Entries[ordinal].IsLive() {
-						merged.postings = append(merged.postings, posting{term, ordinals[ordinal], uint16(count)})
+				postings = unpack(postings[:0], list)
+				for _, posting := range postings {
+					if segment.Entries[posting.Ordinal].IsLive() {
+						merged.postings = append(merged.postings, termPosting{term, Posting{ordinals[posting.Ordinal], posting.Count}})
 					}
 				}
 			}

@@ -44,14 +44,14 @@ type Segment struct {
 type Builder struct {
 	entries  []Entry
 	sketches []vector.Sketch
-	postings []posting
+	postings []termPosting
 }
 
 // Add appends a chunk, whose number must be above those before it. At most MaxEntries fit.
 func (b *Builder) Add(entry Entry, sketch vector.Sketch, document analysis.Document) {
 	ordinal := uint16(len(b.entries))
 	for term, count := range document.Counts {
-		b.postings = append(b.postings, posting{term, ordinal, uint16(min(count, math.MaxUint16))})
+		b.postings = append(b.postings, termPosting{term, Posting{ordinal, uint16(min(count, math.MaxUint16))}})
 	}
 	entry.Length = uint32(document.Length)
 	b.entries, b.sketches = append(b.entries, entry), append(b.sketches, sketch)

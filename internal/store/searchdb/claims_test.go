@@ -1,0 +1,141 @@
+package searchdb_test
+
+import (
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fleetline/fleetline/internal/memory/search"
+	"github.com/fleetline/fleetline/internal/memory/search/chunk"
+	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/searchdb"
+)
+
+// bothLanes are two queries for "car": one by its word, and one by its meaning alone.
+var bothLanes = []string{"car", "automobile"}
+
+func (p process) hide(at time.Time, ids ...int64) {
+	p.t.Helper()
+	p.must(p.transact(func(tx *store.Tx) error {
+		for _, id := range ids {
+			searchdb.HideClaim(tx, p.caller, id, at)
+		}
+		return nil
+	}))
+}
+
+func TestAClaimIsAlsoAChunk(t *testing.T) {
+	p := start(t, thesaurus)
+	p.ingest(note("manual", "car"))
+	text := strings.Repeat("lorem ipsum ", 100) + "the car is here"
+	p.record(search.Claim{ID: 7, Key: "fleet::parking", RecordedAt: noon}, text, 1)
+	for _, query := range bothLanes {
+		p.expect(search.Query{Text: query}, "manual", "claim/7")
+		p.expect(search.Query{Text: query, ClaimsOnly: true}, "claim/7")
+		p.expect(search.Query{Text: query, Source: search.ClaimSource}, "claim/7")
+		p.expect(search.Query{Text: query, Source: "note"}, "manual")
+	}
+	p.expect(search.Query{Text: "parking"}, "claim/7")
+
+	hit := p.search(search.Query{Text: "car", ClaimsOnly: true}).Hits[0]
+	if hit.ChunkID != "claim:7" || hit.ClaimID != 7 || hit.PassageIndex != 1 || !strings.HasSuffix(hit.MatchedPassage, "car is here") ||
+		string(hit.Extra) != `{"claim_id":7,"claim_key":"fleet::parking"}` {
+		t.Errorf("the hit is %+v", hit)
+	}
+	cited, err := searchdb.Coordinates(t.Context(), p.db, p.caller, []string{"claim:7", "claim:8", note("manual", "").ID()})
+	if err != nil || len(cited) != 2 || cited["claim:7"].SHA256 != chunk.HashText(text) {
+		t.Errorf("got %+v, %v", cited, err)
+	}
+}
+
+func TestHiddenAndExpiredClaimsAreFoundOnlyInHistory(t *testing.T) {
+	p := start(t, thesaurus)
+	nine, ten, eleven := noon.Add(-3*time.Hour), noon.Add(-2*time.Hour), noon.Add(-time.Hour)
+	p.record(search.Claim{ID: 1, RecordedAt: nine}, "car", 1)
+	p.record(search.Claim{ID: 2, RecordedAt: nine, ValidTo: &eleven}, "car", 1)
+	p.record(search.Claim{ID: 3, RecordedAt: ten}, "car", 1)
+	p.hide(ten, 1)
+	p.hide(eleven, 1)
+	for _, query := range bothLanes {
+		p.expect(search.Query{Text: query}, "claim/3")
+		p.expect(search.Query{Text: query, IncludeHistory: true}, "claim/1", "claim/2", "claim/3")
+		p.expect(search.Query{Text: query, AsOf: nine}, "claim/1", "claim/2")
+		p.expect(search.Query{Text: query, AsOf: ten}, "claim/2", "claim/3")
+	}
+	for _, hit := range p.search(search.Query{Text: "car", IncludeHistory: true}).Hits {
+		if hit.Stale != (hit.ClaimID != 3) {
+			t.Errorf("claim %d has stale %v", hit.ClaimID, hit.Stale)
+		}
+	}
+}
+
+func TestPrivateClaimsNeitherShowNorCrowdOthersOut(t *testing.T) {
+	ann := start(t, thesaurus)
+	bob := ann.as("bob")
+	bob.record(search.Claim{ID: 1}, "an old red car", 1)
+	before := bob.search(search.Query{Text: "car"}).Hits[0].MatchFeatures["bm25"]
+	ann.record(search.Claim{ID: 2, PrivateTo: "ann"}, "car", 80)
+
+	for _, query := range bothLanes {
+		bob.expect(search.Query{Text: query, IncludeHistory: true}, "claim/1")
+		ann.expect(search.Query{Text: query, Limit: 1}, "claim/81")
+	}
+	if after := bob.search(search.Query{Text: "car"}).Hits[0].MatchFeatures["bm25"]; after != before {
+		t.Errorf("private claims moved another agent's score from %v to %v", before, after)
+	}
+	got, err := bob.service.Chunk(t.Context(), bob.caller, "claim:2")
+	bob.must(err)
+	cited, err := searchdb.Coordinates(t.Context(), bob.db, bob.caller, []string{"claim:2"})
+	if err != nil || got != nil || len(cited) != 0 {
+		t.Errorf("another agent read %v and %v: %v", got, cited, err)
+	}
+}
+
+func TestErasingAClaimLeavesNoRowOfIt(t *testing.T) {
+	p := start(t, thesaurus)
+	p.record(search.Claim{ID: 1, Key: "vault::phrase"}, "the red quokkaberry", 1)
+	p.must(p.transact(func(tx *store.Tx) error {
+		searchdb.EraseClaim(tx, p.caller, 1)
+		return nil
+	}))
+	p.expect(search.Query{Text: "red quokkaberry", IncludeHistory: true})
+	for _, table := range []string{"search_claims", "search_claim_postings", "search_claim_vectors"} {
+		if left := p.count(table); left != 0 {
+			t.Errorf("%s keeps %d rows", table, left)
+		}
+	}
+}
+
+func TestOverlappingClaimWritersNeverRetry(t *testing.T) {
+	const writers = 8
+	p := start(t, hash)
+	p.record(search.Claim{ID: 1}, "the api port is 8080", writers)
+	var allWritten sync.WaitGroup
+	allWritten.Add(writers)
+	var group errgroup.Group
+	for id := range int64(writers) {
+		group.Go(func() error {
+			return p.transact(func(tx *store.Tx) error {
+				if tx.Retries > 0 {
+					t.Error("a writer lost a race")
+					return nil
+				}
+				defer allWritten.Wait()
+				defer allWritten.Done()
+				searchdb.HideClaim(tx, p.caller, 1+id, noon)
+				if err := p.put(tx, search.Claim{ID: 100 + id}, "the api port is 9090"); err != nil {
+					return err
+				}
+				_, err := tx.Conn(t.Context()) // sends the queued writes
+				return err
+			})
+		})
+	}
+	p.must(group.Wait())
+	if hits := p.search(search.Query{Text: "api port", Limit: 20}).Hits; len(hits) != writers {
+		t.Errorf("found %d claims", len(hits))
+	}
+}

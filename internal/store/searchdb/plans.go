@@ -1,0 +1,54 @@
+package searchdb
+
+import (
+	"context"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/memory/search"
+	"github.com/fleetline/fleetline/internal/memory/search/rank"
+	"github.com/fleetline/fleetline/internal/memory/search/vector"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+// IndexUse says whether the plan of one of search's own statements names the index made for it.
+type IndexUse struct {
+	Lane  rank.Lane
+	Index string
+	Used  bool
+	Plan  string
+}
+
+// ExplainLanes asks the database how it would run both lanes in the caller's project.
+func ExplainLanes(ctx context.Context, db *store.DB, caller scope.Caller) (uses []IndexUse, err error) {
+	const rows = 100
+	keys, probe, view := []int64{1, 2, 3}, vector.Pack([]float32{1}).String(), search.ClaimView{}
+	err = db.View(ctx, func(tx *store.Tx) error {
+		c := corpus{tx, caller}
+		preferIndexes(tx)
+		c.useVectorIndex(rows)
+		uses = nil
+		for _, statement := range []struct {
+			lane       rank.Lane
+			index, sql string
+			args       []any
+		}{
+			{rank.Lexical, "search_blocks_pkey", selectBlocks, scoped(caller, keys)},
+			{rank.Lexical, "search_claim_postings_pkey", selectClaimPostings, c.viewing(view, keys)},
+			{rank.Dense, "search_segments_pkey", selectTable, scoped(caller, keys[0])},
+			{rank.Dense, "chunks_pkey", selectChunkVectors, scoped(caller, keys)},
+			{rank.Dense, "search_claim_vectors_by_embedding", selectIndexedClaims, c.viewing(view, "", probe, rows)},
+		} {
+			lines, err := store.All(ctx, tx, pgx.RowTo[string], "EXPLAIN "+statement.sql, statement.args...)
+			if err != nil {
+				return err
+			}
+			plan := strings.Join(lines, "\n")
+			uses = append(uses, IndexUse{statement.lane, statement.index, strings.Contains(plan, statement.index), plan})
+		}
+		return nil
+	})
+	return uses, err
+}
