@@ -3,13 +3,18 @@ package api
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/memory/search"
 	"github.com/fleetline/fleetline/internal/memory/search/chunk"
 )
 
-const defaultChunksPerPage, maxChunksPerPage = 1000, 10_000
+const (
+	defaultChunksPerPage, maxChunksPerPage = 1000, 10_000
+
+	uploadPatience = 30 * time.Second
+)
 
 func corpusRoutes() []Route {
 	return []Route{{
@@ -17,7 +22,7 @@ func corpusRoutes() []Route {
 		Summary:      "Add or replace chunks, one JSON record on each line",
 		MaxBodyBytes: chunk.MaxImportBytes, Unhurried: true,
 		Handler: answer(func(ctx context.Context, c *Call) (search.Ingested, error) {
-			return c.Search.Import(ctx, c.Caller, c.Request.Body, c.Request.ContentLength)
+			return c.Search.Import(ctx, c.Caller, impatientBody{c}, c.Request.ContentLength)
 		}).Accepting("application/x-ndjson"),
 	}, {
 		Method: http.MethodGet, Path: "/v1/chunks", Function: FunctionCorpus, Role: scope.Ingest,
@@ -41,6 +46,15 @@ func corpusRoutes() []Route {
 			return c.Search.Reembed(ctx, c.Caller)
 		}),
 	}}
+}
+
+// impatientBody gives up on an upload that stalls, since other imports wait for the memory reserved for it.
+type impatientBody struct{ call *Call }
+
+func (b impatientBody) Read(buffer []byte) (int, error) {
+	// Where deadlines are not supported, as on Lambda, the body has arrived already.
+	_ = http.NewResponseController(b.call.Writer).SetReadDeadline(time.Now().Add(uploadPatience))
+	return b.call.Request.Body.Read(buffer)
 }
 
 func listChunks(ctx context.Context, c *Call) (search.Page[chunk.Coordinates], error) {
