@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,10 @@ import (
 )
 
 const defaultListen = "127.0.0.1:8088"
+
+// softHeapLimitBytes keeps the heap from doubling under the largest import, so that with the mapped
+// model the server stays within 300 MB.
+const softHeapLimitBytes = 128 << 20
 
 func upCommand() *cobra.Command {
 	var options app.LocalOptions
@@ -48,6 +53,9 @@ one, applies migrations, and writes connection.json in the data directory.`,
 }
 
 func up(cmd *cobra.Command, options app.LocalOptions) error {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softHeapLimitBytes)
+	}
 	ctx := cmd.Context()
 	instance, err := app.StartLocal(ctx, options)
 	if err != nil {

@@ -18,7 +18,7 @@ const (
 	// maxImportBytesInFlight leaves room for ordinary imports beside one of the largest.
 	maxImportBytesInFlight = chunk.MaxImportBytes * 5 / 4
 	// maxBatchBytes bounds one transaction, and the postings that it holds in memory.
-	maxBatchBytes = 2 << 20
+	maxBatchBytes = 1 << 20
 )
 
 // Ingested is the reply to an import.

@@ -5,7 +5,6 @@ package analysis
 
 import (
 	"hash/fnv"
-	"io"
 	"strings"
 
 	"github.com/blevesearch/snowballstem"
@@ -18,7 +17,7 @@ type Term int64
 
 func termOf(text string) Term {
 	hash := fnv.New64a()
-	_, _ = io.WriteString(hash, text) // a hash never fails to write
+	hash.Write([]byte(text))
 	return Term(hash.Sum64() >> 1)
 }
 

@@ -29,6 +29,7 @@ func TestAQueryMeetsOtherFormsOfItsWords(t *testing.T) {
 		"strasse":      "Hauptbahnhof Straße",
 		"file":         "a ﬁle",
 		"api":          "ＡＰＩ",
+		"failed":       "\x1b[1;31mFAILED\x1b[0m",
 		"cooperate":    "co\u00adoperate",
 		"caroline":     "Caroline’s dog",
 		"ΟΔΟΣ":         "οδός",

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,6 +15,9 @@ const joiners = `._-/\:@`
 
 // maxWordBytes is the length past which a run of letters is data, not a word to split and stem.
 const maxWordBytes = 100
+
+// colourCode is what terminal output puts directly before a word.
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
 
 // unspacedScripts write no space between words or, as Korean does, before particles.
 var unspacedScripts = []*unicode.RangeTable{
@@ -40,6 +44,9 @@ func isJoiner(r rune) bool { return strings.ContainsRune(joiners, r) }
 // simplify drops the differences that readers ignore: width, ligatures, accents, curly apostrophes
 // and invisible characters. Case stays for now, because it shows where camelCase splits.
 func simplify(text string) string {
+	if strings.Contains(text, "\x1b") {
+		text = colourCode.ReplaceAllString(text, "")
+	}
 	return norm.NFC.String(strings.Map(func(r rune) rune {
 		switch {
 		case r < utf8.RuneSelf:

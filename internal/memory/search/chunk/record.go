@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"io"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/kernel/wire"
@@ -52,9 +51,8 @@ func (r Record) ID() string {
 
 // HashText returns the content hash of a text, as support citations quote it.
 func HashText(text string) string {
-	hash := sha256.New()
-	_, _ = io.WriteString(hash, text) // a hash never fails to write
-	return hex.EncodeToString(hash.Sum(nil))
+	hash := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(hash[:])
 }
 
 // Chunk is a stored record.

@@ -142,6 +142,16 @@ func TestFiltersApplyBeforeTheLimit(t *testing.T) {
 	}
 }
 
+func TestTheCapLeavesFullResultsWhenAFewSourcesLead(t *testing.T) {
+	records := separate(numbered("one long note that mentions a car, number %d", 5)...)
+	for _, sourceID := range numbered("manual %d", 9) {
+		records = append(records, together(sourceID, slices.Repeat([]string{"car"}, 12)...)...)
+	}
+	if found := search(t, records, hash, "car", func(r *rank.Request) { r.MaxPerSourceID = 1 }); len(found) != 10 {
+		t.Errorf("found %q", found)
+	}
+}
+
 func TestSketchesFindWhatAnExactScanDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	word := rand.NewZipf(random, 1.1, 20, 3000)

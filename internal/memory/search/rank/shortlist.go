@@ -95,7 +95,7 @@ func (c *Corpus) admit(request Request, pool []scored[int32], depth int) []int32
 		return admitted
 	}
 	// The best few nearly always do, and sorting the whole pool costs more than the rest of a search.
-	if admitted := admitFrom(best(pool, 2*depth)); len(admitted) >= depth/2 {
+	if admitted := admitFrom(best(pool, 2*depth)); len(admitted) >= depthPerHit*request.Limit {
 		return admitted
 	}
 	slices.SortFunc(pool, byRank)

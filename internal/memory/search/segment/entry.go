@@ -2,7 +2,6 @@ package segment
 
 import (
 	"hash/fnv"
-	"io"
 
 	"github.com/fleetline/fleetline/internal/memory/search/chunk"
 )
@@ -33,7 +32,7 @@ type Key uint64
 func KeyOf(parts ...string) Key {
 	hash := fnv.New64a()
 	for _, part := range parts {
-		_, _ = io.WriteString(hash, part+"\x00") // a hash never fails to write
+		hash.Write([]byte(part + "\x00"))
 	}
 	return Key(hash.Sum64())
 }
