@@ -124,6 +124,7 @@ func TestTheSlotFollowsWALThatHasNoEvents(t *testing.T) {
 }
 
 func TestTheFeedOutlastsADatabaseCrash(t *testing.T) {
+	t.Parallel() // it mostly waits
 	server, err := postgres.Start(t.Context(), postgres.Options{Dir: t.TempDir(), Settings: map[string]string{"track_commit_timestamp": "off"}})
 	if err != nil {
 		t.Fatal(err)
@@ -286,6 +287,7 @@ func TestStoppingDrainsAndFreesTheLease(t *testing.T) {
 }
 
 func TestAnEventRuinedBeforeSealingStopsNoOther(t *testing.T) {
+	t.Parallel() // it mostly waits
 	instance := apptest.Start(t)
 	db, admin, reader := instance.Database.DB, instance.Database.Admin(t), instance.As(t, ann)
 	first := instance.StartFeed(t)
@@ -307,4 +309,16 @@ func TestTheFeedsLoginCannotReadWhatCanBeErased(t *testing.T) {
 			t.Errorf("reading %s gave %v", table, err)
 		}
 	}
+}
+
+func TestAnEventThatTheStreamOmitsIsSealedOnceOverdue(t *testing.T) {
+	instance := apptest.Start(t)
+	db, admin := instance.Database.DB, instance.Database.Admin(t)
+	instance.StartFeed(t)
+	awaitMode(t, db, ledger.Streaming)
+	dbtest.Exec(t, admin, `ALTER PUBLICATION fleetline_outbox SET (publish = 'delete')`)
+	note(t, db, "omitted")
+	dbtest.Exec(t, admin, `UPDATE outbox_pending SET written_at = now() - interval '1 minute'`)
+	instance.AwaitFeed(t)
+	wantWhole(t, admin, nil)
 }

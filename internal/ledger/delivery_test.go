@@ -42,7 +42,7 @@ func TestEachReaderSeesItsOwnScope(t *testing.T) {
 		{ann, []string{"private", "project", "end"}},
 		{bob, []string{"project", "end"}},
 		{cy, []string{"end"}},
-		{auditor, []string{"end"}},
+		{auditor, []string{"project", "end"}},
 		{foreigner, []string{"foreign"}},
 	} {
 		key := instance.As(t, reader.Caller)
@@ -50,7 +50,7 @@ func TestEachReaderSeesItsOwnScope(t *testing.T) {
 		events := apptest.Events(t, key)
 		wantNoted(t, events, reader.want...)
 		text, _ := wire.Marshal(events)
-		if strings.Contains(string(text), "quokkaberry") || (reader.Project != "ops" && strings.Contains(string(text), `"ops"`)) {
+		if strings.Contains(string(text), "quokkaberry") || (reader.Project == "rival" && strings.Contains(string(text), `"ops"`)) {
 			t.Errorf("%s of %s was told too much: %s", reader.Agent, reader.Project, text)
 		}
 	}
@@ -128,6 +128,7 @@ func TestABrowserOffersItsKeyAsASubprotocol(t *testing.T) {
 }
 
 func TestAStreamEndsWhenItsKeyIsRevoked(t *testing.T) {
+	t.Parallel() // it mostly waits
 	instance := apptest.Start(t)
 	issued := apptest.Post[trust.IssuedKey](t, instance.Admin, "/v1/keys", map[string]any{"project": "ops", "agent": "ann", "roles": ann.Roles})
 	listener := follow(t, instance.Admin.WithKey(issued.Key), "")
@@ -142,6 +143,7 @@ func TestAStreamEndsWhenItsKeyIsRevoked(t *testing.T) {
 }
 
 func TestASlowClientIsDroppedAndHoldsUpNobody(t *testing.T) {
+	t.Parallel() // it mostly waits
 	instance := apptest.Start(t)
 	db, reader := instance.Database.DB, instance.As(t, ann)
 	instance.StartFeed(t)

@@ -12,7 +12,7 @@ import (
 const (
 	batchSize    = 1000
 	pollInterval = 100 * time.Millisecond
-	// overdueAfter is how long an event waits for a silent stream before a rescan takes it.
+	// overdueAfter is how long an event waits for the stream before a rescan takes it.
 	overdueAfter = 10 * time.Second
 	// A commit is streamed a moment before it can be read.
 	visibilityPatience = 2 * time.Second
@@ -86,7 +86,7 @@ func (l *leader) stream(ctx context.Context) error {
 	}
 	l.lease.Mode, l.lease.Notice = Streaming, stream.Warning()
 	var commits []Commit
-	for opened := time.Now(); ; {
+	for opened, sweptAt := time.Now(), time.Now(); ; {
 		if err := l.sealStreamed(ctx, commits, stream.Cursor()); err != nil {
 			return err
 		}
@@ -99,10 +99,11 @@ func (l *leader) stream(ctx context.Context) error {
 		if commits, err = stream.Next(ctx, heartbeatInterval, batchSize); err != nil {
 			return streamFailure{err}
 		}
-		if len(commits) == 0 {
+		if len(commits) == 0 || time.Since(sweptAt) > overdueAfter {
 			if err := l.rescan(ctx, overdueAfter); err != nil {
 				return err
 			}
+			sweptAt = time.Now()
 		}
 	}
 }
@@ -117,8 +118,7 @@ func (l *leader) sealStreamed(ctx context.Context, commits []Commit, cursor stri
 		case err != nil:
 			return err
 		case unseen == 0:
-			l.lease.Cursor = cursor
-			return l.save(ctx, batch)
+			return l.save(ctx, batch, cursor)
 		case time.Now().After(deadline):
 			// Going on could seal an event ahead of its cause. A rescan cannot.
 			return streamFailure{fmt.Errorf("%d streamed events cannot be read: %w", unseen, ErrCursorLost)}
@@ -132,7 +132,7 @@ func (l *leader) poll(ctx context.Context, until time.Time) error {
 			return err
 		}
 		if time.Since(l.savedAt) >= heartbeatInterval {
-			if err := l.save(ctx, Batch{}); err != nil {
+			if err := l.save(ctx, Batch{}, l.lease.Cursor); err != nil {
 				return err
 			}
 		}
@@ -166,17 +166,19 @@ func (l *leader) rescanBatch(ctx context.Context, minAge time.Duration) (found i
 	if unseen > 0 {
 		l.Log.ErrorContext(ctx, "events were deleted before they could be sealed; run `fleetline audit`", "events", unseen)
 	}
-	return len(commits), l.save(ctx, batch)
+	return len(commits), l.save(ctx, batch, l.lease.Cursor)
 }
 
-// save is also the heartbeat.
-func (l *leader) save(ctx context.Context, batch Batch) error {
+// save is also the heartbeat. The cursor moves only if the batch before it is stored.
+func (l *leader) save(ctx context.Context, batch Batch, cursor string) error {
 	ctx, cancel := context.WithTimeout(ctx, stepPatience)
 	defer cancel()
-	if err := l.Store.Save(ctx, l.lease, batch); err != nil {
+	renewed := l.lease
+	renewed.Cursor = cursor
+	if err := l.Store.Save(ctx, renewed, batch); err != nil {
 		return err
 	}
-	l.savedAt = time.Now()
+	l.lease, l.savedAt = renewed, time.Now()
 	l.retry.reset()
 	for _, checkpoint := range batch.Checkpoints {
 		l.Announce(checkpoint.Tenant, checkpoint.Size)

@@ -49,6 +49,9 @@ type Sealed struct {
 	Hashes []tlog.Hash
 }
 
+// Lost reports whether the entry's event is gone from the outbox, which only tampering does.
+func (s Sealed) Lost() bool { return s.Type == "" }
+
 // Span is up to Limit entries of a tenant, after one position and up to another.
 type Span struct {
 	Tenant      string
@@ -60,10 +63,11 @@ type Span struct {
 type LogStore interface {
 	// Size is 0 for a tenant with nothing sealed.
 	Size(ctx context.Context, tenant string) (int64, error)
-	// Entries returns a span's entries, oldest first. Where an entry has lost its event, Type is empty.
+	// Entries returns a span's entries, oldest first.
 	Entries(ctx context.Context, span Span) ([]Sealed, error)
-	// EntriesFor is Entries, narrowed to what one agent of a project may see.
-	EntriesFor(ctx context.Context, span Span, reader Readers) ([]Sealed, error)
+	// EntriesFor is Entries, narrowed to the reader's audiences. An auditor is in
+	// every project's audience, though not in that of another agent's private events.
+	EntriesFor(ctx context.Context, span Span, reader scope.Caller) ([]Sealed, error)
 	// Hashes returns the stored hashes of each position.
 	Hashes(ctx context.Context, tenant string, positions []int64) (map[int64][]tlog.Hash, error)
 	// NewestCheckpoint has size 0 for a tenant with nothing sealed.
@@ -86,7 +90,7 @@ type Event struct {
 	ID        uuid.UUID `json:"id"`
 	Type      string    `json:"type"`
 	SubjectID string    `json:"subject_id"`
-	// Project and Agent are withheld from another project's tenant-wide event.
+	// Project and Agent are withheld from another project's tenant-wide event, except to an auditor.
 	Project     string    `json:"project,omitempty"`
 	Agent       string    `json:"agent,omitempty"`
 	OccurredAt  time.Time `json:"occurred_at"`
@@ -124,13 +128,15 @@ func (l *Log) span(ctx context.Context, tenant, since string, limit int) (Span, 
 func (l *Log) page(ctx context.Context, caller scope.Caller, span Span) (page Page, reached int64, err error) {
 	var entries []Sealed
 	if span.After < span.UpTo {
-		entries, err = l.Store.EntriesFor(ctx, span, Readers{Project: caller.Project, Agent: caller.Agent})
+		entries, err = l.Store.EntriesFor(ctx, span, caller)
 		if err != nil {
 			return Page{}, 0, err
 		}
 	}
 	for _, entry := range entries {
-		page.Events = append(page.Events, eventFor(caller, entry.Entry))
+		if !entry.Lost() {
+			page.Events = append(page.Events, eventFor(caller, entry.Entry))
+		}
 	}
 	reached = span.reached(entries)
 	page.Cursor = cursorAt(reached)
@@ -150,7 +156,7 @@ func eventFor(caller scope.Caller, entry seal.Entry) Event {
 		ID: entry.ID, Type: entry.Type, SubjectID: entry.SubjectID,
 		OccurredAt: entry.OccurredAt, CommittedAt: entry.CommittedAt, Facts: entry.Facts,
 	}
-	if entry.Project == caller.Project {
+	if entry.Project == caller.Project || caller.Has(scope.Audit) {
 		seen.Project, seen.Agent = entry.Project, entry.Agent
 	}
 	return seen

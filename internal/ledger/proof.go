@@ -147,8 +147,8 @@ func (l *Log) Leaves(ctx context.Context, caller scope.Caller, since string, lim
 	}
 	page := Leaves{Cursor: cursorAt(span.reached(entries))}
 	for _, entry := range entries {
-		if entry.Type == "" || len(entry.Hashes) == 0 {
-			continue // lost, which the auditor sees as a gap
+		if entry.Lost() || len(entry.Hashes) == 0 {
+			continue // the auditor sees a gap
 		}
 		leaf := Leaf{Position: entry.Position, Hash: seal.Hash(entry.Hashes[0])}
 		if !privateFrom(caller, entry.Entry) {

@@ -142,7 +142,7 @@ func (c *logCheck) entry(stored ledger.Sealed, ends Ends) {
 		leaf = stored.Hashes[0]
 	}
 	entry := &stored.Entry
-	if stored.Type == "" {
+	if stored.Lost() {
 		entry = nil
 		c.Report.add(Missing, record, stored.Position, "it was sealed, and is gone from the outbox")
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/seal"
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/store"
@@ -90,9 +91,17 @@ const entriesFor = `SELECT ` + entryColumns + ` FROM (
 		ORDER BY position LIMIT $4
 	) e LEFT JOIN ` + lookUpEvent + ` ORDER BY e.position`
 
+const entriesForAuditor = `SELECT ` + entryColumns + ` FROM (
+		SELECT * FROM ledger_entries WHERE (for_agent = '' OR (for_project = $5 AND for_agent = $6)) AND ` + inSpan + `
+	) e LEFT JOIN ` + lookUpEvent + ` ORDER BY e.position`
+
 // EntriesFor implements ledger.LogStore.
-func (s Store) EntriesFor(ctx context.Context, span ledger.Span, reader ledger.Readers) ([]ledger.Sealed, error) {
-	return store.All(ctx, s.DB, scanEntry, entriesFor, span.Tenant, span.After, span.UpTo, span.Limit, reader.Project, reader.Agent)
+func (s Store) EntriesFor(ctx context.Context, span ledger.Span, reader scope.Caller) ([]ledger.Sealed, error) {
+	query := entriesFor
+	if reader.Has(scope.Audit) {
+		query = entriesForAuditor
+	}
+	return store.All(ctx, s.DB, scanEntry, query, span.Tenant, span.After, span.UpTo, span.Limit, reader.Project, reader.Agent)
 }
 
 // Hashes implements ledger.LogStore.
