@@ -44,12 +44,13 @@ they use this machine's own, and start it if it is not running.`,
 	_ = root.MarkPersistentFlagDirname("data-dir") // the flag exists
 
 	addGroup(root, "Running", upCommand(), downCommand(), healthCommand(), migrateCommand(), backupCommand(), restoreCommand(), versionCommand(), completionCommand())
-	addGroup(root, "Memory", ingestCommand(), reembedCommand())
+	addGroup(root, "Memory", recallCommand(), rememberCommand(), conflictsCommand(), resolveCommand(), supersedeCommand(),
+		retractCommand(), forgetCommand(), relateCommand(), historyCommand(), exportCommand(), importCommand(), ingestCommand(), reembedCommand())
 	addGroup(root, "Airspace")
 	addGroup(root, "Ledger", watchCommand(), auditCommand(), rotateCommand())
 	addGroup(root, "Trust", keysCommand(), projectsCommand(), tenantsCommand(), rulebookCommand(), ceremonyCommand())
 	addGroup(root, "Model", modelCommand(), modelDigestCommand())
-	addGroup(root, "Agents", mcpCommand())
+	addGroup(root, "Agents", mcpCommand(), referenceAgentCommand())
 	return root
 }
 

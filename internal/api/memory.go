@@ -21,5 +21,22 @@ func memoryRoutes() []Route {
 		Handler: exchange(func(ctx context.Context, c *Call, request memory.RememberRequest) (memory.Result, error) {
 			return c.Memory.Remember(ctx, c.Caller, request)
 		}),
+	}, {
+		Method: http.MethodGet, Path: "/v1/export", Function: FunctionGeneral, Role: scope.Read,
+		Summary: "Page through the project's chunks, claims and conflicts, with their histories",
+		Query: []Parameter{
+			{"cursor", "The cursor of the page before."},
+			{"include_private", "true adds other agents' private claims, and needs the admin role."},
+		},
+		Handler: answer(func(ctx context.Context, c *Call) (memory.ExportPage, error) {
+			return c.Memory.Export(ctx, c.Caller, c.Query("cursor"), c.Query("include_private") == "true")
+		}),
+	}, {
+		// An import speaks in other agents' names, which only an admin may do.
+		Method: http.MethodPost, Path: "/v1/import", Function: FunctionCorpus, Role: scope.Admin, MaxBodyBytes: 2 * memory.PageBytes,
+		Summary: "Add a batch of exported records to the project",
+		Handler: exchange(func(ctx context.Context, c *Call, batch memory.ImportBatch) (memory.Imported, error) {
+			return c.Memory.Import(ctx, c.Caller, batch)
+		}),
 	}}
 }

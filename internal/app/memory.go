@@ -3,6 +3,7 @@ package app
 import (
 	"github.com/fleetline/fleetline/internal/memory"
 	"github.com/fleetline/fleetline/internal/memory/search"
+	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/memorydb"
 )
 
@@ -12,4 +13,9 @@ func (p Parts) memory(corpus *search.Service) *memory.Service {
 		service.EmbeddingModel = p.Embedder.Identity()
 	}
 	return service
+}
+
+// NewReconciler judges conflicts again through db, which is connected as the ceremony identity.
+func NewReconciler(db *store.DB) memory.Reconciler {
+	return memory.Reconciler{Store: memorydb.Store{DB: db}, Now: now}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/memory/search/chunk"
 )
 
 // Kind is the sort of thing that a claim says.
@@ -108,6 +109,11 @@ type Citation struct {
 	ContentSHA256  string `json:"content_sha256,omitzero" doc:"The chunk's sha256. Required with chunk_id."`
 	Excerpt        string `json:"excerpt,omitzero"`
 	Relation       string `json:"relation,omitzero"`
+}
+
+// CitationOf returns a citation of the chunk as it is now.
+func CitationOf(c chunk.Chunk) Citation {
+	return Citation{SourceConfigID: c.SourceConfigID, Source: c.Source, SourceID: c.SourceID, ChunkID: c.ChunkID, ContentSHA256: c.SHA256}
 }
 
 // Support is a citation, with whether it still holds.

@@ -28,12 +28,17 @@ type effects struct {
 	At time.Time `json:"at"`
 }
 
-func beginEdit(ctx context.Context, tx Tx, caller scope.Caller, now func() time.Time) (*edit, error) {
-	rules, err := rulesOf(ctx, tx, caller)
-	// The clock is read once the snapshot is taken, so that it is later than all that the edit can see.
-	e := &edit{tx: tx, caller: caller, rules: rules, now: now()}
-	e.At = e.now
-	return e, err
+// transact runs work, which may run more than once, as one edit.
+func transact(ctx context.Context, store Store, caller scope.Caller, contendsFor string, now func() time.Time, work func(*edit) error) error {
+	return store.Write(ctx, caller, contendsFor, func(tx Tx) error {
+		rules, err := rulesOf(ctx, tx, caller)
+		if err != nil {
+			return err
+		}
+		// The clock is read once the snapshot is taken, so that it is later than all that the edit can see.
+		at := now()
+		return work(&edit{tx: tx, caller: caller, rules: rules, now: at, effects: effects{At: at}})
+	})
 }
 
 // after dates a change later than the one before it, though that one's server may have a faster clock.

@@ -124,11 +124,7 @@ func (s *Service) write(ctx context.Context, caller scope.Caller, request Rememb
 	if request.addsClaim() && caller.Project != scope.VerdictProject {
 		prepared = new(s.Search.PrepareClaim(request.Text, request.keywords()))
 	}
-	err = s.Store.Write(ctx, caller, request.contendsFor(), func(tx Tx) error {
-		e, err := beginEdit(ctx, tx, caller, s.Now)
-		if err != nil {
-			return err
-		}
+	err = transact(ctx, s.Store, caller, request.contendsFor(), s.Now, func(e *edit) (err error) {
 		done = outcome{ClaimID: request.ID, ConflictID: request.ConflictID}
 		switch request.Action {
 		case "record":
@@ -150,7 +146,7 @@ func (s *Service) write(ctx context.Context, caller scope.Caller, request Rememb
 			return err
 		}
 		done.effects = e.effects
-		return tx.SaveReply(claimed, "", done)
+		return e.tx.SaveReply(claimed, "", done)
 	})
 	return done, err
 }
