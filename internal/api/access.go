@@ -29,6 +29,8 @@ type Access struct {
 	Tokens TokenVerifier
 	// CallerLimit, if set, limits each agent's rate in this process.
 	CallerLimit *Limiter
+	// Public marks the public page's server, which has no credentials for another page to borrow.
+	Public bool
 }
 
 // TokenVerifier turns an issuer's tokens into callers.
@@ -43,20 +45,20 @@ type TokenVerifier interface {
 func (a Access) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if a.CheckHost && !a.isOwnHost(r.Host) {
-			writeProblem(w, http.StatusForbidden, fault.New(fault.Forbidden, "unknown_host",
+			a.writeProblem(w, http.StatusForbidden, fault.New(fault.Forbidden, "unknown_host",
 				"this server does not answer to that host name; to serve under it, set FLEETLINE_PUBLIC_URL"))
 			return
 		}
 		w.Header().Add("Vary", "Origin")
 		switch origin := r.Header.Get("Origin"); {
-		case origin == "", origin == a.PublicURL, hostOf(origin) == r.Host:
+		case origin == "", a.Public, origin == a.PublicURL, hostOf(origin) == r.Host:
 		case slices.Contains(a.CORSOrigins, origin):
 			if allowCrossOrigin(w, r, origin); r.Method == http.MethodOptions {
 				w.WriteHeader(http.StatusNoContent)
 				return
 			}
 		default:
-			writeProblem(w, http.StatusForbidden, fault.New(fault.Forbidden, "origin_not_allowed",
+			a.writeProblem(w, http.StatusForbidden, fault.New(fault.Forbidden, "origin_not_allowed",
 				"pages from that origin may not call this API; list it in FLEETLINE_CORS_ORIGINS"))
 			return
 		}

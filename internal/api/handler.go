@@ -22,6 +22,9 @@ type Call struct {
 	IdempotencyKey string
 	Request        *http.Request
 	Writer         http.ResponseWriter
+
+	// maxReplyBytes, unless it is zero, bounds a JSON reply.
+	maxReplyBytes int
 }
 
 // Handler serves a route and describes its bodies.
@@ -59,7 +62,15 @@ func answer[Out any](serve func(context.Context, *Call) (Out, error)) Handler {
 		if err != nil {
 			return err
 		}
-		return writeJSON(call.Writer, http.StatusOK, "application/json", reply)
+		encoded, err := wire.Marshal(reply)
+		if err != nil {
+			return err
+		}
+		if call.maxReplyBytes > 0 && len(encoded) >= call.maxReplyBytes {
+			return fault.Field("limit", "must be lower: the reply would be over %d bytes", call.maxReplyBytes)
+		}
+		writeBody(call.Writer, http.StatusOK, "application/json", encoded)
+		return nil
 	}}
 }
 
@@ -105,14 +116,17 @@ func (c *Call) QueryInt(name string, fallback, least, most int) (int, error) {
 
 func writeJSON(w http.ResponseWriter, status int, mediaType string, body any) error {
 	encoded, err := wire.Marshal(body)
-	if err != nil {
-		return err
+	if err == nil {
+		writeBody(w, status, mediaType, encoded)
 	}
+	return err
+}
+
+func writeBody(w http.ResponseWriter, status int, mediaType string, encoded []byte) {
 	encoded = append(encoded, '\n')
 	w.Header().Set("Content-Type", mediaType)
 	w.Header().Set("Content-Length", strconv.Itoa(len(encoded)))
 	w.WriteHeader(status)
 	// A client that has gone away cannot be told so.
 	_, _ = w.Write(encoded)
-	return nil
 }

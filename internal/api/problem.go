@@ -26,6 +26,8 @@ var statusOf = map[fault.Kind]int{
 	fault.NotFound:        http.StatusNotFound,
 	fault.Conflict:        http.StatusConflict,
 	fault.TooLarge:        http.StatusRequestEntityTooLarge,
+	fault.WrongMediaType:  http.StatusUnsupportedMediaType,
+	fault.TimedOut:        http.StatusGatewayTimeout,
 	fault.RateLimited:     http.StatusTooManyRequests,
 	fault.Unavailable:     http.StatusServiceUnavailable,
 }
@@ -49,11 +51,17 @@ func setRetryAfter(w http.ResponseWriter, failure *fault.Error) {
 	}
 }
 
-func writeProblem(w http.ResponseWriter, status int, failure *fault.Error) {
+func (a Access) writeProblem(w http.ResponseWriter, status int, failure *fault.Error) {
+	var publicDetail string
+	if a.Public {
+		publicDetail = failure.Detail
+	}
 	setRetryAfter(w, failure)
 	// Extra holds only values that the domains have already encoded elsewhere.
 	_ = writeJSON(w, status, "application/problem+json", struct {
 		Problem
+		// Error is where clients of the public routes look for the detail.
+		Error string         `json:"error,omitempty"`
 		Extra map[string]any `json:",embed"`
-	}{Problem{http.StatusText(status), status, failure.Code, failure.Detail}, failure.Extra})
+	}{Problem{http.StatusText(status), status, failure.Code, failure.Detail}, publicDetail, failure.Extra})
 }

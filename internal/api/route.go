@@ -24,6 +24,8 @@ const (
 	FunctionCorpus Function = "corpus"
 	// FunctionGeneral serves the routes that neither embed nor sign.
 	FunctionGeneral Function = "general"
+	// FunctionPublic serves PublicRoutes, under the publication login.
+	FunctionPublic Function = "public"
 )
 
 // Route is one operation.

@@ -35,11 +35,11 @@ func NewHandler(services *Services, routes []Route) http.Handler {
 		}
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { services.serve(route, w, r) })
 	}
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuseUnrouted(mux, w, r) })
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { services.Access.refuseUnrouted(mux, w, r) })
 	return services.Access.guard(mux)
 }
 
-func refuseUnrouted(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
+func (a Access) refuseUnrouted(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
 	var allowed []string
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
 		if _, pattern := mux.Handler(&http.Request{Method: method, Host: r.Host, URL: r.URL}); pattern != "/" {
@@ -47,11 +47,11 @@ func refuseUnrouted(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) 
 		}
 	}
 	if len(allowed) == 0 {
-		writeProblem(w, http.StatusNotFound, fault.New(fault.NotFound, "no_such_route", "there is no such route; /openapi.json lists them"))
+		a.writeProblem(w, http.StatusNotFound, fault.New(fault.NotFound, "no_such_route", "there is no such route; /openapi.json lists them"))
 		return
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	writeProblem(w, http.StatusMethodNotAllowed,
+	a.writeProblem(w, http.StatusMethodNotAllowed,
 		fault.New(fault.Invalid, "method_not_allowed", "this route takes %s", strings.Join(allowed, " or ")))
 }
 
@@ -77,7 +77,7 @@ func (s *Services) serve(route Route, w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("WWW-Authenticate", s.Access.challenge(r))
 		}
 		if reply.status == 0 {
-			writeProblem(reply, statusOf[failure.Kind], failure)
+			s.Access.writeProblem(reply, statusOf[failure.Kind], failure)
 		}
 	}
 	s.Log.LogAttrs(r.Context(), level, "request", append(details,

@@ -102,6 +102,9 @@ func (l *Local) start(ctx context.Context, options LocalOptions) error {
 	if err := l.startFeed(ctx); err != nil {
 		return err
 	}
+	if err := l.offerPublication(); err != nil {
+		return err
+	}
 	admin := scope.Caller{Tenant: scope.DefaultTenant, Project: scope.DefaultProject, Agent: "local", Roles: scope.AllRoles()}
 	if l.Connection.Key, err = l.KeyFor(ctx, "admin", admin); err != nil {
 		return err
@@ -153,17 +156,21 @@ func (l *Local) wire(ctx context.Context, options LocalOptions) (err error) {
 	if l.Parts.ReceiptKey, err = l.SigningKey(signing.ForReceipts); err != nil {
 		return err
 	}
-	options.Model.AllowHash, options.Model.Progress = true, options.Progress
-	loaded, err := model.Load(ctx, options.Model)
-	if err != nil {
+	if l.Parts.Embedder, err = loadLocalModel(ctx, options.Model, options.Progress); err != nil {
 		return err
 	}
-	if loaded.Notice != "" {
-		fmt.Fprintln(options.Progress, loaded.Notice)
-	}
-	l.Parts.Embedder = loaded.Embedder
 	l.Parts.Access = options.Access
 	l.Parts.Access.CheckHost = true
 	l.Services, err = NewServices(ctx, l.Parts)
 	return err
+}
+
+// loadLocalModel falls back to the hash embedder, and says so, rather than fail to start.
+func loadLocalModel(ctx context.Context, options model.Options, progress io.Writer) (model.Embedder, error) {
+	options.AllowHash, options.Progress = true, progress
+	loaded, err := model.Load(ctx, options)
+	if loaded.Notice != "" {
+		fmt.Fprintln(progress, loaded.Notice)
+	}
+	return loaded.Embedder, err
 }

@@ -32,7 +32,7 @@ const (
 const archiveDir, archiveLockFile = "archive", ".lock"
 
 // machineState belongs to this machine's run of Fleetline, and is not backed up as files.
-var machineState = []string{postgresDir, connectionFile, logFile, instanceLockFile, startLockFile, restoringFile}
+var machineState = []string{postgresDir, connectionFile, PublicationFile, logFile, instanceLockFile, startLockFile, restoringFile}
 
 // Manifest describes a backup.
 type Manifest struct {

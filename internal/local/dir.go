@@ -19,6 +19,9 @@ const (
 	instanceLockFile = "instance.lock"
 	startLockFile    = "start.lock"
 	restoringFile    = "restore.unfinished"
+	// PublicationFile holds the publication login alone, so that the public page
+	// need not read connection.json, which has the administrator's.
+	PublicationFile = "publication.url"
 )
 
 // Dir is the absolute path of a data directory.

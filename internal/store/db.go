@@ -38,9 +38,11 @@ type DB struct {
 	queues queues
 }
 
-// Open connects to the database at url. Each tune function may adjust the pool
-// before its first connection.
-func Open(ctx context.Context, url string, tune ...func(*pgxpool.Config)) (*DB, error) {
+// Tuning adjusts a pool before its first connection.
+type Tuning = func(*pgxpool.Config)
+
+// Open connects to the database at url.
+func Open(ctx context.Context, url string, tune ...Tuning) (*DB, error) {
 	config, err := ParseURL(url)
 	if err != nil {
 		return nil, err

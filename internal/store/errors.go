@@ -78,6 +78,9 @@ func isOutage(err error) bool {
 }
 
 func unavailable(cause error) error {
+	if fault.Is(cause, "database_unavailable") {
+		return cause
+	}
 	return fault.New(fault.Unavailable, "database_unavailable", "the database is unavailable; try again shortly").Because(cause)
 }
 

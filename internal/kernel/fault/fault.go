@@ -20,7 +20,9 @@ const (
 	NotFound             // absent, or not the caller's to see
 	Conflict             // at odds with what is stored
 	TooLarge
+	WrongMediaType
 	RateLimited
+	TimedOut
 	Unavailable // may succeed later, unchanged
 )
 

@@ -3,15 +3,20 @@ package grants
 // PublishedSchema holds a view of each table that the public page reads, under
 // the table's own name. It leads the publication login's search path, so the
 // same queries serve everyone, while that login holds no privilege on the tables.
-const PublishedSchema = "published"
+const (
+	PublishedSchema       = "published"
+	PublicationSearchPath = PublishedSchema + ", public"
+)
 
 // Conditions on a row t.
 const (
-	inPublishedProject = `(t.tenant, t.project) IN (SELECT tenant, project FROM public.published_projects)`
-	inPublishedTenant  = `t.tenant IN (SELECT tenant FROM public.published_projects)`
-	notPrivate         = inPublishedProject + ` AND t.private_to = ''`
-	ofPublishedClaim   = `EXISTS (SELECT 1 FROM published.claims c WHERE (c.tenant, c.project, c.id) = (t.tenant, t.project, t.claim_id))`
-	ofPublishedDispute = `EXISTS (SELECT 1 FROM published.conflicts c WHERE (c.tenant, c.project, c.id) = (t.tenant, t.project, t.conflict_id))`
+	inProject    = `(t.tenant, t.project) IN (SELECT tenant, project FROM public.published_projects)`
+	inTenant     = `t.tenant IN (SELECT tenant FROM public.published_projects)`
+	sharedInside = inProject + ` AND coalesce(t.private_to, '') = ''`
+	ofClaim      = `(t.tenant, t.project, t.claim_id) IN (SELECT tenant, project, id FROM public.claims WHERE private_to = '') AND ` + inProject
+	ofConflict   = `(t.tenant, t.project, t.conflict_id) IN (SELECT tenant, project, id FROM public.conflicts WHERE private_to = '') AND ` + inProject
+	ofEvent      = `t.event_id IN (SELECT id FROM public.outbox t WHERE ` + sharedEvent + `)`
+	sharedEvent  = inProject + ` AND t.audience <> 'agent'`
 )
 
 // View is the part of a table that is public.
@@ -20,12 +25,41 @@ type View struct {
 	Where string
 }
 
-// PublishedViews lists the views, each after those that it refers to.
+// PublishedViews lists what the public page can read.
 func PublishedViews() []View {
 	return []View{
-		{"search_models", inPublishedProject},
-		{"chunks", inPublishedProject},
-		{"search_segments", inPublishedProject},
-		{"search_blocks", inPublishedProject},
+		{"search_models", inProject},
+		{"chunks", inProject},
+		{"search_segments", inProject},
+		{"search_blocks", inProject},
+		{"search_claims", sharedInside},
+		{"search_hidden_claims", ofClaim},
+		{"search_claim_postings", ofClaim},
+		{"search_claim_vectors", ofClaim},
+
+		{"claims", sharedInside},
+		{"claim_contents", ofClaim},
+		{"claim_citations", ofClaim},
+		{"claim_states", ofClaim},
+		{"claim_versions", ofClaim},
+		{"conflicts", sharedInside},
+		{"conflict_states", ofConflict},
+		{"conflict_versions", ofConflict},
+		{"conflict_members", ofConflict},
+		{"conflict_successions", ofConflict},
+
+		{"routes", inProject},
+		{"route_versions", inProject},
+		{"receipts", inProject},
+		{"structure_versions", ofEvent},
+
+		{"outbox", sharedEvent},
+		{"ledger_entries", ofEvent},
+		{"ledger_heads", inTenant},
+		{"archived_objects", `t.name IN (SELECT 'receipts/' || id || '.json' FROM public.receipts t WHERE ` + inProject + `)`},
+
+		// Receipts and conflicts cite the rulebook, and its chain verifies only whole.
+		{"rulebook_versions", inTenant},
+		{"rulebook_activations", inTenant},
 	}
 }

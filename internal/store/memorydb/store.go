@@ -49,7 +49,7 @@ func (s Store) Describe(ctx context.Context) (database memory.Database, err erro
 			count(*) FILTER (WHERE indexname IN ('search_blocks_pkey', 'search_claim_postings_pkey')) = 2,
 			count(*) FILTER (WHERE indexname = 'conflict_members_by_claim') > 0,
 			count(*) FILTER (WHERE indexname = 'claim_citations_by_chunk') > 0
-		FROM pg_indexes WHERE schemaname = current_schema()`).QueryRow(func(row pgx.Row) error {
+		FROM pg_indexes WHERE schemaname = 'public'`).QueryRow(func(row pgx.Row) error {
 		return row.Scan(&database.Version, &database.CosineDistanceSupported, &database.VectorIndex,
 			&database.LexicalIndex, &database.ConflictMembershipIndex, &database.ClaimSupportChunkIndex)
 	})

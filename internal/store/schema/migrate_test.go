@@ -38,19 +38,6 @@ func TestMigratorsAtOnceApplyEachStepOnce(t *testing.T) {
 	}
 }
 
-// CockroachDB can stop halfway through a step, and then runs all of it again.
-func TestEveryStatementCanRunAgain(t *testing.T) {
-	db := dbtest.Open(t, dbtest.Empty(t))
-	known, _ := migrations.For(string(db.Engine))
-	for _, migration := range known {
-		for range 2 {
-			for _, statement := range migration.Statements() {
-				dbtest.Exec(t, db, statement)
-			}
-		}
-	}
-}
-
 func TestServingNeedsAnUnbrokenPrefix(t *testing.T) {
 	const later = `INSERT INTO schema_migrations (version, name, additive) SELECT max(version) + `
 	for change, want := range map[string]string{

@@ -13,9 +13,6 @@ import (
 	"github.com/fleetline/fleetline/internal/store/grants"
 )
 
-// PublicationSearchPath puts the published views in front of the tables.
-const PublicationSearchPath = grants.PublishedSchema + ", public"
-
 // Provision creates the logins, migrates as the migrator, and leaves each login
 // with exactly what the matrix gives it. It returns the migrations that it
 // applied. It is safe to run again and twice at once, and the administrator need
@@ -74,7 +71,7 @@ func createLogins(ctx context.Context, conn *pgx.Conn, engine store.Engine, logi
 		"REVOKE CREATE ON SCHEMA public FROM public",
 		"GRANT CREATE ON SCHEMA public TO "+migrator,
 		"GRANT CREATE ON DATABASE "+database+" TO "+migrator,
-		"ALTER ROLE "+logins.role(grants.Publication)+" SET search_path = "+PublicationSearchPath,
+		"ALTER ROLE "+logins.role(grants.Publication)+" SET search_path = "+grants.PublicationSearchPath,
 		"ALTER ROLE "+logins.role(grants.Publication)+" SET default_transaction_read_only = on",
 		"ALTER ROLE "+logins.role(grants.Publication)+" SET statement_timeout = '15s'",
 	)

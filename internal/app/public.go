@@ -1,0 +1,76 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fleetline/fleetline/internal/api"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/model"
+)
+
+// PublicationSetting starts the name of each setting that the public page may have for its database.
+const PublicationSetting = "FLEETLINE_PUBLICATION_"
+
+// databaseSetting matches the drivers' own settings, and any of ours that leads to a database.
+var databaseSetting = regexp.MustCompile(`^(PG[A-Z]+(_TIMEOUT)?|DATABASE_URL|FLEETLINE_\w*DATABASE\w*)$`)
+
+// RefuseOtherDatabaseSettings fails if environ, as os.Environ gives it, could
+// lead the public page to any login but its own.
+func RefuseOtherDatabaseSettings(environ []string) error {
+	var others []string
+	for _, setting := range environ {
+		name, value, _ := strings.Cut(setting, "=")
+		if value != "" && databaseSetting.MatchString(name) && !strings.HasPrefix(name, PublicationSetting) {
+			others = append(others, name)
+		}
+	}
+	if len(others) > 0 {
+		slices.Sort(others)
+		return fmt.Errorf("the public page may hold no database setting but its own; unset %s", strings.Join(others, ", "))
+	}
+	return nil
+}
+
+// PublicParts is what the public page runs on.
+type PublicParts struct {
+	// DatabaseURL is the publication login's.
+	DatabaseURL string
+	Tune        []store.Tuning
+	// Project is the one that visitors search, as TENANT/PROJECT. Empty means the demo's.
+	Project  string
+	Embedder model.Embedder
+	Log      *slog.Logger
+}
+
+// Public serves the public page and its read-only routes.
+type Public struct {
+	http.Handler
+	DB *store.DB
+}
+
+// NewPublic connects as the publication login, and refuses any other. The caller closes its DB.
+func NewPublic(ctx context.Context, parts PublicParts) (*Public, error) {
+	tenant, project, ok := strings.Cut(cmp.Or(parts.Project, scope.DemoTenant+"/demo"), "/")
+	if !ok || tenant == "" || project == "" {
+		return nil, fmt.Errorf("the public project must be given as TENANT/PROJECT, not as %q", parts.Project)
+	}
+	db, err := store.Open(ctx, parts.DatabaseURL, append(slices.Clip(parts.Tune), store.AsPublication)...)
+	if err != nil {
+		return nil, err
+	}
+	services, err := NewServices(ctx, Parts{DB: db, Log: parts.Log, Embedder: parts.Embedder})
+	if err != nil {
+		db.Close()
+		return nil, err
+	}
+	services.Access.Public = true
+	return &Public{Handler: api.NewHandler(services, api.PublicRoutes(tenant, project)), DB: db}, nil
+}
