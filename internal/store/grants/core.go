@@ -7,7 +7,7 @@ var core = Matrix{
 	"api_keys":          {Runtime: appendOnly},
 	"idempotency_keys":  {Runtime: appendEdit},
 	"outbox":            {Runtime: appendOnly, Feed: read, Audit: read, Ceremony: insertOnly},
-	"outbox_pending":    {Runtime: appendOnly, Feed: "SELECT, DELETE", Audit: read, Ceremony: insertOnly},
+	"outbox_pending":    {Runtime: appendOnly, Feed: "SELECT, DELETE", Audit: read, Ceremony: appendOnly},
 	"outbox_payloads":   {Runtime: appendErase, Audit: read},
 	"public_keys":       {Runtime: appendOnly, Feed: appendOnly, Audit: read, Publication: read},
 }

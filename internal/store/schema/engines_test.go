@@ -29,6 +29,7 @@ func migrationsOf(t *testing.T, engine string) []migrations.Migration {
 func TestBothEnginesGetTheSameTablesAndColumns(t *testing.T) {
 	const describe = `SELECT string_agg(concat_ws(' ', table_name, column_name, udt_name, is_nullable), E'\n' ORDER BY table_name, column_name)
 		FROM information_schema.columns WHERE table_schema = 'public'`
+	tuningOnly := regexp.MustCompile(`CREATE VECTOR INDEX|CONFIGURE ZONE`)
 	postgres, cockroach := migrationsOf(t, "postgres"), migrationsOf(t, "cockroach")
 	if !slices.EqualFunc(postgres, cockroach, func(a, b migrations.Migration) bool { return a.Name == b.Name }) {
 		t.Fatal("the engines have different lists of migrations")
@@ -41,7 +42,7 @@ func TestBothEnginesGetTheSameTablesAndColumns(t *testing.T) {
 		}
 		// CockroachDB can stop halfway through a step, and then runs all of it again.
 		for _, statement := range slices.Repeat(migration.Statements(), 2) {
-			if !strings.Contains(statement, "CREATE VECTOR INDEX") {
+			if !tuningOnly.MatchString(statement) {
 				dbtest.Exec(t, db, statement)
 			}
 		}
@@ -57,7 +58,7 @@ var unportable = map[string]*regexp.Regexp{
 	"no halfvec or HNSW":                    regexp.MustCompile(`halfvec|hnsw`),
 	"full-text functions differ":            regexp.MustCompile(`websearch_to_tsquery|ts_rank|setweight`),
 	"no transaction ids, WAL or row places": regexp.MustCompile(`\b(xid8|xmin|ctid)\b|pg_current_|pg_xact_|pg_replication|pg_publication|pg_stat_`),
-	"planner settings differ":               regexp.MustCompile(`SET LOCAL|set_config`),
+	"planner settings differ":               regexp.MustCompile(`enable_(seqscan|sort)|plan_cache_mode|\bjit\b`),
 	"SKIP LOCKED is limited":                regexp.MustCompile(`SKIP LOCKED`),
 	"DO UPDATE must name its index":         regexp.MustCompile(`ON CONFLICT\s+DO UPDATE`),
 	"INT differs in width":                  regexp.MustCompile(`(?i)(::|^\s+\w+\s+)(int|integer)\b`),
