@@ -71,8 +71,10 @@ func TestOpenAPIDescribesEveryRoute(t *testing.T) {
 		if document.Paths[route.Path][strings.ToLower(route.Method)].Summary == "" {
 			t.Errorf("%s is not described", route.Pattern())
 		}
-		if route.Function == "" {
-			t.Errorf("%s has no function to serve it on AWS", route.Pattern())
+		// These need a process that stays up. On AWS, the WebSocket API takes the stream's place.
+		localOnly := route.Path == api.StreamPath || strings.HasPrefix(route.Path, "/v1/sign-in")
+		if (route.Function == "") != localOnly {
+			t.Errorf("%s has the function %q on AWS", route.Pattern(), route.Function)
 		}
 	}
 }

@@ -27,8 +27,8 @@ func migrationsOf(t *testing.T, engine string) []migrations.Migration {
 }
 
 func TestBothEnginesGetTheSameTablesAndColumns(t *testing.T) {
-	const describe = `SELECT string_agg(concat_ws(' ', table_name, column_name, udt_name, is_nullable), E'\n' ORDER BY table_name, column_name)
-		FROM information_schema.columns WHERE table_schema = 'public'`
+	const describe = `SELECT array_agg(concat_ws(' ', table_name, column_name, udt_name, is_nullable))
+		FROM information_schema.columns WHERE table_schema = 'public' AND table_name <> 'schema_migrations'`
 	tuningOnly := regexp.MustCompile(`CREATE VECTOR INDEX|CONFIGURE ZONE`)
 	postgres, cockroach := migrationsOf(t, "postgres"), migrationsOf(t, "cockroach")
 	if !slices.EqualFunc(postgres, cockroach, func(a, b migrations.Migration) bool { return a.Name == b.Name }) {
@@ -47,8 +47,11 @@ func TestBothEnginesGetTheSameTablesAndColumns(t *testing.T) {
 			}
 		}
 	}
-	if got, want := dbtest.Value[string](t, db, describe), dbtest.Value[string](t, dbtest.New(t).Admin(t), describe); got != want {
-		t.Errorf("CockroachDB's migrations make\n%s\nand PostgreSQL's\n%s", got, want)
+	got, want := dbtest.Value[[]string](t, db, describe), dbtest.Value[[]string](t, dbtest.New(t).Admin(t), describe)
+	for _, column := range slices.Concat(got, want) {
+		if !slices.Contains(got, column) || !slices.Contains(want, column) {
+			t.Errorf("only one engine has %s", column)
+		}
 	}
 }
 
