@@ -21,7 +21,10 @@ func connect(cmd *cobra.Command) (client.Client, error) {
 	if err != nil {
 		return client.Client{}, err
 	}
-	key := strings.TrimSpace(os.Getenv("FLEETLINE_KEY"))
+	key, err := chosenKey(cmd)
+	if err != nil {
+		return client.Client{}, err
+	}
 	if address != "" {
 		if key == "" {
 			return client.Client{}, errors.New("FLEETLINE_URL is set and FLEETLINE_KEY is not: set both, or neither to use this machine's instance")

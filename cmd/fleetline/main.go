@@ -40,13 +40,15 @@ they use this machine's own, and start it if it is not running.`,
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.PersistentFlags().Bool("json", false, "print the API's reply alone")
+	root.PersistentFlags().Bool(demoFlag, false, "act in the local demo tenant, not your own")
 	root.PersistentFlags().String("data-dir", "", "the local instance's folder (default $FLEETLINE_DATA_DIR, else one per user)")
 	_ = root.MarkPersistentFlagDirname("data-dir") // the flag exists
 
 	addGroup(root, "Running", upCommand(), demoCommand(), downCommand(), healthCommand(), migrateCommand(), backupCommand(), restoreCommand(), versionCommand(), completionCommand())
 	addGroup(root, "Memory", recallCommand(), rememberCommand(), conflictsCommand(), resolveCommand(), supersedeCommand(),
 		retractCommand(), forgetCommand(), relateCommand(), historyCommand(), exportCommand(), importCommand(), ingestCommand(), reembedCommand())
-	addGroup(root, "Airspace")
+	addGroup(root, "Airspace", planCommand(), routeCommand(), receiptCommand(), worldCommand(), zonesCommand(), corridorsCommand(), episodesCommand())
+	addGroup(root, "Demo", scenarioCommand(), regionsCommand())
 	addGroup(root, "Ledger", watchCommand(), auditCommand(), rotateCommand())
 	addGroup(root, "Trust", keysCommand(), projectsCommand(), tenantsCommand(), rulebookCommand(), ceremonyCommand(), doctorCommand())
 	addGroup(root, "Model", modelCommand(), modelDigestCommand())

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/internal/app"
+	"github.com/fleetline/fleetline/internal/cloud/bedrock"
 	"github.com/fleetline/fleetline/model"
 )
 
@@ -42,7 +43,10 @@ one, applies migrations, and writes connection.json in the data directory.`,
 				return err
 			}
 			options.Progress = cmd.ErrOrStderr()
-			return up(cmd, options)
+			if options.Advisers, err = bedrock.Load(cmd.Context(), bedrock.SettingsFromEnvironment(os.Getenv)); err != nil {
+				return err
+			}
+			return up(cmd, options, noDemo)
 		},
 	}
 	cmd.Flags().StringVar(&options.Listen, "listen", "", "the HOST:PORT to serve on (default $FLEETLINE_LISTEN, else "+defaultListen+")")
@@ -52,7 +56,7 @@ one, applies migrations, and writes connection.json in the data directory.`,
 	return cmd
 }
 
-func up(cmd *cobra.Command, options app.LocalOptions) error {
+func up(cmd *cobra.Command, options app.LocalOptions, noDemo bool) error {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(softHeapLimitBytes)
 	}
@@ -63,6 +67,9 @@ func up(cmd *cobra.Command, options app.LocalOptions) error {
 			return nil // asked to stop while starting
 		}
 		return err
+	}
+	if !noDemo {
+		showTour(cmd, instance)
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "Fleetline is serving at %s, with its data in %s\n", instance.Connection.URL, instance.Dir)
 	return errors.Join(instance.Wait(ctx), instance.Close())

@@ -33,20 +33,23 @@ func airspaceRoutes() []Route {
 func flightRoutes() []Route {
 	return []Route{{
 		Method: http.MethodPost, Path: "/v1/routes/plan", Function: FunctionPlan, Role: scope.Fly, Idempotent: true,
-		Summary: "Plan a route, and commit it if asked to", MaxBodyBytes: maxRouteBytes,
+		Summary: "Plan a route, and commit it if asked to", Query: brokerParameter, MaxBodyBytes: maxRouteBytes,
 		Handler: exchange(func(ctx context.Context, c *Call, request airspace.PlanRequest) (airspace.Route, error) {
+			if err := c.Demo.Admit(ctx, c.Caller, c.Query("broker"), func() (string, error) { return request.Region, nil }); err != nil {
+				return airspace.Route{}, err
+			}
 			return c.Airspace.Plan(ctx, c.Caller, c.IdempotencyKey, request)
 		}),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/commit", Function: FunctionCommit, Role: scope.Fly, Idempotent: true,
-		Summary: "Prove a planned route afresh and book it",
-		Handler: onRoute((*airspace.Service).Commit),
+		Summary: "Prove a planned route afresh and book it", Query: brokerParameter,
+		Handler: onRoute((*airspace.Service).Commit).throughBroker(),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/extend", Function: FunctionCommit, Role: scope.Fly, Idempotent: true,
-		Summary: "Lengthen a booking, with a receipt of its own", MaxBodyBytes: maxRouteBytes,
+		Summary: "Lengthen a booking, with a receipt of its own", Query: brokerParameter, MaxBodyBytes: maxRouteBytes,
 		Handler: exchange(func(ctx context.Context, c *Call, request airspace.ExtendRequest) (airspace.Route, error) {
 			return c.Airspace.Extend(ctx, c.Caller, c.IdempotencyKey, c.ID(), request)
-		}),
+		}).throughBroker(),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/activate", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
 		Summary: "Say that the vehicle is flying",

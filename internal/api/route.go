@@ -64,6 +64,8 @@ func Routes() []Route {
 		corpusRoutes(),
 		memoryRoutes(),
 		airspaceRoutes(),
+		fileRoutes(),
+		demoRoutes(),
 		ledgerRoutes(),
 		mcpRoutes(),
 		pageRoutes(),

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 
 const (
@@ -98,7 +99,12 @@ func (s *Services) run(route Route, w http.ResponseWriter, r *http.Request) (err
 		defer cancel()
 	}
 	call := &Call{Services: s, Request: r, Writer: w}
-	if !route.Open {
+	if member, isCast := ctx.Value(castMember{}).(scope.Caller); isCast {
+		call.Caller = member
+		if route.Role != "" && !member.Has(route.Role) {
+			return member.Require(route.Role)
+		}
+	} else if !route.Open {
 		if call.Caller, err = s.authorize(ctx, route, r); err != nil {
 			return err
 		}

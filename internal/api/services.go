@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/memory"
@@ -32,6 +33,7 @@ type Services struct {
 	Rulebook rulebook.Service
 	Keys     *trust.Keys
 	SignIns  *trust.SignIns
+	Demo     *demo.Service
 	Search   *search.Service
 	Airspace *airspace.Service
 	Memory   *memory.Service

@@ -5,6 +5,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/airspacedb"
+	"github.com/fleetline/fleetline/internal/store/demodb"
 	"github.com/fleetline/fleetline/internal/store/ledgerdb"
 	"github.com/fleetline/fleetline/internal/store/memorydb"
 	"github.com/fleetline/fleetline/internal/store/trustdb"
@@ -14,6 +15,6 @@ import (
 func AuditStore(db *store.DB) ledgerdb.AuditStore {
 	return ledgerdb.AuditStore{
 		Store:     ledgerdb.Store{DB: db},
-		Histories: slices.Concat(memorydb.Histories(), airspacedb.Histories(), trustdb.Histories()),
+		Histories: slices.Concat(memorydb.Histories(), airspacedb.Histories(), trustdb.Histories(), demodb.Histories()),
 	}
 }

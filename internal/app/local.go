@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
@@ -28,6 +29,8 @@ type LocalOptions struct {
 	DatabaseURL string
 	Model       model.Options
 	Access      AccessSettings
+	// Advisers may guide plans. The zero value leaves that to the built-in path.
+	Advisers airspace.Models
 	// Progress receives the steps of the start, and the log.
 	Progress io.Writer
 }
@@ -159,6 +162,7 @@ func (l *Local) wire(ctx context.Context, options LocalOptions) (err error) {
 	if l.Parts.Embedder, err = loadLocalModel(ctx, options.Model, options.Progress); err != nil {
 		return err
 	}
+	l.Parts.Models = options.Advisers
 	l.Parts.Access = options.Access
 	l.Parts.Access.CheckHost = true
 	l.Services, err = NewServices(ctx, l.Parts)

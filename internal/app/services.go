@@ -8,10 +8,12 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/api"
+	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/memory/search"
 	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/demodb"
 	"github.com/fleetline/fleetline/internal/store/ledgerdb"
 	"github.com/fleetline/fleetline/internal/store/schema"
 	"github.com/fleetline/fleetline/internal/store/searchdb"
@@ -63,6 +65,7 @@ func NewServices(ctx context.Context, parts Parts) (*api.Services, error) {
 	services.Airspace = parts.airspace()
 	services.Airspace.Ledger = services.Ledger
 	services.Memory = parts.memory(services.Search)
+	services.Demo = &demo.Service{Store: demodb.Store{DB: parts.DB}, As: services.DemoCast(), Now: parts.Now}
 	return services, nil
 }
 

@@ -20,8 +20,6 @@ type Trajectory struct {
 	Waypoints []Waypoint
 	// GroundAltM is the ground at the start, if known.
 	GroundAltM *float64
-	// GeoidOffsetM is the offset that the plan was converted by, if it gave its own in place of EGM96.
-	GeoidOffsetM *float64
 }
 
 var errNoTrajectory = errors.New("there is no trajectory to export")
@@ -52,12 +50,12 @@ func (t Trajectory) QGCPlan() ([]byte, error) {
 	points := make([]Waypoint, len(t.Waypoints))
 	for i, w := range t.Waypoints {
 		points[i] = w
-		points[i].AltM = t.aboveSeaM(w, w.AltM)
+		points[i].AltM = aboveSeaM(w, w.AltM)
 	}
 	home := points[0]
 	home.AltM = slices.MinFunc(points, func(a, b Waypoint) int { return cmp.Compare(a.AltM, b.AltM) }).AltM
 	if t.GroundAltM != nil {
-		home.AltM = min(home.AltM, t.aboveSeaM(home, *t.GroundAltM))
+		home.AltM = min(home.AltM, aboveSeaM(home, *t.GroundAltM))
 	}
 
 	writer := planWriter{current: pace{climbMPS: defaultClimbMPS, descentMPS: defaultDescentMPS}}
@@ -88,12 +86,8 @@ func (t Trajectory) QGCPlan() ([]byte, error) {
 	}{plan, []byte(`{"version":2,"circles":[],"polygons":[]}`), []byte(`{"version":2,"points":[]}`)}, "", "  ")
 }
 
-func (t Trajectory) aboveSeaM(at Waypoint, w84M float64) float64 {
-	offsetM := geoid.OffsetM(at.Lat, at.Lon)
-	if t.GeoidOffsetM != nil {
-		offsetM = *t.GeoidOffsetM
-	}
-	return math.Round((w84M-offsetM)*1000) / 1000
+func aboveSeaM(at Waypoint, w84M float64) float64 {
+	return math.Round((w84M-geoid.OffsetM(at.Lat, at.Lon))*1000) / 1000
 }
 
 // negligibleM is a distance that only rounding could have made.

@@ -72,7 +72,10 @@ func TestExportsReadBackToTheSamePathAndTimes(t *testing.T) {
 func TestAFlightFromTheGroundExportsWithTakeOffAndLanding(t *testing.T) {
 	file := wplOf("3 22 0 0 0 0 0 0 30", "3 16 0 0 0 0 47.01 8 30", "3 21 0 0 0 0 0 0 0")
 	mission := mustRead(t, file, sampleOptions)
-	plan, err := Trajectory{Waypoints: mission.Waypoints, GroundAltM: mission.GroundAltM, GeoidOffsetM: new(0.0)}.QGCPlan()
+	for i, w := range mission.Waypoints {
+		mission.Waypoints[i].AltM += geoid.OffsetM(w.Lat, w.Lon)
+	}
+	plan, err := Trajectory{Waypoints: mission.Waypoints, GroundAltM: &mission.Waypoints[0].AltM}.QGCPlan()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -32,8 +33,13 @@ const (
 	FormatED318   Format = "ED-318"
 )
 
-// MaxFileBytes bounds a file, and the KML inside a KMZ. A whole country's geozones fit.
-const MaxFileBytes = 64 << 20
+const (
+	// MaxFileBytes bounds a file. A whole country's geozones fit.
+	MaxFileBytes = 64 << 20
+	// These two keep a small file from taking a lot of memory once it is read.
+	maxKMLBytes    = 16 << 20
+	maxJSONObjects = 250_000
+)
 
 var (
 	errTooLarge      = fmt.Errorf("the file is larger than %d MiB", MaxFileBytes>>20)
@@ -71,9 +77,12 @@ func unzipKML(file []byte) ([]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the KMZ is damaged: %w", err)
 		}
-		kml, err := io.ReadAll(io.LimitReader(content, MaxFileBytes+1))
+		kml, err := io.ReadAll(io.LimitReader(content, maxKMLBytes+1))
 		if err := errors.Join(err, content.Close()); err != nil {
 			return nil, fmt.Errorf("the KMZ is damaged: %w", err)
+		}
+		if len(kml) > maxKMLBytes {
+			return nil, fmt.Errorf("the KMZ unpacks to more than %d MiB", maxKMLBytes>>20)
 		}
 		return kml, nil
 	}
@@ -95,7 +104,13 @@ func recognise(text []byte) (Format, error) {
 	}
 }
 
+// isBareList matches a list of anything but objects, which could be coordinates in either order.
+var isBareList = regexp.MustCompile(`\A\s*\[\s*[^\s{]`)
+
 func recogniseJSON(text []byte) (Format, error) {
+	if bytes.Count(text, []byte("{")) > maxJSONObjects {
+		return "", fmt.Errorf("the file holds more than %d JSON objects: split it", maxJSONObjects)
+	}
 	// Only the presence of most members matters here.
 	type member = json.RawMessage
 	type document struct {
@@ -106,12 +121,12 @@ func recogniseJSON(text []byte) (Format, error) {
 		Intent                               member `json:"operational_intent"`
 		Features                             []struct{ Type, Restriction member }
 	}
+	if isBareList.Match(text) {
+		return "", errUnknownFormat
+	}
 	documents, err := decodeOneOrMany[document](text)
 	if err != nil {
 		return "", err
-	}
-	if len(documents) == 0 {
-		return "", errors.New("the file holds an empty list")
 	}
 	switch doc := documents[0]; {
 	case doc.FileType != nil || doc.Mission != nil:

@@ -1,6 +1,7 @@
 package flightfile
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -67,7 +68,7 @@ func (o *geoObject) parts() []geoObject {
 
 func (o geoObject) shape() (geom.T, error) {
 	// A null would be decoded as 0, which is a place.
-	if o.Coordinates == nil || strings.Contains(string(o.Coordinates), "null") {
+	if o.Coordinates == nil || bytes.Contains(o.Coordinates, []byte("null")) {
 		return nil, fmt.Errorf("the %.40s has missing coordinates", o.Type)
 	}
 	shape, err := (&geojson.Geometry{Type: o.Type, Coordinates: &o.Coordinates}).Decode()
@@ -126,7 +127,7 @@ func readGeoJSON(text []byte) ([]route, error) {
 		}
 	}
 	if len(routes) == 0 && hasAreas {
-		return nil, errHoldsZones
+		return nil, ErrHoldsZones
 	}
 	return append(routes, loose), nil
 }
@@ -155,6 +156,9 @@ func geoJSONRoutes(label string, feature, geometry geoObject) []route {
 		}
 	}
 	line.name = strings.TrimSpace(cmp.Or(string(properties.Name), string(properties.Title), string(feature.ID)))
+	if bytes.Count(geometry.Coordinates, []byte("[")) > MaxPoints {
+		return flawed(errTooManyPoints)
+	}
 	shape, err := geometry.shape()
 	if err != nil {
 		return flawed(err)

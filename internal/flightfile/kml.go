@@ -88,6 +88,10 @@ func (g kmlGeometry) asRoute(line route) route {
 	for _, coord := range g.TrackCoords {
 		tuples = append(tuples, strings.Join(strings.Fields(coord), ","))
 	}
+	if len(tuples) > MaxPoints {
+		line.flaw = errTooManyPoints
+		return line
+	}
 	if len(g.TrackTimes) > 0 && len(g.TrackTimes) != len(tuples) {
 		line.flaw = fmt.Errorf("placemark %q has %d times for %d points", line.name, len(g.TrackTimes), len(tuples))
 		return line

@@ -64,6 +64,8 @@ type Mission struct {
 	GroundAltM *float64
 	// NominalTimes is set when the times were worked out from speeds.
 	NominalTimes bool
+	// DepartureAssumed is set when neither the file nor the options say when to leave.
+	DepartureAssumed bool
 
 	// settings are the request fields that the file spelled out itself, F3548 volumes among them.
 	settings map[string]any
@@ -127,7 +129,7 @@ func readMission(format Format, text []byte, options Options) (Mission, error) {
 	case FormatF3548:
 		return readVolumes(text, options)
 	default:
-		err = errHoldsZones
+		err = ErrHoldsZones
 	}
 	if err != nil {
 		return Mission{}, err
@@ -139,7 +141,8 @@ func readMission(format Format, text []byte, options Options) (Mission, error) {
 	return chosen.fly(options)
 }
 
-var errHoldsZones = errors.New("the file holds areas, not a route: add geozones with `fleetline zones import`")
+// ErrHoldsZones says that a file is one for ReadZones.
+var ErrHoldsZones = errors.New("the file holds areas, not a route: add geozones with `fleetline zones import`")
 
 func (o Options) validate() error {
 	if o.Datum != "" && o.Datum != W84 && o.Datum != AMSL {
@@ -154,6 +157,18 @@ func (o Options) validate() error {
 		}
 	}
 	return nil
+}
+
+// ParseDeparture reads a time, "now", or a delay from now such as +10m. Blank text gives the zero time.
+func ParseDeparture(text string, now time.Time) (time.Time, error) {
+	text, now = strings.TrimSpace(text), now.Truncate(time.Second)
+	if delay, err := time.ParseDuration(text); err == nil {
+		return now.Add(delay), nil
+	}
+	if strings.EqualFold(text, "now") {
+		return now, nil
+	}
+	return parseOptionalTime(text)
 }
 
 // IncompleteError says that the file can be read once some options are given.

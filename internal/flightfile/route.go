@@ -13,6 +13,8 @@ import (
 // MaxPoints bounds the points of one route, with its jumps unrolled.
 const MaxPoints = 100_000
 
+var errTooManyPoints = fmt.Errorf("the route has more than %d points", MaxPoints)
+
 // route is a path as its file gives it, which may lack heights, a datum or times.
 type route struct {
 	name string
@@ -102,7 +104,7 @@ func choices(routes []route) []string {
 // fly gives every stop a height and a time.
 func (r route) fly(options Options) (Mission, error) {
 	if len(r.stops) > MaxPoints {
-		return Mission{}, fmt.Errorf("the route has more than %d points", MaxPoints)
+		return Mission{}, errTooManyPoints
 	}
 	if len(r.stops) == 0 {
 		return Mission{}, errors.New("the route has no points")
@@ -125,7 +127,7 @@ func (r route) fly(options Options) (Mission, error) {
 	return Mission{
 		Name: r.name, Notes: r.notes, settings: r.settings,
 		Waypoints: waypoints, Datum: r.datum, GroundAltM: cmp.Or(options.GroundAltM, r.groundAltM),
-		NominalTimes: !r.keepsItsTimes(options),
+		NominalTimes: !r.keepsItsTimes(options), DepartureAssumed: r.filedDeparture(options).IsZero(),
 	}, nil
 }
 

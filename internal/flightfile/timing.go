@@ -52,7 +52,11 @@ func (r *route) schedule(options Options) ([]Waypoint, error) {
 	if options.SpeedMPS > 0 && !isUntimed(r.stops[0]) {
 		r.note("the file's times are replaced by those of flying at %g m/s", options.SpeedMPS)
 	}
-	clock := r.departure(options)
+	clock := r.filedDeparture(options)
+	if clock.IsZero() {
+		clock = options.Now.Add(time.Minute).Truncate(time.Second).UTC()
+		r.note("the file has no departure time, so the flight leaves in a minute; give --depart to choose")
+	}
 	waypoints := []Waypoint{r.stops[0].waypoint(clock)}
 	stayOrMove := func(to stop, seconds float64) error {
 		if !(seconds >= 0 && seconds <= maxLegS) {
@@ -87,16 +91,13 @@ func (r *route) schedule(options Options) ([]Waypoint, error) {
 	return waypoints, nil
 }
 
-func (r *route) departure(options Options) time.Time {
-	if !options.Depart.IsZero() {
-		return options.Depart.UTC()
-	}
+// filedDeparture is zero if there is none.
+func (r route) filedDeparture(options Options) time.Time {
 	// Times that count from the departure are read as if it were the Unix epoch.
-	if filed := r.stops[0].at; filed.Year() > 1970 {
-		return filed.UTC()
+	if inFile := r.stops[0].at; options.Depart.IsZero() && inFile.Year() > 1970 {
+		return inFile.UTC()
 	}
-	r.note("the file has no departure time, so the flight leaves in a minute; give --depart to choose")
-	return options.Now.Add(time.Minute).Truncate(time.Second).UTC()
+	return options.Depart.UTC()
 }
 
 // nominalLegS is the time of a straight leg: that of its slower part, horizontal or vertical.

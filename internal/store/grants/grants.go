@@ -45,6 +45,7 @@ func All() Matrix {
 		claims,
 		airspace,
 		ledger,
+		demo,
 		trust,
 	} {
 		maps.Copy(all, area)

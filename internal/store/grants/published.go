@@ -52,6 +52,8 @@ func PublishedViews() []View {
 		{"route_versions", inProject},
 		{"receipts", inProject},
 		{"structure_versions", ofEvent},
+		{"demo_races", inTenant},
+		{"demo_brokers", inTenant},
 
 		{"outbox", sharedEvent},
 		{"ledger_entries", ofEvent},

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetline/fleetline/internal/app"
+)
+
+const demoFlag = "demo"
+
+// preferDemoKey implies --demo for the verbs that only the demo has, unless the caller has named a key.
+func preferDemoKey(cmd *cobra.Command, _ []string) {
+	if os.Getenv("FLEETLINE_KEY") == "" && os.Getenv("FLEETLINE_URL") == "" {
+		_ = cmd.Flags().Set(demoFlag, "true") // the flag exists
+	}
+}
+
+// chosenKey is the local demo tenant's key under --demo, and otherwise FLEETLINE_KEY, which may be empty.
+func chosenKey(cmd *cobra.Command) (string, error) {
+	if wanted, _ := cmd.Flags().GetBool(demoFlag); !wanted {
+		return strings.TrimSpace(os.Getenv("FLEETLINE_KEY")), nil
+	}
+	if os.Getenv("FLEETLINE_URL") != "" {
+		return "", errors.New("--demo uses this machine's instance: unset FLEETLINE_URL, or set FLEETLINE_KEY to a key of that instance's demo tenant")
+	}
+	dir, err := dataDir(cmd)
+	if err != nil {
+		return "", err
+	}
+	key, err := os.ReadFile(dir.SecretPath(app.DemoKeyName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", errors.New("this instance has no demo yet: run `fleetline up` once without --no-demo")
+	}
+	return strings.TrimSpace(string(key)), err
+}

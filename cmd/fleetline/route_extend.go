@@ -1,0 +1,69 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+func routeExtendCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "extend ROUTE_ID FILE",
+		Short: "Add a file's path to the end of a booking",
+		Long: `Add a file's path to the end of a booking, with a proof and a receipt of its own.
+If that is refused, the booking stands as it was.
+
+A file with no times goes on from the moment at which the booking ends, so it
+should start where the booking ends.`,
+		Example: "  fleetline route extend ROUTE_ID onward.csv --speed 10",
+		Args:    cobra.ExactArgs(2),
+		RunE:    func(cmd *cobra.Command, args []string) error { return extendRoute(cmd, args[0], args[1]) },
+	}
+	addMissionFlags(cmd)
+	return cmd
+}
+
+func extendRoute(cmd *cobra.Command, routeID, path string) error {
+	api, err := connect(cmd)
+	if err != nil {
+		return err
+	}
+	file, err := loadMission(cmd, api, path)
+	if err != nil {
+		return err
+	}
+	mission, err := file.read("")
+	if err != nil {
+		return err
+	}
+	var end *flight.Waypoint
+	if mission.DepartureAssumed {
+		booked, err := client.Get[airspace.Route](cmd.Context(), api, pathTo("routes", routeID))
+		if err != nil {
+			return err
+		}
+		if n := len(booked.Trajectory); n > 0 {
+			end = &booked.Trajectory[n-1]
+			if mission, err = file.read(end.Time.Format(time.RFC3339Nano)); err != nil {
+				return err
+			}
+		}
+	}
+	printNotes(cmd, mission.Notes)
+
+	// An extension takes only the file's shape. The vehicle and the rest stay as they were filed.
+	shape, err := client.Decode[airspace.Shape](wire.Marshal(mission.Request))
+	if err != nil {
+		return err
+	}
+	const samePlaceMM = 1000
+	if end != nil && shape.Waypoints[0].Point().Ground.DistanceMM(end.Point().Ground) < samePlaceMM {
+		shape.Waypoints = shape.Waypoints[1:]
+	}
+	return sendForRoute(cmd, api, pathTo("routes", routeID)+"/extend", shape)
+}

@@ -1,0 +1,66 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/memory/search/chunk"
+)
+
+// belief is an invented claim, with the note that its agent cites.
+type belief struct {
+	agent, kind, subject, predicate string
+	value                           any
+	text                            string
+	noteName, note                  string
+}
+
+// The first two disagree. Nothing here says so: the detector finds it.
+const disputedSubject, disputedPredicate = "corridor X-17", "crosswind limit kn"
+
+var beliefs = []belief{
+	{"flight-planner", "constraint", disputedSubject, disputedPredicate, 22,
+		"Corridor X-17 stays open in crosswinds of up to 22 kn.",
+		"airframe-trial", "In open-field trials, medium-cargo drones held their track within 4 m in crosswinds of up to 22 kn."},
+	{"safety-monitor", "constraint", disputedSubject, disputedPredicate, 18,
+		"Corridor X-17 must close when the crosswind passes 18 kn.",
+		"drift-report", "Two flights drifted out of corridor X-17 in a 19 kn crosswind, where it funnels between buildings."},
+	{"flight-planner", "decision", "pad 4", "charging order", "lowest battery first",
+		"Pad 4 charges the drone with the lowest battery first.",
+		"charging-review", "Charging the emptiest battery first cut the longest wait at pad 4 from 41 minutes to 17."},
+}
+
+func (c Cast) seedClaims(ctx context.Context) error {
+	for _, b := range beliefs {
+		agent := c(memoryProject, b.agent, scope.Write, scope.Ingest)
+		if err := b.record(ctx, agent); err != nil {
+			return fmt.Errorf("record what %s believes: %w", b.agent, err)
+		}
+	}
+	return nil
+}
+
+func (b belief) record(ctx context.Context, agent client.Client) error {
+	note := chunk.Record{Source: "invented", SourceConfigID: "demo:notes", SourceID: "notes/" + b.noteName, Text: b.note + " " + inventedNote}
+	line, err := wire.Marshal(note)
+	if err != nil {
+		return err
+	}
+	if _, err := agent.Send(ctx, http.MethodPost, "/v1/ingest", client.File{MediaType: "application/x-ndjson", Content: line}); err != nil {
+		return err
+	}
+	_, err = agent.Send(ctx, http.MethodPost, "/v1/remember", map[string]any{
+		"action": "record", "idempotency_key": "demo/" + b.noteName, "kind": b.kind,
+		"subject": b.subject, "predicate": b.predicate, "value": b.value, "text": b.text + " " + inventedNote,
+		"support": []map[string]any{{
+			"source": note.Source, "source_config_id": note.SourceConfigID, "source_id": note.SourceID,
+			"chunk_id": note.ID(), "content_sha256": signing.SHA256([]byte(note.Text)), "excerpt": b.note,
+		}},
+	})
+	return err
+}

@@ -1,0 +1,170 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/once"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+)
+
+// RaceRequest asks for a race.
+type RaceRequest struct {
+	UseMemory *bool `json:"use_memory,omitzero" doc:"True by default. Without memory, the cheapest safe maneuver is flown."`
+}
+
+// Race is two commits that were sent at the same moment for the same point.
+type Race struct {
+	Start     time.Time `json:"start" doc:"When the two flights depart."`
+	UseMemory bool      `json:"use_memory"`
+	Yielded   string    `json:"yielded" doc:"The vehicle that flies a maneuver."`
+	ReceiptID string    `json:"receipt_id" doc:"That of the yielding commit. The world as of this receipt holds both routes."`
+	Racers    []Racer   `json:"racers"`
+	once.Flag
+}
+
+// Racer is one side of a race.
+type Racer struct {
+	Operator string            `json:"operator"`
+	Filed    []flight.Waypoint `json:"filed"`
+	Booking
+}
+
+// ResetReply lists the racers' routes that a reset cancelled.
+type ResetReply struct {
+	Cancelled []string `json:"cancelled"`
+	once.Flag
+}
+
+// Race cancels the last race's routes and runs it again.
+func (s *Service) Race(ctx context.Context, caller scope.Caller, key string, input RaceRequest) (Race, error) {
+	useMemory := input.UseMemory == nil || *input.UseMemory
+	request, err := begin(caller, key, "demo.race", useMemory)
+	if err != nil {
+		return Race{}, err
+	}
+	return once.Do(ctx, s.Store, request, func() (Race, error) {
+		race, err := s.run(ctx, useMemory)
+		if err != nil {
+			return Race{}, refusalOf(err)
+		}
+		return race, s.Store.SaveRace(ctx, request, s.event(caller, "demo.raced", race.ReceiptID), race)
+	})
+}
+
+func (s *Service) run(ctx context.Context, useMemory bool) (Race, error) {
+	start, err := s.setScene(ctx)
+	if err != nil {
+		return Race{}, err
+	}
+	if _, err := s.cancelRacers(ctx); err != nil {
+		return Race{}, err
+	}
+
+	race := Race{Start: start, UseMemory: useMemory, Racers: make([]Racer, len(entrants))}
+	failures := make([]error, len(entrants))
+	var racing sync.WaitGroup
+	gun := make(chan struct{})
+	for i, entrant := range entrants {
+		racer := &race.Racers[i]
+		racer.Operator, racer.Filed = entrant.Operator, entrant.filed(start)
+		operator := s.dispatcher(entrant.Operator)
+		racing.Go(func() {
+			<-gun
+			racer.Booking, failures[i] = book(ctx, operator, entrant.Vehicle, racer.Filed, useMemory)
+		})
+	}
+	close(gun)
+	racing.Wait()
+	if err := errors.Join(failures...); err != nil {
+		return Race{}, err
+	}
+
+	for _, racer := range race.Racers {
+		if route := racer.Route; route.Maneuver != nil {
+			race.Yielded, race.ReceiptID = route.Vehicle.ID, route.ReceiptID
+		}
+	}
+	return race, nil
+}
+
+// sceneLead keeps the flights booked, and so on view, for about a week.
+const sceneLead = 7 * 24 * time.Hour
+
+// setScene gives the race's start. When that draws near it moves on, and the traffic is booked afresh.
+func (s *Service) setScene(ctx context.Context) (time.Time, error) {
+	last, err := s.Store.LastRace(ctx)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if last != nil && last.isAhead(s.Now()) {
+		return last.Start, nil
+	}
+	const tenInBengaluru = 4*time.Hour + 30*time.Minute
+	start := s.Now().Add(sceneLead).Truncate(24 * time.Hour).Add(tenInBengaluru).UTC()
+	return start, s.bookTraffic(ctx, start)
+}
+
+func (r Race) isAhead(now time.Time) bool {
+	return r.Start.After(now.Add(5 * time.Minute))
+}
+
+// cancelRacers goes by the sky rather than by the last race, which a crash may have left unrecorded.
+func (s *Service) cancelRacers(ctx context.Context) (cancelled []string, err error) {
+	for _, entrant := range entrants {
+		operator := s.dispatcher(entrant.Operator)
+		booked, err := client.Get[airspace.RouteList](ctx, operator, "/v1/routes?state=committed")
+		if err != nil {
+			return nil, err
+		}
+		for _, route := range booked.Routes {
+			if route.Vehicle.ID != entrant.Vehicle.ID {
+				continue
+			}
+			if _, err := operator.Send(ctx, http.MethodPost, "/v1/routes/"+route.RouteID+"/cancel", nil); err != nil {
+				return nil, err
+			}
+			cancelled = append(cancelled, route.RouteID)
+		}
+	}
+	return cancelled, nil
+}
+
+// Reset cancels the racers' routes and recovers every broker. History, as ever, stays.
+func (s *Service) Reset(ctx context.Context, caller scope.Caller, key string) (ResetReply, error) {
+	request, err := begin(caller, key, "demo.reset", nil)
+	if err != nil {
+		return ResetReply{}, err
+	}
+	return once.Do(ctx, s.Store, request, func() (reply ResetReply, err error) {
+		if reply.Cancelled, err = s.cancelRacers(ctx); err != nil {
+			return reply, refusalOf(err)
+		}
+		reset := s.event(caller, "demo.reset", scope.DemoTenant)
+		var recovered []Broker
+		for _, region := range regions {
+			recovered = append(recovered, Broker{Region: region, State: Healthy, ChangedAt: reset.OccurredAt})
+		}
+		return reply, s.Store.SaveBrokers(ctx, request, reset, recovered, reply)
+	})
+}
+
+// refusalOf passes on what the API told a racer, where the demo's caller can do something about it.
+func refusalOf(err error) error {
+	switch problem := client.ProblemOf(err); problem.Status {
+	case http.StatusServiceUnavailable:
+		return fault.New(fault.Unavailable, problem.Code, "%s", problem.Detail)
+	case http.StatusConflict:
+		return fault.New(fault.Conflict, "race_obstructed",
+			"another race is under way, or another booking or zone is in the racers' way: %s", problem.Detail)
+	default:
+		return err
+	}
+}

@@ -1,0 +1,101 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/fleetline/fleetline/docs"
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/internal/flightfile"
+	"github.com/fleetline/fleetline/internal/ingest"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+)
+
+const inventedNote = "(Invented for the demo.)"
+
+// Seed fills the demo tenant, and reports what it ingested. Running it again duplicates nothing:
+// each write either has a fixed idempotency key or names the same thing as before.
+func (c Cast) Seed(ctx context.Context) (ingest.Summary, error) {
+	manual := ingest.Tree{Files: docs.Pages, Collection: "demo:manual"}
+	ingested, err := ingest.Sync(ctx, c(memoryProject, "librarian", scope.Read, scope.Ingest), manual)
+	if err != nil {
+		return ingested, fmt.Errorf("ingest the manual: %w", err)
+	}
+	for _, seed := range []func(context.Context) error{c.seedClaims, c.seedEpisodes, c.seedStructures, c.seedRace, c.publish} {
+		if err := seed(ctx); err != nil {
+			return ingested, err
+		}
+	}
+	return ingested, nil
+}
+
+func (c Cast) director() client.Client {
+	return c(memoryProject, "director", scope.Read, scope.Admin)
+}
+
+// publish opens the demo to the public page.
+func (c Cast) publish(ctx context.Context) error {
+	for _, project := range Projects {
+		if _, err := c.director().Send(ctx, http.MethodPut, "/v1/projects/"+project+"/publication", nil); err != nil {
+			return fmt.Errorf("publish %s: %w", project, err)
+		}
+	}
+	return nil
+}
+
+func (c Cast) seedStructures(ctx context.Context) error {
+	zone := flightfile.Zone{
+		Identifier: "DEMO-1", Name: "Hospital helipad (invented)", Restriction: flightfile.Prohibited, Message: inventedNote,
+		Layers: []flightfile.Layer{{
+			Circle: &flightfile.Circle{Center: spot{240, 250}.point(), RadiusM: 110},
+			LowerM: new(groundAltM), UpperM: new(groundAltM + 130),
+		}},
+	}
+	if _, err := c.director().Once("demo/zone").Send(ctx, http.MethodPost, "/v1/zones", airspace.ZonesRequest{Zones: []flightfile.Zone{zone}}); err != nil {
+		return fmt.Errorf("add the zone: %w", err)
+	}
+	// Each racer leaves through a corridor of its own.
+	for i, name := range []string{"X-17", "X-17-ALT"} {
+		corridor := airspace.CorridorRequest{Name: name, Capacity: 1, Layers: []flightfile.Layer{corridorAlong(entrants[i].HeadingDeg)}}
+		if _, err := c.director().Once("demo/"+name).Send(ctx, http.MethodPost, "/v1/corridors", corridor); err != nil {
+			return fmt.Errorf("add corridor %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func corridorAlong(headingDeg float64) flightfile.Layer {
+	const fromM, toM, halfWidthM = 170, 400, 25
+	corner := func(aheadM, rightM float64) flightfile.Point {
+		return along(headingDeg, aheadM).plus(along(headingDeg+90, rightM)).point()
+	}
+	return flightfile.Layer{
+		Outline: []flightfile.Point{corner(fromM, -halfWidthM), corner(toM, -halfWidthM), corner(toM, halfWidthM), corner(fromM, halfWidthM)},
+		LowerM:  new(raceAltM - 20), UpperM: new(raceAltM + 20),
+	}
+}
+
+// seedRace runs the race unless the last one is still booked. The first race also books the traffic.
+func (c Cast) seedRace(ctx context.Context) error {
+	director := c.director()
+	scenario, err := client.Get[Scenario](ctx, director, "/v1/scenario")
+	if err != nil {
+		return err
+	}
+	if last := scenario.LastRace; last != nil {
+		route, err := client.Get[airspace.Route](ctx, director, "/v1/routes/"+last.Racers[0].Route.RouteID)
+		if err != nil || route.State == airspace.Committed {
+			return err
+		}
+	}
+	// A visitor may have left every broker failed.
+	if _, err := director.Send(ctx, http.MethodPost, "/v1/demo/reset", nil); err != nil {
+		return fmt.Errorf("reset the race: %w", err)
+	}
+	if _, err := director.Send(ctx, http.MethodPost, "/v1/demo/race", nil); err != nil {
+		return fmt.Errorf("run the race: %w", err)
+	}
+	return nil
+}

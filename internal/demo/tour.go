@@ -1,0 +1,120 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/fleetline/fleetline/internal/airspace/receipt"
+	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/internal/ingest"
+	"github.com/fleetline/fleetline/internal/kernel/signing"
+)
+
+// TourQuestion is what the tour asks of the manual.
+const TourQuestion = "which mission files can it read?"
+
+// Tour shows what Seed has done, from what the API now answers to the demo's key.
+func Tour(ctx context.Context, out io.Writer, api client.Client, ingested ingest.Summary) error {
+	t := &tour{api: api, ingested: ingested}
+	fmt.Fprintln(out, "\nA short tour, in the demo's own tenant. The API calls are real; the fleet is invented.")
+	for i, step := range []struct {
+		title string
+		show  func(context.Context) ([]string, error)
+	}{
+		{"Ingest the manual", t.ingest},
+		{fmt.Sprintf("Recall %q", TourQuestion), t.recall},
+		{"Two agents disagree", t.disagree},
+		{"Two drones race for one point", t.race},
+		{"The receipt verifies", t.verify},
+	} {
+		lines, err := step.show(ctx)
+		if err != nil {
+			return fmt.Errorf("step %d of the tour: %w", i+1, err)
+		}
+		fmt.Fprintf(out, "\n%d. %s\n   %s\n", i+1, step.title, strings.Join(lines, "\n   "))
+	}
+	return nil
+}
+
+type tour struct {
+	api       client.Client
+	ingested  ingest.Summary
+	receiptID string
+}
+
+func (t *tour) ingest(context.Context) ([]string, error) {
+	return []string{fmt.Sprintf("%d pages are searchable as %d passages, embedded by %s.",
+		t.ingested.Files, t.ingested.Upserted, strings.Split(t.ingested.EmbeddingModel, "@")[0])}, nil
+}
+
+// recalled is what the tour reads of a reply from /v1/recall.
+type recalled struct {
+	Data struct {
+		Hits []struct {
+			SourceID string            `json:"source_id"`
+			Extra    ingest.Provenance `json:"extra"`
+		} `json:"hits"`
+		Conflicts []struct {
+			ID      int64  `json:"id"`
+			Key     string `json:"claim_key"`
+			State   string `json:"state"`
+			Members []struct {
+				Actor string `json:"actor"`
+				Text  string `json:"text"`
+			} `json:"members"`
+		} `json:"conflicts"`
+	} `json:"data"`
+}
+
+func (t *tour) recall(ctx context.Context) (lines []string, err error) {
+	reply, err := client.Post[recalled](ctx, t.api, "/v1/recall", map[string]any{"action": "search", "query": TourQuestion, "limit": 3})
+	for _, hit := range reply.Data.Hits {
+		lines = append(lines, fmt.Sprintf("%-26s %s", fmt.Sprintf("%s:%d", hit.SourceID, hit.Extra.FirstLine), hit.Extra.Heading))
+	}
+	return lines, err
+}
+
+func (t *tour) disagree(ctx context.Context) (lines []string, err error) {
+	reply, err := client.Post[recalled](ctx, t.api, "/v1/recall", map[string]any{"action": "conflicts", "include_resolved": true, "limit": 1})
+	for _, conflict := range reply.Data.Conflicts {
+		for _, member := range conflict.Members {
+			lines = append(lines, fmt.Sprintf("%-15s %q", member.Actor, strings.TrimSuffix(member.Text, " "+inventedNote)))
+		}
+		lines = append(lines, fmt.Sprintf("Neither overwrites the other: conflict %d, on %s, is %s.", conflict.ID, conflict.Key, conflict.State))
+	}
+	return lines, err
+}
+
+func (t *tour) race(ctx context.Context) ([]string, error) {
+	scenario, err := client.Get[Scenario](ctx, t.api, "/v1/scenario")
+	if err != nil {
+		return nil, err
+	}
+	if scenario.LastRace == nil {
+		return nil, errors.New("no race has been run")
+	}
+	t.receiptID = scenario.LastRace.ReceiptID
+	return scenario.LastRace.Narrate(), nil
+}
+
+func (t *tour) verify(ctx context.Context) ([]string, error) {
+	export, err := client.Get[receipt.Export](ctx, t.api, "/v1/receipts/"+t.receiptID+"/export")
+	if err != nil {
+		return nil, err
+	}
+	keys, err := client.Get[signing.KeySet](ctx, t.api, "/.well-known/jwks.json")
+	if err != nil {
+		return nil, err
+	}
+	verified, err := export.Verify(keys)
+	if err != nil {
+		return nil, err
+	}
+	return []string{
+		"Receipt " + verified.ID,
+		fmt.Sprintf("Its hash and signature hold, and its %d rules give the same results when run again from its evidence.", len(verified.Proof.Rules)),
+	}, nil
+}
