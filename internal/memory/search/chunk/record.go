@@ -20,7 +20,7 @@ type Record struct {
 	SourceConfigID string `json:"source_config_id,omitempty" doc:"The collection that the text belongs to, such as a synced folder."`
 	ChunkIndex     uint32 `json:"chunk_index" required:"false"`
 	Text           string `json:"text"`
-	Metadata       `json:",embed"`
+	Metadata
 }
 
 // Metadata is the part of a record that is stored and returned but never searched.
@@ -59,8 +59,8 @@ func HashText(text string) string {
 type Chunk struct {
 	ChunkID string `json:"chunk_id"`
 	Project string `json:"project"`
-	Record  `json:",embed"`
-	SHA256  string `json:"sha256"`
+	Record
+	SHA256 string `json:"sha256"`
 	// EmbeddingInputSHA256 equals SHA256, since the text is embedded as it is.
 	EmbeddingInputSHA256 string `json:"embedding_input_sha256"`
 }

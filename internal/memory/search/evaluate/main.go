@@ -62,7 +62,7 @@ func run(args []string, out io.Writer) error {
 		return err
 	}
 
-	fmt.Fprintf(out, "Model: %s\n\n", loaded.Embedder.Identity())
+	fmt.Fprintf(out, "Model: %s\n\n", loaded.Identity())
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "set\tquestions\tlexical\tdense\tfused")
 	evaluate(cranfield, loaded.Embedder, nDCG).print(table, "Cranfield nDCG@10")
