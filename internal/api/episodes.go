@@ -42,14 +42,13 @@ func episodeRoutes() []Route {
 			return c.Airspace.Episode(ctx, c.Caller, c.ID())
 		}),
 	}, {
-		// A verdict is a claim, and claims are embedded.
-		Method: http.MethodPost, Path: "/v1/episodes/{id}/review", Function: FunctionCorpus, Role: scope.Verify, Idempotent: true,
+		Method: http.MethodPost, Path: "/v1/episodes/{id}/review", Function: FunctionGeneral, Role: scope.Verify, Idempotent: true,
 		Summary: "Verify or reject an episode that someone else filed",
 		Handler: exchange(func(ctx context.Context, c *Call, review airspace.Review) (airspace.Judged, error) {
 			return c.Airspace.Review(ctx, c.Caller, c.IdempotencyKey, c.ID(), review)
 		}),
 	}, {
-		Method: http.MethodPost, Path: "/v1/episodes/{id}/resolve", Function: FunctionCorpus, Role: scope.Verify, Idempotent: true,
+		Method: http.MethodPost, Path: "/v1/episodes/{id}/resolve", Function: FunctionGeneral, Role: scope.Verify, Idempotent: true,
 		Summary: "End reviewers' disagreement about an episode",
 		Handler: exchange(func(ctx context.Context, c *Call, resolution airspace.Resolution) (airspace.Resolved, error) {
 			return c.Airspace.Resolve(ctx, c.Caller, c.IdempotencyKey, c.ID(), resolution)

@@ -1,16 +1,67 @@
 package app
 
 import (
+	"context"
+
 	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/episode"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/memory"
 	"github.com/fleetline/fleetline/internal/store/airspacedb"
 )
 
-func (p Parts) airspace() *airspace.Service {
+func (p Parts) airspace(claims *memory.Service, ledger airspace.Ledger) *airspace.Service {
 	return &airspace.Service{
 		Store:      airspacedb.New(p.DB),
+		Verdicts:   verdictClaims{claims},
+		Ledger:     ledger,
 		Now:        p.Now,
 		Log:        p.Log,
 		ReceiptKey: p.ReceiptKey,
 		Models:     p.Models,
+	}
+}
+
+// verdictClaims keeps episode reviews as claims in the tenant's reserved project. It is where the
+// two halves of Fleetline meet.
+type verdictClaims struct{ memory *memory.Service }
+
+func (v verdictClaims) Record(ctx context.Context, reviewer scope.Caller, key, episodeID string, review airspace.Review) (airspace.Judged, error) {
+	outcome, err := wire.Marshal(review.Outcome)
+	if err != nil {
+		return airspace.Judged{}, err
+	}
+	result, err := v.memory.Remember(ctx, inVerdictProject(reviewer), memory.RememberRequest{
+		Action: "record", IdempotencyKey: key,
+		Draft: memory.Draft{
+			Kind: "fact", Text: review.Reason, Subject: episode.Key(episodeID), Predicate: episode.VerdictPredicate, Value: outcome,
+		},
+	})
+	if err != nil {
+		return airspace.Judged{}, err
+	}
+	judged := airspace.Judged{ClaimID: int64(result.Data.Claim.ID)}
+	judged.IdempotentReplay = result.Data.IdempotentReplay
+	if conflicts := result.Data.Claim.ConflictIDs; len(conflicts) > 0 {
+		judged.ConflictID = new(int64(conflicts[0]))
+	}
+	return judged, nil
+}
+
+func (v verdictClaims) Resolve(ctx context.Context, verifier scope.Caller, key string, conflictID int64, keep []int64, reason string) (bool, error) {
+	request := memory.RememberRequest{Action: "resolve", IdempotencyKey: key, ConflictID: memory.ID(conflictID), Reason: reason}
+	for _, id := range keep {
+		request.Keep = append(request.Keep, memory.ID(id))
+	}
+	result, err := v.memory.Remember(ctx, inVerdictProject(verifier), request)
+	return err == nil && result.Data.IdempotentReplay, err
+}
+
+// inVerdictProject lets a verifier act in the reserved project, under a name that keeps its own.
+func inVerdictProject(verifier scope.Caller) scope.Caller {
+	return scope.Caller{
+		Tenant: verifier.Tenant, Project: scope.VerdictProject, Agent: verifier.Project + "/" + verifier.Agent,
+		Roles: []scope.Role{scope.Read, scope.Write, scope.Review},
 	}
 }

@@ -62,9 +62,8 @@ func NewServices(ctx context.Context, parts Parts) (*api.Services, error) {
 	parts.wireTrust(services)
 	services.Ledger = &ledger.Log{Store: ledgerdb.Store{DB: parts.DB}}
 	services.Search = search.New(searchdb.Store{DB: parts.DB}, parts.Embedder, parts.Now)
-	services.Airspace = parts.airspace()
-	services.Airspace.Ledger = services.Ledger
 	services.Memory = parts.memory(services.Search)
+	services.Airspace = parts.airspace(services.Memory, services.Ledger)
 	services.Demo = &demo.Service{Store: demodb.Store{DB: parts.DB}, As: services.DemoCast(), Now: parts.Now}
 	return services, nil
 }
