@@ -50,7 +50,7 @@ func words(text string) []string {
 func nearly(a, b Key) bool {
 	first, second := words(a.String()), words(b.String())
 	switch {
-	case len(first) == 0:
+	case len(first) == 0 || !slices.Equal(numbersIn(a), numbersIn(b)):
 		return false
 	case strings.Join(first, "") == strings.Join(second, ""):
 		return true
@@ -71,12 +71,13 @@ func nearly(a, b Key) bool {
 	return slips == 1
 }
 
+func numbersIn(key Key) []string {
+	return strings.FieldsFunc(key.String(), func(r rune) bool { return !unicode.IsDigit(r) })
+}
+
 // oneSlipApart reports whether one letter was added, dropped, changed or swapped with the next.
 func oneSlipApart(first, second string) bool {
 	a, b := []rune(first), []rune(second)
-	if strings.ContainsFunc(first+second, unicode.IsDigit) {
-		return false
-	}
 	long := max(len(a), len(b)) >= minTypoRunes
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
 		a, b = a[1:], b[1:]
