@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -18,6 +19,12 @@ import (
 )
 
 const (
+	// misuseIsResultSince is the revision from which bad arguments are a result, so that the model sees
+	// them and can correct itself. Earlier ones, such as Fleet Recall's, have the error -32602.
+	misuseIsResultSince = "2025-11-25"
+	// maxDetailChars bounds an error that quotes the caller's input.
+	maxDetailChars = 2000
+
 	schemaVersion  = 2
 	outcomeUnknown = "It is not known whether the write took effect. Repeat the call with the same idempotency_key: it happens at most once."
 )
@@ -44,14 +51,14 @@ type failure struct {
 	Error wire.Raw `json:"error"`
 }
 
-func (t *tool) call(ctx context.Context, api *instance, raw []byte) (*sdk.CallToolResult, error) {
-	given, err := parseArguments(raw, t.schema)
-	if err != nil {
-		return nil, misuse(fault.From(err).Code, fault.From(err).Detail)
+func (t *tool) call(ctx context.Context, api *instance, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	given, err := parseArguments(call.Params.Arguments, t.schema)
+	var request request
+	if err == nil {
+		request, err = t.request(maps.Clone(given))
 	}
-	request, err := t.request(maps.Clone(given))
 	if err != nil {
-		return nil, misuse(fault.From(err).Code, fault.From(err).Detail)
+		return t.misused(call, given, client.Problem{Code: fault.From(err).Code, Detail: fault.From(err).Detail})
 	}
 	reply, err := api.send(ctx, request)
 	if err == nil && wire.Raw(reply).Kind() == '{' && wire.Raw(reply).IsValid() {
@@ -61,10 +68,10 @@ func (t *tool) call(ctx context.Context, api *instance, raw []byte) (*sdk.CallTo
 	problem := client.ProblemOf(err)
 	switch {
 	case slices.Contains(misuseStatuses, problem.Status), slices.Contains(misuseCodes, problem.Code):
-		return nil, misuse(problem.Code, problem.Error())
+		return t.misused(call, given, problem)
 	case ctx.Err() != nil, problem.Code == "deadline_exceeded", problem.Status == http.StatusGatewayTimeout:
 		return nil, t.timedOut()
-	case problem.Code != "" && problem.Status < http.StatusInternalServerError:
+	case problem.Code != "" && problem.Status < http.StatusInternalServerError && wire.Raw(problem.Body).IsValid():
 		// A refusal, such as a stale claim or no safe route, is for the model to read and act on.
 		return t.failed(given, failure{Error: problem.Body}), nil
 	default:
@@ -72,8 +79,13 @@ func (t *tool) call(ctx context.Context, api *instance, raw []byte) (*sdk.CallTo
 	}
 }
 
-func misuse(code, message string) error {
-	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: message, Data: []byte(encode(map[string]string{"code": code}))}
+// misused reports bad arguments in the way that the client's revision of the protocol asks for.
+func (t *tool) misused(call *sdk.CallToolRequest, given arguments, problem client.Problem) (*sdk.CallToolResult, error) {
+	problem.Detail = fmt.Sprintf("%.*s", maxDetailChars, problem.Detail)
+	if call.ProtocolVersion() >= misuseIsResultSince {
+		return t.failed(given, failure{Error: encode(problem)}), nil
+	}
+	return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: problem.Error(), Data: []byte(encode(problem))}
 }
 
 func (t *tool) timedOut() error {

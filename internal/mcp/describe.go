@@ -14,7 +14,9 @@ type memoryData struct {
 	Hits      []wire.Raw `json:"hits"`
 	Conflicts []wire.Raw `json:"conflicts"`
 	Events    []wire.Raw `json:"events"`
+	Claims    []wire.Raw `json:"claims"`
 	Chunk     *struct{}  `json:"chunk"`
+	Conflict  *struct{}  `json:"conflict"`
 	Claim     *struct {
 		ID    int64  `json:"id"`
 		State string `json:"state"`
@@ -64,7 +66,9 @@ func (d memoryData) readHeadline(action string) string {
 		return fmt.Sprintf("Conflicts: %d.", len(d.Conflicts))
 	case action == "history":
 		return fmt.Sprintf("Events: %d.", len(d.Events))
-	case action == "get" && d.Chunk == nil && d.Claim == nil:
+	case action == "lookup", d.Claims != nil:
+		return fmt.Sprintf("Claims: %d.", len(d.Claims))
+	case action == "get" && d.Chunk == nil && d.Claim == nil && d.Conflict == nil:
 		return "Nothing has that id. For a claim's id, give kind=claim."
 	default:
 		return fmt.Sprintf("The result of %s:", action)

@@ -35,7 +35,7 @@ func newServer(connect Connector) *sdk.Server {
 	})
 	for _, t := range tools() {
 		server.AddTool(t.Tool, func(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-			return t.call(ctx, api, call.Params.Arguments)
+			return t.call(ctx, api, call)
 		})
 	}
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {

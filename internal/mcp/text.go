@@ -19,6 +19,8 @@ import (
 var (
 	// bookkeeping is what a model has no use for.
 	bookkeeping = []string{"match_features", "embedding_input_sha256", "passage_index", "conflict_eligible", "origin", "project"}
+	// excerpts are left out where they only repeat a claim's text.
+	excerpts    = []string{"snippet", "matched_passage"}
 	emptyValues = []string{"null", "[]", "{}", `""`}
 )
 
@@ -51,6 +53,7 @@ func lean(value wire.Raw) string {
 		for name, member := range members(value) {
 			switch {
 			case slices.Contains(bookkeeping, name), string(member) == "null":
+			case slices.Contains(excerpts, name) && bytes.Contains(value, append([]byte(`"text":`), member...)):
 			case name == "value", name == "extra" && string(member) != "{}":
 				parts = append(parts, fmt.Sprintf("%s:%s", encode(name), member))
 			default:

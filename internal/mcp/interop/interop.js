@@ -69,7 +69,8 @@ for (const [name, transport] of Object.entries(transports)) {
     assert.equal(found.structuredContent.data.hits[0].claim.id, written.structuredContent.data.claim.id);
     assert.ok(found.content[0].text.includes(claim.text));
 
-    await assert.rejects(client.callTool({ name: "recall", arguments: { action: "search" } }), { code: -32602 });
+    const refused = await client.callTool({ name: "recall", arguments: { action: "search" } });
+    assert.ok(refused.isError && refused.content[0].text.includes("query"));
   });
 }
 
