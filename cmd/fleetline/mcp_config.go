@@ -20,7 +20,7 @@ func mcpConfigCommand() *cobra.Command {
 		Short: "Print configuration for an MCP client",
 		Long: "Print configuration for an MCP client: " + strings.Join(mcp.Clients(), ", ") + `.
 With a client named, standard output holds the file's text alone. It never holds a key.`,
-		Example:   "  fleetline mcp config\n  fleetline mcp config claude-code > .mcp.json\n  fleetline mcp config vscode --url https://fleetline.example.com",
+		Example:   "  fleetline mcp config\n  fleetline mcp config claude-code\n  fleetline mcp config vscode --url https://fleetline.example.com",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: mcp.Clients(),
 		RunE: func(cmd *cobra.Command, clients []string) error {

@@ -12,8 +12,12 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// maxTitleChars bounds a heading's copy in each of its passages.
-const maxTitleChars = 200
+const (
+	// maxTitleChars bounds a heading's copy in each of its passages.
+	maxTitleChars = 200
+	// maxParsedLineBytes bounds how deeply a line can nest quotes and lists, which takes the parser quadratic time.
+	maxParsedLineBytes = 4000
+)
 
 // frontMatter would otherwise read as a rule followed by an underlined heading.
 var frontMatter = regexp.MustCompile(`\A---\n(?:.+\n)+?---\n`)
@@ -27,7 +31,7 @@ type section struct {
 // splitMarkdown gives each section its own passages.
 func splitMarkdown(document string) []passage {
 	lines := strings.Split(document, "\n")
-	sections := append(findSections([]byte(document)), section{start: len(lines)})
+	sections := append(findSections(lines), section{start: len(lines)})
 	var passages []passage
 	for i, current := range sections[:len(sections)-1] {
 		for _, found := range splitLines(lines[current.start:sections[i+1].start], current.start+1) {
@@ -38,7 +42,11 @@ func splitMarkdown(document string) []passage {
 	return passages
 }
 
-func findSections(source []byte) []section {
+func findSections(lines []string) []section {
+	var source []byte
+	for _, line := range lines {
+		source = append(append(source, line[:min(len(line), maxParsedLineBytes)]...), '\n')
+	}
 	reader := text.NewReader(source)
 	for range bytes.Count(frontMatter.Find(source), []byte("\n")) {
 		reader.AdvanceLine()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -18,19 +19,28 @@ var (
 	identifier = regexp.MustCompile(`^[a-z]+[0-9]*([A-Z_][a-z]{2,}[0-9]*)+$`)
 )
 
-// secretPatterns find credentials in text. Where a pattern has a group, that is the value,
-// and it counts only if it looks generated: manuals are full of "password = PASSWORD".
-var secretPatterns = []struct {
-	kind    string
+var tokenPrefixes = []string{
+	"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xoxa-",
+	"sk-", "sk_live_", "rk_live_", "aiza", "hf_", "npm_", "flk_",
+}
+
+// A secretPattern finds one kind of credential in a line.
+type secretPattern struct {
+	kind string
+	// hints, in lower case, spare nearly all lines the much slower pattern.
+	hints []string
+	// A group in the pattern is the value, which counts only if it looks generated:
+	// manuals are full of "password = PASSWORD".
 	pattern *regexp.Regexp
-}{
-	{"a private key", regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----`)},
-	{"an AWS access key", regexp.MustCompile(`A[KS]IA[A-Z0-9]{16}\b`)},
-	{"an access token", regexp.MustCompile(
-		`\b((?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[sr]k_live_|AIza|hf_|npm_|flk_)[\w-]{24,})`)},
-	{"a signed token", regexp.MustCompile(`eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}`)},
-	{"a password in a URL", regexp.MustCompile(`://[^\s:/@]*:([^\s/@]{6,})@`)},
-	{"a password or key", regexp.MustCompile(
+}
+
+var secretPatterns = []secretPattern{
+	{"a private key", []string{"-----begin"}, regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----`)},
+	{"an AWS access key", []string{"akia", "asia"}, regexp.MustCompile(`A[KS]IA[A-Z0-9]{16}\b`)},
+	{"an access token", tokenPrefixes, regexp.MustCompile(`(?i)\b(?:` + strings.Join(tokenPrefixes, "|") + `)([\w-]{20,})`)},
+	{"a signed token", []string{".eyj"}, regexp.MustCompile(`eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}`)},
+	{"a password in a URL", []string{"://"}, regexp.MustCompile(`://[^\s:/@]*:([^\s/@]{6,})@`)},
+	{"a password or key", []string{"passw", "secret", "token", "key"}, regexp.MustCompile(
 		`(?i)(?:password|passwd|secret|token|(?:api|access|secret|private)[_-]?key)["']?[ \t]*(?::?=|:)[ \t]*["']?([^\s"',;.]{12,})`)},
 }
 
@@ -39,17 +49,25 @@ func likelySecret(filePath, text string) string {
 	if name := path.Base(filePath); secretFileName.MatchString(name) && !templateFileName.MatchString(name) {
 		return "its name suggests that it holds secrets"
 	}
-	for _, secret := range secretPatterns {
-		for _, match := range secret.pattern.FindAllStringSubmatchIndex(text, -1) {
-			hasValue := len(match) > 2
-			if hasValue && !looksGenerated(text[match[2]:match[3]]) || !hasValue && placeholder.MatchString(text[match[0]:match[1]]) {
-				continue
+	for i, line := range strings.Split(text, "\n") {
+		lower := strings.ToLower(line)
+		hinted := func(hint string) bool { return strings.Contains(lower, hint) }
+		for _, secret := range secretPatterns {
+			if slices.ContainsFunc(secret.hints, hinted) && secret.foundIn(line) {
+				return fmt.Sprintf("line %d looks like a secret (%s)", i+1, secret.kind)
 			}
-			line := 1 + strings.Count(text[:match[0]], "\n")
-			return fmt.Sprintf("line %d looks like a secret (%s)", line, secret.kind)
 		}
 	}
 	return ""
+}
+
+func (s secretPattern) foundIn(line string) bool {
+	return slices.ContainsFunc(s.pattern.FindAllStringSubmatch(line, -1), func(match []string) bool {
+		if len(match) > 1 {
+			return looksGenerated(match[1])
+		}
+		return !placeholder.MatchString(match[0])
+	})
 }
 
 func looksGenerated(value string) bool {
