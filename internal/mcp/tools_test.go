@@ -54,7 +54,7 @@ func TestSchemasHaveTheFieldsOfTheAPI(t *testing.T) {
 			Schemas map[string]schema `json:"schemas"`
 		} `json:"components"`
 	}](t, admin, "/openapi.json")
-	requests := map[string]string{"recall": "RecallRequest", "remember": "RememberRequest", "plan_route": "PlanRequest"}
+	requests := map[string]string{"recall": "memory.RecallRequest", "remember": "memory.RememberRequest", "plan_route": "airspace.PlanRequest"}
 	for _, tool := range overHTTP(t, admin).request("tools/list", "{}").Result.Tools {
 		if requests[tool.Name] == "" {
 			continue
