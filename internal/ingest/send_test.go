@@ -1,4 +1,4 @@
-package ingest
+package ingest_test
 
 import (
 	"fmt"
@@ -13,12 +13,15 @@ import (
 	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/app/apptest"
 	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/internal/ingest"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/memory/search/chunk"
 	"github.com/fleetline/fleetline/internal/store/dbtest"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
+
+func must[T any](value T, err error) T { return ingest.Must(value, err) }
 
 func storedSourceIDs(t *testing.T, agent client.Client) (ids []string) {
 	t.Helper()
@@ -34,17 +37,17 @@ func storedSourceIDs(t *testing.T, agent client.Client) (ids []string) {
 
 func TestSyncingAgainRemovesOnlyWhatIsStale(t *testing.T) {
 	agent := apptest.Start(t).Agent(t, "fleet", "importer", scope.Ingest)
-	folder := files(map[string]string{
+	folder := ingest.Files(map[string]string{
 		"docs/shrinks.md": "# A\none\n# B\ntwo", "docs/goes.md": "text", "docs/leaks.md": "text", "docs-old/stays.md": "text",
 	})
-	must(Sync(t.Context(), agent, Tree{Files: folder, Collection: "files:one"}))
-	must(Sync(t.Context(), agent, Tree{Files: files(map[string]string{"docs/other.md": "text"}), Collection: "files:two"}))
+	must(ingest.Sync(t.Context(), agent, ingest.Tree{Files: folder, Collection: "files:one"}))
+	must(ingest.Sync(t.Context(), agent, ingest.Tree{Files: ingest.Files(map[string]string{"docs/other.md": "text"}), Collection: "files:two"}))
 
 	folder["docs/shrinks.md"].Data = []byte("# A\none")
 	folder["docs/leaks.md"].Data = []byte("password = " + strings.Repeat("q7Zp", 4))
 	delete(folder, "docs/goes.md")
 	delete(folder, "docs-old/stays.md")
-	summary := must(Sync(t.Context(), agent, Tree{Files: folder, Start: "docs", Collection: "files:one"}))
+	summary := must(ingest.Sync(t.Context(), agent, ingest.Tree{Files: folder, Start: "docs", Collection: "files:one"}))
 	if summary.Upserted != 1 || summary.Removed != 3 || summary.Files != 1 || len(summary.Skipped) != 1 || summary.Project != "fleet" {
 		t.Errorf("got %+v", summary)
 	}
@@ -52,10 +55,10 @@ func TestSyncingAgainRemovesOnlyWhatIsStale(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 
-	if _, err := Sync(t.Context(), agent, Tree{Files: lockedFS{folder}, Collection: "files:one"}); err == nil || len(storedSourceIDs(t, agent)) != 3 {
+	if _, err := ingest.Sync(t.Context(), agent, ingest.Tree{Files: lockedFS{folder}, Collection: "files:one"}); err == nil || len(storedSourceIDs(t, agent)) != 3 {
 		t.Errorf("an unreadable file gave the error %v and left %q", err, storedSourceIDs(t, agent))
 	}
-	if summary := must(Sync(t.Context(), agent, Tree{Files: fstest.MapFS{}, Collection: "files:one"})); summary.Removed != 2 {
+	if summary := must(ingest.Sync(t.Context(), agent, ingest.Tree{Files: fstest.MapFS{}, Collection: "files:one"})); summary.Removed != 2 {
 		t.Errorf("an emptied folder gave %+v", summary)
 	}
 }
@@ -84,7 +87,7 @@ func TestBadInputNamesItsTrueLine(t *testing.T) {
 		ndjson(3, "") + ndjson(1, ""):              "line 7: this is the same chunk as on line 1",
 		"\n\n":                                     "no records",
 	} {
-		pending := must(New())
+		pending := must(ingest.New())
 		if err := pending.AddNDJSON(strings.NewReader(input)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want %q", err, want)
 		}
@@ -100,20 +103,20 @@ func TestLargeInputIsBatchedAndOutlastsABusyServer(t *testing.T) {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
-		if r.ContentLength > maxBatchBytes {
+		if r.ContentLength > ingest.MaxBatchBytes {
 			t.Errorf("a batch of %d bytes", r.ContentLength)
 		}
 		routes.ServeHTTP(w, r)
 	})
-	pending := must(New())
+	pending := must(ingest.New())
 	defer pending.Close()
 	heavy := strings.ReplaceAll(ndjson(3, strings.Repeat("x", 900_000)), `"note"`, `"heavy"`)
-	if err := pending.AddNDJSON(io.MultiReader(strings.NewReader(heavy), strings.NewReader(ndjson(maxBatchRecords, "")))); err != nil {
+	if err := pending.AddNDJSON(io.MultiReader(strings.NewReader(heavy), strings.NewReader(ndjson(ingest.MaxBatchRecords, "")))); err != nil {
 		t.Fatal(err)
 	}
 	var batches []int
 	summary := must(pending.Send(t.Context(), client.InProcess(busyOnce, fleetline.Admin.Key), func(n int) { batches = append(batches, n) }))
-	if want := []int{2, maxBatchRecords, 1}; !slices.Equal(batches, want) || summary.Upserted != maxBatchRecords+3 {
+	if want := []int{2, ingest.MaxBatchRecords, 1}; !slices.Equal(batches, want) || summary.Upserted != ingest.MaxBatchRecords+3 {
 		t.Errorf("got the batches %v and %+v, want %v", batches, summary, want)
 	}
 }
