@@ -89,7 +89,7 @@ func (r route) excursions(m policy.Maneuver, p policy.Policy, obstructions []rul
 	var planned []excursion
 	for _, window := range obstructions {
 		// On a route too short for two ramps they get steeper, and the rules then say so.
-		rampMS := max(min(r.rampMS(m, p, window), (endMS-startMS)/2), 1)
+		rampMS := max(min(r.rampMS(m, p, window, marginMS), (endMS-startMS)/2), 1)
 		next := excursion{
 			leaveMS:  max(min(window.FromMS-marginMS-rampMS, endMS-2*rampMS), startMS),
 			rejoinMS: min(max(window.ToMS+marginMS+rampMS, startMS+2*rampMS), endMS),
@@ -112,18 +112,29 @@ func (r route) excursions(m policy.Maneuver, p policy.Policy, obstructions []rul
 }
 
 // rampMS is how long reaching the offset takes within the limits of climb and speed, given what the
-// filed route already uses of them near the obstruction.
-func (r route) rampMS(m policy.Maneuver, p policy.Policy, window rules.Window) int64 {
-	const nearMS, spare = 10_000, 0.98
-	var filedClimbMPS float64
-	near := r.path.Between(window.FromMS-nearMS, window.ToMS+nearMS)
-	for i, to := range near[1:] {
-		filedClimbMPS = max(filedClimbMPS, math.Abs(float64(to.HeightMM-near[i].HeightMM))/float64(to.TimeMS-near[i].TimeMS))
-	}
-	climbMPS := max(spare*p.MaxClimbRateMPS-filedClimbMPS, p.MaxClimbRateMPS/10)
+// filed route already uses of them where the ramps may lie.
+func (r route) rampMS(m policy.Maneuver, p policy.Policy, window rules.Window, marginMS int64) (rampMS int64) {
+	const spare = 0.98
 	// Even if the route turns until the sidestep adds to its speed, the sum stays within the limit.
 	sidestepMPS := max(spare*(p.MaxSpeedFactor-1)*r.path.TopSpeedMPS(), 0.1)
-	return flight.Milliseconds(max(math.Abs(m.ClimbM)/climbMPS, math.Abs(m.RightM)/sidestepMPS))
+	// A longer ramp may reach a steeper filed leg, and then has to be longer still.
+	for {
+		reachMS := marginMS + 2*rampMS
+		filedMPS := steepestClimbMPS(r.path.Between(window.FromMS-reachMS, window.ToMS+reachMS))
+		climbMPS := max(spare*p.MaxClimbRateMPS-filedMPS, p.MaxClimbRateMPS/10)
+		neededMS := flight.Milliseconds(max(math.Abs(m.ClimbM)/climbMPS, math.Abs(m.RightM)/sidestepMPS))
+		if neededMS <= rampMS {
+			return rampMS
+		}
+		rampMS = neededMS
+	}
+}
+
+func steepestClimbMPS(path geometry.Path) (steepest float64) {
+	for i, to := range path[1:] {
+		steepest = max(steepest, math.Abs(float64(to.HeightMM-path[i].HeightMM))/float64(to.TimeMS-path[i].TimeMS))
+	}
+	return steepest
 }
 
 // rightAt points to the right of the track, or east during a hover.
