@@ -184,7 +184,7 @@ func reasonForChoice(finding airspace.Finding) string {
 	case finding.Maneuver.MemoryID != nil:
 		return "it worked in episode " + *finding.Maneuver.MemoryID
 	default:
-		return "it uses the least energy"
+		return "the cheapest that is safe"
 	}
 }
 
