@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/fleetline/fleetline/internal/local/conda"
 )
 
 // fakePrograms lays out what inspect looks at, and returns the bin directory.
@@ -56,9 +59,11 @@ func bareMachine(t *testing.T, served, pinned string) (string, *atomic.Int32) {
 		_, _ = io.WriteString(w, served)
 	}))
 	t.Cleanup(site.Close)
-	releases := micromambaReleases
-	t.Cleanup(func() { micromambaReleases = releases })
-	micromambaReleases = map[string]download{runtime.GOOS + "/" + runtime.GOARCH: {site.URL, checksum([]byte(pinned))}}
+	releases := conda.Micromamba
+	t.Cleanup(func() { conda.Micromamba = releases })
+	conda.Micromamba = map[string]conda.Download{
+		runtime.GOOS + "/" + runtime.GOARCH: {URL: site.URL, SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(pinned)))},
+	}
 
 	cache, err := ownAccount.cacheDir()
 	if err != nil {
