@@ -30,14 +30,17 @@ const RequestIDHeader = "X-Request-Id"
 func NewHandler(services *Services, routes []Route) http.Handler {
 	mux := http.NewServeMux()
 	for _, route := range routes {
-		pattern := route.Pattern()
-		if route.Path == "/" {
-			pattern += "{$}" // or net/http would give it every path
-		}
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { services.serve(route, w, r) })
+		mux.HandleFunc(route.muxPattern(), func(w http.ResponseWriter, r *http.Request) { services.serve(route, w, r) })
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { services.Access.refuseUnrouted(mux, w, r) })
 	return services.Access.guard(mux)
+}
+
+func (r Route) muxPattern() string {
+	if r.Path == "/" {
+		return r.Pattern() + "{$}" // or net/http would give it every path
+	}
+	return r.Pattern()
 }
 
 func (a Access) refuseUnrouted(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {

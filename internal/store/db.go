@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/netip"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -33,10 +34,14 @@ const (
 
 // DB is a pool of connections under one login.
 type DB struct {
-	Pool   *pgxpool.Pool
-	Engine Engine
-	queues queues
+	Pool       *pgxpool.Pool
+	Engine     Engine
+	Contention Contention
+	queues     queues
 }
+
+// Contention counts lost races, and the transactions that gave up after too many.
+type Contention struct{ Retries, Exhausted atomic.Int64 }
 
 // Tuning adjusts a pool before its first connection.
 type Tuning = func(*pgxpool.Config)
@@ -66,6 +71,16 @@ func Open(ctx context.Context, url string, tune ...Tuning) (*DB, error) {
 		return nil, unavailable(err)
 	}
 	return db, nil
+}
+
+// WithPassword tunes a pool to ask for the password before each new connection, so that it can be rotated.
+func WithPassword(current func(context.Context) string) Tuning {
+	return func(config *pgxpool.Config) {
+		config.BeforeConnect = func(ctx context.Context, conn *pgx.ConnConfig) error {
+			conn.Password = current(ctx)
+			return nil
+		}
+	}
 }
 
 // Close waits for connections in use, then closes them all.

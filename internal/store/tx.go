@@ -85,12 +85,13 @@ func (db *DB) Transact(ctx context.Context, options TxOptions, work func(*Tx) er
 	outages, uncertain := 0, false
 	for retries := 0; ; retries++ {
 		if err := turn.await(ctx, &db.queues, options.QueueOn, retries > 0); err != nil {
-			return gaveUp(err, retries, uncertain)
+			return db.gaveUp(err, retries, uncertain)
 		}
 		committing, err := db.attempt(ctx, options, retries, work)
 		pause := rand.N(min(firstBackoff<<min(retries, 10), maxBackoff))
 		switch {
 		case lostRace(err, options.RaceConstraints):
+			db.Contention.Retries.Add(1)
 		case isOutage(err):
 			outages++
 			uncertain = uncertain || (committing && !options.readOnly)
@@ -99,7 +100,7 @@ func (db *DB) Transact(ctx context.Context, options TxOptions, work func(*Tx) er
 			return err
 		}
 		if outages == maxOutages || retries+1 == maxAttempts || !sleep(ctx, pause) {
-			return gaveUp(err, retries+1, uncertain)
+			return db.gaveUp(err, retries+1, uncertain)
 		}
 	}
 }
@@ -143,13 +144,14 @@ func rollBack(ctx context.Context, conn *pgx.Conn) {
 	_, _ = conn.Exec(ctx, "ROLLBACK")
 }
 
-func gaveUp(last error, attempts int, uncertain bool) error {
+func (db *DB) gaveUp(last error, attempts int, uncertain bool) error {
 	switch {
 	case uncertain:
 		return outcomeUnknown(last)
 	case isOutage(last):
 		return unavailable(last)
 	default:
+		db.Contention.Exhausted.Add(1)
 		return retriesExhausted(attempts, last)
 	}
 }

@@ -31,6 +31,11 @@ func (k *Keys) Authenticate(ctx context.Context, secret string) (scope.Caller, e
 	return key.(Key).holderAt(now)
 }
 
+// Find returns the key that has a secret, valid or not, or nil.
+func (k *Keys) Find(ctx context.Context, secret string) (*Key, error) {
+	return k.Store.KeyBySecret(ctx, hashSecret(secret))
+}
+
 func (k Key) holderAt(now time.Time) (scope.Caller, error) {
 	switch {
 	case k.RevokedAt != nil:

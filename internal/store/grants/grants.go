@@ -46,6 +46,7 @@ func All() Matrix {
 		airspace,
 		ledger,
 		demo,
+		sockets,
 		trust,
 	} {
 		maps.Copy(all, area)

@@ -1,0 +1,6 @@
+// Command migrate is the Lambda function that readies the database during a deployment.
+package main
+
+import "github.com/fleetline/fleetline/internal/app/hosted"
+
+func main() { hosted.ServeMigration() }

@@ -1,0 +1,5 @@
+package grants
+
+var sockets = Matrix{
+	"sockets": {Runtime: readWrite, Feed: "SELECT, UPDATE, DELETE"},
+}
