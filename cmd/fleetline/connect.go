@@ -41,11 +41,15 @@ func remoteURL() (string, error) {
 	if address == "" {
 		return "", nil
 	}
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+	if !isWebAddress(address) {
 		return "", errors.New("FLEETLINE_URL must look like https://HOST or http://127.0.0.1:8088")
 	}
 	return address, nil
+}
+
+func isWebAddress(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
 }
 
 // localConnection finds this machine's instance, and starts it in the background if it is not running.
