@@ -1,0 +1,112 @@
+package stacks
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigatewayv2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigatewayv2integrations"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/fleetline/fleetline/infra/assets"
+	"github.com/fleetline/fleetline/internal/api"
+	"github.com/fleetline/fleetline/internal/app/hosted/env"
+	"github.com/fleetline/fleetline/internal/store/grants"
+)
+
+// accessLogFormat has the id that the function's log has too, and no path or query, which may hold users' text.
+const accessLogFormat = `{"request_id":"$context.requestId","time":"$context.requestTime","route":"$context.routeKey",` +
+	`"status":"$context.status","duration_ms":"$context.responseLatency","source_ip":"$context.identity.sourceIp",` +
+	`"error":"$context.integrationErrorMessage"}`
+
+const checkedByFunction = "The function checks the key or token: keys are in the database, and the gateway would hide the challenge that OAuth clients need."
+
+// newAPI returns the HTTP API, with a function for each that the route table names.
+func (s *service) newAPI(stream awsapigatewayv2.WebSocketStage) awsapigatewayv2.HttpApi {
+	gateway := s.newHTTPGateway("Api", s.RequestsPerSecond)
+	for _, name := range api.Functions() {
+		integration := integrate(s.newRouteFunction(name, stream))
+		for _, route := range api.RoutesOf(name) {
+			addRoute(gateway, route, integration)
+		}
+		if name == api.FunctionGeneral {
+			// CORS preflights, and a problem for everything else.
+			awsapigatewayv2.NewHttpRoute(gateway, jsii.String("Default"), &awsapigatewayv2.HttpRouteProps{
+				HttpApi: gateway, RouteKey: awsapigatewayv2.HttpRouteKey_DEFAULT(), Integration: integration,
+			})
+		}
+	}
+	accept(gateway, "APIG4", checkedByFunction)
+	return gateway
+}
+
+func (s *service) newRouteFunction(name api.Function, stream awsapigatewayv2.WebSocketStage) function {
+	needs := name.Needs()
+	spec := functionSpec{
+		name: string(name), embeds: needs.Embedder,
+		secrets:   []secret{s.secrets.logins[grants.Runtime]},
+		variables: s.callerVariables(),
+	}
+	spec.variables[env.StreamURL] = stream.Url()
+	if needs.ReceiptKey {
+		spec.secrets = append(spec.secrets, s.secrets.receiptKey)
+	}
+	made := s.newFunction(spec)
+	if needs.Bedrock && s.Bedrock {
+		s.giveBedrock(made)
+	}
+	return made
+}
+
+// callerVariables say who else may call, besides the holders of keys.
+func (s *service) callerVariables() environment {
+	variables := environment{}
+	for name, value := range s.Access {
+		variables[name] = &value
+	}
+	return variables
+}
+
+func (s *service) newHTTPGateway(id string, requestsPerSecond int) awsapigatewayv2.HttpApi {
+	gateway := awsapigatewayv2.NewHttpApi(s.stack, &id, &awsapigatewayv2.HttpApiProps{ApiName: jsii.String(s.Name() + "-" + id)})
+	stage := gateway.DefaultStage().Node().DefaultChild().(awsapigatewayv2.CfnStage)
+	stage.SetDefaultRouteSettings(&awsapigatewayv2.CfnStage_RouteSettingsProperty{
+		ThrottlingRateLimit: jsii.Number(requestsPerSecond), ThrottlingBurstLimit: jsii.Number(2 * requestsPerSecond),
+	})
+	stage.SetAccessLogSettings(&awsapigatewayv2.CfnStage_AccessLogSettingsProperty{
+		DestinationArn: s.newLogGroup(s.stack, id+"AccessLogs").LogGroupArn(), Format: jsii.String(accessLogFormat),
+	})
+	return gateway
+}
+
+func integrate(target function) awsapigatewayv2.HttpRouteIntegration {
+	// A permission for each route would outgrow the 20 KB of a function's policy.
+	return awsapigatewayv2integrations.NewHttpLambdaIntegration(&target.name, target.Function,
+		&awsapigatewayv2integrations.HttpLambdaIntegrationProps{ScopePermissionToRoute: jsii.Bool(false)})
+}
+
+func addRoute(gateway awsapigatewayv2.HttpApi, route api.Route, integration awsapigatewayv2.HttpRouteIntegration) {
+	gateway.AddRoutes(&awsapigatewayv2.AddRoutesOptions{
+		Path: &route.Path, Methods: &[]awsapigatewayv2.HttpMethod{awsapigatewayv2.HttpMethod(route.Method)}, Integration: integration,
+	})
+}
+
+// newStream returns the WebSocket API. One function admits, subscribes and forgets its clients; the consumer pushes to them.
+func (s *service) newStream() awsapigatewayv2.WebSocketStage {
+	sockets := s.newFunction(functionSpec{
+		name: assets.Sockets, secrets: []secret{s.secrets.logins[grants.Runtime]}, variables: s.callerVariables(),
+	})
+	route := func(id string) *awsapigatewayv2.WebSocketRouteOptions {
+		return &awsapigatewayv2.WebSocketRouteOptions{Integration: awsapigatewayv2integrations.NewWebSocketLambdaIntegration(&id, sockets.Function, nil)}
+	}
+	subscribe := route("Subscribe")
+	subscribe.ReturnResponse = jsii.Bool(true)
+	gateway := awsapigatewayv2.NewWebSocketApi(s.stack, jsii.String("Stream"), &awsapigatewayv2.WebSocketApiProps{
+		ApiName:             jsii.String(s.Name() + "-Stream"),
+		ConnectRouteOptions: route("Connect"), DisconnectRouteOptions: route("Disconnect"), DefaultRouteOptions: subscribe,
+	})
+	stage := awsapigatewayv2.NewWebSocketStage(s.stack, jsii.String("StreamStage"), &awsapigatewayv2.WebSocketStageProps{
+		WebSocketApi: gateway, StageName: jsii.String("events"), AutoDeploy: jsii.Bool(true),
+		Throttle: &awsapigatewayv2.ThrottleSettings{RateLimit: jsii.Number(s.RequestsPerSecond), BurstLimit: jsii.Number(2 * s.RequestsPerSecond)},
+	})
+	accept(gateway, "APIG4", "The $connect function checks the key and refuses the handshake; a browser can send it only as a subprotocol, which must be echoed.")
+	accept(stage, "APIG1", "These access logs need a role that is set for the whole account; the function logs each event instead.")
+	return stage
+}
