@@ -28,7 +28,7 @@ func (s *service) newAPI(stream awsapigatewayv2.WebSocketStage) awsapigatewayv2.
 		}
 		if name == api.FunctionGeneral {
 			// CORS preflights, and a problem for everything else.
-			awsapigatewayv2.NewHttpRoute(gateway, jsii.String("Default"), &awsapigatewayv2.HttpRouteProps{
+			awsapigatewayv2.NewHttpRoute(gateway, jsii.String("Unrouted"), &awsapigatewayv2.HttpRouteProps{
 				HttpApi: gateway, RouteKey: awsapigatewayv2.HttpRouteKey_DEFAULT(), Integration: integration,
 			})
 		}
