@@ -1,3 +1,6 @@
+-- Most indexes here lead with an id or a key. Until a table has statistics, the planner takes a tenant
+-- and project for one row, and would use any index that began with them to find a claim by its id.
+
 -- What a claim is about, and who made it. Its row is never changed.
 CREATE TABLE IF NOT EXISTS claims (
     tenant      text NOT NULL,
@@ -16,11 +19,12 @@ CREATE TABLE IF NOT EXISTS claims (
     actor       text NOT NULL,
     private_to  text NOT NULL, -- empty if the whole project may see it
     created_at  timestamptz NOT NULL,
-    CONSTRAINT claims_pkey PRIMARY KEY (tenant, project, id)
+    CONSTRAINT claims_pkey PRIMARY KEY (id, tenant, project)
 );
 
-CREATE INDEX IF NOT EXISTS claims_by_subject ON claims (tenant, project, subject, predicate);
-CREATE INDEX IF NOT EXISTS claims_by_age ON claims (tenant, project, created_at, id);
+CREATE INDEX IF NOT EXISTS claims_by_subject ON claims (subject, tenant, project, predicate);
+-- Every row meets the condition. Only lists state it, so nothing else uses this index.
+CREATE INDEX IF NOT EXISTS claims_by_age ON claims (tenant, project, created_at, id) WHERE kind <> '';
 
 -- What a claim says. Forgetting deletes the row, with the salt of its hash in the ledger.
 CREATE TABLE IF NOT EXISTS claim_contents (
@@ -33,7 +37,7 @@ CREATE TABLE IF NOT EXISTS claim_contents (
     value        text,  -- JSON as text, so that numbers keep every digit
     text         text NOT NULL,
     support      text NOT NULL,
-    PRIMARY KEY (tenant, project, claim_id)
+    PRIMARY KEY (claim_id, tenant, project)
 );
 
 -- Leads from a chunk to the claims that cite it.
@@ -43,10 +47,10 @@ CREATE TABLE IF NOT EXISTS claim_citations (
     claim_id int8 NOT NULL,
     chunk_id text NOT NULL,
     sha256   text NOT NULL,
-    PRIMARY KEY (tenant, project, claim_id, chunk_id)
+    PRIMARY KEY (claim_id, tenant, project, chunk_id)
 );
 
-CREATE INDEX IF NOT EXISTS claim_citations_by_chunk ON claim_citations (tenant, project, chunk_id);
+CREATE INDEX IF NOT EXISTS claim_citations_by_chunk ON claim_citations (chunk_id, tenant, project);
 
 -- Every revision of every claim. A relation is the revision that added it. An id of 0 is none.
 CREATE TABLE IF NOT EXISTS claim_versions (
@@ -64,7 +68,7 @@ CREATE TABLE IF NOT EXISTS claim_versions (
     superseded_by int8 NOT NULL,
     relation      text NOT NULL,
     related_to    int8 NOT NULL,
-    CONSTRAINT claim_versions_pkey PRIMARY KEY (tenant, project, claim_id, revision)
+    CONSTRAINT claim_versions_pkey PRIMARY KEY (claim_id, tenant, project, revision)
 );
 
 -- A reason may quote its claim, so it is forgotten along with it.
@@ -76,7 +80,7 @@ CREATE TABLE IF NOT EXISTS claim_reasons (
     event_id uuid NOT NULL,
     salt     text NOT NULL,
     reason   text NOT NULL,
-    PRIMARY KEY (tenant, project, claim_id, revision)
+    PRIMARY KEY (claim_id, tenant, project, revision)
 );
 
 -- Each claim's latest version.
@@ -89,11 +93,11 @@ CREATE TABLE IF NOT EXISTS claim_states (
     state         text NOT NULL CHECK (state IN ('active', 'disputed', 'superseded', 'retracted', 'forgotten')),
     superseded_by int8 NOT NULL,
     changed_at    timestamptz NOT NULL,
-    PRIMARY KEY (tenant, project, claim_id)
+    PRIMARY KEY (claim_id, tenant, project)
 );
 
 CREATE INDEX IF NOT EXISTS claim_states_current_by_key
-    ON claim_states (tenant, project, claim_key) WHERE state IN ('active', 'disputed');
+    ON claim_states (claim_key, tenant, project) WHERE state IN ('active', 'disputed');
 
 -- Every writer to a key writes its row here, so two of them cannot miss each other.
 CREATE TABLE IF NOT EXISTS claim_keys (
@@ -128,7 +132,7 @@ CREATE TABLE IF NOT EXISTS conflicts (
     CONSTRAINT conflicts_pkey PRIMARY KEY (tenant, project, id)
 );
 
-CREATE INDEX IF NOT EXISTS conflicts_by_key ON conflicts (tenant, project, claim_key);
+CREATE INDEX IF NOT EXISTS conflicts_by_key ON conflicts (claim_key, tenant, project);
 
 CREATE TABLE IF NOT EXISTS conflict_versions (
     tenant           text NOT NULL,
@@ -159,8 +163,6 @@ CREATE TABLE IF NOT EXISTS conflict_states (
     PRIMARY KEY (tenant, project, conflict_id)
 );
 
-CREATE INDEX IF NOT EXISTS conflict_states_by_age ON conflict_states (tenant, project, state, changed_at, conflict_id);
-
 -- A claim is a member from one revision up to, but not at, another.
 CREATE TABLE IF NOT EXISTS conflict_members (
     tenant          text NOT NULL,
@@ -169,10 +171,10 @@ CREATE TABLE IF NOT EXISTS conflict_members (
     claim_id        int8 NOT NULL,
     joined_revision int8 NOT NULL,
     left_revision   int8,
-    PRIMARY KEY (tenant, project, conflict_id, claim_id, joined_revision)
+    PRIMARY KEY (conflict_id, tenant, project, claim_id, joined_revision)
 );
 
-CREATE INDEX IF NOT EXISTS conflict_members_by_claim ON conflict_members (tenant, project, claim_id);
+CREATE INDEX IF NOT EXISTS conflict_members_by_claim ON conflict_members (claim_id, tenant, project);
 
 -- Judging a conflict under new rules appends a successor, and leaves the old rows as they are.
 CREATE TABLE IF NOT EXISTS conflict_successions (
@@ -185,4 +187,4 @@ CREATE TABLE IF NOT EXISTS conflict_successions (
     PRIMARY KEY (tenant, project, conflict_id)
 );
 
-CREATE INDEX IF NOT EXISTS conflict_successions_by_successor ON conflict_successions (tenant, project, successor_id);
+CREATE INDEX IF NOT EXISTS conflict_successions_by_successor ON conflict_successions (successor_id, tenant, project);

@@ -23,8 +23,16 @@ var (
 	briefContent = briefText + `, ` + briefValue + `, '[]', coalesce(` + briefText + ` <> t.text, false),
 		t.value IS NOT NULL AND ` + briefValue + ` IS NULL`
 
-	joinContent = ` LEFT JOIN claim_contents t ON ` + own("t") + ` AND t.claim_id = c.id`
+	joinContent = ` LEFT` + joinOne("claim_contents", "t", own("t")+` AND t.claim_id = c.id`)
 )
+
+// wholeProject lets a statement use the index that lists a project's claims c by age.
+const wholeProject = `c.kind <> ''`
+
+// joinClaim joins, as c, the claim whose id is in idColumn.
+func joinClaim(idColumn string) string {
+	return joinOne("claims", "c", own("c")+" AND c.id = "+idColumn)
+}
 
 // onKey narrows claims c to a subject and to predicates, where they are given.
 func onKey(subject string, predicates []string) string {
@@ -47,7 +55,7 @@ func (r reader) Claims(ctx context.Context, filter memory.ClaimFilter) ([]memory
 			ARRAY(SELECT v.relation`+relations+`), ARRAY(SELECT v.related_to`+relations+`)
 		FROM claims c`+r.joinState("claim", "c.id")+joinContent+`
 		WHERE `+r.visible("c")+onKey(filter.Subject, filter.Predicates)+
-		when(filter.IDs != nil, "c.id = ANY(@ids)")+
+		when(filter.IDs != nil, "c.id = ANY(@ids)")+when(filter.IDs == nil && filter.Subject == "", wholeProject)+
 		when(!filter.CurrentAt.IsZero(), isCurrent+" AND t.claim_id IS NOT NULL AND (c.valid_to IS NULL OR c.valid_to > @now)")+
 		when(filter.After != nil, "(c.created_at, c.id) < (@after_at, @after_id)")+`
 		ORDER BY c.created_at DESC, c.id DESC`+limit(filter.Limit),
@@ -116,7 +124,7 @@ func (r reader) Counts(ctx context.Context, now time.Time) (counts memory.Counts
 	var batch pgx.Batch
 	batch.Queue(`SELECT
 		(SELECT count(*) FROM claims c`+r.joinState("claim", "c.id")+`
-			WHERE `+r.visible("c")+` AND `+isCurrent+` AND (c.valid_to IS NULL OR c.valid_to > @now)),
+			WHERE `+r.visible("c")+` AND `+wholeProject+` AND `+isCurrent+` AND (c.valid_to IS NULL OR c.valid_to > @now)),
 		(SELECT count(*) FROM conflicts k`+r.joinState("conflict", "k.id")+`
 			WHERE `+r.visible("k")+` AND s.state = 'open' AND `+r.isLive()+`)`, r.args(pgx.NamedArgs{"now": now})).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&counts.CurrentClaims, &counts.OpenConflicts) })

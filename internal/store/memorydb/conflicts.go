@@ -32,7 +32,7 @@ func (r reader) isLive() string { return `NOT EXISTS ` + r.successor() }
 
 // openMemberships is the FROM and WHERE of the members m of open conflicts k.
 func (r reader) openMemberships() string {
-	return `FROM conflict_members m JOIN conflicts k ON k.id = m.conflict_id` + r.joinState("conflict", "k.id") + `
+	return `FROM conflict_members m` + joinOne("conflicts", "k", own("k")+` AND k.id = m.conflict_id`) + r.joinState("conflict", "k.id") + `
 		WHERE ` + r.visible("k") + ` AND s.state = 'open' AND ` + isMember + ` AND ` + r.isLive()
 }
 
@@ -40,15 +40,15 @@ func (r reader) Conflicts(ctx context.Context, filter memory.ConflictFilter) ([]
 	// Sides take turns, so that one rival is shown beside a thousand claims that agree.
 	members := `SELECT id FROM (
 		SELECT c.id, c.created_at, row_number() OVER (PARTITION BY t.value_digest, c.polarity ORDER BY c.created_at, c.id) AS turn
-		FROM conflict_members m JOIN claims c ON ` + r.visible("c") + ` AND c.id = m.claim_id` + joinContent + `
-		WHERE ` + isMember + `) sides ORDER BY turn, created_at, id LIMIT @members`
+		FROM conflict_members m` + joinClaim("m.claim_id") + joinContent + `
+		WHERE ` + r.visible("c") + ` AND ` + isMember + `) sides ORDER BY turn, created_at, id LIMIT @members`
 	after := cmp.Or(filter.After, &memory.Mark{})
 	return store.All(ctx, r.q, scanConflict, `
 		SELECT `+lineageColumns+`, k.project, s.state, s.revision, s.changed_at,
 			v.rulebook_version, v.actor, v.resolution_kind, v.reason, coalesce(`+r.successor()+`, 0),
 			(SELECT count(*) FROM conflict_members m WHERE `+isMember+`), ARRAY(`+members+`)
-		FROM conflicts k`+r.joinState("conflict", "k.id")+`
-		JOIN conflict_versions v ON `+own("v")+` AND v.conflict_id = k.id AND v.revision = s.revision
+		FROM conflicts k`+r.joinState("conflict", "k.id")+
+		joinOne("conflict_versions", "v", own("v")+` AND v.conflict_id = k.id AND v.revision = s.revision`)+`
 		WHERE `+r.visible("k")+
 		when(filter.IDs != nil, "k.id = ANY(@ids)")+
 		when(filter.Subject != "", "k.subject = @subject")+

@@ -44,8 +44,8 @@ func (w writer) Docket(ctx context.Context, keys []memory.Key) (positions []memo
 	store.QueueAll(&batch, &positions, pgx.RowToStructByPos[memory.Position], `
 		SELECT c.id, c.claim_key, c.private_to, s.state, s.revision, s.superseded_by, s.changed_at,
 			t.value_digest, c.polarity, c.many_valued, c.valid_from, c.valid_to, c.created_at
-		FROM claims c`+w.joinState("claim", "c.id")+joinContent+`
-		WHERE `+own("c")+` AND s.claim_key = ANY(@keys) AND `+isCurrent+` AND t.value_digest IS NOT NULL
+		FROM claim_states s`+joinClaim("s.claim_id")+joinContent+`
+		WHERE `+own("s")+` AND s.claim_key = ANY(@keys) AND `+isCurrent+` AND t.value_digest IS NOT NULL
 		ORDER BY c.created_at, c.id`, args)
 	store.QueueAll(&batch, &cases, scanCase, `
 		SELECT `+lineageColumns+`, s.state, s.revision, s.changed_at,
@@ -83,8 +83,8 @@ func (r reader) Neighbours(ctx context.Context, key memory.Key) ([]memory.Key, e
 func (r reader) KeysInUse(ctx context.Context, keys []memory.Key) ([]string, error) {
 	return store.All(ctx, r.q, pgx.RowTo[string], `
 		SELECT name FROM unnest(@keys::text[]) AS asked (name) WHERE EXISTS (
-			SELECT 1 FROM claim_states s JOIN claims c ON `+r.visible("c")+` AND c.id = s.claim_id
-			WHERE `+own("s")+` AND s.claim_key = name AND `+isCurrent+`) ORDER BY name`,
+			SELECT 1 FROM claim_states s`+joinClaim("s.claim_id")+`
+			WHERE `+r.visible("c")+` AND `+own("s")+` AND s.claim_key = name AND `+isCurrent+`) ORDER BY name`,
 		r.args(pgx.NamedArgs{"keys": names(keys)}))
 }
 

@@ -106,10 +106,15 @@ func limit(rows int) string {
 func (r reader) joinState(entity, idColumn string) string {
 	match := own("s") + " AND s." + entity + "_id = " + idColumn
 	if r.view.AsOf.IsZero() {
-		return " JOIN " + entity + "_states s ON " + match
+		return joinOne(entity+"_states", "s", match)
 	}
-	return " JOIN LATERAL (SELECT * FROM " + entity + "_versions s WHERE " + match +
-		" AND s.changed_at <= @as_of ORDER BY s.revision DESC LIMIT 1) s ON true"
+	return joinOne(entity+"_versions", "s", match+" AND s.changed_at <= @as_of ORDER BY s.revision DESC")
+}
+
+// joinOne looks up one row of table for each row so far. The LIMIT fixes the order of the join,
+// which a planner without statistics may otherwise turn round, and so make quadratic.
+func joinOne(table, alias, where string) string {
+	return " JOIN LATERAL (SELECT * FROM " + table + " " + alias + " WHERE " + where + " LIMIT 1) " + alias + " ON true"
 }
 
 // numbers converts ids, which the driver would otherwise bind as text because they have a String method.
