@@ -20,7 +20,8 @@ const (
 	deadlockDetected     = "40P01"
 	uniqueViolation      = "23505"
 	undefinedTable       = "42P01"
-	readOnlyTransaction  = "25006" // a writer that has been demoted in a failover
+	readOnlyTransaction  = "25006"
+	featureNotSupported  = "0A000"
 	privilegeDenied      = "42501"
 
 	connectionClass   = "08"
@@ -62,13 +63,20 @@ func lostRace(err error, raceConstraints []string) bool {
 	return false
 }
 
+// reachedStandby reports whether a write went to a server that is not the
+// primary: one demoted in a failover, or not yet promoted.
+func reachedStandby(err error) bool {
+	state := sqlState(err)
+	return state == readOnlyTransaction || (state == featureNotSupported && strings.Contains(err.Error(), "standby"))
+}
+
 // isOutage reports whether err says nothing about the request itself.
 func isOutage(err error) bool {
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		return true
 	}
 	if state := sqlState(err); state != "" {
-		return state == completionUnknown || state == readOnlyTransaction ||
+		return state == completionUnknown || reachedStandby(err) ||
 			strings.HasPrefix(state, connectionClass) || strings.HasPrefix(state, resourceClass) ||
 			strings.HasPrefix(state, interventionClass)
 	}

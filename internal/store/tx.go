@@ -111,7 +111,13 @@ func (db *DB) attempt(ctx context.Context, options TxOptions, retries int, work 
 		return false, err
 	}
 	defer conn.Release()
-	defer rollBack(ctx, conn.Conn())
+	defer func() {
+		if reachedStandby(err) {
+			// A new connection may find the primary. This one never will.
+			_ = conn.Conn().Close(ctx)
+		}
+		rollBack(ctx, conn.Conn())
+	}()
 
 	tx := &Tx{Engine: db.Engine, Retries: retries, conn: conn.Conn()}
 	begin := "BEGIN ISOLATION LEVEL " + string(cmp.Or(options.Isolation, pgx.Serializable))
