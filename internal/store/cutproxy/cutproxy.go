@@ -28,7 +28,7 @@ type Proxy struct {
 	URL string
 
 	listener net.Listener
-	server   string
+	server   atomic.Pointer[string]
 	decide   func() Cut
 }
 
@@ -43,7 +43,8 @@ func Start(databaseURL string, decide func() Cut) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	proxy := &Proxy{listener: listener, server: target.Host, decide: decide}
+	proxy := &Proxy{listener: listener, decide: decide}
+	proxy.Redirect(target.Host)
 	query := target.Query()
 	query.Set("sslmode", "disable") // the proxy has to read the messages
 	target.Host, target.RawQuery = listener.Addr().String(), query.Encode()
@@ -56,12 +57,15 @@ func Start(databaseURL string, decide func() Cut) (*Proxy, error) {
 	return proxy, nil
 }
 
+// Redirect sends new connections to another server, as an endpoint does in a failover.
+func (p *Proxy) Redirect(hostPort string) { p.server.Store(&hostPort) }
+
 // Close refuses new connections.
 func (p *Proxy) Close() { _ = p.listener.Close() }
 
 func (p *Proxy) relay(client net.Conn) {
 	defer client.Close()
-	server, err := net.Dial("tcp", p.server)
+	server, err := net.Dial("tcp", *p.server.Load())
 	if err != nil {
 		return
 	}

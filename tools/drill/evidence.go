@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/client"
+)
+
+// evidence is what clients were told, and what the database and the archive hold afterwards.
+type evidence struct {
+	history  []operation
+	routes   []storedRoute
+	claims   []storedClaim
+	receipts []storedReceipt
+	chunks   []string
+	outbox   []string
+	heard    []heardEvent
+	keys     jose.JSONWebKeySet
+	archive  string
+	// auditFailure is what `fleetline audit` said, if it failed.
+	auditFailure string
+}
+
+type storedRoute struct {
+	ID, Label, State string
+	Trajectory       []waypoint
+	// Commits counts its versions that are committed, and Token is the last one's.
+	Commits int64
+	Token   string
+}
+
+type storedClaim struct {
+	ID                      int64
+	Text, Key, Value, State string
+	OpenConflicts           []int64
+}
+
+type storedReceipt struct{ ID, RouteID, Body string }
+
+type heardEvent struct {
+	ID        string `json:"id"`
+	Position  int64  `json:"position"`
+	Type      string `json:"type"`
+	SubjectID string `json:"subject_id"`
+}
+
+// follower reads the feed all through the drill, from whichever server answers.
+type follower struct {
+	mu    sync.Mutex
+	heard []heardEvent
+}
+
+func follow(ctx context.Context, c *cluster) *follower {
+	type page struct {
+		Events []heardEvent `json:"events"`
+		Cursor string       `json:"cursor"`
+	}
+	f := &follower{}
+	go func() {
+		for cursor := ""; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+			attempt, cancel := context.WithTimeout(ctx, attemptTimeout)
+			next, err := client.Get[page](attempt, c.anyServer(), "/v1/events?limit=500&since="+cursor)
+			if cancel(); err == nil {
+				f.mu.Lock()
+				f.heard, cursor = append(f.heard, next.Events...), next.Cursor
+				f.mu.Unlock()
+			}
+		}
+	}()
+	return f
+}
+
+func (f *follower) soFar() []heardEvent {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.heard
+}
+
+func gather(ctx context.Context, c *cluster, history []operation, feed *follower, sabotaged bool) (*evidence, error) {
+	settled := `SELECT NOT EXISTS (SELECT FROM outbox_pending JOIN outbox ON id = event_id)`
+	if !sabotaged {
+		settled += ` AND NOT EXISTS (SELECT FROM archive_pending)`
+	}
+	if err := c.await(ctx, "the feed and the archive to catch up", settled); err != nil {
+		return nil, err
+	}
+	err := eventually(ctx, "the follower to catch up", func() bool {
+		heard := feed.soFar()
+		return len(heard) > 0 && c.holds(ctx, fmt.Sprint(`SELECT size <= `, heard[len(heard)-1].Position, ` FROM ledger_heads`))
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	e := &evidence{history: history, heard: feed.soFar(), archive: c.archive()}
+	var failures [6]error
+	e.routes, failures[0] = query(ctx, c, pgx.RowToStructByPos[storedRoute], `
+		SELECT DISTINCT ON (route_id) route_id, route->>'label', state, route->'trajectory',
+			count(*) FILTER (WHERE state = 'committed') OVER (PARTITION BY route_id),
+			coalesce(max(route->>'token') OVER (PARTITION BY route_id), '')
+		FROM (SELECT *, document::jsonb->'route' AS route FROM route_versions) v ORDER BY route_id, version DESC`)
+	e.claims, failures[1] = query(ctx, c, pgx.RowToStructByPos[storedClaim], `
+		SELECT claim_id, text, project || '/' || claim_key, value, state,
+			ARRAY(SELECT conflict_id FROM conflict_members m JOIN conflict_states k USING (tenant, project, conflict_id)
+				WHERE (m.tenant, m.project, m.claim_id) = (s.tenant, s.project, s.claim_id) AND left_revision IS NULL AND k.state = 'open')
+		FROM claim_states s JOIN claim_contents USING (tenant, project, claim_id)`)
+	e.receipts, failures[2] = query(ctx, c, pgx.RowToStructByPos[storedReceipt], `SELECT id, route_id, body FROM receipts`)
+	e.chunks, failures[3] = query(ctx, c, pgx.RowTo[string], `SELECT source_id FROM chunks`)
+	e.outbox, failures[4] = query(ctx, c, pgx.RowTo[string], `SELECT id::text FROM outbox`)
+	e.keys, failures[5] = client.Get[jose.JSONWebKeySet](ctx, c.anyServer(), "/.well-known/jwks.json")
+	if said, err := c.command(c.servers[0], "audit", "--archive", c.archive()).CombinedOutput(); err != nil {
+		e.auditFailure = fmt.Sprintf("%.160q", said)
+	}
+	return e, errors.Join(failures[:]...)
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"math"
+	"math/rand/v2"
+	"time"
+)
+
+// The drill flies around 0° N 0° E. There, degrees turn into metres by two
+// constants, and the checker needs none of the product's geometry.
+const (
+	metersPerDegreeEast  = 111_319.49
+	metersPerDegreeNorth = 110_574.28
+
+	// The corridor is a square column at the middle of the sky.
+	corridorHalfWidthM = 40
+	corridorCapacity   = 2
+)
+
+type waypoint struct {
+	Lat  float64   `json:"lat"`
+	Lon  float64   `json:"lon"`
+	AltM float64   `json:"alt_m"`
+	Time time.Time `json:"time"`
+}
+
+// sky spreads flights over a time that grows with their number, so that it is always about as crowded.
+type sky struct {
+	opens  time.Time
+	length time.Duration
+}
+
+func newSky(operations int) sky {
+	return sky{opens: time.Now().Add(24 * time.Hour).Truncate(time.Minute), length: time.Duration(operations) * 700 * time.Millisecond}
+}
+
+// flight files a straight, level minute through a point near the middle.
+func (s sky) flight(random *rand.Rand, key string, commit bool) map[string]any {
+	between := func(low, high float64) float64 { return low + random.Float64()*(high-low) }
+	eastM, northM, altM := between(-200, 200), between(-200, 200), 500+10*float64(random.IntN(5))
+	heading, speedMPS := between(0, 2*math.Pi), between(8, 20)
+	passes := s.opens.Add(time.Duration(random.Int64N(int64(s.length)))).Truncate(time.Millisecond)
+	var waypoints []waypoint
+	for _, offset := range []time.Duration{-30 * time.Second, 30 * time.Second} {
+		flownM := speedMPS * offset.Seconds()
+		waypoints = append(waypoints, waypoint{
+			Lat: (northM + flownM*math.Cos(heading)) / metersPerDegreeNorth, Lon: (eastM + flownM*math.Sin(heading)) / metersPerDegreeEast,
+			AltM: altM, Time: passes.Add(offset),
+		})
+	}
+	return map[string]any{
+		"label": key, "vehicle": map[string]any{"id": key, "class": "medium-cargo", "battery_pct": 80},
+		"region": "af-south-1", "altitude_reference": "W84", "waypoints": waypoints, "commit": commit,
+	}
+}
+
+func corridor() map[string]any {
+	var outline []map[string]float64
+	for _, corner := range [][2]float64{{-1, -1}, {1, -1}, {1, 1}, {-1, 1}} {
+		outline = append(outline, map[string]float64{
+			"lon": corner[0] * corridorHalfWidthM / metersPerDegreeEast, "lat": corner[1] * corridorHalfWidthM / metersPerDegreeNorth,
+		})
+	}
+	return map[string]any{
+		"name": "Middle", "capacity": corridorCapacity,
+		"layers": []any{map[string]any{"outline": outline, "lower_m": 0, "upper_m": 1000}},
+	}
+}
+
+// position is where a route is at one instant.
+type position struct {
+	eastM, northM, altM float64
+	timeMS              int64
+}
+
+// sampleMS is 5 m of flight at the top filed speed.
+const sampleMS = 250
+
+// positions samples a trajectory. Sampling can miss a graze, but never invents an overlap.
+func positions(trajectory []waypoint) (sampled []position) {
+	for i := 1; i < len(trajectory); i++ {
+		from, to := trajectory[i-1], trajectory[i]
+		startMS, endMS := from.Time.UnixMilli(), to.Time.UnixMilli()
+		for timeMS := startMS; timeMS < endMS; timeMS += sampleMS {
+			share := float64(timeMS-startMS) / float64(endMS-startMS)
+			mix := func(a, b float64) float64 { return a + share*(b-a) }
+			sampled = append(sampled, position{
+				mix(from.Lon, to.Lon) * metersPerDegreeEast, mix(from.Lat, to.Lat) * metersPerDegreeNorth, mix(from.AltM, to.AltM), timeMS,
+			})
+		}
+	}
+	return sampled
+}
