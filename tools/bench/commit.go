@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/client"
+)
+
+const (
+	// A town is 10 km square and has this many flights in an hour. A larger sky has more towns.
+	routesPerTown = 1000
+	townDegrees   = 0.09
+	townsPerRow   = 10
+)
+
+var skyOpens = time.Now().Add(24 * time.Hour).Truncate(time.Hour)
+
+// flight is a straight minute at 15 m/s, from a point in degrees.
+func flight(id string, lat, lon, altM, heading float64, departs time.Time) map[string]any {
+	const lengthDegrees = 0.0081
+	return map[string]any{
+		"vehicle": map[string]any{"id": id, "class": "medium-cargo", "battery_pct": 80},
+		"region":  "af-south-1", "altitude_reference": "W84", "commit": true,
+		"waypoints": []map[string]any{
+			{"lat": lat, "lon": lon, "alt_m": altM, "time": departs},
+			{"lat": lat + lengthDegrees*math.Cos(heading), "lon": lon + lengthDegrees*math.Sin(heading), "alt_m": altM, "time": departs.Add(time.Minute)},
+		},
+	}
+}
+
+// book plans and commits the nth flight, somewhere in a town. One with no safe route is moved until it has one.
+func book(ctx context.Context, operator client.Client, n, town int) (receiptID string, err error) {
+	for random := rand.New(rand.NewPCG(uint64(n), 2)); ; {
+		lat := (float64(town/townsPerRow) + random.Float64()) * townDegrees
+		lon := (float64(town%townsPerRow) + random.Float64()) * townDegrees
+		departs := skyOpens.Add(time.Duration(random.IntN(3600)) * time.Second)
+		route, err := client.Post[struct {
+			ReceiptID string `json:"receipt_id"`
+		}](ctx, operator, "/v1/routes/plan", flight(fmt.Sprint("v-", n), lat, lon, 500+60*random.Float64(), 2*math.Pi*random.Float64(), departs))
+		if client.ProblemOf(err).Code != "no_safe_route" {
+			return route.ReceiptID, err
+		}
+	}
+}
+
+func (b *bench) commits(ctx context.Context, s *server) error {
+	operator, err := s.project(ctx, "operator")
+	if err != nil {
+		return err
+	}
+	// fill grows the sky a town at a time. Its rate counts the time until the feed and the archive have caught up.
+	fill := func(from, to int) (perS float64, times []time.Duration, err error) {
+		progress("Committing routes %d to %d", from, to)
+		took, err := timed(func() (err error) {
+			_, times, err = together(ctx, clients, to-from, func(ctx context.Context, n int) error {
+				_, err := book(ctx, operator, from+n, (from+n)/routesPerTown)
+				return err
+			})
+			return cmp.Or(err, s.settle(ctx))
+		})
+		return float64(to-from) / took.Seconds(), times, err
+	}
+	// probe commits one at a time into the towns that exist, under numbers that fill never uses.
+	probe := func(key string, routes int) (medianMS float64, err error) {
+		times, err := inTurn(550, func(n int) error {
+			_, err := book(ctx, operator, b.routes+routes+n, n%max(routes/routesPerTown, 1))
+			return err
+		})
+		if err != nil {
+			return 0, err
+		}
+		return b.addTimes(key, times[0]), nil
+	}
+
+	small := b.routes / 10
+	insertsPerS, err := serializableInserts(ctx, s)
+	if err != nil {
+		return err
+	}
+	commitsPerS, times, err := fill(0, small)
+	if err != nil {
+		return err
+	}
+	b.add("commit_per_s", commitsPerS)
+	b.addTimes("commit_loaded", times)
+	b.add("baseline_insert_per_s", insertsPerS)
+	b.add("commit_share", commitsPerS/insertsPerS)
+
+	smallMS, err := probe("commit_small", small)
+	if err != nil {
+		return err
+	}
+	if _, _, err := fill(small, b.routes); err != nil {
+		return err
+	}
+	largeMS, err := probe("commit", b.routes)
+	if err == nil {
+		b.add("commit_growth", largeMS/smallMS)
+	}
+	return err
+}
+
+func serializableInserts(ctx context.Context, s *server) (perS float64, err error) {
+	progress("Inserting single rows")
+	if _, err := s.sql.Exec(ctx, `CREATE TABLE baseline (id int8 PRIMARY KEY, note text NOT NULL)`); err != nil {
+		return 0, err
+	}
+	perS, _, err = together(ctx, clients, 40_000, func(ctx context.Context, n int) error {
+		return pgx.BeginTxFunc(ctx, s.sql, pgx.TxOptions{IsoLevel: pgx.Serializable}, func(tx pgx.Tx) error {
+			_, err := tx.Exec(ctx, `INSERT INTO baseline VALUES ($1, 'one row')`, n)
+			return err
+		})
+	})
+	return perS, err
+}
+
+// hotCell has 32 writers book one line, stacked 40 m apart, a minute's worth at a time.
+func (b *bench) hotCell(ctx context.Context, operator client.Client) error {
+	const writers, rounds = 32, 30
+	progress("Committing from %d writers in one cell", writers)
+	statuses := make([]int, writers*rounds)
+	perS, times, err := together(ctx, writers, len(statuses), func(ctx context.Context, n int) error {
+		departs := skyOpens.Add(time.Duration(n/writers) * 90 * time.Second)
+		_, err := operator.Send(ctx, http.MethodPost, "/v1/routes/plan", flight(fmt.Sprint("hot-", n), -5, -5, 100+40*float64(n%writers), 0, departs))
+		if statuses[n] = client.ProblemOf(err).Status; statuses[n] >= http.StatusInternalServerError {
+			return nil
+		}
+		return err
+	})
+	b.add("hot_cell_per_s", perS)
+	b.addTimes("hot_cell", times)
+	b.add("hot_cell_5xx", float64(len(slices.DeleteFunc(statuses, func(status int) bool { return status == 0 }))))
+	return err
+}

@@ -1,0 +1,85 @@
+// Command bench measures Fleetline beside the usual alternatives, in one run on one machine.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/fleetline/fleetline/model"
+)
+
+type options struct {
+	binary, python, out, only string
+	passages, routes          int
+}
+
+// bench is one run.
+type bench struct {
+	options
+	report
+	dir      string
+	embedder model.Embedder
+	corpus   corpus
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.binary, "binary", "bin/fleetline", "the program to measure")
+	flag.StringVar(&o.python, "python", "bin/venv-model/bin/python", "a Python that has the model2vec package")
+	flag.StringVar(&o.out, "out", "bin/bench.json", "where to write the figures")
+	flag.StringVar(&o.only, "only", "embed,search,commit,load", "the parts to run")
+	flag.IntVar(&o.passages, "passages", 50_000, "the size of the larger corpus; the targets assume the default")
+	flag.IntVar(&o.routes, "routes", 100_000, "the size of the larger sky; the targets assume the default")
+	firstVector := flag.Bool("first-vector", false, "embed one text and exit, as the cold start's subject")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	loaded, err := model.Load(ctx, model.OptionsFromEnvironment(os.Getenv))
+	switch {
+	case err != nil:
+		err = fmt.Errorf("%w\nThe benchmark needs a real model: set FLEETLINE_MODEL_DIR, for instance to what `make model-distill` writes", err)
+	case *firstVector:
+		loaded.Embedder.Embed(firstText)
+	default:
+		err = (&bench{options: o, embedder: loaded.Embedder}).run(ctx)
+	}
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run(ctx context.Context) (err error) {
+	if b.dir, err = os.MkdirTemp("", "fleetline-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	if b.corpus, err = readCorpus(b.passages); err != nil {
+		return err
+	}
+	for _, part := range []struct {
+		name string
+		run  func(context.Context) error
+	}{
+		{"embed", b.embedding},
+		{"search", b.onServer(b.search)},
+		{"commit", b.onServer(b.commits)},
+		{"load", b.onServer(b.load)},
+	} {
+		if slices.Contains(strings.Split(b.only, ","), part.name) && err == nil {
+			err = part.run(ctx)
+		}
+	}
+	// What was measured before a failure is still worth having.
+	b.print(os.Stdout)
+	return errors.Join(err, b.write(b.out, b.embedder.Identity()))
+}
+
+func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
