@@ -5,8 +5,6 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
@@ -47,14 +45,11 @@ runs every rule again on the evidence, and checks the proof of inclusion in the 
 
 // readSaved reads a saved reply. Unlike readJSON it allows members that a later version has added.
 func readSaved[T any](cmd *cobra.Command, path string) (saved T, err error) {
-	content, err := readInput(cmd, path)
+	content, err := readText(cmd, path)
 	if err != nil {
 		return saved, err
 	}
-	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err == nil {
-		err = wire.Unmarshal(content, &saved)
-	}
-	if err != nil {
+	if err := wire.Unmarshal(content, &saved); err != nil {
 		return saved, fmt.Errorf("%s is not a reply saved from Fleetline: %w", path, err)
 	}
 	return saved, nil
