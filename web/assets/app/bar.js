@@ -1,0 +1,86 @@
+// The bar across the top of every view.
+import { isPublic, storedKeys, storeKeys } from "../api/session.js";
+import { fill, h } from "../ui/dom.js";
+import { iconButton, tabs } from "../ui/parts.js";
+import { currentPlace, link } from "./place.js";
+import { toggleTheme } from "./theme.js";
+
+/** @import { Context } from "./main.js" */
+
+const FEED_LABELS = {
+  connecting: "Connecting",
+  live: "Live",
+  polling: "Read-only",
+  stalled: "Feed stalled",
+  stopped: "Feed stopped",
+};
+
+/**
+ * @param {AbortSignal} signal
+ * @param {...Node} controls
+ */
+export function bar(signal, ...controls) {
+  const views = h("div", "views");
+  const showViews = () => {
+    const { view } = currentPlace();
+    /** @type {[string, string, boolean][]} */
+    const links = [
+      ["Sky", link("sky"), view === "sky"],
+      ["Memory", link("memory"), view === "memory"],
+    ];
+    if (!isPublic) links.push(["API", "/docs", view === "docs"]);
+    fill(views, tabs("Views", links));
+  };
+  showViews();
+  addEventListener("hashchange", showViews, { signal });
+
+  const logo = h("img", { src: "/assets/styles/mark.svg", alt: "", width: 26, height: 26 });
+  return h(
+    "header",
+    "top-bar",
+    h("a", { class: "brand", href: link("sky") }, logo, "Fleetline"),
+    views,
+    h("div", "controls", ...controls, iconButton("theme", "Switch between dark and light", toggleTheme)),
+  );
+}
+
+/** @param {Context} context */
+export function feedStatus({ feed, signal }) {
+  const status = h("span", { class: "feed-status", role: "status" });
+  const show = () => {
+    if (status.dataset.state === feed.state) return;
+    status.dataset.state = feed.state;
+    fill(status, FEED_LABELS[feed.state]);
+  };
+  show();
+  feed.listen(signal, show);
+  return status;
+}
+
+/**
+ * Says whose key is in use, and switches between the tab's keys.
+ * @param {Api.Caller[]} callers One for each stored key.
+ * @param {() => void} restart
+ */
+export function account(callers, restart) {
+  /** @param {string[]} keys */
+  const use = (keys) => {
+    storeKeys(keys);
+    // Another tenant has none of the ids in this URL.
+    history.replaceState(null, "", link(currentPlace().view));
+    restart();
+  };
+  const options = callers.map(({ tenant, project }) => h("option", {}, `${tenant} / ${project}`));
+  const choice = h(
+    "select",
+    { "aria-label": "Tenant and project", title: `Signed in as ${callers[0].agent}` },
+    options,
+  );
+  choice.addEventListener("change", () => use([storedKeys()[choice.selectedIndex], ...storedKeys()]));
+  return h(
+    "div",
+    "account",
+    choice,
+    iconButton("leave", "Sign out", () => use([])),
+  );
+}

@@ -1,0 +1,129 @@
+// Decides what the page shows: the sign-in form, the unavailable state, or the views.
+import { Feed } from "../api/feed.js";
+import { ApiError, connection, get } from "../api/http.js";
+import { isPublic } from "../api/session.js";
+import { fileIntake } from "../files/intake.js";
+import { memoryView } from "../memory/view.js";
+import { receiptDrawer } from "../receipt/drawer.js";
+import { referenceView } from "../reference/view.js";
+import { skyView } from "../sky/view.js";
+import { fill, h } from "../ui/dom.js";
+import { capitalised } from "../ui/format.js";
+import { empty } from "../ui/parts.js";
+import { account, bar, feedStatus } from "./bar.js";
+import { currentPlace, link } from "./place.js";
+import { followSignInLink, identify, signInScreen } from "./sign-in.js";
+import { restoreTheme } from "./theme.js";
+import { outage, unavailableScreen } from "./unavailable.js";
+
+/** @import { Place } from "./place.js" */
+
+/**
+ * @typedef {object} Context
+ * @property {Api.Caller | null} caller Null on the public site.
+ * @property {Feed} feed
+ * @property {AbortSignal} signal Ends when the part that was given it leaves the page.
+ */
+
+/** @typedef {{element: HTMLElement, show: (place: Place) => unknown}} View */
+
+/** @type {Map<string, (context: Context) => View>} */
+const VIEWS = new Map([
+  ["sky", skyView],
+  ["memory", memoryView],
+]);
+
+let running = new AbortController();
+
+async function start() {
+  running.abort();
+  running = new AbortController();
+  const { signal } = running;
+  const parts = await choosePage(signal);
+  if (!signal.aborted) fill(document.body, parts);
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<Node[]>}
+ */
+async function choosePage(signal) {
+  if (currentPlace().view === "docs") return [bar(signal), referenceView()];
+  addEventListener("hashchange", () => currentPlace().view === "sign-in" && start(), { signal });
+  try {
+    const cause = await outage();
+    if (cause) throw new Error(cause);
+    await followSignInLink();
+    const callers = isPublic ? [] : await identify();
+    if (!isPublic && callers.length === 0) return [bar(signal), signInScreen(start)];
+    return await controlRoom(callers, signal);
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 401) return [bar(signal), signInScreen(start, error)];
+    const cause = error instanceof Error ? error.message : String(error);
+    return [bar(signal), unavailableScreen(capitalised(cause).replace(/\.?$/, "."), signal, start)];
+  }
+}
+
+/**
+ * @param {Api.Caller[]} callers
+ * @param {AbortSignal} signal
+ */
+async function controlRoom(callers, signal) {
+  const context = { caller: callers[0] ?? null, feed: new Feed(signal), signal };
+  await context.feed.start();
+  restartWhenCutOff(signal);
+
+  const isDemo = isPublic || context.caller?.tenant === "demo";
+  const controls = [feedStatus(context), ...(isPublic ? [] : [account(callers, start)])];
+  if (isDemo) controls.unshift(h("span", "invented", "Invented demo data"));
+  return [bar(signal, ...controls), viewSwitch(context), receiptDrawer(context), fileIntake(context)];
+}
+
+/** @param {AbortSignal} signal */
+function restartWhenCutOff(signal) {
+  let checking = false;
+  const keyIsRefused = () =>
+    get("/v1/me").then(
+      () => false,
+      (error) => error.status === 401,
+    );
+  const check = async () => {
+    if (checking) return;
+    checking = true;
+    const cutOff = (await outage()) || (!isPublic && (await keyIsRefused()));
+    checking = false;
+    if (cutOff && !signal.aborted) start();
+  };
+  connection.addEventListener("doubt", check, { signal });
+}
+
+/** @param {Context} context */
+function viewSwitch(context) {
+  const main = h("main");
+  /** @type {{name: string, view: View, life: AbortController} | undefined} */
+  let shown;
+  const follow = () => {
+    const place = currentPlace();
+    if (shown?.name !== place.view) {
+      shown?.life.abort();
+      const life = new AbortController();
+      const view = (VIEWS.get(place.view) ?? missingView)({ ...context, signal: life.signal });
+      shown = { name: place.view, view, life };
+      document.title = `${capitalised(place.view)} · Fleetline`;
+      fill(main, view.element);
+    }
+    shown.view.show(place);
+  };
+  follow();
+  addEventListener("hashchange", follow, { signal: context.signal });
+  context.signal.addEventListener("abort", () => shown?.life.abort());
+  return main;
+}
+
+/** @returns {View} */
+function missingView() {
+  return { element: empty("There is no such view", h("a", { href: link("sky") }, "Go to the sky")), show() {} };
+}
+
+restoreTheme();
+start();

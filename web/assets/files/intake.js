@@ -1,0 +1,103 @@
+// Takes a file that is dropped anywhere on the page, or chosen, and has the API read it.
+import { ApiError, post } from "../api/http.js";
+import { may } from "../api/session.js";
+import { fill, h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { failure, iconButton } from "../ui/parts.js";
+import { missionForm, needsForm } from "./mission.js";
+import { zonesForm } from "./zones.js";
+
+/** @import { Context } from "../app/main.js" */
+
+/**
+ * A file on its way in.
+ * @typedef {object} Upload
+ * @property {File} file
+ * @property {Record<string, string>} options What the user has supplied that the file lacks.
+ * @property {(href: string) => void} finish Closes the dialog and goes to the result.
+ */
+
+const PICKER_ID = "file-picker";
+
+export function chooseFile() {
+  document.getElementById(PICKER_ID)?.click();
+}
+
+/** @param {Context} context */
+export function fileIntake({ caller, signal }) {
+  if (!may(caller, "fly") && !may(caller, "admin")) return h("div");
+  const [title, body] = [h("h2", { id: "file-title" }), h("div", "dialog-body")];
+  const close = iconButton("cross", "Close", () => dialog.close());
+  const dialog = h(
+    "dialog",
+    { class: "file-dialog", "aria-labelledby": "file-title" },
+    h("header", {}, title, close),
+    body,
+  );
+
+  /** @param {string} href */
+  function finish(href) {
+    dialog.close();
+    location.assign(href);
+  }
+
+  /**
+   * @param {File} file
+   * @param {Record<string, string>} [options]
+   */
+  async function read(file, options = {}) {
+    /** @type {Upload} */
+    const upload = { file, options, finish };
+    try {
+      /** @type {Api.MissionFile | Api.ZonesFile} */
+      const reading = await post("/v1/files/read", file, { query: options });
+      fill(body, reading.kind === "zones" ? zonesForm(upload, reading) : missionForm(upload, reading));
+    } catch (error) {
+      const needs = error instanceof ApiError && error.problem.needs;
+      if (!needs) throw error;
+      fill(
+        body,
+        needsForm(needs, (answers) => read(file, { ...options, ...answers })),
+      );
+    }
+  }
+
+  /** @param {FileList | null | undefined} files */
+  async function open(files) {
+    if (!files?.length) return;
+    fill(title, files.length === 1 ? files[0].name : `${files.length} files`);
+    if (files.length > 1) fill(body, failure("drop one file at a time"));
+    else await read(files[0]).catch((error) => fill(body, failure(error)));
+    if (!dialog.open) dialog.showModal();
+  }
+
+  const picker = h("input", { id: PICKER_ID, type: "file", hidden: true });
+  picker.addEventListener("change", async () => {
+    await open(picker.files);
+    picker.value = ""; // or choosing the same file again would do nothing
+  });
+  return h("div", {}, picker, dropTarget(signal, open), dialog);
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @param {(files: FileList | undefined) => void} dropped
+ */
+function dropTarget(signal, dropped) {
+  const formats = "QGroundControl, WPL, GeoJSON, KML, GPX, CSV, F3548, ED-269 or ED-318";
+  const hint = h("div", {}, icon("upload"), h("strong", {}, "Drop a mission or geozone file"), h("p", {}, formats));
+  const veil = h("div", { class: "drop-veil", hidden: true }, hint);
+  /** @param {DragEvent} event */
+  const onDrag = (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    veil.hidden = event.type === "drop";
+    if (event.type === "drop") dropped(event.dataTransfer.files);
+  };
+  addEventListener("dragover", onDrag, { signal });
+  addEventListener("drop", onDrag, { signal });
+  veil.addEventListener("dragleave", () => {
+    veil.hidden = true;
+  });
+  return veil;
+}

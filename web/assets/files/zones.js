@@ -1,0 +1,73 @@
+// The form that imports a file of geozones.
+import { post } from "../api/http.js";
+import { link } from "../app/place.js";
+import { h } from "../ui/dom.js";
+import { count, moment, shortId, words } from "../ui/format.js";
+import { icon } from "../ui/icons.js";
+import { form } from "../ui/parts.js";
+import { readingNotes } from "./mission.js";
+
+/** @import { Upload } from "./intake.js" */
+
+const PREVIEWED_ZONES = 8;
+
+/**
+ * @param {Upload} upload
+ * @param {Api.ZonesFile} reading
+ */
+export function zonesForm({ finish }, { format, notes, request }) {
+  const { zones } = request;
+  const rows = zones
+    .slice(0, PREVIEWED_ZONES)
+    .map((zone) =>
+      h("li", "row", h("p", {}, zone.name ?? zone.identifier), h("span", "verdict", words(zone.restriction))),
+    );
+  const element = form(
+    "stack",
+    async () => element.replaceWith(result(await post("/v1/zones", request), finish)),
+    readingNotes(format, notes),
+    h("ul", "rows", rows),
+    zones.length > rows.length && h("p", "muted", `And ${zones.length - rows.length} more.`),
+    h("button", "button primary", `Import ${count(zones.length, "zone")}`),
+  );
+  return element;
+}
+
+/**
+ * @param {Api.ZonesAdded} added
+ * @param {Upload["finish"]} finish
+ */
+function result({ zones, affected }, finish) {
+  const fresh = zones.filter((zone) => zone.new).length;
+  const rows = affected.map(({ route_id: route = "", name, time }) => {
+    const open = h(
+      "button",
+      { type: "button", class: "button small", onclick: () => finish(link("sky", { route })) },
+      "Show",
+    );
+    return h(
+      "li",
+      "row",
+      h("div", {}, h("p", {}, `Route ${shortId(route)}`), h("small", {}, `${name} · ${moment(time)}`)),
+      open,
+    );
+  });
+  const show = () => finish(link("sky", { zone: zones[0].id }));
+  return h(
+    "div",
+    { class: "stack", role: "status" },
+    h(
+      "p",
+      {},
+      `Added ${count(fresh, "zone")}.`,
+      fresh < zones.length && ` ${zones.length - fresh} had been added before.`,
+    ),
+    rows.length > 0
+      ? [
+          h("p", "notice bad", icon("warning"), "These bookings now cross a zone, and have not been cancelled."),
+          h("ul", "rows", rows),
+        ]
+      : h("p", "muted", "No booking is affected."),
+    h("button", { type: "button", class: "button primary", onclick: show }, "Show in the sky"),
+  );
+}

@@ -1,0 +1,123 @@
+// A receipt as the chain that it records: episode, decision, proof, commit, token, archive.
+import { h } from "../ui/dom.js";
+import { capitalised, clock, count, moment, movement, words } from "../ui/format.js";
+import { badge, facts, mark, meter } from "../ui/parts.js";
+import { separationChart } from "./chart.js";
+
+/** @import { Child } from "../ui/dom.js" */
+/** @import { Tone } from "../ui/parts.js" */
+/** @import { Finding } from "./verify.js" */
+
+/** @type {Record<Api.RuleResult["status"], Tone>} */
+const RULE_TONES = { pass: "good", fail: "bad", not_evaluated: "plain" };
+
+/**
+ * @param {Api.SignedReceipt} signed
+ * @param {Api.Profile} profile
+ * @param {Finding} finding
+ */
+export function steps(signed, profile, finding) {
+  const { receipt } = signed;
+  return h(
+    "ol",
+    "steps",
+    episode(receipt),
+    decision(receipt),
+    proof(receipt, profile),
+    commit(signed),
+    token(signed, finding),
+    archive(signed),
+  );
+}
+
+/**
+ * @param {string} name
+ * @param {Tone} tone
+ * @param {string} summary
+ * @param {...Child} details
+ */
+function step(name, tone, summary, ...details) {
+  return h("li", {}, mark(tone), h("div", {}, h("h3", {}, name), h("p", "summary", summary), ...details));
+}
+
+/** @param {string | undefined} digest */
+function hash(digest) {
+  return digest && h("code", "hash", digest);
+}
+
+/** @param {Api.Receipt} receipt */
+function episode({ episode_reads: reads }) {
+  const followed = reads.find((read) => read.causal_weight > 0);
+  const rows = reads.map((read) =>
+    h("li", read === followed ? "row chosen" : "row", h("p", "mono", read.episode_id), meter(read.similarity, 3)),
+  );
+  const summary = followed ? `${followed.episode_id} guided the choice` : "No episode guided the choice";
+  return step("Episode", followed ? "recalled" : "plain", summary, rows.length > 0 && h("ul", "rows compact", rows));
+}
+
+/** @param {Api.Receipt} receipt */
+function decision({ decision: { maneuver, considered, policy_version: version, providers } }) {
+  const refused = considered.filter((candidate) => candidate.failed.length > 0);
+  const refusals = refused.map(({ id, failed }) => h("p", {}, `${id}: ${failed.map(words).join(", ").toLowerCase()}`));
+  return step(
+    "Decision",
+    "good",
+    maneuver ? `${capitalised(movement(maneuver))}, by ${maneuver.id}` : "Flies as filed",
+    facts([
+      ["Ruled out", refusals.length > 0 && refusals],
+      ["Policy", version === 0 ? "The built-in one" : `Rulebook version ${version}`],
+      ["Ranked by", providers.ranker],
+      ["Its reason", providers.ranker_reason],
+    ]),
+  );
+}
+
+/**
+ * @param {Api.Receipt} receipt
+ * @param {Api.Profile} profile
+ */
+function proof({ proof: { rules, neighbours } }, profile) {
+  const passed = rules.filter((rule) => rule.status === "pass").length;
+  const badges = rules.map(({ rule, status }) =>
+    badge(RULE_TONES[status], words(rule) + (status === "not_evaluated" ? ": not evaluated" : "")),
+  );
+  const summary = `${count(passed, "rule")} passed, against ${count(neighbours.length, "neighbour")}`;
+  return step("Proof", "good", summary, separationChart(profile), h("div", "badges", badges));
+}
+
+/** @param {Api.SignedReceipt} signed */
+function commit({ receipt, confirmed, position, committed_at: committedAt }) {
+  return step(
+    "Commit",
+    confirmed ? "good" : "wait",
+    confirmed ? `Confirmed by the feed as ledger entry ${position}` : "Committed, and awaiting the feed",
+    facts([
+      ["Committed", committedAt && moment(committedAt)],
+      ["Retries", receipt.retry_count],
+      [
+        "Reserved",
+        `${count(receipt.grant.holds, "hold")}, ${count(receipt.grant.corridor_slots.length, "corridor slot")}`,
+      ],
+    ]),
+  );
+}
+
+/**
+ * @param {Api.SignedReceipt} signed
+ * @param {Finding} finding
+ */
+function token({ receipt: { grant }, content_hash: contentHash }, finding) {
+  const details = facts([
+    ["Valid", `${moment(grant.not_before)} to ${clock(grant.not_after)}`],
+    ["Ed25519 key", finding.holds && hash(finding.keyId)],
+    ["Receipt hash", hash(contentHash)],
+  ]);
+  if (finding.holds) return step("Token", "good", "The signature and the hash hold", details);
+  return step("Token", finding.holds === false ? "bad" : "plain", finding.cause, details);
+}
+
+/** @param {Api.SignedReceipt} signed */
+function archive({ archived, archive_sha256: objectHash }) {
+  if (!archived) return step("Archive", "wait", "Not archived yet");
+  return step("Archive", "good", "Stored write-once", facts([["Object hash", hash(objectHash)]]));
+}

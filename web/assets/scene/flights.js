@@ -1,0 +1,155 @@
+// Draws routes, and the vehicles that fly them.
+import { svg } from "../ui/dom.js";
+import { distance, movement } from "../ui/format.js";
+import { callout, faces, group, lines, path, pin, solid, wallUnder } from "./shapes.js";
+import { atHeight, layerOf, positionAt, ringAround } from "./space.js";
+
+/** @import { Fix, Frame } from "./space.js" */
+
+const FENCE_POSTS = 56;
+
+/** @type {[number, number][]} Where the first featured flights' labels go, so that they part when the two meet. */
+const LABEL_OFFSETS = [
+  [26, -44],
+  [34, 46],
+];
+
+/** @param {Api.Route} route */
+export function timeSpan(route) {
+  const volumeTimes = (route.volumes ?? []).flatMap((volume) => [volume.time_start.value, volume.time_end.value]);
+  const times = [...route.trajectory.map((waypoint) => waypoint.time), ...volumeTimes].map(Date.parse);
+  return { startMs: Math.min(...times), endMs: Math.max(...times) };
+}
+
+/**
+ * @param {Frame} frame
+ * @param {Api.Route} route
+ */
+function volumes(frame, route) {
+  return (route.volumes ?? []).map((volume) => group("volume", solid(frame.prism(layerOf(volume)), Infinity)));
+}
+
+/**
+ * Each of a route's volumes lights up during its own time.
+ * @param {Frame} frame
+ * @param {Api.Route} route
+ */
+function volumesInUse(frame, route) {
+  return (route.volumes ?? []).map((volume) => {
+    const { rings, upperM } = frame.prism(layerOf(volume));
+    const lid = [rings[0].map((point) => atHeight(point, upperM))];
+    const [startMs, endMs] = [volume.time_start.value, volume.time_end.value].map(Date.parse);
+    return path("in-use", (camera, timeMs) => (timeMs >= startMs && timeMs <= endMs ? camera.fills(lid) : ""));
+  });
+}
+
+/** @param {Fix[]} track */
+function plumbLine(track) {
+  return path("plumb", (camera, timeMs) => {
+    const point = positionAt(track, timeMs);
+    return point ? camera.strokes([[point, atHeight(point, 0)]]) : "";
+  });
+}
+
+/**
+ * A flight in the background.
+ * @param {Frame} frame
+ * @param {Api.Route} route
+ * @param {string} standing
+ */
+export function traffic(frame, route, standing) {
+  const track = frame.track(route.trajectory);
+  const line = [track.map((fix) => fix.point)];
+  const attributes = { class: `flight traffic ${standing}`, "data-route": route.route_id };
+  const still = group(attributes, [lines("track", line), lines("reach", line), ...volumes(frame, route)]);
+  still.element.prepend(svg("title", {}, route.label ?? route.vehicle.id));
+  const vehicle = pin("vehicle", (timeMs) => positionAt(track, timeMs), svg("circle", { r: 3 }));
+  return { still, moving: group(attributes, [...volumesInUse(frame, route), vehicle]) };
+}
+
+/**
+ * A flight that the view is about. A curtain down to the grid shows its height.
+ * @param {Frame} frame
+ * @param {Api.Route} route
+ * @param {{standing: string, rank: number, separationM: number}} style
+ */
+export function featured(frame, route, { standing, rank, separationM }) {
+  const track = frame.track(route.trajectory);
+  const line = track.map((fix) => fix.point);
+  const filed = route.maneuver ? frame.track(route.filed ?? []) : [];
+  const attributes = {
+    class: `flight featured ${rank === 0 ? "first" : "other"} ${standing}`,
+    "data-route": route.route_id,
+  };
+
+  const still = group(attributes, [
+    faces("curtain", wallUnder(line, 0)),
+    lines("posts", fencePosts(route, track)),
+    lines("shadow", [line.map((point) => atHeight(point, 0))]),
+    lines("filed", [filed.map((fix) => fix.point)]),
+    lines("glow", [line]),
+    lines("track", [line]),
+    ...volumes(frame, route),
+  ]);
+
+  const locate = (/** @type {number} */ timeMs) => positionAt(track, timeMs);
+  const bubble = path("bubble", (camera, timeMs) => {
+    const point = locate(timeMs);
+    return point ? camera.fills([ringAround(point, separationM)]) : "";
+  });
+  const marks = [svg("circle", { class: "halo", r: 10 }), svg("circle", { r: 5 })];
+  const label = rank < LABEL_OFFSETS.length ? [callout(route.vehicle.id, conduct(route), LABEL_OFFSETS[rank])] : [];
+  const moving = group(attributes, [
+    ...volumesInUse(frame, route),
+    plumbLine(track),
+    bubble,
+    pin("ghost", (timeMs) => positionAt(filed, timeMs), svg("circle", { r: 5 })),
+    pin("vehicle", locate, ...marks, ...label),
+  ]);
+  return { still, moving };
+}
+
+/** @param {Api.Route} route */
+function conduct(route) {
+  if (route.verdict === "blocked") return "blocked";
+  return route.maneuver ? movement(route.maneuver) : "flies as filed";
+}
+
+/**
+ * Posts stand at equal times, so they crowd where the vehicle slows.
+ * @param {Api.Route} route
+ * @param {Fix[]} track
+ */
+function fencePosts(route, track) {
+  const { startMs, endMs } = timeSpan(route);
+  return Array.from({ length: FENCE_POSTS + 1 }, (_, i) =>
+    positionAt(track, startMs + ((endMs - startMs) * i) / FENCE_POSTS),
+  )
+    .filter((point) => point !== null)
+    .map((point) => [point, atHeight(point, 0)]);
+}
+
+/**
+ * What first goes wrong for the path as filed.
+ * @param {Api.Route} route
+ */
+export function firstTrouble(route) {
+  if (route.overlaps.length > 0) return route.counterfactual.filed_closest_approach ?? route.overlaps[0];
+  return route.candidates[0]?.failures.flatMap((failure) => failure.witnesses ?? [])[0];
+}
+
+/**
+ * @param {Frame} frame
+ * @param {Api.Route} route
+ * @param {Api.Witness} trouble
+ */
+export function troubleMark(frame, route, trouble) {
+  // A witness's place is blurred to keep other operators private. Its time is exact.
+  const point =
+    positionAt(frame.track(route.filed ?? []), Date.parse(trouble.time)) ?? frame.point(trouble, trouble.alt_m);
+  const apartM = Math.hypot(trouble.horizontal_m ?? 0, trouble.vertical_m ?? 0);
+  const label = trouble.route_id
+    ? callout("Filed paths meet", `${distance(Math.round(apartM))} apart`, [-46, 58])
+    : callout("Filed path fails here", trouble.name ?? "", [-46, 58]);
+  return pin("trouble", () => point, svg("circle", { r: 13 }), label);
+}

@@ -1,0 +1,184 @@
+// The 3D view: a scene, the camera on it, and the controls of both.
+import { assign, fill, h, svg } from "../ui/dom.js";
+import { iconButton } from "../ui/parts.js";
+import { ANGLES, Camera } from "./camera.js";
+import { listenForGestures, ZOOM_STEP } from "./gestures.js";
+import { grid, scale } from "./instruments.js";
+import { timeline } from "./timeline.js";
+
+/** @import { Angle } from "./camera.js" */
+/** @import { Scene } from "./scene.js" */
+
+const DEGREES_PER_PX = 0.3;
+const TURN_MS = 450;
+const SPAN_LIMITS_M = { least: 60, most: 2_000_000 };
+
+const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+
+export class Stage {
+  #camera = new Camera();
+  #grid = grid();
+  #scale = scale();
+  #drawing = svg("svg", { class: "drawing", "aria-hidden": "true" });
+  /** @type {Scene | null} */
+  #scene = null;
+  #frameRequested = false;
+  #cameraMoved = false;
+  #turnFrame = 0;
+  #timeline;
+  #presets;
+
+  /**
+   * @param {AbortSignal} signal
+   * @param {(routeId: string) => void} pick
+   */
+  constructor(signal, pick) {
+    this.#timeline = timeline(signal, () => this.#requestFrame());
+    this.#presets = Object.entries(ANGLES).map(([name, angle]) => {
+      const button = h("button", { type: "button", "aria-pressed": String(angle === ANGLES.Orbit) }, name);
+      button.addEventListener("click", () => {
+        this.#press(button);
+        this.#reframe();
+        this.#turnTo(angle);
+      });
+      return button;
+    });
+    const controls = h(
+      "div",
+      "camera-controls",
+      h("div", { class: "segmented", role: "group", "aria-label": "Point of view" }, this.#presets),
+      iconButton("minus", "Zoom out", () => this.#zoom(1 / ZOOM_STEP)),
+      iconButton("plus", "Zoom in", () => this.#zoom(ZOOM_STEP)),
+    );
+    this.element = h("div", "stage", this.#surface(signal, pick), controls, this.#scale.element);
+    this.timelineElement = this.#timeline.element;
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {boolean} isNewSubject If not, the camera stays where the user put it.
+   */
+  show(scene, isNewSubject) {
+    this.#scene = scene;
+    fill(this.#drawing, scene.still.element, scene.moving.element);
+    if (isNewSubject) this.#reframe();
+    this.#timeline.setPeriod(scene.period);
+    this.#cameraMoved = true;
+    this.#draw();
+  }
+
+  replay() {
+    if (!reducedMotion.matches) this.#timeline.replay();
+  }
+
+  /**
+   * @param {AbortSignal} signal
+   * @param {(routeId: string) => void} pick
+   */
+  #surface(signal, pick) {
+    const label = "The sky in 3D. Arrow keys orbit, Shift and arrows pan, plus and minus zoom.";
+    const ground = svg("svg", { class: "ground", "aria-hidden": "true" }, this.#grid.element);
+    const surface = h(
+      "div",
+      { class: "surface", tabindex: 0, role: "application", "aria-label": label },
+      ground,
+      this.#drawing,
+    );
+    listenForGestures(surface, {
+      orbit: (rightPx, downPx) => this.#orbit(rightPx, downPx),
+      zoom: (factor) => this.#zoom(factor),
+      pan: (rightPx, downPx) => {
+        this.#camera.pan(rightPx, downPx);
+        this.#moved();
+      },
+      pick: (target) => {
+        const routeId = target.closest("[data-route]")?.getAttribute("data-route");
+        if (routeId) pick(routeId);
+      },
+    });
+    const resizes = new ResizeObserver(([{ contentRect }]) => {
+      const { width, height } = contentRect;
+      // The subject sits a little low, clear of the headline.
+      this.#camera.viewport = {
+        x: width * 0.52,
+        y: height * 0.58,
+        spanPx: Math.max(1, Math.min(width * 1.1, height * 1.9)),
+      };
+      this.#moved();
+    });
+    resizes.observe(surface);
+    signal.addEventListener("abort", () => resizes.disconnect());
+    return surface;
+  }
+
+  #reframe() {
+    if (this.#scene) Object.assign(this.#camera, structuredClone(this.#scene.framing));
+  }
+
+  /** @param {HTMLElement | null} pressed */
+  #press(pressed) {
+    cancelAnimationFrame(this.#turnFrame);
+    for (const button of this.#presets) assign(button, { "aria-pressed": String(button === pressed) });
+  }
+
+  /**
+   * @param {number} rightPx
+   * @param {number} downPx
+   */
+  #orbit(rightPx, downPx) {
+    const { angle } = this.#camera;
+    this.#press(null);
+    angle.headingDeg = (angle.headingDeg + rightPx * DEGREES_PER_PX) % 360;
+    angle.pitchDeg = Math.min(90, Math.max(0, angle.pitchDeg + downPx * DEGREES_PER_PX));
+    this.#moved();
+  }
+
+  /** @param {number} factor */
+  #zoom(factor) {
+    this.#camera.spanM = Math.min(SPAN_LIMITS_M.most, Math.max(SPAN_LIMITS_M.least, this.#camera.spanM / factor));
+    this.#moved();
+  }
+
+  /** @param {Angle} to */
+  #turnTo(to) {
+    const [from, began] = [this.#camera.angle, performance.now()];
+    const step = () => {
+      const elapsed = reducedMotion.matches ? 1 : Math.min(1, (performance.now() - began) / TURN_MS);
+      const mix = (/** @type {keyof Angle} */ part) => to[part] + (from[part] - to[part]) * (1 - elapsed) ** 3;
+      this.#camera.angle = {
+        headingDeg: mix("headingDeg"),
+        pitchDeg: mix("pitchDeg"),
+        perspective: mix("perspective"),
+      };
+      this.#moved();
+      if (elapsed < 1) this.#turnFrame = requestAnimationFrame(step);
+    };
+    step();
+  }
+
+  #moved() {
+    this.#cameraMoved = true;
+    this.#requestFrame();
+  }
+
+  #requestFrame() {
+    if (this.#frameRequested) return;
+    this.#frameRequested = true;
+    requestAnimationFrame(() => {
+      this.#frameRequested = false;
+      this.#draw();
+    });
+  }
+
+  #draw() {
+    if (!this.#scene) return;
+    const { timeMs } = this.#timeline;
+    if (this.#cameraMoved) {
+      this.#cameraMoved = false;
+      this.#grid.draw(this.#camera, timeMs);
+      this.#scene.still.draw(this.#camera, timeMs);
+      this.#scale.draw(this.#camera, this.#scene.floorM);
+    }
+    this.#scene.moving.draw(this.#camera, timeMs);
+  }
+}

@@ -1,0 +1,100 @@
+// The scrubber. It flies the booked trajectories through their own times, and reports nothing's progress.
+import { assign, fill, h } from "../ui/dom.js";
+import { clock, day } from "../ui/format.js";
+import { icon } from "../ui/icons.js";
+
+/** @import { Scene } from "./scene.js" */
+
+/** However long the period, it plays in about this time. */
+const PLAY_MS = 14_000;
+
+/**
+ * @param {AbortSignal} signal
+ * @param {() => void} moved
+ */
+export function timeline(signal, moved) {
+  let period = { startMs: 0, endMs: 1 };
+  let timeMs = 0;
+  /** @type {number | null} */
+  let frame = null;
+
+  const button = h("button", {
+    type: "button",
+    class: "button icon-only play",
+    onclick: () => (frame ? pause() : play()),
+  });
+  const slider = h("input", { type: "range", min: 0, max: 1000, step: 1, "aria-label": "Time" });
+  const troubleTick = h("span", { class: "trouble-tick", title: "Where the filed path fails" });
+  const readout = h("span", "readout");
+  const element = h("div", { class: "timeline", hidden: true }, button, h("div", "rail", slider, troubleTick), readout);
+  const shareAt = (/** @type {number} */ atMs) => (atMs - period.startMs) / (period.endMs - period.startMs);
+
+  /** @param {number} toMs */
+  function seek(toMs) {
+    timeMs = Math.min(Math.max(toMs, period.startMs), period.endMs);
+    slider.valueAsNumber = shareAt(timeMs) * 1000;
+    slider.style.setProperty("--share", String(shareAt(timeMs)));
+    assign(slider, { "aria-valuetext": `${clock(timeMs)} UTC` });
+    const tenths = Math.floor((timeMs % 1000) / 100);
+    fill(readout, h("strong", {}, `${clock(timeMs)}.${tenths}`), h("small", {}, `${day(timeMs)} UTC`));
+    moved();
+  }
+
+  function showButton() {
+    assign(button, { "aria-label": frame ? "Pause" : "Play" });
+    fill(button, icon(frame ? "pause" : "play"));
+  }
+
+  function pause() {
+    if (frame) cancelAnimationFrame(frame);
+    frame = null;
+    showButton();
+  }
+
+  function play() {
+    pause();
+    const [fromMs, began] = [timeMs >= period.endMs ? period.startMs : timeMs, performance.now()];
+    const rate = (period.endMs - period.startMs) / PLAY_MS;
+    const step = () => {
+      seek(fromMs + (performance.now() - began) * rate);
+      if (timeMs < period.endMs) frame = requestAnimationFrame(step);
+      else pause();
+    };
+    frame = requestAnimationFrame(step);
+    showButton();
+  }
+
+  slider.addEventListener("input", () => {
+    pause();
+    seek(period.startMs + (slider.valueAsNumber / 1000) * (period.endMs - period.startMs));
+  });
+  signal.addEventListener("abort", pause);
+  showButton();
+
+  return {
+    element,
+    get timeMs() {
+      return timeMs;
+    },
+    /**
+     * A new period opens at its telling moment.
+     * @param {Scene["period"]} next
+     */
+    setPeriod(next) {
+      element.hidden = !next;
+      if (!next) return pause();
+      const isNew = next.startMs !== period.startMs || next.endMs !== period.endMs;
+      period = next;
+      troubleTick.hidden = next.troubleMs === undefined;
+      troubleTick.style.setProperty("--share", String(shareAt(next.troubleMs ?? 0)));
+      if (!isNew) return;
+      pause();
+      seek(next.troubleMs ?? (next.startMs + next.endMs) / 2);
+    },
+    /** Flies the period from its start. */
+    replay() {
+      seek(period.startMs);
+      play();
+    },
+  };
+}

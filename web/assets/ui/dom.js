@@ -1,0 +1,86 @@
+// Builds the page from nodes. A string always becomes a text node, so stored text cannot become markup.
+
+/** @typedef {Node | string | number | false | null | undefined} Leaf */
+/** @typedef {Leaf | ReadonlyArray<Leaf | ReadonlyArray<Leaf>>} Child */
+/** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Attributes */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes | string} [attributes] A string is the class. A function listens, as in `onclick`.
+ * @param {...Child} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  return build(document.createElement(tag), attributes, children);
+}
+
+/**
+ * @template {keyof SVGElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes | string} [attributes]
+ * @param {...Child} children
+ */
+export function svg(tag, attributes = {}, ...children) {
+  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/**
+ * @template {Element} Built
+ * @param {Built} element
+ * @param {Attributes | string} attributes
+ * @param {Child[]} children
+ */
+function build(element, attributes, children) {
+  assign(element, typeof attributes === "string" ? { class: attributes } : attributes);
+  element.append(...nodes(children));
+  return element;
+}
+
+/**
+ * @param {Element} element
+ * @param {Attributes} attributes False and undefined remove one.
+ */
+export function assign(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name.replace(/^on/, ""), value);
+    else if (value === false || value === undefined) element.removeAttribute(name);
+    else element.setAttribute(name, value === true ? "" : String(value));
+  }
+}
+
+/** @param {Child[]} children */
+function nodes(children) {
+  return children
+    .flat(2)
+    .filter((child) => child !== false && child !== null && child !== undefined)
+    .map((child) => (child instanceof Node ? child : String(child)));
+}
+
+/**
+ * Replaces an element's children. Focus moves to the new control of the same `data-key` or link,
+ * so that a live update does not throw a keyboard user out.
+ * @param {Element} element
+ * @param {...Child} children
+ */
+export function fill(element, ...children) {
+  const focused = element.contains(document.activeElement) ? keyOf(document.activeElement) : null;
+  element.replaceChildren(...nodes(children));
+  if (!focused) return;
+  const successor = [...element.querySelectorAll("[data-key], a")].find((control) => keyOf(control) === focused);
+  if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
+}
+
+/** @param {Element | null} control */
+function keyOf(control) {
+  return control?.getAttribute("data-key") ?? control?.getAttribute("href");
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} content Saved as JSON.
+ */
+export function download(name, content) {
+  const url = URL.createObjectURL(new Blob([`${JSON.stringify(content, null, 2)}\n`], { type: "application/json" }));
+  h("a", { href: url, download: name }).click();
+  URL.revokeObjectURL(url);
+}
