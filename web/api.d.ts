@@ -78,7 +78,6 @@ declare namespace Api {
     memories: Recalled[];
     trajectory: Waypoint[];
     candidates: Candidate[];
-    safety: { rules: RuleResult[]; closest_approach: Witness | null };
     counterfactual: { filed_closest_approach: Witness | null; without_memory: string | null };
     earliest_clear_departure?: string;
     providers: Providers;

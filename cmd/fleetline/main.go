@@ -44,7 +44,7 @@ they use this machine's own, and start it if it is not running.`,
 	root.PersistentFlags().String("data-dir", "", "the local instance's folder (default $FLEETLINE_DATA_DIR, else one per user)")
 	_ = root.MarkPersistentFlagDirname("data-dir") // the flag exists
 
-	addGroup(root, "Running", upCommand(), demoCommand(), downCommand(), healthCommand(), migrateCommand(), backupCommand(), restoreCommand(), smokeCommand(), versionCommand(), completionCommand())
+	addGroup(root, "Running", upCommand(), signInCommand(), demoCommand(), downCommand(), healthCommand(), migrateCommand(), backupCommand(), restoreCommand(), smokeCommand(), versionCommand(), completionCommand())
 	addGroup(root, "Memory", recallCommand(), rememberCommand(), conflictsCommand(), resolveCommand(), supersedeCommand(),
 		retractCommand(), forgetCommand(), relateCommand(), historyCommand(), exportCommand(), importCommand(), ingestCommand(), reembedCommand())
 	addGroup(root, "Airspace", planCommand(), routeCommand(), receiptCommand(), worldCommand(), zonesCommand(), corridorsCommand(), episodesCommand())

@@ -72,5 +72,9 @@ func up(cmd *cobra.Command, options app.LocalOptions, noDemo bool) error {
 		showTour(cmd, instance)
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "Fleetline is serving at %s, with its data in %s\n", instance.Connection.URL, instance.Dir)
+	// A background instance's output is a log, which is no place for the link.
+	if !options.Background {
+		showSignInLink(cmd, instance, !noDemo)
+	}
 	return errors.Join(instance.Wait(ctx), instance.Close())
 }

@@ -39,7 +39,8 @@ export function memoryView({ caller, feed, signal }) {
   let refresh = async () => {};
 
   feed.listen(signal, (events) => {
-    const isWriting = [...body.querySelectorAll("input")].some((input) => input.value !== "" && input.type === "text");
+    // A refresh would wipe out a choice or a reason that has been begun.
+    const isWriting = [...body.querySelectorAll("input")].some((input) => (input.type === "text" ? input.value : input.checked));
     if (isLive && !isWriting && events.some((event) => MEMORY_EVENT.test(event.type))) refresh();
   });
 

@@ -5,19 +5,21 @@ import { between, radians } from "./space.js";
 /** @typedef {{headingDeg: number, pitchDeg: number, perspective: number}} Angle */
 /** @typedef {[x: number, y: number]} Pixel */
 
-/** Top and side have no perspective, so that their scale holds everywhere. */
-export const ANGLES = {
-  Orbit: { headingDeg: -24, pitchDeg: 27, perspective: 0.42 },
-  Top: { headingDeg: 0, pitchDeg: 90, perspective: 0 },
-  Side: { headingDeg: -46, pitchDeg: 0, perspective: 0 },
+/**
+ * The points of view on a flight that follows a bearing. Top and side have no perspective, so their scale holds everywhere.
+ * @type {Record<string, (bearingDeg: number) => Angle>}
+ */
+export const PRESETS = {
+  Orbit: (bearingDeg) => ({ headingDeg: bearingDeg - 58, pitchDeg: 26, perspective: 0.42 }),
+  Top: () => ({ headingDeg: 0, pitchDeg: 90, perspective: 0 }),
+  Side: (bearingDeg) => ({ headingDeg: bearingDeg - 90, pitchDeg: 0, perspective: 0 }),
 };
 
 /** What would be magnified by more than the inverse of this is too near to draw. */
 const NEAREST = 0.2;
 
 export class Camera {
-  /** @type {Angle} */
-  angle = { ...ANGLES.Orbit };
+  angle = PRESETS.Orbit(0);
   /** @type {Point} */
   target = [0, 0, 0];
   /** How much ground fits across the view, at the target. */

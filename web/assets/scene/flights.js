@@ -10,9 +10,12 @@ const FENCE_POSTS = 56;
 
 /** @type {[number, number][]} Where the first featured flights' labels go, so that they part when the two meet. */
 const LABEL_OFFSETS = [
-  [26, -44],
-  [34, 46],
+  [22, -46],
+  [78, 6],
 ];
+
+/** @type {[number, number]} */
+const TROUBLE_OFFSET = [14, 70];
 
 /** @param {Api.Route} route */
 export function timeSpan(route) {
@@ -149,7 +152,7 @@ export function troubleMark(frame, route, trouble) {
     positionAt(frame.track(route.filed ?? []), Date.parse(trouble.time)) ?? frame.point(trouble, trouble.alt_m);
   const apartM = Math.hypot(trouble.horizontal_m ?? 0, trouble.vertical_m ?? 0);
   const label = trouble.route_id
-    ? callout("Filed paths meet", `${distance(Math.round(apartM))} apart`, [-46, 58])
-    : callout("Filed path fails here", trouble.name ?? "", [-46, 58]);
+    ? callout("Filed paths meet", `${distance(Math.round(apartM))} apart`, TROUBLE_OFFSET)
+    : callout("Filed path fails here", trouble.name ?? "", TROUBLE_OFFSET);
   return pin("trouble", () => point, svg("circle", { r: 13 }), label);
 }

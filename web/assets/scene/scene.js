@@ -5,7 +5,7 @@ import { group, pin, solid } from "./shapes.js";
 import { between, boundsOf, Frame, layerOf, roundDown } from "./space.js";
 
 /** @import { Shape } from "./shapes.js" */
-/** @import { Point } from "./space.js" */
+/** @import { Fix, Point } from "./space.js" */
 
 /**
  * @typedef {object} Subject
@@ -21,6 +21,7 @@ import { between, boundsOf, Frame, layerOf, roundDown } from "./space.js";
  * @property {Shape} still What changes only with the camera.
  * @property {Shape} moving What also changes with time.
  * @property {number} floorM
+ * @property {number} bearingDeg The way that the main flight goes.
  * @property {{target: Point, spanM: number, stretch: number}} framing
  * @property {{startMs: number, endMs: number, troubleMs?: number} | null} period
  */
@@ -73,6 +74,7 @@ export function composeScene({ world, routes, layers, standingOf, separationM })
       ...(trouble ? [troubleMark(frame, routes[0], trouble)] : []),
     ]),
     floorM: frame.floorM,
+    bearingDeg: bearingOf(frame.track(routes[0]?.trajectory ?? [])),
     framing: { target, spanM: sizeM * 1.25, stretch: Math.max(1, roundDown((sizeM * 0.28) / Math.max(high[2], 60))) },
     period: period && { ...period, troubleMs: trouble && Date.parse(trouble.time) },
   };
@@ -151,6 +153,13 @@ function structure(frame, { kind, name, layers }, skyTopM) {
   const topM = Math.max(0, Math.min(prisms[0].upperM, skyTopM));
   const label = pin("name", () => [east, north, topM], svg("text", { y: kind === "corridor" ? -16 : 4 }, name));
   return group(`structure ${kind}`, [...prisms.flatMap((prism) => solid(prism, skyTopM)), label]);
+}
+
+/** @param {Fix[]} track It starts at the frame's origin, and may come back to it. */
+function bearingOf(track) {
+  const reach = (/** @type {Point} */ [east, north]) => Math.hypot(east, north);
+  const [east, north] = track.map((fix) => fix.point).reduce((a, b) => (reach(b) > reach(a) ? b : a), [0, 0, 0]);
+  return (Math.atan2(east, north) * 180) / Math.PI;
 }
 
 /** @param {Api.Route[]} routes */

@@ -1,7 +1,7 @@
 // The 3D view: a scene, the camera on it, and the controls of both.
 import { assign, fill, h, svg } from "../ui/dom.js";
 import { iconButton } from "../ui/parts.js";
-import { ANGLES, Camera } from "./camera.js";
+import { Camera, PRESETS } from "./camera.js";
 import { listenForGestures, ZOOM_STEP } from "./gestures.js";
 import { grid, scale } from "./instruments.js";
 import { timeline } from "./timeline.js";
@@ -26,7 +26,9 @@ export class Stage {
   #cameraMoved = false;
   #turnFrame = 0;
   #timeline;
-  #presets;
+  #presetButtons;
+  /** @type {string | null} Null once the user has orbited away. */
+  #preset = "Orbit";
 
   /**
    * @param {AbortSignal} signal
@@ -34,19 +36,11 @@ export class Stage {
    */
   constructor(signal, pick) {
     this.#timeline = timeline(signal, () => this.#requestFrame());
-    this.#presets = Object.entries(ANGLES).map(([name, angle]) => {
-      const button = h("button", { type: "button", "aria-pressed": String(angle === ANGLES.Orbit) }, name);
-      button.addEventListener("click", () => {
-        this.#press(button);
-        this.#reframe();
-        this.#turnTo(angle);
-      });
-      return button;
-    });
+    this.#presetButtons = Object.keys(PRESETS).map((name) => h("button", { type: "button", onclick: () => this.#reframe(name) }, name));
     const controls = h(
       "div",
       "camera-controls",
-      h("div", { class: "segmented", role: "group", "aria-label": "Point of view" }, this.#presets),
+      h("div", { class: "segmented", role: "group", "aria-label": "Point of view" }, this.#presetButtons),
       iconButton("minus", "Zoom out", () => this.#zoom(1 / ZOOM_STEP)),
       iconButton("plus", "Zoom in", () => this.#zoom(ZOOM_STEP)),
     );
@@ -61,7 +55,7 @@ export class Stage {
   show(scene, isNewSubject) {
     this.#scene = scene;
     fill(this.#drawing, scene.still.element, scene.moving.element);
-    if (isNewSubject) this.#reframe();
+    if (isNewSubject) this.#reframe(this.#preset ?? "Orbit");
     this.#timeline.setPeriod(scene.period);
     this.#cameraMoved = true;
     this.#draw();
@@ -100,8 +94,8 @@ export class Stage {
       const { width, height } = contentRect;
       // The subject sits a little low, clear of the headline.
       this.#camera.viewport = {
-        x: width * 0.52,
-        y: height * 0.58,
+        x: width * 0.54,
+        y: height * 0.6,
         spanPx: Math.max(1, Math.min(width * 1.1, height * 1.9)),
       };
       this.#moved();
@@ -111,14 +105,19 @@ export class Stage {
     return surface;
   }
 
-  #reframe() {
-    if (this.#scene) Object.assign(this.#camera, structuredClone(this.#scene.framing));
+  /** @param {string} preset */
+  #reframe(preset) {
+    if (!this.#scene) return;
+    this.#choose(preset);
+    Object.assign(this.#camera, structuredClone(this.#scene.framing));
+    this.#turnTo(PRESETS[preset](this.#scene.bearingDeg));
   }
 
-  /** @param {HTMLElement | null} pressed */
-  #press(pressed) {
+  /** @param {string | null} preset */
+  #choose(preset) {
+    this.#preset = preset;
     cancelAnimationFrame(this.#turnFrame);
-    for (const button of this.#presets) assign(button, { "aria-pressed": String(button === pressed) });
+    for (const button of this.#presetButtons) assign(button, { "aria-pressed": String(button.textContent === preset) });
   }
 
   /**
@@ -127,7 +126,7 @@ export class Stage {
    */
   #orbit(rightPx, downPx) {
     const { angle } = this.#camera;
-    this.#press(null);
+    this.#choose(null);
     angle.headingDeg = (angle.headingDeg + rightPx * DEGREES_PER_PX) % 360;
     angle.pitchDeg = Math.min(90, Math.max(0, angle.pitchDeg + downPx * DEGREES_PER_PX));
     this.#moved();

@@ -70,13 +70,12 @@ function flightCard(panel, route, rank) {
 }
 
 /** @param {Api.Route} route */
-function outcome({ verdict, maneuver, safety, earliest_clear_departure: departure }) {
+function outcome({ verdict, maneuver, earliest_clear_departure: departure }) {
   if (verdict === "blocked") {
     return ["No candidate is safe. ", departure && `The earliest clear departure is ${moment(departure)}.`];
   }
   if (!maneuver) return "Its path was clear, so it flies as filed.";
-  const closest = safety.closest_approach;
-  return ["Yields: ", h("strong", {}, movement(maneuver)), ". ", closest && `Closest approach ${gap(closest)}.`];
+  return ["Yields: ", h("strong", {}, movement(maneuver)), maneuver.memory_id ? `, as in episode ${maneuver.memory_id}.` : ", the cheapest safe maneuver."];
 }
 
 /**
@@ -152,15 +151,10 @@ function comparison(route, chosen, policy) {
   /** @type {(title: string, maneuver: Api.Maneuver) => HTMLElement} */
   const side = (title, maneuver) => {
     const delay = maneuver.delay_s > 0 ? `${measure(maneuver.delay_s, "s")} late` : "On time";
-    const cost = `${delay} · ${decimalPercent(maneuver.energy_pct)} energy`;
+    const cost = `${delay} · ${maneuver.energy_pct}% energy`;
     return h("div", {}, h("small", {}, title), h("strong", {}, capitalised(movement(maneuver))), h("small", {}, cost));
   };
   return h("div", "comparison", side("With memory", chosen), side("Without it", cheapest));
-}
-
-/** @param {number} percent */
-function decimalPercent(percent) {
-  return `${percent.toFixed(1)}%`;
 }
 
 /**

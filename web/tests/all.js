@@ -1,0 +1,21 @@
+// The suites share one instance, so they run in one process and in this order: the last stops the database.
+import { after, describe } from "node:test";
+import { stopEverything } from "./browser.js";
+import { fileTests } from "./files.js";
+import { layoutTests } from "./layout.js";
+import { memoryTests } from "./memory.js";
+import { outageTests } from "./outage.js";
+import { receiptTests } from "./receipt.js";
+import { signInTests } from "./sign-in.js";
+import { skyTests } from "./sky.js";
+
+describe("the control room", () => {
+  after(stopEverything);
+  describe("signing in", signInTests);
+  describe("the layout", layoutTests);
+  describe("the sky", skyTests);
+  describe("a receipt", receiptTests);
+  describe("files", fileTests);
+  describe("memory", memoryTests);
+  describe("an outage", outageTests);
+});

@@ -1,0 +1,78 @@
+// One instance and one browser for the whole suite, and a fresh tab for each test.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
+import { chromium } from "playwright-core";
+import { startInstance } from "./instance.js";
+
+const PATIENCE_MS = 20_000;
+
+function findChromium() {
+  const names = process.env.FLEETLINE_CHROMIUM
+    ? [process.env.FLEETLINE_CHROMIUM]
+    : ["chromium", "chromium-browser", "google-chrome"];
+  const found = names.flatMap((name) => process.env.PATH.split(delimiter).map((dir) => resolve(dir, name))).find(existsSync);
+  assert.ok(found, "Chromium was not found: install it, or set FLEETLINE_CHROMIUM to its path");
+  return found;
+}
+
+const browser = await chromium.launch({
+  executablePath: findChromium(),
+  chromiumSandbox: process.getuid?.() !== 0, // as root, Chromium starts only without it
+  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
+});
+
+export const instance = await startInstance();
+
+export function stopEverything() {
+  return Promise.all([browser.close(), instance.stop()]);
+}
+
+/**
+ * Opens a tab. The test fails on any console error, uncaught exception or request to another origin.
+ * The browser logs each refused request as an error, so a test that provokes some names them in `refusals`.
+ */
+export async function open(t, url, { key, refusals, prepare, ...device } = {}) {
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce", ...device });
+  const page = await context.newPage();
+  page.setDefaultTimeout(PATIENCE_MS);
+  const problems = [];
+  page.on("pageerror", (error) => problems.push(error.stack));
+  page.on("console", (message) => {
+    if (message.type() === "error" && !refusals?.test(message.text())) problems.push(message.text());
+  });
+  page.on("request", (request) => {
+    if (new URL(request.url()).origin !== new URL(url).origin) problems.push(`requested ${request.url()}`);
+  });
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(problems, []);
+  });
+  if (key) await page.addInitScript((keys) => sessionStorage.setItem("fleetline.keys", keys), JSON.stringify([key]));
+  await prepare?.(page);
+  await page.goto(url);
+  return page;
+}
+
+/** Opens a view as the demo's visitor. */
+export function openDemo(t, path, options) {
+  return open(t, `${instance.url}/#/${path}`, { key: instance.demoKey, ...options });
+}
+
+/** Opens a view as the owner of the instance, whose tenant starts empty. */
+export function openOwn(t, path, options) {
+  return open(t, `${instance.url}/#/${path}`, { key: instance.key, ...options });
+}
+
+/** Waits until some text is visible. */
+export function see(within, text) {
+  return within.getByText(text).filter({ visible: true }).first().waitFor();
+}
+
+export function press(within, name) {
+  return within.getByRole("button", { name, exact: true }).click();
+}
+
+export async function lastRace() {
+  return (await instance.call(instance.demoKey, "/v1/scenario")).last_race;
+}

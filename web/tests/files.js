@@ -1,0 +1,61 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { it } from "node:test";
+import { instance, openOwn, press, see } from "./browser.js";
+
+const example = (name) => readFile(new URL(`../../examples/flights/${name}`, import.meta.url), "utf8");
+
+async function drop(page, name, text) {
+  await see(page, "Open a file");
+  const dataTransfer = await page.evaluateHandle(
+    (file) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([file.text], file.name));
+      return transfer;
+    },
+    { name, text },
+  );
+  await page.dispatchEvent("main", "drop", { dataTransfer });
+}
+
+export function fileTests() {
+  it("plans a dropped mission, and commits it", async (t) => {
+    const page = await openOwn(t, "sky");
+    await drop(page, "inspection.csv", await example("inspection.csv"));
+    await page.getByLabel("Departure").fill("2h");
+    await page.getByLabel("Vehicle").fill("PIER-1");
+    await press(page, "Plan it");
+    await see(page, "Not booked");
+    await press(page, "Commit this route");
+    await see(page.locator(".flight-card"), "Confirmed");
+
+    const { routes } = await instance.call(instance.key, "/v1/world");
+    assert.deepEqual(routes.map((route) => route.vehicle.id), ["PIER-1"]);
+  });
+
+  it("imports dropped zones, and says why they block a mission", async (t) => {
+    const page = await openOwn(t, "sky");
+    await drop(page, "zones.geojson", await example("zones.geojson"));
+    await press(page, "Import 2 zones");
+    await see(page, "No booking is affected");
+    await press(page, "Show in the sky");
+    await see(page, "Restriction");
+
+    await drop(page, "through.csv", "lat,lon,alt_amsl_m,speed_mps\n46.947,7.42,600,10\n46.947,7.43,600,10\n");
+    await press(page, "Plan it");
+    await see(page.locator(".flight-card"), "Blocked");
+    await see(page.getByLabel("Geometry decides"), /Geozones: .*Invented heliport/);
+  });
+
+  it("asks for what a file lacks, and names the fault in one that it cannot read", async (t) => {
+    const page = await openOwn(t, "sky", { refusals: /422/ });
+    await drop(page, "untimed.csv", "lat,lon,alt_amsl_m\n10,10,600\n10,10.01,600\n");
+    await page.getByLabel("Speed").fill("12");
+    await press(page, "Continue");
+    await see(page, "Plan it");
+    await page.keyboard.press("Escape");
+
+    await drop(page, "broken.csv", "lat,lon,alt_amsl_m,speed_mps\n10,10,600,5\nnorth,10.01,600,5\n");
+    await see(page.getByRole("alert"), "north");
+  });
+}

@@ -1,0 +1,65 @@
+// Runs the real program, with its own database and demo, in a scratch folder.
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+
+const PROGRAM = fileURLToPath(new URL("../../bin/fleetline", import.meta.url));
+
+/** Starts a server, and returns once it has printed an address that matches. */
+async function serve(dataDir, verb, address) {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(FLEETLINE_|PG|DATABASE_URL)/.test(name));
+  const child = spawn(PROGRAM, [verb, "--data-dir", dataDir, "--listen", "127.0.0.1:0"], {
+    env: { ...Object.fromEntries(inherited), HF_HUB_OFFLINE: "1" },
+  });
+  const exited = once(child, "exit");
+  const stop = () => child.kill() && exited;
+  process.once("exit", () => child.kill());
+  let log = "";
+  child.stderr.on("data", (text) => {
+    log += text;
+  });
+  for await (const line of createInterface(child.stdout)) {
+    const [printed] = address.exec(line) ?? [];
+    if (printed) return { printed, stop };
+  }
+  throw new Error(`fleetline ${verb} ended before it served:\n${log}`);
+}
+
+export async function startInstance() {
+  const dataDir = await mkdtemp(join(tmpdir(), "fleetline-web-"));
+  const operator = await serve(dataDir, "up", /http:\S+sign-in\S+/);
+  const visitors = await serve(dataDir, "demo", /http:\S+/);
+  const { url, key } = JSON.parse(await readFile(join(dataDir, "connection.json"), "utf8"));
+  const demoKey = (await readFile(join(dataDir, "keys", "demo"), "utf8")).trim();
+
+  /** Calls the API with a key; the call must succeed. */
+  async function call(withKey, path, body, method = body ? "POST" : "GET") {
+    const response = await fetch(url + path, {
+      method,
+      headers: { Authorization: `Bearer ${withKey}`, "Idempotency-Key": randomUUID() },
+      body: typeof body === "string" ? body : JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
+    return response.json();
+  }
+
+  return {
+    url,
+    key,
+    demoKey,
+    call,
+    signInLink: operator.printed,
+    publicUrl: visitors.printed,
+    /** Stops the operator's server and the database. The public server stays. */
+    stopDatabase: operator.stop,
+    async stop() {
+      await Promise.all([visitors.stop(), operator.stop()]);
+      await rm(dataDir, { recursive: true });
+    },
+  };
+}

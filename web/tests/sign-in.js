@@ -1,0 +1,41 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { instance, open, press, see } from "./browser.js";
+
+export function signInTests() {
+  it("takes the printed link once, and offers both tenants", async (t) => {
+    const page = await open(t, instance.signInLink);
+    await see(page, "Two drones, one point");
+    await see(page, "Invented demo data");
+    assert.doesNotMatch(page.url(), /code=/);
+    await page.getByLabel("Tenant and project").selectOption("default / default");
+    await see(page, "A clear sky");
+
+    const second = await open(t, instance.signInLink, { refusals: /401/ });
+    await see(second, "has been used or has expired");
+  });
+
+  it("takes a key, offers only what its roles allow, and ends when it is revoked", async (t) => {
+    const reader = await instance.call(instance.key, "/v1/keys", { project: "p", agent: "a", roles: ["read"] });
+    const page = await open(t, instance.url, { refusals: /401|Authentication failed/ });
+    await page.getByLabel("API key").fill("flk_wrong");
+    await press(page, "Sign in");
+    await page.getByRole("alert").waitFor();
+
+    await page.getByLabel("API key").fill(` ${reader.key} `);
+    await press(page, "Sign in");
+    await see(page, "A clear sky");
+    assert.equal(await page.getByRole("button", { name: "Open a file" }).count(), 0);
+
+    await instance.call(instance.key, `/v1/keys/${reader.id}`, undefined, "DELETE");
+    await see(page, "Sign in to the control room");
+  });
+
+  it("is not needed for the reference, which lists every operation", async (t) => {
+    const page = await open(t, `${instance.url}/docs`);
+    await page.getByText("/v1/routes/plan", { exact: true }).click();
+    await see(page, "allow_maneuvers");
+    const { paths } = await instance.call("", "/openapi.json");
+    assert.equal(await page.locator(".operation").count(), Object.values(paths).flatMap(Object.keys).length);
+  });
+}
