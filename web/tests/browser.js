@@ -11,7 +11,9 @@ function findChromium() {
   const names = process.env.FLEETLINE_CHROMIUM
     ? [process.env.FLEETLINE_CHROMIUM]
     : ["chromium", "chromium-browser", "google-chrome"];
-  const found = names.flatMap((name) => process.env.PATH.split(delimiter).map((dir) => resolve(dir, name))).find(existsSync);
+  const found = names
+    .flatMap((name) => process.env.PATH.split(delimiter).map((dir) => resolve(dir, name)))
+    .find(existsSync);
   assert.ok(found, "Chromium was not found: install it, or set FLEETLINE_CHROMIUM to its path");
   return found;
 }
@@ -19,7 +21,13 @@ function findChromium() {
 const browser = await chromium.launch({
   executablePath: findChromium(),
   chromiumSandbox: process.getuid?.() !== 0, // as root, Chromium starts only without it
-  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
+  args: [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+  ],
 });
 
 export const instance = await startInstance();
@@ -33,7 +41,11 @@ export function stopEverything() {
  * The browser logs each refused request as an error, so a test that provokes some names them in `refusals`.
  */
 export async function open(t, url, { key, refusals, prepare, ...device } = {}) {
-  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce", ...device });
+  const context = await browser.newContext({
+    viewport: { width: 1280, height: 800 },
+    reducedMotion: "reduce",
+    ...device,
+  });
   const page = await context.newPage();
   page.setDefaultTimeout(PATIENCE_MS);
   const problems = [];

@@ -30,7 +30,10 @@ export function fileTests() {
     await see(page.locator(".flight-card"), "Confirmed");
 
     const { routes } = await instance.call(instance.key, "/v1/world");
-    assert.deepEqual(routes.map((route) => route.vehicle.id), ["PIER-1"]);
+    assert.deepEqual(
+      routes.map((route) => route.vehicle.id),
+      ["PIER-1"],
+    );
   });
 
   it("imports dropped zones, and says why they block a mission", async (t) => {

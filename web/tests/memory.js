@@ -2,13 +2,19 @@ import assert from "node:assert/strict";
 import { it } from "node:test";
 import { instance, openDemo, openOwn, press, see } from "./browser.js";
 
-const ingest = (...records) => instance.call(instance.key, "/v1/ingest", records.map((record) => JSON.stringify(record)).join("\n"));
+const ingest = (...records) =>
+  instance.call(instance.key, "/v1/ingest", records.map((record) => JSON.stringify(record)).join("\n"));
 
 export function memoryTests() {
   it("searches, and links a hit to its revision and lines", async (t) => {
     const url = "https://example.com/fleet/blob/0123456789abcdef/pads.md#L4-L9";
     const extra = { source_url: url, source_revision: "0123456789abcdef", source_line_start: 4, source_line_end: 9 };
-    await ingest({ source: "markdown", source_id: "pads.md", text: "Landing pads are **swept** with `broomctl`.", extra });
+    await ingest({
+      source: "markdown",
+      source_id: "pads.md",
+      text: "Landing pads are **swept** with `broomctl`.",
+      extra,
+    });
     const page = await openOwn(t, "memory");
     await page.getByRole("searchbox").fill("how are landing pads swept?");
     await page.keyboard.press("Enter");
@@ -27,9 +33,15 @@ export function memoryTests() {
 
   it("shows hostile Markdown as text", async (t) => {
     const markup = '<img src=x onerror="document.title=1"><script>document.title=1</script>';
-    const links = "[a](javascript:void) [b](JaVaScRiPt:void) [c](data:text/html,x) [d](//example.com) ![e](https://example.com/e.png)";
+    const links =
+      "[a](javascript:void) [b](JaVaScRiPt:void) [c](data:text/html,x) [d](//example.com) ![e](https://example.com/e.png)";
     const extra = { source_url: "javascript:void(0)", source_line_start: "<b>" };
-    await ingest({ source: "markdown", source_id: "<i>zebra</i>", text: `zebra ${markup} ${links} **${markup}**`, extra });
+    await ingest({
+      source: "markdown",
+      source_id: "<i>zebra</i>",
+      text: `zebra ${markup} ${links} **${markup}**`,
+      extra,
+    });
     const page = await openOwn(t, "memory?q=zebra");
     const hit = page.locator(".hit");
     await press(hit, "Read all of it");
@@ -52,7 +64,10 @@ export function memoryTests() {
     await press(page, "Resolve");
 
     await see(page.getByLabel("History"), "Claim restored");
-    const { data } = await instance.call(instance.demoKey, "/v1/recall", { action: "conflicts", include_resolved: true });
+    const { data } = await instance.call(instance.demoKey, "/v1/recall", {
+      action: "conflicts",
+      include_resolved: true,
+    });
     assert.equal(data.conflicts[0].state, "resolved");
     assert.equal(data.conflicts[0].resolution_reason, "Measured in the corridor itself.");
   });
@@ -63,7 +78,11 @@ export function memoryTests() {
     const serials = ["9007199254740993", "9007199254740992"];
     for (const serial of serials) {
       const claim = '"kind":"fact","text":"Its serial.","subject":"pad","predicate":"serial"';
-      await instance.call(instance.key, "/v1/remember", `{"action":"record","idempotency_key":"${serial}",${claim},"value":${serial}}`);
+      await instance.call(
+        instance.key,
+        "/v1/remember",
+        `{"action":"record","idempotency_key":"${serial}",${claim},"value":${serial}}`,
+      );
     }
     for (const serial of serials) await see(page, serial);
   });

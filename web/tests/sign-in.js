@@ -8,7 +8,7 @@ export function signInTests() {
     await see(page, "Two drones, one point");
     await see(page, "Invented demo data");
     assert.doesNotMatch(page.url(), /code=/);
-    await page.getByLabel("Tenant and project").selectOption("default / default");
+    await page.getByLabel("Tenant and project").selectOption("default");
     await see(page, "A clear sky");
 
     const second = await open(t, instance.signInLink, { refusals: /401/ });

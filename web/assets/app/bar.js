@@ -70,7 +70,9 @@ export function account(callers, restart) {
     history.replaceState(null, "", link(currentPlace().view));
     restart();
   };
-  const options = callers.map(({ tenant, project }) => h("option", {}, `${tenant} / ${project}`));
+  const options = callers.map(({ tenant, project }) =>
+    h("option", {}, tenant === project ? tenant : `${tenant} / ${project}`),
+  );
   const choice = h(
     "select",
     { "aria-label": "Tenant and project", title: `Signed in as ${callers[0].agent}` },

@@ -40,7 +40,9 @@ export function memoryView({ caller, feed, signal }) {
 
   feed.listen(signal, (events) => {
     // A refresh would wipe out a choice or a reason that has been begun.
-    const isWriting = [...body.querySelectorAll("input")].some((input) => (input.type === "text" ? input.value : input.checked));
+    const isWriting = [...body.querySelectorAll("input")].some((input) =>
+      input.type === "text" ? input.value : input.checked,
+    );
     if (isLive && !isWriting && events.some((event) => MEMORY_EVENT.test(event.type))) refresh();
   });
 

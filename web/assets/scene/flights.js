@@ -10,12 +10,12 @@ const FENCE_POSTS = 56;
 
 /** @type {[number, number][]} Where the first featured flights' labels go, so that they part when the two meet. */
 const LABEL_OFFSETS = [
-  [22, -46],
-  [78, 6],
+  [26, -38],
+  [74, 16],
 ];
 
 /** @type {[number, number]} */
-const TROUBLE_OFFSET = [14, 70];
+const TROUBLE_OFFSET = [-22, 62];
 
 /** @param {Api.Route} route */
 export function timeSpan(route) {

@@ -19,7 +19,9 @@ export class Stage {
   #camera = new Camera();
   #grid = grid();
   #scale = scale();
-  #drawing = svg("svg", { class: "drawing", "aria-hidden": "true" });
+  // Vehicles have a layer of their own, so that playing does not repaint the rest.
+  #stillLayer = svg("svg", { class: "drawing still", "aria-hidden": "true" });
+  #movingLayer = svg("svg", { class: "drawing moving", "aria-hidden": "true" });
   /** @type {Scene | null} */
   #scene = null;
   #frameRequested = false;
@@ -36,7 +38,9 @@ export class Stage {
    */
   constructor(signal, pick) {
     this.#timeline = timeline(signal, () => this.#requestFrame());
-    this.#presetButtons = Object.keys(PRESETS).map((name) => h("button", { type: "button", onclick: () => this.#reframe(name) }, name));
+    this.#presetButtons = Object.keys(PRESETS).map((name) =>
+      h("button", { type: "button", onclick: () => this.#reframe(name) }, name),
+    );
     const controls = h(
       "div",
       "camera-controls",
@@ -54,7 +58,8 @@ export class Stage {
    */
   show(scene, isNewSubject) {
     this.#scene = scene;
-    fill(this.#drawing, scene.still.element, scene.moving.element);
+    fill(this.#stillLayer, scene.still.element);
+    fill(this.#movingLayer, scene.moving.element);
     if (isNewSubject) this.#reframe(this.#preset ?? "Orbit");
     this.#timeline.setPeriod(scene.period);
     this.#cameraMoved = true;
@@ -76,7 +81,8 @@ export class Stage {
       "div",
       { class: "surface", tabindex: 0, role: "application", "aria-label": label },
       ground,
-      this.#drawing,
+      this.#stillLayer,
+      this.#movingLayer,
     );
     listenForGestures(surface, {
       orbit: (rightPx, downPx) => this.#orbit(rightPx, downPx),
@@ -92,12 +98,10 @@ export class Stage {
     });
     const resizes = new ResizeObserver(([{ contentRect }]) => {
       const { width, height } = contentRect;
-      // The subject sits a little low, clear of the headline.
-      this.#camera.viewport = {
-        x: width * 0.54,
-        y: height * 0.6,
-        spanPx: Math.max(1, Math.min(width * 1.1, height * 1.9)),
-      };
+      // The layout says how much of the top the headline may cover.
+      const headroomPx = Number.parseFloat(getComputedStyle(surface).getPropertyValue("--headroom"));
+      const spanPx = Math.max(1, Math.min(width * 1.25, (height - headroomPx) * 2.45));
+      this.#camera.viewport = { x: width * 0.53, y: (height + headroomPx) / 2, spanPx };
       this.#moved();
     });
     resizes.observe(surface);

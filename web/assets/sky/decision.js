@@ -75,7 +75,11 @@ function outcome({ verdict, maneuver, earliest_clear_departure: departure }) {
     return ["No candidate is safe. ", departure && `The earliest clear departure is ${moment(departure)}.`];
   }
   if (!maneuver) return "Its path was clear, so it flies as filed.";
-  return ["Yields: ", h("strong", {}, movement(maneuver)), maneuver.memory_id ? `, as in episode ${maneuver.memory_id}.` : ", the cheapest safe maneuver."];
+  return [
+    "Yields: ",
+    h("strong", {}, movement(maneuver)),
+    maneuver.memory_id ? `, as in episode ${maneuver.memory_id}.` : ", the cheapest safe maneuver.",
+  ];
 }
 
 /**

@@ -84,7 +84,7 @@ export function skyView({ caller, feed, signal }) {
   /** @param {Snapshot} sky */
   function render(sky) {
     const { world, routes, zone, standingOf } = sky;
-    const subject = sky.race?.yielded ?? (zone?.id ?? routes[0]?.route_id);
+    const subject = sky.race?.yielded ?? zone?.id ?? routes[0]?.route_id;
     const separationM = sky.policy.horizontal_separation_m;
     stage.show(
       composeScene({ world, routes, layers: zone?.layers ?? [], standingOf, separationM }),
