@@ -11,11 +11,12 @@ import (
 )
 
 var (
-	regionPattern      = regexp.MustCompile(`^[a-z]{2}(-[a-z]+)+-\d$`)
-	domainPattern      = regexp.MustCompile(`^([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)+[a-z][a-z0-9-]+$`)
-	projectPattern     = regexp.MustCompile(`^[^/]+/.+$`)
-	certificatePattern = regexp.MustCompile(`^arn:aws:acm:` + EdgeRegion + `:\d{12}:certificate/.+$`)
-	secretPattern      = regexp.MustCompile(`^arn:aws:secretsmanager:([a-z0-9-]+):\d{12}:secret:.+-[A-Za-z0-9]{6}$`)
+	regionPattern        = regexp.MustCompile(`^[a-z]{2}(-[a-z]+)+-\d$`)
+	domainPattern        = regexp.MustCompile(`^([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)+[a-z][a-z0-9-]+$`)
+	projectPattern       = regexp.MustCompile(`^[^/]+/.+$`)
+	bedrockRegionPattern = regexp.MustCompile(`^(us|eu|ap)-`)
+	certificatePattern   = regexp.MustCompile(`^arn:aws:acm:` + EdgeRegion + `:\d{12}:certificate/.+$`)
+	secretPattern        = regexp.MustCompile(`^arn:aws:secretsmanager:([a-z0-9-]+):\d{12}:secret:.+-[A-Za-z0-9]{6}$`)
 )
 
 // validate reports every fault at once, since CloudFormation would report them
@@ -48,6 +49,7 @@ func (s Settings) validate() error {
 	require(s.Firewall || !s.Protected(), "firewall must stay on in prod: nothing else limits a visitor across function instances")
 
 	require(projectPattern.MatchString(s.PublicProject), "public-project must be TENANT/PROJECT, not %q", s.PublicProject)
+	require(!s.Bedrock || bedrockRegionPattern.MatchString(s.Region), "bedrock needs a us, eu or ap region, which have inference profiles")
 	if s.AlarmEmail != "" {
 		address, err := mail.ParseAddress(s.AlarmEmail)
 		require(err == nil && address.Address == s.AlarmEmail, "alarm-email must be one plain address, not %q", s.AlarmEmail)

@@ -1,8 +1,12 @@
 package stacks
 
 import (
+	"fmt"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigatewayv2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigatewayv2integrations"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/fleetline/fleetline/infra/assets"
@@ -22,19 +26,33 @@ const checkedByFunction = "The function checks the key or token: keys are in the
 func (s *service) newAPI(stream awsapigatewayv2.WebSocketStage) awsapigatewayv2.HttpApi {
 	gateway := s.newHTTPGateway("Api", s.RequestsPerSecond)
 	for _, name := range api.Functions() {
-		integration := integrate(s.newRouteFunction(name, stream))
+		target := s.newRouteFunction(name, stream)
+		integration := integrate(target)
 		for _, route := range api.RoutesOf(name) {
 			addRoute(gateway, route, integration)
 		}
 		if name == api.FunctionGeneral {
-			// CORS preflights, and a problem for everything else.
-			awsapigatewayv2.NewHttpRoute(gateway, jsii.String("Unrouted"), &awsapigatewayv2.HttpRouteProps{
-				HttpApi: gateway, RouteKey: awsapigatewayv2.HttpRouteKey_DEFAULT(), Integration: integration,
-			})
+			s.routeTheRest(gateway, target, integration)
 		}
 	}
 	accept(gateway, "APIG4", checkedByFunction)
 	return gateway
+}
+
+// routeTheRest gives target the CORS preflights, and whatever else deserves a problem in reply.
+func (s *service) routeTheRest(gateway awsapigatewayv2.HttpApi, target function, integration awsapigatewayv2.HttpRouteIntegration) {
+	awsapigatewayv2.NewHttpRoute(gateway, jsii.String("Unrouted"), &awsapigatewayv2.HttpRouteProps{
+		HttpApi: gateway, RouteKey: awsapigatewayv2.HttpRouteKey_DEFAULT(), Integration: integration,
+	})
+	// The integration's own permission has a stage, a method and a path. This route's ARN has no method.
+	target.AddPermission(jsii.String("Unrouted"), &awslambda.Permission{
+		Principal: awsiam.NewServicePrincipal(jsii.String("apigateway.amazonaws.com"), nil),
+		SourceArn: jsii.String(s.executeARN(gateway.ApiId(), "*/$default")),
+	})
+}
+
+func (s *service) executeARN(apiID *string, route string) string {
+	return fmt.Sprintf("arn:aws:execute-api:%s:%s:%s/%s", s.Region, *s.stack.Account(), *apiID, route)
 }
 
 func (s *service) newRouteFunction(name api.Function, stream awsapigatewayv2.WebSocketStage) function {

@@ -106,8 +106,7 @@ func (s *service) allowArchiving(role awsiam.Role) {
 
 func (s *service) allowPushing(role awsiam.Role, stream awsapigatewayv2.WebSocketStage) {
 	for _, method := range []string{"POST", "DELETE"} {
-		connections := fmt.Sprintf("arn:aws:execute-api:%s:%s:%s/%s/%s/@connections/*",
-			s.Region, *s.stack.Account(), *stream.Api().ApiId(), *stream.StageName(), method)
+		connections := s.executeARN(stream.Api().ApiId(), *stream.StageName()+"/"+method+"/@connections/*")
 		allow(role, &connections, "execute-api:ManageConnections")
 	}
 	accept(role, "IAM5", "API Gateway names each connection as it opens.", `\/@connections\/\*$`)

@@ -67,7 +67,10 @@ func Synthesize(app awscdk.App, chosen settings.Settings, built assets.Assets) (
 	for name, value := range d.newService(root, data) {
 		awscdk.NewCfnOutput(root, &name, &awscdk.CfnOutputProps{Value: value})
 	}
-	awscdk.Tags_Of(app).Add(jsii.String("fleetline:environment"), jsii.String(string(d.Environment)), nil)
+	awscdk.Tags_Of(app).Add(jsii.String("fleetline:environment"), jsii.String(string(d.Environment)), &awscdk.TagProps{
+		// The CDK and cfn-lint disagree on whether a dashboard takes tags.
+		ExcludeResourceTypes: jsii.Strings("AWS::CloudWatch::Dashboard"),
+	})
 	awscdk.Aspects_Of(app).Add(cdknag.NewAwsSolutionsChecks(&cdknag.NagPackProps{Verbose: jsii.Bool(true)}), nil)
 	app.Synth(nil)
 	return nil
