@@ -34,7 +34,7 @@ func NewApp(outdir string) awscdk.App {
 			"aws:cdk:enable-asset-metadata": true,
 			// Without this, a dependency cycle is only a warning.
 			"@aws-cdk/core:validateAgainstDefaultRules":               true,
-			"@aws-cdk/core:defaultCrossStackReferences":               "weak",
+			"@aws-cdk/core:defaultCrossStackReferences":               "strong",
 			"@aws-cdk/core:checkSecretUsage":                          true,
 			"@aws-cdk/aws-iam:minimizePolicies":                       true,
 			"@aws-cdk/aws-s3:serverAccessLogsUseBucketPolicy":         true,
