@@ -78,6 +78,7 @@ declare namespace Api {
     memories: Recalled[];
     trajectory: Waypoint[];
     candidates: Candidate[];
+    safety: { rules: RuleResult[] };
     counterfactual: { filed_closest_approach: Witness | null; without_memory: string | null };
     earliest_clear_departure?: string;
     providers: Providers;
@@ -195,7 +196,7 @@ declare namespace Api {
     };
     conflicts: Conflict[];
     warnings: { message: string }[];
-    diagnostics: { embedding_model?: string };
+    diagnostics: { embedding_model?: string; retrieval?: { conflict_matches: { best_fused_hit_rank: number }[] } };
   };
 
   type Schema = {

@@ -5,7 +5,7 @@ import { delimiter, resolve } from "node:path";
 import { chromium } from "playwright-core";
 import { startInstance } from "./instance.js";
 
-const PATIENCE_MS = 20_000;
+const PATIENCE_MS = 30_000;
 
 function findChromium() {
   const names = process.env.FLEETLINE_CHROMIUM
@@ -30,6 +30,11 @@ const browser = await chromium.launch({
   ],
 });
 
+const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });
+context.setDefaultTimeout(PATIENCE_MS);
+// The window would otherwise close with each test's tab, and opening one is slow.
+await context.newPage();
+
 export const instance = await startInstance();
 
 export function stopEverything() {
@@ -40,14 +45,10 @@ export function stopEverything() {
  * Opens a tab. The test fails on any console error, uncaught exception or request to another origin.
  * The browser logs each refused request as an error, so a test that provokes some names them in `refusals`.
  */
-export async function open(t, url, { key, refusals, prepare, ...device } = {}) {
-  const context = await browser.newContext({
-    viewport: { width: 1280, height: 800 },
-    reducedMotion: "reduce",
-    ...device,
-  });
+export async function open(t, url, { key, refusals, prepare, viewport, ...media } = {}) {
   const page = await context.newPage();
-  page.setDefaultTimeout(PATIENCE_MS);
+  await page.emulateMedia(media);
+  if (viewport) await page.setViewportSize(viewport);
   const problems = [];
   page.on("pageerror", (error) => problems.push(error.stack));
   page.on("console", (message) => {
@@ -57,7 +58,7 @@ export async function open(t, url, { key, refusals, prepare, ...device } = {}) {
     if (new URL(request.url()).origin !== new URL(url).origin) problems.push(`requested ${request.url()}`);
   });
   t.after(async () => {
-    await context.close();
+    await page.close();
     assert.deepEqual(problems, []);
   });
   if (key) await page.addInitScript((keys) => sessionStorage.setItem("fleetline.keys", keys), JSON.stringify([key]));

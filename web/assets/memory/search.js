@@ -11,6 +11,8 @@ import { sourceLine } from "./source.js";
 
 /** @import { Page } from "./view.js" */
 
+/** Conflicts go above the results when one touches a hit of this rank or better. */
+const LEADING_RANK = 3;
 const CLAIM_CHUNK = /^claim:(\d+)$/;
 const DEMO_QUESTIONS = [
   "What is the crosswind limit in corridor X-17?",
@@ -67,12 +69,17 @@ async function results(page, { data: { hits = [] }, conflicts, warnings, diagnos
   const disputed = new Set(conflicts.flatMap((conflict) => conflict.members.map((claim) => String(claim.id))));
   const cards = hits.map((hit) => hitCard(hit, disputed));
   const model = diagnostics.embedding_model?.replace(/@.*/, "");
+  const conflictCards = await Promise.all(conflicts.map((conflict) => conflictCard(page, conflict)));
+  const conflictsLead = diagnostics.retrieval?.conflict_matches.some(
+    (match) => match.best_fused_hit_rank <= LEADING_RANK,
+  );
   return [
     ...warnings.map((warning) => h("p", "notice", icon("warning"), capitalised(warning.message))),
-    ...(await Promise.all(conflicts.map((conflict) => conflictCard(page, conflict)))),
+    ...(conflictsLead ? conflictCards : []),
     cards.length > 0
       ? section(count(hits.length, "result"), model && `Embedded by ${model}`, h("ol", "hits", cards))
       : empty("Nothing matches", "No stored text is close enough to those words."),
+    ...(conflictsLead ? [] : conflictCards),
   ];
 }
 

@@ -1,15 +1,13 @@
 // A receipt as the chain that it records: episode, decision, proof, commit, token, archive.
 import { h } from "../ui/dom.js";
 import { capitalised, clock, count, moment, movement, words } from "../ui/format.js";
-import { badge, facts, mark, meter } from "../ui/parts.js";
+import { facts, mark, meter } from "../ui/parts.js";
 import { separationChart } from "./chart.js";
+import { ruleBadges } from "./rules.js";
 
 /** @import { Child } from "../ui/dom.js" */
 /** @import { Tone } from "../ui/parts.js" */
 /** @import { Finding } from "./verify.js" */
-
-/** @type {Record<Api.RuleResult["status"], Tone>} */
-const RULE_TONES = { pass: "good", fail: "bad", not_evaluated: "plain" };
 
 /**
  * @param {Api.SignedReceipt} signed
@@ -78,11 +76,8 @@ function decision({ decision: { maneuver, considered, policy_version: version, p
  */
 function proof({ proof: { rules, neighbours } }, profile) {
   const passed = rules.filter((rule) => rule.status === "pass").length;
-  const badges = rules.map(({ rule, status }) =>
-    badge(RULE_TONES[status], words(rule) + (status === "not_evaluated" ? ": not evaluated" : "")),
-  );
   const summary = `${count(passed, "rule")} passed, against ${count(neighbours.length, "neighbour")}`;
-  return step("Proof", "good", summary, separationChart(profile), h("div", "badges", badges));
+  return step("Proof", "good", summary, separationChart(profile), ruleBadges(rules));
 }
 
 /** @param {Api.SignedReceipt} signed */

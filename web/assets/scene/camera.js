@@ -17,6 +17,9 @@ export const PRESETS = {
 
 /** What would be magnified by more than the inverse of this is too near to draw. */
 const NEAREST = 0.2;
+/** How much of the view a fitted subject fills. The rest is for labels and perspective. */
+const FILL = { across: 0.7, up: 0.84 };
+const MIN_FITTED_SPAN_M = 400;
 
 export class Camera {
   angle = PRESETS.Orbit(0);
@@ -26,11 +29,25 @@ export class Camera {
   spanM = 1000;
   /** Heights are stretched by this, or a climb would be lost beside a route's length. */
   stretch = 1;
-  /** Where the target is on the screen, and the width that spanM fills. */
-  viewport = { x: 0, y: 0, spanPx: 1 };
+  /** Where the target is on the screen, and the size of the room around it. */
+  viewport = { x: 0, y: 0, width: 1, height: 1 };
 
   get pixelsPerM() {
-    return this.viewport.spanPx / this.spanM;
+    return this.viewport.width / this.spanM;
+  }
+
+  /**
+   * Zooms so that some points will fill the view from an angle.
+   * @param {Point[]} points
+   * @param {Angle} angle
+   */
+  fit(points, angle) {
+    const aspect = this.viewport.width / this.viewport.height;
+    const spansM = points.map((point) => {
+      const [right, up] = this.#see(point, angle);
+      return 2 * Math.max(Math.abs(right) / FILL.across, (Math.abs(up) * aspect) / FILL.up);
+    });
+    this.spanM = spansM.reduce((a, b) => Math.max(a, b), MIN_FITTED_SPAN_M);
   }
 
   /**
@@ -71,8 +88,8 @@ export class Camera {
    * @param {Point} point
    * @returns {Point} Metres right and up of the target, and the distance as a multiple of the target's.
    */
-  #see(point) {
-    const [heading, pitch] = [radians(this.angle.headingDeg), radians(this.angle.pitchDeg)];
+  #see(point, angle = this.angle) {
+    const [heading, pitch] = [radians(angle.headingDeg), radians(angle.pitchDeg)];
     const [east, north] = [point[0] - this.target[0], point[1] - this.target[1]];
     const up = (point[2] - this.target[2]) * this.stretch;
     const ahead = east * Math.sin(heading) + north * Math.cos(heading);
@@ -80,7 +97,7 @@ export class Camera {
     return [
       east * Math.cos(heading) - north * Math.sin(heading),
       ahead * Math.sin(pitch) + up * Math.cos(pitch),
-      1 + (depth * this.angle.perspective) / this.spanM,
+      1 + (depth * angle.perspective) / this.spanM,
     ];
   }
 

@@ -15,7 +15,7 @@ const LABEL_OFFSETS = [
 ];
 
 /** @type {[number, number]} */
-const TROUBLE_OFFSET = [-22, 62];
+const TROUBLE_OFFSET = [-16, 62];
 
 /** @param {Api.Route} route */
 export function timeSpan(route) {
@@ -152,7 +152,7 @@ export function troubleMark(frame, route, trouble) {
     positionAt(frame.track(route.filed ?? []), Date.parse(trouble.time)) ?? frame.point(trouble, trouble.alt_m);
   const apartM = Math.hypot(trouble.horizontal_m ?? 0, trouble.vertical_m ?? 0);
   const label = trouble.route_id
-    ? callout("Filed paths meet", `${distance(Math.round(apartM))} apart`, TROUBLE_OFFSET)
-    : callout("Filed path fails here", trouble.name ?? "", TROUBLE_OFFSET);
+    ? callout("Filed overlap", `${distance(Math.round(apartM))} apart`, TROUBLE_OFFSET)
+    : callout("Fails here", trouble.name ?? "", TROUBLE_OFFSET);
   return pin("trouble", () => point, svg("circle", { r: 13 }), label);
 }

@@ -2,7 +2,7 @@
 import { svg } from "../ui/dom.js";
 import { featured, firstTrouble, timeSpan, traffic, troubleMark } from "./flights.js";
 import { group, pin, solid } from "./shapes.js";
-import { between, boundsOf, Frame, layerOf, roundDown } from "./space.js";
+import { atHeight, between, boundsOf, Frame, layerOf, roundDown } from "./space.js";
 
 /** @import { Shape } from "./shapes.js" */
 /** @import { Fix, Point } from "./space.js" */
@@ -21,12 +21,11 @@ import { between, boundsOf, Frame, layerOf, roundDown } from "./space.js";
  * @property {Shape} still What changes only with the camera.
  * @property {Shape} moving What also changes with time.
  * @property {number} floorM
- * @property {number} bearingDeg The way that the main flight goes.
- * @property {{target: Point, spanM: number, stretch: number}} framing
+ * @property {{target: Point, points: Point[], stretch: number, bearingDeg: number}} framing
  * @property {{startMs: number, endMs: number, troubleMs?: number} | null} period
  */
 
-const MIN_SPAN_M = 400;
+const MIN_SIZE_M = 400;
 const MIN_REACH_M = 5000;
 /** How far below the lowest flight the grid lies, where the ground is not known. */
 const UNKNOWN_GROUND_M = 40;
@@ -38,12 +37,17 @@ const MIN_SKY_TOP_M = 150;
  * @returns {Scene}
  */
 export function composeScene({ world, routes, layers, standingOf, separationM }) {
-  const frame = frameFor(routes, layers);
-  const { low, high } = boundsOf(subjectPoints(frame, routes, layers));
-  const sizeM = Math.max(MIN_SPAN_M, Math.hypot(high[0] - low[0], high[1] - low[1]));
+  const frame = frameFor(routes, layers, world);
+  const points = [
+    frame.point(frame.origin),
+    ...routes.flatMap((route) => routePoints(frame, route)),
+    ...layerPoints(frame, layers, MIN_SKY_TOP_M),
+  ];
+  const { low, high } = boundsOf(points);
+  const sizeM = Math.max(MIN_SIZE_M, Math.hypot(high[0] - low[0], high[1] - low[1]));
   const skyTopM = Math.max(MIN_SKY_TOP_M, high[2] * 1.3);
-  const target = between([low[0], low[1], 0], high, 0.5);
-  const isNear = (/** @type {Point[]} */ points) => distanceTo(target, points) < Math.max(MIN_REACH_M, sizeM * 2);
+  const target = between(atHeight(low, 0), high, 0.5);
+  const isNear = (/** @type {Point[]} */ around) => distanceTo(target, around) < Math.max(MIN_REACH_M, sizeM * 2);
 
   const featuredIds = new Set(routes.map((route) => route.route_id));
   const others = world.routes.filter((route) => !featuredIds.has(route.route_id) && isNear(routePoints(frame, route)));
@@ -60,7 +64,7 @@ export function composeScene({ world, routes, layers, standingOf, separationM })
       kind: zone.blocking ? "zone" : "zone advisory",
     })),
     ...world.corridors.map((corridor) => ({ ...corridor, kind: "corridor" })),
-  ].filter((structure) => isNear(layerPoints(frame, structure.layers)));
+  ].filter((structure) => isNear(layerPoints(frame, structure.layers, skyTopM)));
 
   const trouble = routes[0] && firstTrouble(routes[0]);
   const period = periodOf(routes.length > 0 ? routes : others);
@@ -74,40 +78,30 @@ export function composeScene({ world, routes, layers, standingOf, separationM })
       ...(trouble ? [troubleMark(frame, routes[0], trouble)] : []),
     ]),
     floorM: frame.floorM,
-    bearingDeg: bearingOf(frame.track(routes[0]?.trajectory ?? [])),
-    framing: { target, spanM: sizeM * 1.25, stretch: Math.max(1, roundDown((sizeM * 0.28) / Math.max(high[2], 60))) },
+    framing: {
+      target,
+      points,
+      stretch: Math.max(1, roundDown((sizeM * 0.28) / Math.max(high[2], 60))),
+      bearingDeg: bearingOf(frame.track(routes[0]?.trajectory ?? [])),
+    },
     period: period && { ...period, troubleMs: trouble && Date.parse(trouble.time) },
   };
 }
 
 /**
+ * The origin is where the subject begins. A zone takes its ground from the flights near it, if there are any.
  * @param {Api.Route[]} routes
  * @param {Api.Layer[]} layers
+ * @param {Api.World} world
  */
-function frameFor(routes, layers) {
-  const waypoints = routes.flatMap((route) => route.trajectory);
-  const shapes = [...routes.flatMap((route) => route.volumes ?? []).map(layerOf), ...layers];
-  const origin = waypoints[0] ?? shapes[0]?.circle?.center ?? shapes[0]?.outline?.[0] ?? { lat: 0, lon: 0 };
-  const heights = [...waypoints.map((waypoint) => waypoint.alt_m), ...shapes.flatMap((shape) => shape.lower_m ?? [])];
-  const lowestM = Math.min(...heights, ...shapes.flatMap((shape) => shape.upper_m ?? []));
-  const groundM =
-    routes[0]?.ground?.low_m ??
-    (routes.length > 0 ? lowestM - UNKNOWN_GROUND_M : Math.min(...heights, lowestM - MIN_SKY_TOP_M));
-  return new Frame(origin, Number.isFinite(groundM) ? groundM : 0);
-}
-
-/**
- * @param {Frame} frame
- * @param {Api.Route[]} routes
- * @param {Api.Layer[]} layers
- * @returns {Point[]}
- */
-function subjectPoints(frame, routes, layers) {
-  return [
-    frame.point(frame.origin),
-    ...routes.flatMap((route) => routePoints(frame, route)),
-    ...layerPoints(frame, layers),
-  ];
+function frameFor(routes, layers, world) {
+  const [shape] = [...(routes[0]?.volumes ?? []).map(layerOf), ...layers];
+  const origin = routes[0]?.trajectory[0] ?? shape?.circle?.center ?? shape?.outline?.[0] ?? { lat: 0, lon: 0 };
+  const level = new Frame(origin, 0);
+  const guide =
+    routes[0] ?? world.routes.find((route) => distanceTo([0, 0, 0], routePoints(level, route)) < MIN_REACH_M);
+  if (!guide) return new Frame(origin, shape?.lower_m ?? (shape?.upper_m ?? MIN_SKY_TOP_M) - MIN_SKY_TOP_M);
+  return new Frame(origin, guide.ground?.low_m ?? boundsOf(routePoints(level, guide)).low[2] - UNKNOWN_GROUND_M);
 }
 
 /**
@@ -115,19 +109,20 @@ function subjectPoints(frame, routes, layers) {
  * @param {Api.Route} route
  */
 function routePoints(frame, route) {
-  const tops = (route.volumes ?? []).map((volume) => frame.prism(layerOf(volume)));
-  return [
-    ...frame.track(route.trajectory).map((fix) => fix.point),
-    ...tops.flatMap(({ rings, upperM }) => rings[0].map((point) => /** @type {Point} */ (point.with(2, upperM)))),
-  ];
+  const reserved = layerPoints(frame, (route.volumes ?? []).map(layerOf), Infinity);
+  return [...frame.track(route.trajectory).map((fix) => fix.point), ...reserved];
 }
 
 /**
  * @param {Frame} frame
  * @param {Api.Layer[]} layers
+ * @param {number} skyTopM
  */
-function layerPoints(frame, layers) {
-  return layers.flatMap((layer) => frame.prism(layer).rings[0]);
+function layerPoints(frame, layers, skyTopM) {
+  return layers.flatMap((layer) => {
+    const { rings, lowerM, upperM } = frame.prism(layer);
+    return rings[0].flatMap((point) => [atHeight(point, lowerM), atHeight(point, Math.min(upperM, skyTopM))]);
+  });
 }
 
 /**

@@ -60,7 +60,7 @@ export class Stage {
     this.#scene = scene;
     fill(this.#stillLayer, scene.still.element);
     fill(this.#movingLayer, scene.moving.element);
-    if (isNewSubject) this.#reframe(this.#preset ?? "Orbit");
+    if (isNewSubject) this.#reframe(this.#preset);
     this.#timeline.setPeriod(scene.period);
     this.#cameraMoved = true;
     this.#draw();
@@ -98,10 +98,12 @@ export class Stage {
     });
     const resizes = new ResizeObserver(([{ contentRect }]) => {
       const { width, height } = contentRect;
+      if (width === 0) return;
+      const isFirst = this.#camera.viewport.x === 0;
       // The layout says how much of the top the headline may cover.
       const headroomPx = Number.parseFloat(getComputedStyle(surface).getPropertyValue("--headroom"));
-      const spanPx = Math.max(1, Math.min(width * 1.25, (height - headroomPx) * 2.45));
-      this.#camera.viewport = { x: width * 0.53, y: (height + headroomPx) / 2, spanPx };
+      this.#camera.viewport = { x: width / 2, y: (height + headroomPx) / 2, width, height: height - headroomPx };
+      if (isFirst) this.#reframe(this.#preset);
       this.#moved();
     });
     resizes.observe(surface);
@@ -109,12 +111,17 @@ export class Stage {
     return surface;
   }
 
-  /** @param {string} preset */
-  #reframe(preset) {
+  /** @param {string | null} wanted */
+  #reframe(wanted) {
     if (!this.#scene) return;
+    const preset = wanted ?? "Orbit";
     this.#choose(preset);
-    Object.assign(this.#camera, structuredClone(this.#scene.framing));
-    this.#turnTo(PRESETS[preset](this.#scene.bearingDeg));
+    const { target, stretch, points, bearingDeg } = this.#scene.framing;
+    const angle = PRESETS[preset](bearingDeg);
+    this.#camera.target = [...target];
+    this.#camera.stretch = stretch;
+    this.#camera.fit(points, angle);
+    this.#turnTo(angle);
   }
 
   /** @param {string | null} preset */

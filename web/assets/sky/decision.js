@@ -2,6 +2,7 @@
 import { get, post } from "../api/http.js";
 import { isPublic, may } from "../api/session.js";
 import { link, linkHere } from "../app/place.js";
+import { ruleBadges } from "../receipt/rules.js";
 import { download, h } from "../ui/dom.js";
 import { capitalised, clock, count, distance, encounter, gap, measure, moment, movement, words } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
@@ -20,6 +21,7 @@ export function decision(panel) {
     route.verdict !== "clear" && recalled(route),
     route.maneuver && comparison(route, route.maneuver, policy),
     candidates(route, policy),
+    !panel.sky.race && section("Rules", null, ruleBadges(route.safety.rules)),
     h("p", "footnote", `Recalled by ${route.providers.embedder}, ranked by ${route.providers.ranker}.`),
   ];
 }

@@ -100,7 +100,11 @@ export function skyView({ caller, feed, signal }) {
       sideTabs,
       tabs("Details", [
         [zone ? "Zone" : "Decision", linkHere({ panel: undefined }), !listed],
-        [["In the sky", h("span", "count", world.routes.length)], linkHere({ panel: "list" }), listed],
+        [
+          ["In the sky", h("span", "count", world.routes.length + world.zones.length + world.corridors.length)],
+          linkHere({ panel: "list" }),
+          listed,
+        ],
       ]),
     );
     fill(sideBody, listed ? inventory(sky) : zone ? zoneDetail(zone) : decision(panel));
