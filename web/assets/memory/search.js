@@ -13,6 +13,8 @@ import { sourceLine } from "./source.js";
 
 /** Conflicts go above the results when one touches a hit of this rank or better. */
 const LEADING_RANK = 3;
+/** The API cuts a snippet off at this length. */
+const SNIPPET_LENGTH = 400;
 const CLAIM_CHUNK = /^claim:(\d+)$/;
 const DEMO_QUESTIONS = [
   "What is the crosswind limit in corridor X-17?",
@@ -90,7 +92,10 @@ async function results(page, { data: { hits = [] }, conflicts, warnings, diagnos
 function hitCard(hit, disputed) {
   const claimId = CLAIM_CHUNK.exec(hit.chunk_id)?.[1];
   const shown = (/** @type {string} */ text) => (hit.source === "code" ? h("pre", {}, text) : passage(text));
-  const [text, report] = [h("div", {}, shown(hit.snippet)), h("div", "report")];
+  const [text, report] = [
+    h("div", {}, shown(hit.snippet.length < SNIPPET_LENGTH ? hit.snippet : `${hit.snippet}…`)),
+    h("div", "report"),
+  ];
   const expand = action({ class: "text-button" }, "Read all of it", report, async () => {
     const { chunk } = (await recall({ action: "get", id: hit.chunk_id })).data;
     if (!chunk) throw new Error("this passage has been removed since the search");

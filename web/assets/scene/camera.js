@@ -18,7 +18,7 @@ export const PRESETS = {
 /** What would be magnified by more than the inverse of this is too near to draw. */
 const NEAREST = 0.2;
 /** How much of the view a fitted subject fills. The rest is for labels and perspective. */
-const FILL = { across: 0.7, up: 0.84 };
+const FILL = { across: 0.7, up: 0.88 };
 const MIN_FITTED_SPAN_M = 400;
 
 export class Camera {

@@ -10,7 +10,7 @@ const FENCE_POSTS = 56;
 
 /** @type {[number, number][]} Where the first featured flights' labels go, so that they part when the two meet. */
 const LABEL_OFFSETS = [
-  [26, -38],
+  [20, -50],
   [74, 16],
 ];
 

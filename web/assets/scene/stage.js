@@ -102,7 +102,7 @@ export class Stage {
       const isFirst = this.#camera.viewport.x === 0;
       // The layout says how much of the top the headline may cover.
       const headroomPx = Number.parseFloat(getComputedStyle(surface).getPropertyValue("--headroom"));
-      this.#camera.viewport = { x: width / 2, y: (height + headroomPx) / 2, width, height: height - headroomPx };
+      this.#camera.viewport = { x: width * 0.53, y: (height + headroomPx) / 2, width, height: height - headroomPx };
       if (isFirst) this.#reframe(this.#preset);
       this.#moved();
     });

@@ -22,7 +22,8 @@ export function decision(panel) {
     route.maneuver && comparison(route, route.maneuver, policy),
     candidates(route, policy),
     !panel.sky.race && section("Rules", null, ruleBadges(route.safety.rules)),
-    h("p", "footnote", `Recalled by ${route.providers.embedder}, ranked by ${route.providers.ranker}.`),
+    route.memories.length > 0 &&
+      h("p", "footnote", `Recalled by ${route.providers.embedder}, ranked by ${route.providers.ranker}.`),
   ];
 }
 
@@ -112,7 +113,7 @@ function routeActions({ caller, report, change }, route) {
       route.verdict === "blocked" &&
       write("commit", "Prove again and commit", "button"),
     exportable && [save("qgc", ".plan", "QGC plan"), save("geojson", ".geojson", "GeoJSON")],
-    flies && route.state === "committed" && write("cancel", "Cancel booking", "button quiet"),
+    flies && route.state === "committed" && write("cancel", "Cancel booking", "button"),
   );
 }
 
@@ -186,6 +187,6 @@ function candidates(route, policy) {
 /** @param {Api.RuleResult} failure */
 function reason({ rule, detail, witnesses: [witness] = [] }) {
   const isApproach = witness?.route_id && witness.horizontal_m !== undefined;
-  const what = isApproach ? gap(witness) : (detail ?? witness?.name ?? "failed");
+  const what = isApproach ? gap(witness) : (witness?.name ?? detail ?? "failed");
   return h("small", {}, `${words(rule)}: ${what}`, witness && `, at ${clock(witness.time)}`);
 }
