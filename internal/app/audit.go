@@ -14,7 +14,8 @@ import (
 // AuditStore reads the ledger, and every table that it vouches for, as the audit identity.
 func AuditStore(db *store.DB) ledgerdb.AuditStore {
 	return ledgerdb.AuditStore{
-		Store:     ledgerdb.Store{DB: db},
-		Histories: slices.Concat(memorydb.Histories(), airspacedb.Histories(), trustdb.Histories(), demodb.Histories()),
+		Store:       ledgerdb.Store{DB: db},
+		Histories:   slices.Concat(memorydb.Histories(), airspacedb.Histories(), trustdb.Histories(), demodb.Histories()),
+		Derivations: airspacedb.Derivations(),
 	}
 }

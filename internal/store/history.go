@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
@@ -30,6 +31,15 @@ type History struct {
 	// Drift selects, as text, each mutable row of tenant $1 that disagrees with
 	// its history. It may be empty.
 	Drift string
+}
+
+// Derivation does the work of a Drift for a mutable table whose rows only Go can work out again.
+type Derivation struct {
+	// Table is derived From a history.
+	Table, From string
+	// SQL selects the rows of tenant $1, each beside the history that it follows from.
+	SQL     string
+	Compare func(pgx.CollectableRow) (id string, agrees bool, err error)
 }
 
 // Insert queues a row, given the values of Key and then of Columns. The same

@@ -107,6 +107,7 @@ func wantFirst(t *testing.T, findings []audit.Finding, want string) {
 }
 
 func TestAnUntouchedInstanceIsIntactEvenAfterForget(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
 	apptest.Book(t, s.Agent(t, "ops", "bob")) // still waiting to be sealed
 	report, findings := s.audit(t, s.archive)
@@ -120,6 +121,7 @@ func TestAnUntouchedInstanceIsIntactEvenAfterForget(t *testing.T) {
 }
 
 func TestTamperingWithTheDatabaseIsNamed(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
 	third := dbtest.Value[string](t, s.admin, `SELECT event_id::text FROM ledger_entries WHERE position = 3`)
 	const copyOfThird = `tenant, project, agent, audience, type, subject_id, occurred_at, facts, row_hashes FROM outbox WHERE id = '$third'`
@@ -186,6 +188,7 @@ func TestTamperingWithTheDatabaseIsNamed(t *testing.T) {
 }
 
 func TestTamperingWithTheArchiveIsNamed(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
 	name := ledger.ReceiptObjectName(s.booking.ReceiptID)
 	for _, c := range []struct{ file, content, want string }{
@@ -214,6 +217,7 @@ func TestTamperingWithTheArchiveIsNamed(t *testing.T) {
 
 // Whoever holds the database and a checkpoint key can make a ledger that agrees with itself.
 func TestARewrittenLedgerIsCaughtByWhatWasKeptOutside(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
 	report, _ := s.audit(t, nil)
 	kept, err := seal.OpenCheckpoint(s.keys, report.Checkpoint.Token)

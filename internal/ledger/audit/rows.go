@@ -43,7 +43,7 @@ func (a Auditor) checkRows(ctx context.Context, report *Report) error {
 		return err
 	}
 	err = a.Store.EachDrift(ctx, report.Tenant, func(table, row string) error {
-		report.add(Altered, row, 0, "its current state is not what %s records", table)
+		report.add(Altered, row, 0, "its current state does not follow from the history in %s", table)
 		return nil
 	})
 	if err != nil {

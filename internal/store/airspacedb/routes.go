@@ -14,13 +14,6 @@ var routeVersions = store.History{
 	Table:   "route_versions",
 	Key:     []string{"route_id", "version"},
 	Columns: []string{"project", "state", "due_at", "recorded_at", "document"},
-	Drift: `
-		SELECT 'routes/' || coalesce(r.id, v.route_id)
-		FROM (SELECT * FROM routes WHERE tenant = $1) r
-		FULL JOIN (SELECT DISTINCT ON (route_id) * FROM route_versions WHERE tenant = $1 ORDER BY route_id, version DESC) v
-			ON v.route_id = r.id
-		WHERE (r.project, r.version, r.state, r.due_at, r.neighbour::jsonb -> 'flight')
-			IS DISTINCT FROM (v.project, v.version, v.state, v.due_at, v.document::jsonb -> 'flight')`,
 }
 
 // latestDocument selects the version that a row r of routes stands for.

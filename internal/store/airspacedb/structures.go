@@ -14,12 +14,6 @@ var structureVersions = store.History{
 	Table:   "structure_versions",
 	Key:     []string{"structure_id", "version"},
 	Columns: []string{"kind", "removed", "recorded_at", "document"},
-	Drift: `
-		SELECT 'structures/' || coalesce(s.id, v.structure_id)
-		FROM (SELECT * FROM structures WHERE tenant = $1) s
-		FULL JOIN (SELECT DISTINCT ON (structure_id) * FROM structure_versions WHERE tenant = $1 ORDER BY structure_id, version DESC) v
-			ON v.structure_id = s.id
-		WHERE s.placed::jsonb IS DISTINCT FROM CASE WHEN NOT v.removed THEN v.document::jsonb -> 'placed' END`,
 }
 
 var endOfTime = time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)

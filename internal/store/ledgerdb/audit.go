@@ -19,7 +19,8 @@ import (
 type AuditStore struct {
 	Store
 	// Histories are all the tables whose rows events vouch for.
-	Histories []store.History
+	Histories   []store.History
+	Derivations []store.Derivation
 }
 
 // each streams a result that may be larger than memory.
@@ -148,8 +149,22 @@ func (s AuditStore) EachDrift(ctx context.Context, tenant string, visit func(tab
 			return fmt.Errorf("compare with %s: %w", history.Table, err)
 		}
 	}
+	for _, derivation := range s.Derivations {
+		compare := func(row pgx.CollectableRow) error {
+			id, agrees, err := derivation.Compare(row)
+			if err != nil || agrees {
+				return err
+			}
+			return visit(derivation.From, derivation.Table+"/"+id)
+		}
+		if err := each(ctx, s.DB, unscanned, compare, derivation.SQL, tenant); err != nil {
+			return fmt.Errorf("compare %s with %s: %w", derivation.Table, derivation.From, err)
+		}
+	}
 	return nil
 }
+
+func unscanned(row pgx.CollectableRow) (pgx.CollectableRow, error) { return row, nil }
 
 // EachReceipt implements audit.Store.
 func (s AuditStore) EachReceipt(ctx context.Context, tenant string, visit func(audit.StoredReceipt) error) error {

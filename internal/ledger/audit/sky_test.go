@@ -1,0 +1,68 @@
+package audit_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/app/apptest"
+	"github.com/fleetline/fleetline/internal/flightfile"
+)
+
+func layerAround(lat, lon float64) []flightfile.Layer {
+	const half = 0.001
+	ring := []flightfile.Point{
+		{Lat: lat - half, Lon: lon - half}, {Lat: lat - half, Lon: lon + half},
+		{Lat: lat + half, Lon: lon + half}, {Lat: lat + half, Lon: lon - half},
+	}
+	return []flightfile.Layer{{Outline: ring}}
+}
+
+// Each of these changes would let a later flight through where it must not go.
+func TestTamperingWithWhatFlightsAreJudgedAgainstIsNamed(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	pilot, departure := s.Agent(t, "ops", "ann"), time.Now().Add(time.Hour)
+	waypoint := func(minute int) map[string]any {
+		return map[string]any{"lat": 40, "lon": 20 + 0.005*float64(minute), "alt_m": 100, "time": departure.Add(time.Duration(minute) * time.Minute)}
+	}
+	apptest.Post[any](t, s.Admin, "/v1/corridors", airspace.CorridorRequest{Name: "lane", Capacity: 1, Layers: layerAround(40, 20.002)})
+	closed := flightfile.Zone{Identifier: "Z-1", Restriction: flightfile.NeedsAuthorisation, Layers: layerAround(50, 20)}
+	zone := apptest.Post[airspace.ZonesAdded](t, s.Admin, "/v1/zones", airspace.ZonesRequest{Zones: []flightfile.Zone{closed}}).Zones[0]
+	extended := apptest.Post[apptest.Booking](t, pilot, "/v1/routes/plan", map[string]any{
+		"vehicle": map[string]any{"id": "K-1", "class": "medium-cargo"}, "region": "ap-south-1", "altitude_reference": "W84",
+		"commit": true, "waypoints": []any{waypoint(0), waypoint(1)},
+	})
+	apptest.Post[any](t, pilot, "/v1/routes/"+extended.RouteID+"/extend", map[string]any{"waypoints": []any{waypoint(3)}})
+	if _, findings := s.audit(t, nil); len(findings) > 0 {
+		t.Fatalf("before any tampering: %q", findings)
+	}
+
+	fill := strings.NewReplacer("$route", s.booking.RouteID, "$extended", extended.RouteID, "$zone", zone.ID)
+	for _, c := range []struct{ name, table, sql, want string }{
+		{"a route's state", "routes", `UPDATE routes SET state = 'cancelled' WHERE id = '$route'`, "$route"},
+		{"a route's tiles", "routes", `UPDATE routes SET tiles = '{}' WHERE id = '$route'`, "$route"},
+		{"a route's overdue mark", "routes", `UPDATE routes SET overdue = true WHERE id = '$route'`, "$route"},
+		{"a route's operator", "routes", `UPDATE routes SET neighbour = replace(neighbour, '"ops"', '"x"') WHERE id = '$route'`, "$route"},
+		{"a route, garbled", "routes", `UPDATE routes SET neighbour = '{' WHERE id = '$route'`, "$route"},
+		{"a route, deleted", "routes", `DELETE FROM routes WHERE id = '$route'`, "$route"},
+		{"a zone's tiles", "structures", `UPDATE structures SET tiles = '{}' WHERE id = '$zone'`, "$zone"},
+		{"a zone, garbled", "structures", `UPDATE structures SET placed = '{' WHERE id = '$zone'`, "$zone"},
+		{"a zone, deleted", "structures", `DELETE FROM structures WHERE id = '$zone'`, "$zone"},
+		{"a zone, forged", "structures", `INSERT INTO structures SELECT tenant, 'forged', tiles, placed FROM structures LIMIT 1`, "forged"},
+		{"all of a route's holds", "holds", `DELETE FROM holds WHERE route_id = '$route'`, "$route"},
+		{"one hold of an extension", "holds", `DELETE FROM holds WHERE ctid =
+			(SELECT ctid FROM holds WHERE route_id = '$extended' AND cell > 0 ORDER BY slot DESC LIMIT 1)`, "$extended"},
+		{"a hold, added", "holds", `INSERT INTO holds VALUES ('default', 1, 1, 1, '$route')`, "$route"},
+		{"a hold of no route", "holds", `INSERT INTO holds VALUES ('default', 1, 1, 1, 'forged')`, "forged"},
+		{"a corridor's count", "corridor_slots", `UPDATE corridor_slots SET used = 0`, "$extended"},
+		{"a corridor's use, deleted", "corridor_slots", `DELETE FROM corridor_slots`, "$extended"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s.tamper(t, c.table, fill.Replace(c.sql))
+			_, findings := s.audit(t, nil)
+			wantFirst(t, findings, "altered "+c.table+"/"+fill.Replace(c.want)+":")
+		})
+	}
+}

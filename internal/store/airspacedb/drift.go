@@ -1,0 +1,151 @@
+package airspacedb
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/receipt"
+	"github.com/fleetline/fleetline/internal/geometry"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/store"
+)
+
+// Derivations lists the mutable tables that flights are judged against. A change to any of them
+// could admit a collision, so the audit works each out again from the sealed history.
+func Derivations() []store.Derivation {
+	return []store.Derivation{
+		{Table: "routes", From: routeVersions.Table, SQL: routesBesideVersions, Compare: compareRoute},
+		{Table: "structures", From: structureVersions.Table, SQL: structuresBesideVersions, Compare: compareStructure},
+		{Table: "holds", From: receipts.Table, SQL: holdsBesideReceipts, Compare: compareHolds},
+		{Table: "corridor_slots", From: receipts.Table, SQL: corridorUseBesideReceipts, Compare: compareCorridorUse},
+	}
+}
+
+const routesBesideVersions = `
+	SELECT coalesce(r.id, v.route_id), v.document, r.neighbour, r.tiles, coalesce(r.overdue, false),
+		(r.project, r.version, r.state, r.due_at) IS NOT DISTINCT FROM (v.project, v.version, v.state, v.due_at)
+	FROM (SELECT * FROM routes WHERE tenant = $1) r
+	FULL JOIN (SELECT DISTINCT ON (route_id) * FROM route_versions WHERE tenant = $1 ORDER BY route_id, version DESC) v
+		ON v.route_id = r.id`
+
+func compareRoute(row pgx.CollectableRow) (id string, agrees bool, err error) {
+	var version, neighbour []byte
+	var tiles []int64
+	var overdue, sameColumns bool
+	if err := row.Scan(&id, &version, &neighbour, &tiles, &overdue, &sameColumns); err != nil {
+		return id, false, err
+	}
+	var record airspace.RouteRecord
+	if !sameColumns || wire.Unmarshal(version, &record) != nil {
+		return id, false, nil
+	}
+	return id, overdue == record.Route.Overdue && slices.Equal(tiles, record.Tiles) && decodesTo(neighbour, record.Neighbour()), nil
+}
+
+const structuresBesideVersions = `
+	SELECT coalesce(s.id, v.structure_id), v.document, s.placed, s.tiles
+	FROM (SELECT * FROM structures WHERE tenant = $1) s
+	FULL JOIN (SELECT DISTINCT ON (structure_id) * FROM structure_versions WHERE tenant = $1 ORDER BY structure_id, version DESC) v
+		ON v.structure_id = s.id`
+
+func compareStructure(row pgx.CollectableRow) (id string, agrees bool, err error) {
+	var version, placed []byte
+	var tiles []int64
+	if err := row.Scan(&id, &version, &placed, &tiles); err != nil {
+		return id, false, err
+	}
+	var record airspace.StructureRecord
+	if wire.Unmarshal(version, &record) != nil {
+		return id, false, nil
+	}
+	if record.Removed {
+		return id, placed == nil, nil
+	}
+	return id, slices.Equal(tiles, record.Tiles()) && decodesTo(placed, record.Placed), nil
+}
+
+func decodesTo[T any](text []byte, want T) bool {
+	var got T
+	return wire.Unmarshal(text, &got) == nil && reflect.DeepEqual(got, want)
+}
+
+// liveBookings gives each live route's latest receipt, and the version that was written with it.
+const liveBookings = `(
+	SELECT DISTINCT ON (c.route_id) c.route_id, v.document, c.body, c.sources
+	FROM receipts c, LATERAL (
+		SELECT version, document FROM route_versions WHERE tenant = $1 AND route_id = c.route_id AND event_id = c.event_id LIMIT 1) v
+	WHERE c.tenant = $1 AND (SELECT state FROM routes WHERE tenant = $1 AND id = c.route_id) IN ('committed', 'active')
+	ORDER BY c.route_id, v.version DESC)`
+
+// The holds of a route that has ended are never read, so only those of no route at all are selected.
+const holdsBesideReceipts = `
+	SELECT coalesce(b.route_id, h.route_id), b.document, b.body, b.sources, h.slots, h.cells
+	FROM ` + liveBookings + ` b
+	FULL JOIN (SELECT route_id, array_agg(slot) AS slots, array_agg(cell) AS cells FROM holds WHERE tenant = $1 GROUP BY route_id) h
+		ON h.route_id = b.route_id
+	WHERE b.route_id IS NOT NULL OR NOT EXISTS (SELECT 1 FROM routes WHERE tenant = $1 AND id = h.route_id)`
+
+func compareHolds(row pgx.CollectableRow) (routeID string, agrees bool, err error) {
+	var version, body, sources []byte
+	var slots, cells []int64
+	if err := row.Scan(&routeID, &version, &body, &sources, &slots, &cells); err != nil {
+		return routeID, false, err
+	}
+	var record airspace.RouteRecord
+	var issued receipt.Receipt
+	var cited airspace.Sources
+	if wire.Unmarshal(version, &record) != nil || wire.Unmarshal(body, &issued) != nil || wire.Unmarshal(sources, &cited) != nil {
+		return routeID, false, nil
+	}
+	held := map[geometry.CellSlot]bool{}
+	for i := range slots {
+		held[geometry.CellSlot{Slot: slots[i], Cell: cells[i]}] = true
+	}
+	terms, reach := issued.Proof.Terms, flight.Reach{HorizontalM: cited.Policy.HorizontalSeparationM}
+	granted, _ := terms.Ahead(record.Flight).Holds(terms.Project, terms.Vehicle.ID, reach, flight.MaxHolds)
+	for _, key := range granted {
+		if !held[key] && !mayBePruned(key.Slot) {
+			return routeID, false, nil
+		}
+		delete(held, key)
+	}
+	// An extended route also keeps what its earlier receipts granted.
+	return routeID, len(held) == 0 || issued.Extends != "", nil
+}
+
+// A row with a wrong count vouches for none of its routes. Removing a corridor erases its use.
+const corridorUseBesideReceipts = `
+	SELECT b.route_id, b.body, u.uses,
+		(SELECT array_agg(structure_id) FROM structure_versions WHERE tenant = $1 AND kind = 'corridor' AND removed)
+	FROM ` + liveBookings + ` b LEFT JOIN (
+		SELECT user_route.id, array_agg(corridor_id || ' ' || slot::text || ' ' || capacity::text) AS uses
+		FROM corridor_slots, unnest(route_ids) AS user_route (id)
+		WHERE tenant = $1 AND used = cardinality(route_ids) GROUP BY user_route.id
+	) u ON u.id = b.route_id`
+
+func compareCorridorUse(row pgx.CollectableRow) (routeID string, agrees bool, err error) {
+	var body []byte
+	var uses, removed []string
+	if err := row.Scan(&routeID, &body, &uses, &removed); err != nil {
+		return routeID, false, err
+	}
+	var issued receipt.Receipt
+	if wire.Unmarshal(body, &issued) != nil {
+		return routeID, false, nil
+	}
+	for _, granted := range issued.Grant.CorridorSlots {
+		counted := slices.Contains(uses, fmt.Sprintf("%s %d %d", granted.CorridorID, granted.Slot, granted.Capacity))
+		if !counted && !mayBePruned(granted.Slot) && !slices.Contains(removed, granted.CorridorID) {
+			return routeID, false, nil
+		}
+	}
+	return routeID, true, nil
+}
+
+func mayBePruned(slot int64) bool { return slot < geometry.SlotOf(time.Now().UnixMilli()) }
