@@ -41,10 +41,11 @@ func (s *Service) Export(ctx context.Context, caller scope.Caller, id string) (e
 	if export.Evidence, err = s.evidence(ctx, record, issued); err != nil {
 		return export, err
 	}
-	if export.Standing, err = s.Ledger.Standing(ctx, record.Tenant, record.EventID, record.ID); err != nil {
+	// The proof is read first, so that the standing cannot be from before the sealing that it proves.
+	if export.Inclusion, err = s.Ledger.Proof(ctx, record.Tenant, record.EventID); err != nil {
 		return export, err
 	}
-	export.Inclusion, err = s.Ledger.Proof(ctx, record.Tenant, record.EventID)
+	export.Standing, err = s.Ledger.Standing(ctx, record.Tenant, record.EventID, record.ID)
 	return export, err
 }
 

@@ -54,8 +54,12 @@ func TestAnExportProvesItselfAndNoAlterationSurvives(t *testing.T) {
 		"flight":            func(e *receipt.Export) { e.Evidence.Flight.Path[1].HeightMM++ },
 		"altered":           func(e *receipt.Export) { e.Evidence.Neighbours[0].Flight.Path[0].TimeMS++ },
 		"removed":           func(e *receipt.Export) { e.Evidence.Neighbours = nil },
+		"position":          func(e *receipt.Export) { *e.Position++ },
+		"confirmed":         func(e *receipt.Export) { e.Confirmed = false },
+		"committed_at":      func(e *receipt.Export) { *e.CommittedAt = e.CommittedAt.Add(-time.Hour) },
+		"archive_sha256":    func(e *receipt.Export) { e.ArchiveSHA256 = e.ContentHash },
 		"zone":              func(e *receipt.Export) { e.Evidence.Structures = nil },
-		"":                  func(e *receipt.Export) { e.Inclusion = s.export(neighbour).Inclusion },
+		"did not issue":     func(e *receipt.Export) { e.Inclusion = s.export(neighbour).Inclusion },
 	} {
 		export := s.export(route)
 		alter(&export)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
@@ -20,12 +21,43 @@ func (e Export) Verify(keys signing.KeySet) (Receipt, error) {
 		err = receipt.replay(*e.Evidence)
 	}
 	if err == nil && e.Inclusion != nil {
-		err = e.Inclusion.VerifyReceipt(keys, receipt.ID, e.ContentHash)
+		err = e.verifyInclusion(keys, receipt.ID)
+	}
+	if err == nil && e.ArchiveSHA256 != "" {
+		err = e.verifyArchiveHash()
 	}
 	if err != nil {
 		return Receipt{}, err
 	}
 	return receipt, nil
+}
+
+// verifyInclusion also holds the unsigned standing, which is what people read, to the proved entry.
+func (e Export) verifyInclusion(keys signing.KeySet, receiptID string) error {
+	if err := e.Inclusion.VerifyReceipt(keys, receiptID, e.ContentHash); err != nil {
+		return err
+	}
+	entry := e.Inclusion.Entry
+	if !e.Confirmed || e.Position == nil || *e.Position != entry.Position {
+		return fmt.Errorf("confirmed or position was altered: the ledger has this commit at position %d", entry.Position)
+	}
+	if e.CommittedAt == nil || !e.CommittedAt.Equal(entry.CommittedAt) || e.CommitTimeEstimated != entry.CommitTimeEstimated {
+		return fmt.Errorf("committed_at was altered: the ledger has %s", entry.CommittedAt.Format(time.RFC3339Nano))
+	}
+	return nil
+}
+
+// verifyArchiveHash writes the archived object again, which holds the signed part alone.
+func (r Reply) verifyArchiveHash() error {
+	canonical, err := signing.Canonical(r.Receipt)
+	if err != nil {
+		return err
+	}
+	object, err := wire.Marshal(Signed{Receipt: canonical, ContentHash: r.ContentHash, Token: r.Token})
+	if err == nil && (!r.Archived || signing.SHA256(object) != r.ArchiveSHA256) {
+		return errors.New("archived or archive_sha256 was altered: they do not describe this receipt's object")
+	}
+	return err
 }
 
 func (s Signed) verifySignature(keys signing.KeySet) (receipt Receipt, err error) {
