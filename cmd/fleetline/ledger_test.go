@@ -2,13 +2,20 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/johannesboyne/gofakes3"
+	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
 	"github.com/fleetline/fleetline/internal/app"
@@ -19,6 +26,36 @@ import (
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/local"
 )
+
+// serveAsBucket serves a folder as an S3 bucket on loopback, and points the AWS settings at that alone.
+func serveAsBucket(t *testing.T, archive local.Archive, bucket string) {
+	backend := s3mem.New()
+	if err := backend.CreateBucket(bucket); err != nil {
+		t.Fatal(err)
+	}
+	fake := gofakes3.New(backend).Server()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// The running feed may have archived another checkpoint by now.
+		names, _ := fs.Glob(os.DirFS(string(archive)), "*/*.json")
+		for _, name := range names {
+			object, err := archive.Get(r.Context(), name)
+			if err == nil {
+				_, err = backend.PutObject(bucket, name, map[string]string{}, bytes.NewReader(object.Content), int64(len(object.Content)), nil)
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		}
+		fake.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	for name, value := range map[string]string{
+		"AWS_ENDPOINT_URL": server.URL, "AWS_ENDPOINT_URL_S3": server.URL, "AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
+		"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_PROFILE": "", "AWS_CONFIG_FILE": os.DevNull,
+	} {
+		t.Setenv(name, value)
+	}
+}
 
 func TestLedgerVerbs(t *testing.T) {
 	// A command run in this process would take the test binary for Fleetline, and start that as its instance.
@@ -95,6 +132,22 @@ func TestLedgerVerbs(t *testing.T) {
 		wantRun(t, false, "since must be a cursor", "watch", "--since", "yesterday")
 	})
 
+	exported, oldKeys := filepath.Join(t.TempDir(), "export.json"), filepath.Join(t.TempDir(), "jwks.json")
+	t.Run("a receipt verifies from its export and from the archive", func(t *testing.T) {
+		wantRun(t, true, "Wrote", "receipt", "jwks", "--output", oldKeys)
+		wantRun(t, true, "Wrote", "receipt", "export", strings.TrimSuffix(filepath.Base(oldFile), ".json"), "--output", exported)
+		wantRun(t, true, "✓ It is entry", "receipt", "verify", exported, "--jwks", oldKeys)
+		wantRun(t, true, "The rules were not run again", "receipt", "verify", oldFile, "--jwks", oldKeys)
+		wantRun(t, true, "default: intact", "audit", "--since", exported)
+	})
+
+	t.Run("audit reads an archive in S3", func(t *testing.T) {
+		serveAsBucket(t, dir.Archive(), "copy")
+		wantRun(t, true, "default: intact", "audit", "--archive", "s3://copy")
+		wantRun(t, false, "NoSuchBucket", "audit", "--archive", "s3://other")
+		wantRun(t, false, "a bucket with no path", "audit", "--archive", "s3://copy/receipts")
+	})
+
 	t.Run("after rotation, old and new signatures verify", func(t *testing.T) {
 		wantRun(t, true, "from now on", "rotate", "receipt")
 		wantRun(t, true, "from now on", "rotate", "checkpoint")
@@ -113,6 +166,7 @@ func TestLedgerVerbs(t *testing.T) {
 			t.Error("the new receipt was signed with the old key")
 		}
 		wantRun(t, true, "default: intact", "audit", "--since", kept)
+		wantRun(t, false, "save the set again", "audit", "--jwks", oldKeys)
 	})
 
 	t.Run("audit works through the API", func(t *testing.T) {
@@ -123,6 +177,8 @@ func TestLedgerVerbs(t *testing.T) {
 
 	t.Run("audit says what is wrong", func(t *testing.T) {
 		wantRun(t, false, `no tenant "nobody"`, "audit", "--tenant", "nobody")
+		wantRun(t, false, "no database to audit", "audit", "--data-dir", filepath.Join(t.TempDir(), "mistyped"))
+		wantRun(t, false, `no checkpoint of tenant "other"`, "audit", "--tenant", "other", "--since", kept)
 		wantRun(t, false, "holds no checkpoint", "audit", "--since", os.DevNull)
 		wantRun(t, false, "is not a key set", "audit", "--jwks", kept)
 		wantRun(t, false, "there is no archive", "audit", "--archive", dir.Path("elsewhere"))

@@ -23,11 +23,11 @@ runs every rule again on the evidence, and checks the proof of inclusion in the 
 		Example: "  fleetline receipt verify receipt.json --jwks jwks.json",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			export, err := readSaved[receipt.Export](cmd, args[0])
+			export, err := readExport(cmd, args[0])
 			if err != nil {
 				return err
 			}
-			keys, err := readSaved[signing.KeySet](cmd, keysPath)
+			keys, err := readKeySet(cmd, keysPath)
 			if err != nil {
 				return err
 			}
@@ -43,16 +43,16 @@ runs every rule again on the evidence, and checks the proof of inclusion in the 
 	return cmd
 }
 
-// readSaved reads a saved reply. Unlike readJSON it allows members that a later version has added.
-func readSaved[T any](cmd *cobra.Command, path string) (saved T, err error) {
-	content, err := readText(cmd, path)
+// readExport, unlike readJSON, allows members that a later version has added.
+func readExport(cmd *cobra.Command, path string) (export receipt.Export, err error) {
+	text, err := readText(cmd, path)
 	if err != nil {
-		return saved, err
+		return export, err
 	}
-	if err := wire.Unmarshal(content, &saved); err != nil {
-		return saved, fmt.Errorf("%s is not a reply saved from Fleetline: %w", path, err)
+	if err := wire.Unmarshal(text, &export); err != nil {
+		return export, fmt.Errorf("%s is not a receipt as `fleetline receipt export` saves one: %w", path, err)
 	}
-	return saved, nil
+	return export, nil
 }
 
 // verification is what was checked of a receipt that holds.
