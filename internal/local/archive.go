@@ -14,13 +14,18 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/fleetline/fleetline/internal/ledger"
 )
 
-// hashAttribute is the extended attribute that stands in for an S3 object's metadata.
-const hashAttribute = "user.sha256"
+const (
+	// hashAttribute is the extended attribute that stands in for an S3 object's metadata.
+	hashAttribute = "user.sha256"
+	// Files that are synced together share the disk's flushes. One at a time, they fall behind a busy sky.
+	parallelPuts = 16
+)
 
 // Archive is a folder that implements ledger.Archive.
 type Archive string
@@ -52,11 +57,17 @@ func (a Archive) putAll(ctx context.Context, objects []ledger.Object, failures [
 	}
 	defer backupLock.Close()
 
+	var puts errgroup.Group
+	puts.SetLimit(parallelPuts)
 	for i, object := range objects {
-		if failures[i] = ctx.Err(); failures[i] == nil {
-			failures[i] = a.put(object)
-		}
+		puts.Go(func() error {
+			if failures[i] = ctx.Err(); failures[i] == nil {
+				failures[i] = a.put(object)
+			}
+			return nil
+		})
 	}
+	_ = puts.Wait() // each outcome is in failures
 	// One sync of each folder makes the whole batch's names durable.
 	for _, folder := range append(folders, string(a)) {
 		if err := syncFolder(folder); err != nil {
