@@ -88,7 +88,7 @@ func (a *Archiver) archiveReceipts(ctx context.Context) (more bool, err error) {
 	var failure error
 	for _, receipt := range due {
 		if object, err := receipt.Object(); err != nil {
-			failure = a.setAside(ctx, receipt.ID, err)
+			failure = cmp.Or(failure, a.setAside(ctx, receipt.ID, err))
 		} else {
 			receipts, objects = append(receipts, receipt.ReceiptRef), append(objects, object)
 		}

@@ -39,6 +39,7 @@ func receiptOf(t *testing.T, operator client.Client, booking apptest.Booking) re
 }
 
 func TestAnArchiveOutageDelaysOnlyTheArchive(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	operator := instance.Agent(t, "ops", "ann")
 	first := apptest.Book(t, operator)
@@ -71,6 +72,7 @@ func TestAnArchiveOutageDelaysOnlyTheArchive(t *testing.T) {
 }
 
 func TestAnObjectInTheWayHoldsUpNoOtherReceipt(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	operator := instance.Agent(t, "ops", "ann")
 	blocked, free := apptest.Book(t, operator), apptest.Book(t, operator)

@@ -32,30 +32,42 @@ type Batch struct {
 // ReceiptRef names a receipt.
 type ReceiptRef struct{ Tenant, ID string }
 
-// prepare numbers the events that are not sealed yet, in the order given, and
-// signs the trees that they grow. It also counts the events that it cannot read.
-func (c *Consumer) prepare(ctx context.Context, commits []Commit) (batch Batch, unseen int, err error) {
+// lookUp reads the commits' events, and counts those that it cannot read.
+func (c *Consumer) lookUp(ctx context.Context, commits []Commit) (outbox map[uuid.UUID]Written, unseen int, err error) {
 	if len(commits) == 0 {
-		return batch, 0, nil
+		return nil, 0, nil
+	}
+	if outbox, err = c.Store.Outbox(ctx, eventIDs(commits)); err != nil {
+		return nil, 0, err
 	}
 	for _, commit := range commits {
-		batch.Settled = append(batch.Settled, commit.EventID)
+		if _, found := outbox[commit.EventID]; !found {
+			unseen++
+		}
 	}
-	outbox, err := c.Store.Outbox(ctx, batch.Settled)
-	if err != nil {
-		return batch, 0, err
+	return outbox, unseen, nil
+}
+
+func eventIDs(commits []Commit) []uuid.UUID {
+	ids := make([]uuid.UUID, len(commits))
+	for i, commit := range commits {
+		ids[i] = commit.EventID
 	}
+	return ids
+}
+
+// prepare numbers the events that are not sealed yet, in the order of commits, and
+// signs the trees that they grow.
+func (c *Consumer) prepare(ctx context.Context, commits []Commit, outbox map[uuid.UUID]Written) (Batch, error) {
+	batch := Batch{Settled: eventIDs(commits)}
 	var fresh []seal.Entry
 	var tenants []string
 	for _, commit := range commits {
 		written, found := outbox[commit.EventID]
-		if !found {
-			unseen++
-		}
 		if !found || written.AlreadySealed {
 			continue
 		}
-		outbox[commit.EventID] = Written{AlreadySealed: true} // a stream may repeat itself within a batch
+		delete(outbox, commit.EventID) // a stream may repeat itself within a batch
 		written.CommittedAt, written.CommitTimeEstimated = commit.At.UTC().Truncate(time.Microsecond), commit.Estimated
 		fresh = append(fresh, written.Entry)
 		if !slices.Contains(tenants, written.Tenant) {
@@ -63,11 +75,11 @@ func (c *Consumer) prepare(ctx context.Context, commits []Commit) (batch Batch, 
 		}
 	}
 	if len(fresh) == 0 {
-		return batch, unseen, nil
+		return batch, nil
 	}
 	trees, err := c.Store.Trees(ctx, tenants)
 	if err != nil {
-		return batch, 0, err
+		return batch, err
 	}
 	batch.Trees = map[string]*Tree{}
 	for _, entry := range fresh {
@@ -79,7 +91,8 @@ func (c *Consumer) prepare(ctx context.Context, commits []Commit) (batch Batch, 
 			c.Log.ErrorContext(ctx, "an event cannot be sealed; run `fleetline audit`", "event", entry.ID, "error", err)
 		}
 	}
-	return batch, unseen, c.sign(&batch)
+	err = c.sign(&batch)
+	return batch, err
 }
 
 func (b *Batch) add(entry seal.Entry, tree *Tree) error {

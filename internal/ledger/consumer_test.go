@@ -33,6 +33,7 @@ func withoutReplicationRights(instance *apptest.Instance) func(*ledger.Consumer)
 }
 
 func TestALateCommitIsSealedAfterThoseThatOvertookIt(t *testing.T) {
+	t.Parallel()
 	for _, mode := range []ledger.Mode{ledger.Streaming, ledger.Polling} {
 		t.Run(string(mode), func(t *testing.T) {
 			instance := apptest.Start(t)
@@ -67,6 +68,7 @@ func TestALateCommitIsSealedAfterThoseThatOvertookIt(t *testing.T) {
 }
 
 func TestWithoutReplicationRightsTheFeedSaysThatItPolls(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	instance.StartFeed(t, withoutReplicationRights(instance))
 	awaitMode(t, instance.Database.DB, ledger.Polling)
@@ -79,6 +81,7 @@ func TestWithoutReplicationRightsTheFeedSaysThatItPolls(t *testing.T) {
 }
 
 func TestADroppedSlotLeadsToARescan(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	db, admin, reader := instance.Database.DB, instance.Database.Admin(t), instance.As(t, ann)
 	feed := instance.StartFeed(t)
@@ -112,6 +115,7 @@ func TestADroppedSlotLeadsToARescan(t *testing.T) {
 }
 
 func TestTheSlotFollowsWALThatHasNoEvents(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	admin := instance.Database.Admin(t)
 	instance.StartFeed(t)
@@ -124,7 +128,7 @@ func TestTheSlotFollowsWALThatHasNoEvents(t *testing.T) {
 }
 
 func TestTheFeedOutlastsADatabaseCrash(t *testing.T) {
-	t.Parallel() // it mostly waits
+	t.Parallel()
 	server, err := postgres.Start(t.Context(), postgres.Options{Dir: t.TempDir(), Settings: map[string]string{"track_commit_timestamp": "off"}})
 	if err != nil {
 		t.Fatal(err)
@@ -173,6 +177,7 @@ func TestTheFeedOutlastsADatabaseCrash(t *testing.T) {
 }
 
 func TestConnectionsCutAroundCommitSealNothingTwice(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	var commits atomic.Int64
 	proxy, err := cutproxy.Start(instance.Database.URL(grants.Feed), func() cutproxy.Cut {
@@ -211,6 +216,7 @@ func (s *freezingStore) Save(ctx context.Context, lease ledger.Lease, batch ledg
 }
 
 func TestAFrozenConsumerIsReplacedAndFencedOut(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	db, admin := instance.Database.DB, instance.Database.Admin(t)
 	listener := follow(t, instance.As(t, ann), "")
@@ -242,6 +248,7 @@ func TestAFrozenConsumerIsReplacedAndFencedOut(t *testing.T) {
 }
 
 func TestTwoConsumersUnderLoadSealEachEventOnce(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	db, admin := instance.Database.DB, instance.Database.Admin(t)
 	instance.StartFeed(t)
@@ -269,6 +276,7 @@ func TestTwoConsumersUnderLoadSealEachEventOnce(t *testing.T) {
 }
 
 func TestStoppingDrainsAndFreesTheLease(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	db := instance.Database.DB
 	feed := instance.StartFeed(t)
@@ -287,7 +295,7 @@ func TestStoppingDrainsAndFreesTheLease(t *testing.T) {
 }
 
 func TestAnEventRuinedBeforeSealingStopsNoOther(t *testing.T) {
-	t.Parallel() // it mostly waits
+	t.Parallel()
 	instance := apptest.Start(t)
 	db, admin, reader := instance.Database.DB, instance.Database.Admin(t), instance.As(t, ann)
 	first := instance.StartFeed(t)
@@ -303,6 +311,7 @@ func TestAnEventRuinedBeforeSealingStopsNoOther(t *testing.T) {
 }
 
 func TestTheFeedsLoginCannotReadWhatCanBeErased(t *testing.T) {
+	t.Parallel()
 	feed := dbtest.New(t).As(t, grants.Feed)
 	for _, table := range []string{"outbox_payloads", "claim_contents", "idempotency_keys"} {
 		if _, err := feed.Pool.Exec(t.Context(), `SELECT * FROM `+table); !store.IsDenied(err) {
@@ -312,6 +321,7 @@ func TestTheFeedsLoginCannotReadWhatCanBeErased(t *testing.T) {
 }
 
 func TestAnEventThatTheStreamOmitsIsSealedOnceOverdue(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	db, admin := instance.Database.DB, instance.Database.Admin(t)
 	instance.StartFeed(t)

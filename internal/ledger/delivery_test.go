@@ -16,6 +16,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/ledger"
+	"github.com/fleetline/fleetline/internal/store/dbtest"
 	"github.com/fleetline/fleetline/internal/trust"
 )
 
@@ -23,6 +24,7 @@ import (
 func elsewhere(consumer *ledger.Consumer) { consumer.Announce = func(string, int64) {} }
 
 func TestEachReaderSeesItsOwnScope(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	instance.StartFeed(t, elsewhere)
 	bob, cy, foreigner, auditor := ann, ann, ann, ann
@@ -73,6 +75,7 @@ func TestEachReaderSeesItsOwnScope(t *testing.T) {
 }
 
 func TestCursors(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	db, reader := instance.Database.DB, instance.As(t, ann)
 	if page := apptest.Get[ledger.Page](t, reader, "/v1/events"); len(page.Events) != 0 || page.Cursor != "0" {
@@ -105,6 +108,7 @@ func TestCursors(t *testing.T) {
 }
 
 func TestABrowserOffersItsKeyAsASubprotocol(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	reader := instance.As(t, ann)
 	dial := func(key string) (*websocket.Conn, *http.Response, error) {
@@ -128,7 +132,7 @@ func TestABrowserOffersItsKeyAsASubprotocol(t *testing.T) {
 }
 
 func TestAStreamEndsWhenItsKeyIsRevoked(t *testing.T) {
-	t.Parallel() // it mostly waits
+	t.Parallel()
 	instance := apptest.Start(t)
 	issued := apptest.Post[trust.IssuedKey](t, instance.Admin, "/v1/keys", map[string]any{"project": "ops", "agent": "ann", "roles": ann.Roles})
 	listener := follow(t, instance.Admin.WithKey(issued.Key), "")
@@ -143,7 +147,7 @@ func TestAStreamEndsWhenItsKeyIsRevoked(t *testing.T) {
 }
 
 func TestASlowClientIsDroppedAndHoldsUpNobody(t *testing.T) {
-	t.Parallel() // it mostly waits
+	t.Parallel()
 	instance := apptest.Start(t)
 	db, reader := instance.Database.DB, instance.As(t, ann)
 	instance.StartFeed(t)
@@ -168,4 +172,26 @@ func TestASlowClientIsDroppedAndHoldsUpNobody(t *testing.T) {
 		err := slow.Write(t.Context(), websocket.MessageText, []byte("{}"))
 		return err != nil && !errors.Is(err, context.Canceled)
 	})
+}
+
+func TestAStreamSkipsNothingAfterTheDatabaseIsRestoredUnderItsServer(t *testing.T) {
+	t.Parallel()
+	instance := apptest.Start(t)
+	db, admin, reader := instance.Database.DB, instance.Database.Admin(t), instance.As(t, ann)
+	feed := instance.StartFeed(t)
+	noteAtOnce(t, db, ann, 20)
+	note(t, db, "lost with the restore")
+	earlier := follow(t, reader, "")
+	earlier.until(t, "lost with the restore")
+	feed.Stop()
+
+	dbtest.Exec(t, admin, `TRUNCATE outbox, outbox_pending, ledger_entries, ledger_checkpoints, ledger_heads`)
+	apptest.Eventually(t, "the earlier stream to end", func() bool { return len(earlier.ended) > 0 })
+	if err := <-earlier.ended; client.ProblemOf(err).Code != "cursor_ahead" {
+		t.Errorf("a stream from before the restore ended with %v", err)
+	}
+	later := follow(t, reader, "")
+	instance.StartFeed(t)
+	note(t, db, "first", "second")
+	wantNoted(t, later.until(t, "second"), "first", "second")
 }

@@ -68,9 +68,16 @@ func (w *sizeWatch) of(tenant string) *watchedSize {
 func (w *sizeWatch) await(ctx context.Context, store LogStore, tenant string, known int64) (int64, error) {
 	watched := w.of(tenant)
 	if watched.claimCheck() {
+		remembered, _ := watched.current()
 		size, err := store.Size(ctx, tenant)
 		if err != nil {
 			return 0, err
+		}
+		if size < remembered {
+			watched.forget()
+		}
+		if size < known {
+			return 0, cursorAhead(known, size)
 		}
 		watched.raise(size)
 	}
@@ -101,6 +108,14 @@ func (w *watchedSize) current() (int64, <-chan struct{}) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.size, w.grew
+}
+
+// forget is for a database that has been restored under this process. The size from
+// before would move followers' cursors past entries that are yet to be sealed.
+func (w *watchedSize) forget() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.size = 0
 }
 
 func (w *watchedSize) raise(size int64) {

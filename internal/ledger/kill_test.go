@@ -108,6 +108,7 @@ func (q fusedQueue) ReceiptsArchived(ctx context.Context, receipts []ledger.Rece
 }
 
 func TestAConsumerKilledAtEachStepLosesAndRepeatsNothing(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	operator := instance.Agent(t, "ops", "ann")
 	archive := local.Archive(t.TempDir())

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 )
 
@@ -113,12 +115,12 @@ func (l *leader) sealStreamed(ctx context.Context, commits []Commit, cursor stri
 	ctx, cancel := context.WithTimeout(ctx, stepPatience)
 	defer cancel()
 	for deadline := time.Now().Add(visibilityPatience); ; sleep(ctx, visibilityInterval) {
-		batch, unseen, err := l.prepare(ctx, commits)
+		outbox, unseen, err := l.lookUp(ctx, commits)
 		switch {
 		case err != nil:
 			return err
 		case unseen == 0:
-			return l.save(ctx, batch, cursor)
+			return l.seal(ctx, commits, outbox, cursor)
 		case time.Now().After(deadline):
 			// Going on could seal an event ahead of its cause. A rescan cannot.
 			return streamFailure{fmt.Errorf("%d streamed events cannot be read: %w", unseen, ErrCursorLost)}
@@ -159,14 +161,22 @@ func (l *leader) rescanBatch(ctx context.Context, minAge time.Duration) (found i
 	if err != nil || len(commits) == 0 {
 		return 0, err
 	}
-	batch, unseen, err := l.prepare(ctx, commits)
+	outbox, unseen, err := l.lookUp(ctx, commits)
 	if err != nil {
 		return 0, err
 	}
 	if unseen > 0 {
 		l.Log.ErrorContext(ctx, "events were deleted before they could be sealed; run `fleetline audit`", "events", unseen)
 	}
-	return len(commits), l.save(ctx, batch, l.lease.Cursor)
+	return len(commits), l.seal(ctx, commits, outbox, l.lease.Cursor)
+}
+
+func (l *leader) seal(ctx context.Context, commits []Commit, outbox map[uuid.UUID]Written, cursor string) error {
+	batch, err := l.prepare(ctx, commits, outbox)
+	if err != nil {
+		return err
+	}
+	return l.save(ctx, batch, cursor)
 }
 
 // save is also the heartbeat. The cursor moves only if the batch before it is stored.

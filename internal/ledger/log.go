@@ -176,9 +176,13 @@ func parseCursor(cursor string, size int64) (int64, error) {
 		return 0, fault.Field("since", "must be a cursor from an earlier reply, or %q", Latest)
 	}
 	if position > size {
-		return 0, fault.New(fault.Conflict, "cursor_ahead",
-			"since is %d and the ledger ends at %d: the cursor is from another instance, or from before a restore; read again without since",
-			position, size)
+		return 0, cursorAhead(position, size)
 	}
 	return position, nil
+}
+
+func cursorAhead(position, size int64) error {
+	return fault.New(fault.Conflict, "cursor_ahead",
+		"since is %d and the ledger ends at %d: the cursor is from another instance, or from before a restore; read again with since 0",
+		position, size)
 }

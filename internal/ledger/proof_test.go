@@ -16,6 +16,7 @@ import (
 )
 
 func TestProofsHoldAcrossGrowthAndKeyRotation(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	db, reader := instance.Database.DB, instance.As(t, ann)
 	apptest.Refused(t, http.StatusNotFound, reader, http.MethodGet, "/v1/ledger/checkpoint", nil)
@@ -57,6 +58,7 @@ func TestProofsHoldAcrossGrowthAndKeyRotation(t *testing.T) {
 }
 
 func TestAReceiptsProofVerifiesOfflineAndAChangedOneDoesNot(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	instance.StartFeed(t)
 	operator := instance.Agent(t, "ops", "ann")
@@ -92,6 +94,7 @@ func TestAReceiptsProofVerifiesOfflineAndAChangedOneDoesNot(t *testing.T) {
 }
 
 func TestAProofIsOnlyForThoseWhoMaySeeTheEntry(t *testing.T) {
+	t.Parallel()
 	instance := apptest.Start(t)
 	instance.StartFeed(t)
 	commit(t, instance.Database.DB, newEvent(ann, "private", event.ForAgent), newEvent(ann, "shared", event.ForProject))
