@@ -154,5 +154,5 @@ func TestAReceiptVerifiesOfflineAndAForgeryDoesNot(t *testing.T) {
 	t.Setenv("FLEETLINE_URL", "not a server")
 	o.says("✓ It is entry", "receipt", "verify", o.file("\ufeff"+export), "--jwks", keys)
 	o.refuses("does not verify", "receipt", "verify", o.file(strings.Replace(export, `"agent":"admin"`, `"agent":"other"`, 1)), "--jwks", keys)
-	o.refuses("does not verify", "receipt", "verify", o.file(export), "--jwks", o.file(`{"keys": []}`))
+	o.refuses("is not a key set", "receipt", "verify", o.file(export), "--jwks", o.file(`{"keys": []}`))
 }
