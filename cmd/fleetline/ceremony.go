@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,10 +20,9 @@ func ceremonyCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if window <= 0 {
-				return fmt.Errorf("--for must be a positive duration, such as 30m")
+				return errors.New("--for must be a positive duration, such as 30m")
 			}
-			until := time.Now().Add(window)
-			return setCeremony(cmd, until, "The ceremony login can connect until "+until.UTC().Format(time.RFC3339)+".")
+			return setCeremony(cmd, time.Now().Add(window).UTC().Truncate(time.Second))
 		},
 	}
 	enable.Flags().DurationVar(&window, "for", 15*time.Minute, "how long it stays enabled")
@@ -31,19 +32,29 @@ func ceremonyCommand() *cobra.Command {
 		Example: "  fleetline ceremony disable",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return setCeremony(cmd, time.Time{}, "The ceremony login is disabled.")
+			return setCeremony(cmd, time.Time{})
 		},
 	})
 }
 
-func setCeremony(cmd *cobra.Command, until time.Time, done string) error {
+type ceremonyState struct {
+	Enabled bool      `json:"enabled"`
+	Until   time.Time `json:"until,omitzero"`
+}
+
+func setCeremony(cmd *cobra.Command, until time.Time) error {
 	url, err := databaseURL(cmd)
 	if err != nil {
 		return err
 	}
 	if err := schema.EnableCeremony(cmd.Context(), url, schema.Logins{Prefix: schema.DefaultLoginPrefix}, until); err != nil {
-		return err
+		return explainRefusedLogin(err)
 	}
-	fmt.Fprintln(cmd.OutOrStdout(), done)
-	return nil
+	return showValue(cmd, ceremonyState{!until.IsZero(), until}, func(out io.Writer, state ceremonyState) {
+		if state.Enabled {
+			fmt.Fprintf(out, "The ceremony login can connect until %s.\n", state.Until.Format(time.RFC3339))
+		} else {
+			fmt.Fprintln(out, "The ceremony login is disabled.")
+		}
+	})
 }

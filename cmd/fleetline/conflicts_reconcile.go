@@ -39,6 +39,9 @@ ceremony login, which "fleetline ceremony enable" switches on.`,
 				}
 			}
 			return withDatabase(cmd, grants.Ceremony, func(db *store.DB) error {
+				if err := app.RequireProject(cmd.Context(), db, caller.Tenant, caller.Project); err != nil {
+					return err
+				}
 				if all {
 					return reconcileAll(cmd, app.NewReconciler(db), caller)
 				}

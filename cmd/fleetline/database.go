@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +18,24 @@ func databaseURL(cmd *cobra.Command) (string, error) {
 	if url := externalDatabaseURL(); url != "" {
 		return url, nil
 	}
-	connection, err := localConnection(cmd)
+	address, err := remoteURL()
+	if err != nil {
+		return "", err
+	}
+	if address == "" {
+		connection, err := localConnection(cmd)
+		return connection.DatabaseURL, err
+	}
+	dir, err := dataDir(cmd)
+	if err != nil {
+		return "", err
+	}
+	// Otherwise what was meant for a deployment would be done to this machine's instance.
+	connection, running, err := dir.Running()
+	if err == nil && (!running || connection.URL != strings.TrimSuffix(address, "/")) {
+		err = errors.New("this command works on the database, and FLEETLINE_URL does not lead there: " +
+			"set FLEETLINE_DATABASE_URL, or unset FLEETLINE_URL to use this machine's instance")
+	}
 	return connection.DatabaseURL, err
 }
 
@@ -36,11 +55,21 @@ func withDatabase(cmd *cobra.Command, identity grants.Identity, run func(*store.
 		defer db.Close()
 		err = run(db)
 	}
-	switch {
-	case identity == grants.Ceremony && store.IsLoginRefused(err):
-		return fmt.Errorf("the ceremony login is disabled, or its password is wrong; run `fleetline ceremony enable` first: %w", err)
-	case store.IsDenied(err):
+	if store.IsDenied(err) {
 		return fmt.Errorf("this command needs the database's %s login in FLEETLINE_DATABASE_URL: %w", identity, err)
 	}
-	return err
+	return explainRefusedLogin(err)
+}
+
+// explainRefusedLogin replaces the advice to try again, which suits an outage, with a remedy.
+func explainRefusedLogin(err error) error {
+	user, reason, refused := store.RefusedLogin(err)
+	switch {
+	case !refused:
+		return err
+	case strings.HasSuffix(user, "_"+string(grants.Ceremony)):
+		return fmt.Errorf("%s; the ceremony login works only for a while after the database's administrator runs `fleetline ceremony enable`", reason)
+	default:
+		return fmt.Errorf("%s; check the login in FLEETLINE_DATABASE_URL", reason)
+	}
 }

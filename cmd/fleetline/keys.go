@@ -1,14 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/internal/client"
@@ -43,6 +44,7 @@ func keysCreateCommand() *cobra.Command {
 	cmd.Flags().StringVar(&request.Agent, "agent", "", "who will hold the key")
 	cmd.Flags().StringSliceVar(&roles, "roles", []string{"read", "write"}, "any of "+joinRoles(scope.AllRoles()))
 	cmd.Flags().StringVar(&expires, "expires", "", "a duration such as 720h, or an RFC 3339 time (default never)")
+	_ = cmd.MarkFlagRequired("agent") // the flag exists
 	return cmd
 }
 
@@ -122,7 +124,12 @@ func keysRevokeCommand() *cobra.Command {
 		Example: "  fleetline keys revoke 0198c0de-5f1a-7b52-9d3e-2f6a1c4b8e70",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return call(cmd, http.MethodDelete, "/v1/keys/"+url.PathEscape(args[0]), nil, func(out io.Writer, key trust.Key) {
+			id, err := uuid.Parse(args[0])
+			if err != nil {
+				// It may be the secret itself, which must not travel in a URL.
+				return errors.New("give the key's id, not its secret; `fleetline keys list` shows ids")
+			}
+			return call(cmd, http.MethodDelete, "/v1/keys/"+id.String(), nil, func(out io.Writer, key trust.Key) {
 				fmt.Fprintf(out, "Revoked the key of %s in %s. Every server refuses it within %s.\n", key.Agent, key.Project, trust.RevocationDelay)
 			})
 		},

@@ -50,7 +50,7 @@ they use this machine's own, and start it if it is not running.`,
 	addGroup(root, "Airspace", planCommand(), routeCommand(), receiptCommand(), worldCommand(), zonesCommand(), corridorsCommand(), episodesCommand())
 	addGroup(root, "Demo", scenarioCommand(), regionsCommand())
 	addGroup(root, "Ledger", watchCommand(), auditCommand(), rotateCommand())
-	addGroup(root, "Trust", keysCommand(), projectsCommand(), tenantsCommand(), rulebookCommand(), ceremonyCommand(), doctorCommand())
+	addGroup(root, "Trust", keysCommand(), projectsCommand(), tenantsCommand(), rulebookCommand(), ceremonyCommand(), databaseURLCommand(), doctorCommand())
 	addGroup(root, "Model", modelCommand(), modelDigestCommand())
 	addGroup(root, "Agents", mcpCommand(), referenceAgentCommand())
 	return root

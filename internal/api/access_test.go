@@ -61,6 +61,7 @@ func TestBadAccessSettingsAreNamed(t *testing.T) {
 		{"FLEETLINE_PUBLIC_URL": "https://fleet.example/api"},
 		{"FLEETLINE_REQUESTS_PER_SECOND": "NaN"},
 		{"FLEETLINE_OIDC_ISSUER": "https://login.example"},
+		{"FLEETLINE_OIDC_TENANT": "My Fleet"},
 		{"FLEETLINE_OIDC_ISSUER": "http://login.example", "FLEETLINE_OIDC_AUDIENCE": "fleetline"},
 	} {
 		_, err := app.AccessFromEnvironment(func(name string) string { return environment[name] })

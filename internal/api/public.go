@@ -109,8 +109,10 @@ func (p *public) admit(as scope.Caller, limit *Limiter, maxReplyBytes int, route
 		}
 		ctx, cancel := context.WithTimeout(ctx, publicDeadline)
 		defer cancel()
-		// Otherwise a body sent slowly would hold its place for ever. A Lambda's has arrived already.
-		_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(publicDeadline + time.Second))
+		// Otherwise a client that sends or reads slowly would hold its place for ever. A Lambda has no such client.
+		connection, cutOff := http.NewResponseController(c.Writer), time.Now().Add(publicDeadline+time.Second)
+		_ = connection.SetReadDeadline(cutOff)
+		_ = connection.SetWriteDeadline(cutOff.Add(time.Second))
 		c.Caller, c.maxReplyBytes = as, maxReplyBytes
 		err := serve(ctx, c)
 		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {

@@ -146,6 +146,25 @@ func TestThePublicSeesOnlyWhatIsPublished(t *testing.T) {
 	}
 }
 
+func TestThePublicPageWarnsOfAnUnpublishedProject(t *testing.T) {
+	fleetline := apptest.Start(t)
+	for method, wantWarning := range map[string]bool{http.MethodPut: false, http.MethodDelete: true} {
+		setPublication(t, fleetline.Admin, method, "default")
+		var log strings.Builder
+		public, err := app.NewPublic(t.Context(), app.PublicParts{
+			DatabaseURL: fleetline.Database.URL(grants.Publication), Project: "default/default",
+			Embedder: fleetline.Parts.Embedder, Log: slog.New(slog.NewTextHandler(&log, nil)),
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		public.DB.Close()
+		if strings.Contains(log.String(), "projects publish") != wantWarning {
+			t.Errorf("after %s, the log is %q", method, log.String())
+		}
+	}
+}
+
 func TestThePublicRoutesAreBounded(t *testing.T) {
 	public, err := startPublic(t, apptest.Start(t), grants.Publication)
 	if err != nil {
@@ -160,9 +179,9 @@ func TestThePublicRoutesAreBounded(t *testing.T) {
 		}
 	}
 	for body, status := range map[string]int{
-		`{"query":`:                                       400,
-		`{"query":" "}`:                                   422,
-		`{"query":"a","limit":21}`:                        422,
+		`{"query":`:                400,
+		`{"query":" "}`:            422,
+		`{"query":"a","limit":21}`: 422,
 		`{"query":"a","scope":{"project":"other"}}`:       422,
 		`{"query":"a","category":"code","source":"mail"}`: 422,
 		`{"query":"` + strings.Repeat("é", 2001) + `"}`:   422,

@@ -51,7 +51,11 @@ func (a Access) refuseUnrouted(mux *http.ServeMux, w http.ResponseWriter, r *htt
 		}
 	}
 	if len(allowed) == 0 {
-		a.writeProblem(w, http.StatusNotFound, fault.New(fault.NotFound, "no_such_route", "there is no such route; /openapi.json lists them"))
+		hint := "/openapi.json lists them"
+		if a.Public {
+			hint = "this server has only the public page's"
+		}
+		a.writeProblem(w, http.StatusNotFound, fault.New(fault.NotFound, "no_such_route", "there is no such route; %s", hint))
 		return
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))

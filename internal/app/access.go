@@ -14,6 +14,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/oidc"
 	"github.com/fleetline/fleetline/internal/store/trustdb"
+	"github.com/fleetline/fleetline/internal/trust"
 )
 
 // AccessSettings say who may call the API, and from where.
@@ -57,6 +58,9 @@ func AccessFromEnvironment(getenv func(string) string) (settings AccessSettings,
 		AgentClaim:     get("OIDC_AGENT_CLAIM", "sub"),
 		RolesClaim:     get("OIDC_ROLES_CLAIM", "scope"),
 		RolePrefix:     get("OIDC_ROLE_PREFIX", "fleetline:"),
+	}
+	if err := trust.CheckTenantName("FLEETLINE_OIDC_TENANT", settings.OIDC.Tenant); err != nil {
+		return settings, err
 	}
 	return settings, checkIssuer(settings.OIDC)
 }

@@ -3,10 +3,12 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
 
+	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/local"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/model"
@@ -40,6 +42,10 @@ func ServePublic(ctx context.Context, options LocalPublicOptions, ready func(url
 		return err
 	}
 	public, err := NewPublic(ctx, PublicParts{DatabaseURL: options.DatabaseURL, Project: options.Project, Embedder: embedder, Log: l.Parts.Log})
+	if fault.Is(err, "database_unavailable") {
+		// The cause alone, since trying again does not mend a wrong login.
+		return fmt.Errorf("open the public page's database: %w", fault.From(err).Cause)
+	}
 	if err != nil {
 		return err
 	}

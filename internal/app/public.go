@@ -13,6 +13,7 @@ import (
 	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/trustdb"
 	"github.com/fleetline/fleetline/model"
 )
 
@@ -65,6 +66,10 @@ func NewPublic(ctx context.Context, parts PublicParts) (*Public, error) {
 	db, err := store.Open(ctx, parts.DatabaseURL, append(slices.Clip(parts.Tune), store.AsPublication)...)
 	if err != nil {
 		return nil, err
+	}
+	// It may be published later, so this does not stop the page.
+	if published, err := (trustdb.Store{DB: db}).HasProject(ctx, tenant, project); err == nil && !published {
+		parts.Log.Warn("searches will find nothing until an admin runs `fleetline projects publish`", "tenant", tenant, "project", project)
 	}
 	services, err := NewServices(ctx, Parts{DB: db, Log: parts.Log, Embedder: parts.Embedder})
 	if err != nil {

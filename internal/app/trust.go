@@ -1,6 +1,10 @@
 package app
 
 import (
+	"context"
+	"fmt"
+	"slices"
+
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/memory"
@@ -27,6 +31,24 @@ func NewRulebook(db *store.DB) rulebook.Service {
 func NewTenants(db *store.DB) trust.Tenants {
 	storage := trustdb.Store{DB: db}
 	return trust.Tenants{Store: storage, Keys: &trust.Keys{Store: storage, Now: now}}
+}
+
+// RequireTenant keeps a mistyped name from passing for a tenant that holds nothing.
+func RequireTenant(ctx context.Context, db *store.DB, tenant string) error {
+	tenants, err := trustdb.Store{DB: db}.Tenants(ctx)
+	if err != nil || slices.Contains(tenants, tenant) {
+		return err
+	}
+	return fmt.Errorf("there is no tenant %q; give --tenant one of %v", tenant, tenants)
+}
+
+// RequireProject is RequireTenant for a project.
+func RequireProject(ctx context.Context, db *store.DB, tenant, project string) error {
+	found, err := trustdb.Store{DB: db}.HasProject(ctx, tenant, project)
+	if err != nil || found {
+		return err
+	}
+	return fmt.Errorf("there is no project %q in tenant %q; `fleetline projects list` shows a tenant's", project, tenant)
 }
 
 func (p Parts) wireTrust(services *api.Services) {

@@ -49,8 +49,15 @@ func IsMissingTable(err error) bool { return sqlState(err) == undefinedTable }
 // IsDenied reports whether the login lacks a privilege.
 func IsDenied(err error) bool { return sqlState(err) == privilegeDenied }
 
-// IsLoginRefused reports whether the server turned the user or password away.
-func IsLoginRefused(err error) bool { return strings.HasPrefix(sqlState(err), loginClass) }
+// RefusedLogin returns the user that the server turned away, if it did, and its reason.
+func RefusedLogin(err error) (user, reason string, refused bool) {
+	attempt, connecting := errors.AsType[*pgconn.ConnectError](err)
+	refusal, answered := errors.AsType[*pgconn.PgError](err)
+	if !connecting || !answered || !strings.HasPrefix(refusal.Code, loginClass) {
+		return "", "", false
+	}
+	return attempt.Config.User, refusal.Message, true
+}
 
 // lostRace reports whether a rerun would see what this attempt missed.
 func lostRace(err error, raceConstraints []string) bool {

@@ -13,6 +13,14 @@ import (
 // A tenant's name appears in archive paths, so it is kept plain.
 var tenantName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,62}$`)
 
+// CheckTenantName refuses a name that no tenant may have.
+func CheckTenantName(field, name string) error {
+	if !tenantName.MatchString(name) {
+		return fault.Field(field, "must be 1 to 63 lowercase letters, digits and hyphens")
+	}
+	return nil
+}
+
 // Project is a team's or an operator's memory inside a tenant.
 type Project struct {
 	Name      string    `json:"name"`
@@ -37,8 +45,8 @@ type Tenants struct {
 // Create makes a tenant and returns its first admin key. No API key can do this,
 // since each belongs to one tenant: it takes a database credential.
 func (t Tenants) Create(ctx context.Context, name string) (IssuedKey, error) {
-	if !tenantName.MatchString(name) {
-		return IssuedKey{}, fault.Field("the tenant's name", "must be 1 to 63 lowercase letters, digits and hyphens")
+	if err := CheckTenantName("the tenant's name", name); err != nil {
+		return IssuedKey{}, err
 	}
 	projects, err := t.Store.Projects(ctx, name)
 	if err != nil {

@@ -2,8 +2,8 @@ package grants
 
 var core = Matrix{
 	"schema_migrations": {Runtime: read, Feed: read, Audit: read, Publication: read, Ceremony: read},
-	"tenants":           {Runtime: appendOnly, Audit: read},
-	"projects":          {Runtime: appendOnly, Audit: read},
+	"tenants":           {Runtime: appendOnly, Audit: read, Ceremony: read},
+	"projects":          {Runtime: appendOnly, Audit: read, Ceremony: read},
 	"api_keys":          {Runtime: appendOnly},
 	"idempotency_keys":  {Runtime: appendEdit},
 	"outbox":            {Runtime: appendOnly, Feed: read, Audit: read, Ceremony: insertOnly},

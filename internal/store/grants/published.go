@@ -28,6 +28,8 @@ type View struct {
 // PublishedViews lists what the public page can read.
 func PublishedViews() []View {
 	return []View{
+		{"projects", `(t.tenant, t.name) IN (SELECT tenant, project FROM public.published_projects)`},
+
 		{"search_models", inProject},
 		{"chunks", inProject},
 		{"search_segments", inProject},

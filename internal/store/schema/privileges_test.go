@@ -181,12 +181,29 @@ func TestProvisioningAgainRemovesDrift(t *testing.T) {
 	}
 }
 
+func TestPowersBeyondTheMatrixAreDrift(t *testing.T) {
+	d := deploy(t)
+	if drift, err := schema.DriftInRoles(t.Context(), d.superuser, d.logins); err != nil || len(drift) > 0 {
+		t.Fatalf("a fresh deployment gave %q, %v", drift, err)
+	}
+	dbtest.Exec(t, d.superuser, `GRANT pg_read_all_data TO `+d.logins.User(grants.Feed))
+	dbtest.Exec(t, d.superuser, `ALTER ROLE `+d.logins.User(grants.Publication)+` REPLICATION`)
+	d.enableCeremony(t, time.Now().Add(48*time.Hour))
+	drift, err := schema.DriftInRoles(t.Context(), d.superuser, d.logins)
+	for _, want := range []string{"feed login is a member of pg_read_all_data", "publication login may replicate", "ceremony login is enabled"} {
+		if !strings.Contains(fmt.Sprint(drift), want) {
+			t.Errorf("the drift %q (%v) does not say %q", drift, err, want)
+		}
+	}
+}
+
 func TestTheCeremonyLoginConnectsOnlyWhileEnabled(t *testing.T) {
 	d := deploy(t)
 	ceremonyURL := d.logins.URL(d.ownerURL, grants.Ceremony)
 	expectRefused := func(when string) {
 		t.Helper()
-		if _, err := store.Open(t.Context(), ceremonyURL); !store.IsLoginRefused(err) {
+		_, err := store.Open(t.Context(), ceremonyURL)
+		if user, _, _ := store.RefusedLogin(err); user != d.logins.User(grants.Ceremony) {
 			t.Fatalf("%s, connecting gave %v", when, err)
 		}
 	}

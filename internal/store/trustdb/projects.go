@@ -29,6 +29,12 @@ func (s Store) Tenants(ctx context.Context) ([]string, error) {
 	return store.All(ctx, s.DB, pgx.RowTo[string], `SELECT name FROM tenants ORDER BY name`)
 }
 
+// HasProject reports whether the login can see a project. The publication login sees only published ones.
+func (s Store) HasProject(ctx context.Context, tenant, project string) (bool, error) {
+	_, found, err := store.One(ctx, s.DB, pgx.RowTo[string], `SELECT name FROM projects WHERE tenant = $1 AND name = $2`, tenant, project)
+	return found, err
+}
+
 // Projects implements trust.TenantStore.
 func (s Store) Projects(ctx context.Context, tenant string) ([]trust.Project, error) {
 	return store.All(ctx, s.DB, pgx.RowToStructByPos[trust.Project], `SELECT p.name, p.created_at, shown.project IS NOT NULL

@@ -130,5 +130,15 @@ func (c Chain) admit(proposal Proposal, number int64, at time.Time) (Version, er
 	}, err
 }
 
+// find returns the version that a statement made.
+func (c Chain) find(statementSHA256 string) (Version, bool) {
+	for _, version := range c.Versions() {
+		if version.SHA256 == statementSHA256 {
+			return version, true
+		}
+	}
+	return Version{}, false
+}
+
 // Versions returns every version that has had force, oldest first.
 func (c Chain) Versions() []Version { return append(slices.Clip(c.Earlier), c.InForce) }

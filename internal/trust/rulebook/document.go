@@ -18,36 +18,36 @@ type Document map[string]wire.Raw
 
 // Section is what a domain tells the rulebook about its part of the document.
 type Section struct {
-	builtIn any
+	builtIn wire.Raw
 	check   func(wire.Raw) error
 }
 
 // Sections maps each section's name to its description.
 type Sections map[string]Section
 
-// NewSection describes a section whose rules are of builtIn's type.
+// NewSection describes a section whose rules are of builtIn's type, a struct.
 func NewSection[Rules interface{ Validate() error }](builtIn Rules) Section {
-	return Section{builtIn: builtIn, check: func(encoded wire.Raw) error {
+	var members Document
+	encoded, _ := wire.Marshal(builtIn) // the built-in rules are plain data
+	_ = wire.Unmarshal(encoded, &members)
+	names := slices.Sorted(maps.Keys(members))
+	return Section{builtIn: encoded, check: func(given wire.Raw) error {
 		var rules Rules
-		if err := wire.Decode(encoded, &rules); err != nil {
+		// A limit that is left out would otherwise read as zero.
+		if err := wire.DecodeRequiring(given, &rules, names...); err != nil {
 			return err
 		}
 		return rules.Validate()
 	}}
 }
 
-// complete fills in the sections that document leaves to the built-in rules.
+// complete fills in every rule that document leaves to the built-in ones.
 func (s Sections) complete(document Document) (Document, error) {
-	whole := Document{}
+	builtIn := Document{}
 	for name, section := range s {
-		encoded, err := wire.Marshal(section.builtIn)
-		if err != nil {
-			return nil, err
-		}
-		whole[name] = encoded
+		builtIn[name] = section.builtIn
 	}
-	maps.Copy(whole, document)
-	return whole, nil
+	return builtIn.Patched(document)
 }
 
 // Check refuses a document that the domains could not serve on.

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
@@ -76,6 +77,31 @@ func (p *Proposal) Sign(key *signing.Key) error {
 	return err
 }
 
+// CheckUnedited fails if the statement is not the one that its signatures were
+// made over. It needs no keys, and so says nothing of who made them.
+func (p Proposal) CheckUnedited() error {
+	digest, err := p.Statement.SHA256()
+	if err != nil {
+		return err
+	}
+	for _, signature := range p.Signatures {
+		if digestSignedIn(signature) != digest {
+			return unapproved("it has been edited since it was signed; its author should propose it again")
+		}
+	}
+	return nil
+}
+
+// digestSignedIn returns "" for a malformed signature.
+func digestSignedIn(signature string) string {
+	var signed approval
+	if parts := strings.Split(signature, "."); len(parts) == 3 {
+		payload, _ := base64.RawURLEncoding.DecodeString(parts[1])
+		_ = wire.Unmarshal(payload, &signed)
+	}
+	return signed.StatementSHA256
+}
+
 // SignedBy names the quorum's signers who have signed this very statement.
 func (p Proposal) SignedBy(quorum Quorum) []string {
 	digest, err := p.Statement.SHA256()
@@ -126,7 +152,7 @@ func (q Quorum) Check() error {
 	names, keys := map[string]bool{}, map[string]bool{}
 	for i, signer := range q.Signers {
 		field := fmt.Sprintf("signers[%d]", i)
-		name, err := wire.Label(field+".name", signer.Name, maxNameBytes)
+		name, err := CheckName(field+".name", signer.Name)
 		if err != nil {
 			return err
 		}
@@ -141,6 +167,9 @@ func (q Quorum) Check() error {
 	}
 	return nil
 }
+
+// CheckName returns a signer's name, trimmed.
+func CheckName(field, name string) (string, error) { return wire.Label(field, name, maxNameBytes) }
 
 func (s Signer) key() (signing.PublicKey, error) {
 	public, err := base64.RawURLEncoding.DecodeString(s.PublicKey)

@@ -116,6 +116,22 @@ func TestAnAdminChangesTheRulesOnlyUntilBootstrap(t *testing.T) {
 	}
 }
 
+func TestARuleThatIsLeftOutNeverReadsAsZero(t *testing.T) {
+	c := convene(t)
+	apptest.Post[rulebook.Change](t, c.Admin, "/v1/rulebook", wire.Raw(`{"policy":{"battery_floor_pct":35,"max_delay_s":20}}`))
+	apptest.Post[rulebook.Change](t, c.Admin, "/v1/rulebook", wire.Raw(`{"policy":{"battery_floor_pct":null}}`))
+	if got := apptest.Get[airspace.PolicyInForce](t, c.Admin, "/v1/policy").Policy; got.BatteryFloorPct != 20 || got.MaxDelayS != 20 {
+		t.Errorf("after a null: %+v", got)
+	}
+
+	statement := c.propose(nil, c.quorum(2, "ops", "safety"), "ops").Statement
+	statement.Rules, _ = statement.Rules.Patched(rulebook.Document{"policy": wire.Raw(`{"battery_floor_pct":null}`)})
+	_, err := c.ceremony.Activate(t.Context(), c.signed(statement, "ops", "safety"))
+	if !strings.Contains(fmt.Sprint(err), "battery_floor_pct is required") {
+		t.Errorf("a proposal with no battery floor gave %v", err)
+	}
+}
+
 func TestTheOutgoingQuorumDecides(t *testing.T) {
 	c := convene(t)
 	three, lax := c.quorum(3, "ops", "safety", "legal"), c.quorum(1, "ops", "outsider")

@@ -83,7 +83,7 @@ func (s Service) Change(ctx context.Context, admin scope.Caller, idempotencyKey 
 }
 
 // Amend returns rules with a merge patch applied, complete and checked. A
-// section that the patch sets to null goes back to the built-in rules.
+// rule or a section that the patch sets to null goes back to the built-in one.
 func (s Sections) Amend(rules, patch Document) (Document, error) {
 	rules, err := s.complete(rules)
 	if err != nil {
@@ -114,17 +114,12 @@ func (s Service) Activate(ctx context.Context, proposal Proposal) (activation Ac
 		return Activation{}, err
 	}
 	err = s.Store.AmendRulebook(ctx, statement.Tenant, func(tx Tx, chain Chain) error {
-		for _, version := range chain.Versions() {
-			if version.SHA256 == digest {
-				activation = Activation{Version: version, Repeat: true}
-				return nil
-			}
+		if version, found := chain.find(digest); found {
+			activation = Activation{Version: version, Repeat: true}
+			return nil
 		}
-		version, err := chain.admit(proposal, chain.Last.Version+1, s.Now())
+		version, err := s.Sections.admit(chain, proposal, s.Now())
 		if err != nil {
-			return err
-		}
-		if err := s.Sections.Check(version.Rules); err != nil {
 			return err
 		}
 		activation = Activation{Version: version}
@@ -132,6 +127,15 @@ func (s Service) Activate(ctx context.Context, proposal Proposal) (activation Ac
 		return add(tx, author, "rulebook.activated", version)
 	})
 	return activation, err
+}
+
+// admit returns the chain's next version, if proposal is approved and the domains could serve on it.
+func (s Sections) admit(chain Chain, proposal Proposal, at time.Time) (Version, error) {
+	version, err := chain.admit(proposal, chain.Last.Version+1, at)
+	if err != nil {
+		return Version{}, err
+	}
+	return version, s.Check(version.Rules)
 }
 
 func add(tx Tx, author scope.Caller, eventType string, version Version) error {
