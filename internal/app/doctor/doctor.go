@@ -80,15 +80,26 @@ func (d Doctor) grants(ctx context.Context, check *Check) error {
 	}
 	logins := schema.Logins{Prefix: prefix}
 	check.Note = fmt.Sprintf("%d logins on %d tables", len(grants.Identities()), len(grants.All()))
+	var err error
+	if check.Drift, err = schema.DriftInRoles(ctx, d.DB, logins); err != nil {
+		return err
+	}
 	drift, err := schema.DriftInGrants(ctx, d.DB, logins)
 	if err != nil {
 		return err
 	}
-	for _, privilege := range drift {
-		check.drift("%s; `fleetline migrate` puts it right", privilege)
+	remedy := "`fleetline migrate` puts it right"
+	if len(check.Drift) > 0 {
+		// A privilege that comes through a role outlasts a migration.
+		remedy = "mend the logins first, then run `fleetline migrate`"
 	}
-	powers, err := schema.DriftInRoles(ctx, d.DB, logins)
-	check.Drift = append(check.Drift, powers...)
+	for _, privilege := range drift {
+		check.drift("%s; %s", privilege, remedy)
+	}
+	views, err := schema.ChangedViews(ctx, d.DB)
+	for _, view := range views {
+		check.drift("the view %s is missing or changed; `fleetline migrate` puts it right", view)
+	}
 	return err
 }
 

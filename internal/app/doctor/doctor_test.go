@@ -36,6 +36,10 @@ func TestEachKindOfDriftIsFound(t *testing.T) {
 	damage := map[string]string{
 		"the runtime login should not have DELETE on public.receipts": `GRANT DELETE ON receipts TO ` + runtime,
 		"the runtime login may create tables":                         `GRANT CREATE ON SCHEMA public TO ` + runtime,
+		"the view published.claims is missing or changed":             `CREATE OR REPLACE VIEW published.claims WITH (security_barrier) AS SELECT * FROM claims`,
+		"the view published.chunks is missing or changed":             `ALTER VIEW published.chunks RESET (security_barrier)`,
+		"the view published.routes is missing or changed":             `DROP VIEW published.routes`,
+		"may use public.notes, which is not in the matrix":            `CREATE TABLE notes (a int8); GRANT SELECT ON notes TO PUBLIC`,
 		"index routes_active is missing":                              `DROP INDEX routes_active`,
 		"plan does not use search_claim_vectors_by_embedding":         `DROP INDEX search_claim_vectors_by_embedding`,
 		"plan does not use holds_pkey":                                `ALTER TABLE holds DROP CONSTRAINT holds_pkey`,

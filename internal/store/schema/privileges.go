@@ -106,28 +106,3 @@ func reconcileGrants(ctx context.Context, migrator *store.DB, logins Logins) err
 	}
 	return nil
 }
-
-// DriftInRoles describes the powers that a login has beyond any table.
-func DriftInRoles(ctx context.Context, db *store.DB, logins Logins) (drift []string, err error) {
-	type powers struct{ Administers, Creates, LogsInForEver bool }
-	for _, identity := range grants.Identities() {
-		held, _, err := store.One(ctx, db, pgx.RowToStructByPos[powers], `
-			SELECT rolsuper OR rolcreaterole OR rolcreatedb,
-				has_schema_privilege(rolname, 'public', 'CREATE') OR has_database_privilege(rolname, current_database(), 'CREATE'),
-				rolcanlogin AND coalesce(rolvaliduntil > now() + interval '1 day', true)
-			FROM pg_roles WHERE rolname = $1`, logins.User(identity))
-		if err != nil {
-			return nil, err
-		}
-		if held.Administers {
-			drift = append(drift, fmt.Sprintf("the %s login is a superuser, or may create roles or databases; take that away with ALTER ROLE", identity))
-		}
-		if held.Creates && identity != grants.Migrator {
-			drift = append(drift, fmt.Sprintf("the %s login may create tables or schemas; REVOKE CREATE from it", identity))
-		}
-		if held.LogsInForEver && identity == grants.Ceremony {
-			drift = append(drift, "the ceremony login is enabled for more than a day; run `fleetline ceremony disable`")
-		}
-	}
-	return drift, nil
-}

@@ -13,6 +13,9 @@ import (
 	"github.com/fleetline/fleetline/internal/store/grants"
 )
 
+// rdsReplication is the role that stands for the REPLICATION attribute on RDS.
+const rdsReplication = "rds_replication"
+
 // Provision creates the logins, migrates as the migrator, and leaves each login
 // with exactly what the matrix gives it. It returns the migrations that it
 // applied. It is safe to run again and twice at once, and the administrator need
@@ -81,37 +84,19 @@ func createLogins(ctx context.Context, conn *pgx.Conn, engine store.Engine, logi
 	if err := run(ctx, conn, engine, statements); err != nil || engine == store.Cockroach {
 		return err
 	}
-	return allowReplication(ctx, conn, logins.role(grants.Feed), slices.Contains(existing, "rds_replication"))
+	return allowReplication(ctx, conn, logins.role(grants.Feed), slices.Contains(existing, rdsReplication))
 }
 
 // allowReplication lets the feed stream. Where that cannot be granted, it polls and says so.
 func allowReplication(ctx context.Context, conn *pgx.Conn, feed string, onRDS bool) error {
 	statement := "ALTER ROLE " + feed + " REPLICATION"
 	if onRDS {
-		statement = "GRANT rds_replication TO " + feed
+		statement = "GRANT " + rdsReplication + " TO " + feed
 	}
 	if _, err := conn.Exec(ctx, statement); !store.IsDenied(err) {
 		return err
 	}
 	return nil
-}
-
-func publishViews(ctx context.Context, migrator *store.DB, logins Logins) error {
-	// Without the barrier, a query's own functions could be shown rows before the view's filter.
-	barrier := "WITH (security_barrier)"
-	if migrator.Engine == store.Cockroach {
-		barrier = ""
-	}
-	publication := logins.role(grants.Publication)
-	statements := []string{
-		"CREATE SCHEMA IF NOT EXISTS " + grants.PublishedSchema,
-		"GRANT USAGE ON SCHEMA " + grants.PublishedSchema + " TO " + publication,
-	}
-	for _, view := range grants.PublishedViews() {
-		statements = append(statements, fmt.Sprintf("CREATE OR REPLACE VIEW %s.%s %s AS SELECT t.* FROM public.%[2]s t WHERE %[4]s",
-			grants.PublishedSchema, view.Table, barrier, view.Where))
-	}
-	return run(ctx, migrator.Pool, migrator.Engine, statements)
 }
 
 type executor interface {
