@@ -139,7 +139,8 @@ func TestEveryRouteKeepsOutThoseWhoDoNotBelong(t *testing.T) {
 	w := startWalk(t)
 	targets := w.targets()
 	open := []string{"/", "/docs", api.AssetPath, "/health", "/healthz", "/openapi.json", "/v1/sign-in"}
-	checksByAction := []string{"/v1/me", "/v1/remember", "/mcp"}
+	// The first two touch nothing that is stored, and the others check a role for each action.
+	forAnyKey := []string{"/v1/me", "/v1/files/read", "/v1/remember", "/mcp"}
 	// Bodies that pass validation, so that a refusal is for who asks.
 	bodies := map[string]any{
 		"extend":    map[string]any{"waypoints": []any{map[string]any{"lat": 1, "lon": 10, "alt_m": 500, "time": w.Now().Add(2 * time.Hour)}}},
@@ -171,7 +172,7 @@ func TestEveryRouteKeepsOutThoseWhoDoNotBelong(t *testing.T) {
 			expect("a wrong key", w.Admin.WithKey(w.holdings.owner.Key+"A"), 401)
 			if route.Role != "" {
 				expect("a wrong role", w.allBut(route.Role), 403)
-			} else if !slices.Contains(checksByAction, route.Path) {
+			} else if !slices.Contains(forAnyKey, route.Path) {
 				t.Errorf("%s needs no role", route.Pattern())
 			}
 			switch {
