@@ -66,8 +66,9 @@ func (s *Service) settle(ctx context.Context, caller scope.Caller, call once.Req
 	if err != nil {
 		return route, err
 	}
-	// Only a guess at what will be contested, so the default policy is near enough.
-	contested, _ := expected.holds(expected.filed, policy.Default())
+	// Only a guess at what will be contested, so the first holds under the default policy are enough.
+	const guessed = 1000
+	contested, _ := expected.around(expected.filed, flight.Reach{HorizontalM: policy.Default().HorizontalSeparationM}, guessed)
 
 	counsel := &counsel{models: s.Models}
 	var earlierRetries, retries int

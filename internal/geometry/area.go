@@ -1,6 +1,7 @@
 package geometry
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -52,22 +53,51 @@ func NewPolygon(rings ...[]Ground) (Area, error) {
 
 // CheckSimple refuses a polygon with a ring that crosses or revisits itself.
 func (a Area) CheckSimple() error {
-	for r, ring := range a.region().rings {
+	region := a.region()
+	for r, ring := range region.rings {
 		seen := make(map[Ground]int, len(ring))
 		for i, vertex := range a.Rings[r] {
 			if first, repeated := seen[vertex]; repeated {
 				return fmt.Errorf("vertex %d repeats vertex %d", i, first)
 			}
 			seen[vertex] = i
-			crosser := s2.NewChainEdgeCrosser(ring[i], ring[i+1], ring[i+1])
-			for j := i + 2; j < len(ring); j++ {
-				if crosser.ChainCrossingSign(ring[j]) == s2.Cross {
-					return fmt.Errorf("the edge from vertex %d crosses the edge from vertex %d", i, j-1)
-				}
-			}
+		}
+		if one, other, found := crossingEdges(ring, region.centre); found {
+			return fmt.Errorf("the edge from vertex %d crosses the edge from vertex %d", min(one, other), max(one, other))
 		}
 	}
 	return nil
+}
+
+// crossingEdges finds two edges of a closed ring that cross. It sweeps across the ring, so that a
+// border of many thousand edges has only those compared that lie side by side.
+func crossingEdges(ring []s2.Point, centre s2.Point) (one, other int, found bool) {
+	type edge struct {
+		from      int
+		low, high float64
+	}
+	// In this projection a great circle is straight, so an edge lies between its ends.
+	axis := s2.Ortho(centre)
+	across := func(p s2.Point) float64 { return p.Dot(axis.Vector) / p.Dot(centre.Vector) }
+	edges := make([]edge, len(ring)-1)
+	for i := range edges {
+		start, end := across(ring[i]), across(ring[i+1])
+		edges[i] = edge{from: i, low: min(start, end), high: max(start, end)}
+	}
+	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.low, b.low) })
+
+	for i, e := range edges {
+		crosser := s2.NewEdgeCrosser(ring[e.from], ring[e.from+1])
+		for _, next := range edges[i+1:] {
+			if next.low > e.high {
+				break
+			}
+			if crosser.CrossingSign(ring[next.from], ring[next.from+1]) == s2.Cross {
+				return e.from, next.from, true
+			}
+		}
+	}
+	return 0, 0, false
 }
 
 // Intersects reports whether two areas share a point, to the millimetre.
@@ -122,17 +152,25 @@ func (r region) distanceMM(a, b s2.Point, reachMM int64) int64 {
 	if r.contains(a) {
 		return 0
 	}
+	// An edge is out of reach if one end is further from a than both lines and the reach together.
+	near := a.Sub(b.Vector).Norm() + float64(reachMM+coverSlackMM)/polarRadiusMM
 	least := s1.InfChordAngle()
 	for _, ring := range r.rings {
-		crosser := s2.NewChainEdgeCrosser(a, b, ring[0])
 		for i, vertex := range ring[1:] {
-			if crosser.ChainCrossingSign(vertex) != s2.DoNotCross {
+			if vertex.Sub(a.Vector).Norm() > near+vertex.Sub(ring[i].Vector).Norm() {
+				continue
+			}
+			if s2.CrossingSign(a, b, ring[i], vertex) != s2.DoNotCross {
 				return 0
 			}
+			least, _ = s2.UpdateMinDistance(ring[i], a, b, least)
 			least, _ = s2.UpdateMinDistance(vertex, a, b, least)
 			least, _ = s2.UpdateMinDistance(a, ring[i], vertex, least)
 			least, _ = s2.UpdateMinDistance(b, ring[i], vertex, least)
 		}
+	}
+	if least.IsInfinity() {
+		return math.MaxInt64
 	}
 	return int64(math.Floor(least.Angle().Radians() * r.earthMM))
 }

@@ -45,6 +45,8 @@ type Padding struct {
 type Cover struct {
 	limit   int
 	members map[CellSlot]struct{}
+	// ofPrisms counts each prism's cell-slots in full, so that piling them up cannot take unbounded work.
+	ofPrisms int
 }
 
 // NewCover starts a cover of at most limit cell-slots.
@@ -54,7 +56,7 @@ func NewCover(limit int) *Cover {
 
 // Overflowed reports whether the limit was passed, which leaves the cover incomplete.
 func (c *Cover) Overflowed() bool {
-	return len(c.members) > c.limit
+	return max(len(c.members), c.ofPrisms) > c.limit
 }
 
 // Add covers one cell-slot.
@@ -66,12 +68,17 @@ func (c *Cover) Add(member CellSlot) {
 // their shares of the time minimum share a cell-slot if they overlap.
 func (c *Cover) AddPath(path Path, pad Padding) {
 	reach := s1.ChordAngleFromAngle(s1.Angle(float64(pad.HorizontalMM+coverSlackMM) / polarRadiusMM))
+	// With a wide time padding, one leg lies in many slots.
+	swept := map[[2]Ground][]s2.CellID{}
 	for slot := SlotOf(path.StartMS() - pad.BeforeMS); slot <= SlotOf(path.EndMS()+pad.AfterMS) && !c.Overflowed(); slot++ {
 		part := path.Between(slot*SlotMS-pad.AfterMS, (slot+1)*SlotMS+pad.BeforeMS)
 		for i := range len(part) - 1 {
-			from, to := part[i].Ground.direction(), part[i+1].Ground.direction()
-			touched := func(cell s2.Cell) bool { return cell.DistanceToEdge(from, to) <= reach }
-			for _, cell := range flood(from, cellLevel, c.limit, touched) {
+			ends := [2]Ground{part[i].Ground, part[i+1].Ground}
+			if swept[ends] == nil {
+				from, to := ends[0].direction(), ends[1].direction()
+				swept[ends] = flood(from, cellLevel, c.limit, func(cell s2.Cell) bool { return cell.DistanceToEdge(from, to) <= reach })
+			}
+			for _, cell := range swept[ends] {
 				c.Add(CellSlot{Cell: cellKey(cell), Slot: slot})
 			}
 		}
@@ -81,8 +88,11 @@ func (c *Cover) AddPath(path Path, pad Padding) {
 // AddPrism covers a prism.
 func (c *Cover) AddPrism(prism Prism, pad Padding) {
 	first, last := SlotOf(prism.StartMS-pad.BeforeMS), SlotOf(prism.EndMS+pad.AfterMS)
-	for _, cell := range prism.Area.cells(cellLevel, pad.HorizontalMM, c.limit/int(last-first+1)) {
-		for slot := first; slot <= last && !c.Overflowed(); slot++ {
+	slots := int(last - first + 1)
+	cells := prism.Area.cells(cellLevel, pad.HorizontalMM, (c.limit-c.ofPrisms)/slots)
+	c.ofPrisms += len(cells) * slots
+	for _, cell := range cells {
+		for slot := first; slot <= last && len(c.members) <= c.limit; slot++ {
 			c.Add(CellSlot{Cell: cellKey(cell), Slot: slot})
 		}
 	}

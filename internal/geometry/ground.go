@@ -70,6 +70,12 @@ func (g Ground) Moved(offset r3.Vector) Ground {
 	return rounded(v.Mul(equatorRadiusMM / radius))
 }
 
+// along is the ground at a share of the way to other, measured over the curve of the Earth. A share
+// of the straight line would be hundreds of metres off on the longest legs.
+func (g Ground) along(other Ground, share float64) Ground {
+	return Ground{}.Moved(s2.Interpolate(share, g.direction(), other.direction()).Vector)
+}
+
 // Axes gives the unit vectors that point east, north and up from g.
 func (g Ground) Axes() (east, north, up r3.Vector) {
 	v := g.vector()

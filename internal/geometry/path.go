@@ -32,7 +32,7 @@ func NewPath(points []Point) Path {
 		pieces = min(pieces, duration)
 		for piece := int64(1); piece < pieces; piece++ {
 			split := interpolate(from, to, from.TimeMS+duration*piece/pieces)
-			split.Ground = split.Ground.Moved(r3.Vector{})
+			split.Ground = from.Ground.along(to.Ground, float64(split.TimeMS-from.TimeMS)/float64(duration))
 			path = append(path, split)
 		}
 		path = append(path, to)

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/golang/geo/s2"
 )
 
 // flat is a polygon in metres east and north, which the brute-force judge treats as a plane.
@@ -160,5 +162,42 @@ func TestCoverGivesUpAtItsLimit(t *testing.T) {
 	cover.AddPrism(Prism{Area: Area{Centre: GroundAt(47, 8), RadiusMM: MaxAreaRadiusMM}, EndMS: 10 * SlotMS}, Padding{})
 	if !cover.Overflowed() || len(cover.Sorted()) > 1001 {
 		t.Errorf("overflowed = %v with %d members", cover.Overflowed(), len(cover.Sorted()))
+	}
+}
+
+func TestPiledPrismsEachCountTowardsTheLimit(t *testing.T) {
+	cover, small := NewCover(1000), Prism{Area: Area{Centre: GroundAt(47, 8), RadiusMM: 1000}, EndMS: 99 * SlotMS}
+	for range 11 {
+		cover.AddPrism(small, Padding{})
+	}
+	if !cover.Overflowed() {
+		t.Errorf("eleven prisms of a hundred slots fit, as %d members", len(cover.Sorted()))
+	}
+}
+
+func TestCheckSimpleAgreesWithTryingEveryPair(t *testing.T) {
+	rng, verdicts := rand.New(rand.NewPCG(5, 5)), map[bool]int{}
+	for range 500 {
+		corners := make(flat, 4+rng.IntN(3))
+		for i := range corners {
+			corners[i][0], corners[i][1] = 1000*rng.Float64(), 1000*rng.Float64()
+		}
+		area, err := NewPolygon(randomSite(rng).ring(corners))
+		if err != nil {
+			t.Fatal(err)
+		}
+		ring, crosses := area.region().rings[0], false
+		for i := range corners {
+			for j := range i {
+				crosses = crosses || s2.CrossingSign(ring[i], ring[i+1], ring[j], ring[j+1]) == s2.Cross
+			}
+		}
+		if err := area.CheckSimple(); (err != nil) != crosses {
+			t.Fatalf("%v: crosses = %v, but got %v", corners, crosses, err)
+		}
+		verdicts[crosses]++
+	}
+	if verdicts[true] < 50 || verdicts[false] < 50 {
+		t.Fatalf("the cases are too one-sided to show anything: %v", verdicts)
 	}
 }

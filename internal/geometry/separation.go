@@ -53,7 +53,7 @@ func (p Path) ClosestApproach(other Path, minima Minima) (Approach, bool) {
 
 func (p Path) closestWithin(other Path, minima Minima) (closest Approach, found bool) {
 	for a, b := range legPairs(p, other, minima.TimeMS) {
-		if found && boxGapMM(a, b) >= closest.HorizontalMM {
+		if heightGapMM(a, b) >= minima.VerticalMM || (found && boxGapMM(a, b) >= closest.HorizontalMM) {
 			continue
 		}
 		at, distance2, near := nearest[approximate](a, b, minima)
@@ -69,6 +69,9 @@ func (p Path) closestWithin(other Path, minima Minima) (closest Approach, found 
 			VerticalMM:   max(own.HeightMM-theirs.HeightMM, theirs.HeightMM-own.HeightMM),
 		}
 		found = true
+		if distance == 0 {
+			break
+		}
 	}
 	return closest, found
 }
@@ -89,8 +92,7 @@ func legPairs(one, other Path, timeMS int64) iter.Seq2[leg, leg] {
 }
 
 func legsOverlap(a, b leg, minima Minima) bool {
-	if boxGapMM(a, b) >= minima.HorizontalMM ||
-		gap(a.from.HeightMM, a.to.HeightMM, b.from.HeightMM, b.to.HeightMM) >= minima.VerticalMM {
+	if heightGapMM(a, b) >= minima.VerticalMM || boxGapMM(a, b) >= minima.HorizontalMM {
 		return false
 	}
 	generous := Minima{minima.HorizontalMM + floatDoubtMM, minima.VerticalMM + floatDoubtMM, minima.TimeMS + 1}
@@ -114,6 +116,10 @@ func boxGapMM(a, b leg) int64 {
 		widest = max(widest, gap(a.from.Ground[axis], a.to.Ground[axis], b.from.Ground[axis], b.to.Ground[axis]))
 	}
 	return widest
+}
+
+func heightGapMM(a, b leg) int64 {
+	return gap(a.from.HeightMM, a.to.HeightMM, b.from.HeightMM, b.to.HeightMM)
 }
 
 // gap is the distance between two intervals, each given by its ends in either order.

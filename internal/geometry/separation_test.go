@@ -187,6 +187,13 @@ func TestLongLegsFollowTheEarth(t *testing.T) {
 	}
 }
 
+func TestALongLegIsFlownAtOneSpeed(t *testing.T) {
+	path := NewPath([]Point{{Ground: GroundAt(0, 0)}, {Ground: GroundAt(0, 8), TimeMS: 8 * 3_600_000}})
+	if off := path.At(2 * 3_600_000).Ground.DistanceMM(GroundAt(0, 2)); off > 25 {
+		t.Errorf("after a quarter of the time it is %.0f mm from a quarter of the way", off)
+	}
+}
+
 func TestOverlappingPathsShareAHold(t *testing.T) {
 	rng := rand.New(rand.NewPCG(4, 4))
 	holds := func(path Path, horizontalMM int64) []CellSlot {

@@ -151,10 +151,7 @@ func separation(p policy.Policy, f flight.Flight, neighbours []Neighbour) Result
 	for _, neighbour := range neighbours {
 		if approach, overlaps := neighbour.overlap(p, f); overlaps {
 			witness := neighbour.witness(approach)
-			witness.meets = func(part flight.Flight) bool {
-				_, overlaps := neighbour.overlap(p, part)
-				return overlaps
-			}
+			witness.meets = func(part flight.Flight) bool { return neighbour.meets(p, part) }
 			witnesses = append(witnesses, witness)
 		}
 	}

@@ -19,6 +19,15 @@ func (n Neighbour) Minima(p policy.Policy, f flight.Flight) geometry.Minima {
 	return minima
 }
 
+// meets gives the verdict of overlap alone, which between two paths is far less work than the witness.
+func (n Neighbour) meets(p policy.Policy, f flight.Flight) bool {
+	if f.Path != nil && n.Flight.Path != nil {
+		return f.Path.Overlaps(n.Flight.Path, n.Minima(p, f))
+	}
+	_, overlaps := n.overlap(p, f)
+	return overlaps
+}
+
 // overlap finds where a flight loses separation from the neighbour.
 func (n Neighbour) overlap(p policy.Policy, f flight.Flight) (geometry.Approach, bool) {
 	minima := n.Minima(p, f)
