@@ -101,6 +101,14 @@ func (r *zoneReader) featureZone(feature geoObject) (Zone, error) {
 		}
 		zone.Layers = append(zone.Layers, layers...)
 	}
+	if isED318 {
+		return zone, nil
+	}
+	for i := range zone.Layers {
+		if err := r.followMapLines(&zone.Layers[i]); err != nil {
+			return zone, err
+		}
+	}
 	return zone, nil
 }
 

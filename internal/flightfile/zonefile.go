@@ -67,6 +67,8 @@ type zoneReader struct {
 	ZoneFile
 	// cautions lists the zones, by position, that each caution applies to.
 	cautions map[caution][]int
+	// addedCorners counts those that followMapLines has put into the file's edges.
+	addedCorners int
 }
 
 // add finishes the zone that is being read, or names it in the error that reading it gave.
