@@ -15,6 +15,7 @@ import (
 	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/ingest"
 	"github.com/fleetline/fleetline/internal/store/dbtest"
+	"github.com/fleetline/fleetline/model"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
@@ -88,6 +89,26 @@ func TestSeedingAgainAddsNothingAndTheTourTellsWhatIsThere(t *testing.T) {
 	s.seed(t)
 	if later := s.liveRoutes(t); len(later) != len(routes) || slices.Contains(later, routes[0]) {
 		t.Errorf("once the scene had passed, seeding left %d routes in place of %d new ones", len(later), len(routes))
+	}
+}
+
+type renamedModel struct{ model.Embedder }
+
+func (renamedModel) Identity() string { return "another-model" }
+
+func TestSeedingFollowsAChangeOfModel(t *testing.T) {
+	parts := seeded(t).Parts
+	parts.Embedder = renamedModel{parts.Embedder}
+	services, err := app.NewServices(t.Context(), parts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := app.SeedDemo(t.Context(), services); err != nil {
+		t.Fatal(err)
+	}
+	status, err := services.Search.Status(t.Context(), demo.Viewer)
+	if err != nil || status.EmbeddingModel != "another-model" || status.Pending != 0 || status.Claims == 0 {
+		t.Errorf("status %+v, error %v", status, err)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/fleetline/fleetline/internal/flightfile"
 	"github.com/fleetline/fleetline/internal/ingest"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/memory/search"
 )
 
 const inventedNote = "(Invented for the demo.)"
@@ -18,8 +19,11 @@ const inventedNote = "(Invented for the demo.)"
 // Seed fills the demo tenant, and reports what it ingested. Running it again duplicates nothing:
 // each write either has a fixed idempotency key or names the same thing as before.
 func (c Cast) Seed(ctx context.Context) (ingest.Summary, error) {
-	manual := ingest.Tree{Files: docs.Pages, Collection: "demo:manual"}
-	ingested, err := ingest.Sync(ctx, c(memoryProject, "librarian", scope.Read, scope.Ingest), manual)
+	librarian := c(memoryProject, "librarian", scope.Read, scope.Ingest)
+	if err := adoptServerModel(ctx, librarian); err != nil {
+		return ingest.Summary{}, fmt.Errorf("move the demo to this server's model: %w", err)
+	}
+	ingested, err := ingest.Sync(ctx, librarian, ingest.Tree{Files: docs.Pages, Collection: "demo:manual"})
 	if err != nil {
 		return ingested, fmt.Errorf("ingest the manual: %w", err)
 	}
@@ -29,6 +33,16 @@ func (c Cast) Seed(ctx context.Context) (ingest.Summary, error) {
 		}
 	}
 	return ingested, nil
+}
+
+// adoptServerModel lets a demo that was first seeded offline carry on once the model has been fetched.
+func adoptServerModel(ctx context.Context, librarian client.Client) error {
+	for {
+		step, err := client.Post[search.Reembedding](ctx, librarian, "/v1/reembed", nil)
+		if err != nil || step.Done {
+			return err
+		}
+	}
 }
 
 func (c Cast) director() client.Client {
