@@ -56,14 +56,14 @@ func extendRoute(cmd *cobra.Command, routeID, path string) error {
 	}
 	printNotes(cmd, mission.Notes)
 
-	// An extension takes only the file's shape. The vehicle and the rest stay as they were filed.
-	shape, err := client.Decode[airspace.Shape](wire.Marshal(mission.Request))
+	// An extension takes the file's shape and the doubt in its times. The vehicle and the ground stay as they were filed.
+	onward, err := client.Decode[airspace.ExtendRequest](wire.Marshal(mission.Request))
 	if err != nil {
 		return err
 	}
 	const samePlaceMM = 1000
-	if end != nil && shape.Waypoints[0].Point().Ground.DistanceMM(end.Point().Ground) < samePlaceMM {
-		shape.Waypoints = shape.Waypoints[1:]
+	if end != nil && onward.Waypoints[0].Point().Ground.DistanceMM(end.Point().Ground) < samePlaceMM {
+		onward.Waypoints = onward.Waypoints[1:]
 	}
-	return sendForRoute(cmd, api, pathTo("routes", routeID)+"/extend", shape)
+	return sendForRoute(cmd, api, pathTo("routes", routeID)+"/extend", onward)
 }

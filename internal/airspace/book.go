@@ -3,6 +3,7 @@ package airspace
 import (
 	"crypto/rand"
 	"errors"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -24,7 +25,8 @@ func (s *Service) book(tx Tx, caller scope.Caller, d *decision, retries int) (Ro
 	}
 	// The clock is read after the sky, so a route is always stamped later than those that it saw.
 	record := d.record(s.Now())
-	record.Tiles = geometry.Tiles(d.holds)
+	// An extension holds only what is still ahead, but once overdue it blocks all of its path.
+	record.Tiles = slices.Compact(slices.Sorted(slices.Values(slices.Concat(record.Tiles, geometry.Tiles(d.holds)))))
 	route := &record.Route
 	route.DueAt = record.Flight.LatestEnd()
 	route.Overdue, route.RetryCount = false, &retries

@@ -1,6 +1,7 @@
 package airspace
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -14,9 +15,10 @@ import (
 // has may be repeated at the start. What is left out stays as it was filed.
 type ExtendRequest struct {
 	Shape
-	Weather        *Weather `json:"weather,omitzero"`
-	AllowManeuvers *bool    `json:"allow_maneuvers,omitzero"`
-	UseMemory      *bool    `json:"use_memory,omitzero"`
+	TimeUncertaintyS *float64 `json:"time_uncertainty_s,omitzero" doc:"Raises the whole route's. A lower one changes nothing."`
+	Weather          *Weather `json:"weather,omitzero"`
+	AllowManeuvers   *bool    `json:"allow_maneuvers,omitzero"`
+	UseMemory        *bool    `json:"use_memory,omitzero"`
 }
 
 // Extend lengthens a committed or active route. All that is still to be flown is proved again and
@@ -31,12 +33,14 @@ func (s *Service) Extend(ctx context.Context, caller scope.Caller, key, routeID 
 		if err != nil {
 			return proposal{}, err
 		}
+		if booked.Route.Overdue {
+			// An extension would free the path that the vehicle may still be anywhere on.
+			return proposal{}, fault.New(fault.Conflict, "wrong_state",
+				"cannot extend a flight that is overdue; it blocks its whole path until it is completed, so complete it once the vehicle has landed").
+				With("state", Active)
+		}
 		p, err := request.proposal(booked)
 		p.terms.EnergyPct, p.terms.ProvedFrom = booked.EnergyPct, s.Now()
-		// An overdue vehicle has yet to fly what lies between its booked end and now.
-		if booked.Route.Overdue {
-			p.terms.ProvedFrom = booked.Route.DueAt
-		}
 		return p, err
 	}
 	return once.Do(ctx, s.Store, call, func() (Route, error) { return s.settle(ctx, caller, call, propose, true) })
@@ -47,7 +51,8 @@ func (r ExtendRequest) proposal(booked RouteRecord) (proposal, error) {
 	filing.Weather = valueOr(r.Weather, filing.Weather)
 	filing.AllowManeuvers = valueOr(r.AllowManeuvers, filing.AllowManeuvers)
 	filing.UseMemory = valueOr(r.UseMemory, filing.UseMemory)
-	if err := filing.Weather.check(); err != nil {
+	filing.TimeUncertaintyS = max(filing.TimeUncertaintyS, valueOr(r.TimeUncertaintyS, 0))
+	if err := cmp.Or(filing.Weather.check(), checkUncertainty(r.TimeUncertaintyS)); err != nil {
 		return proposal{}, err
 	}
 	if r.AltitudeReference == "" {

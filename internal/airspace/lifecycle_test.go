@@ -10,6 +10,7 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/app/apptest"
+	"github.com/fleetline/fleetline/internal/flightfile"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 
@@ -150,4 +151,39 @@ func TestVolumesExtendVolumes(t *testing.T) {
 	s.verifiedExport(apptest.Post[airspace.Route](t, s.kestrel, "/v1/routes/"+booked.RouteID+"/extend", more))
 	s.blocked(s.orbital, rigid(here.hovering(0, 0, 20)), rules.Separation)
 	s.blocked(s.orbital, rigid(there.hovering(0, 0, 20)), rules.Separation)
+}
+
+func TestAnOverdueFlightCannotFreeItsPathByAnExtension(t *testing.T) {
+	s, here := newSky(t), site{10, 10}
+	lost := s.do(s.kestrel, "activate", s.book(s.kestrel, here.crossing(0, 100)))
+	s.advanceTo(60)
+	onward := airspace.ExtendRequest{Shape: request(here.at(0, 2000, 100, 200)).Shape}
+	s.refused(http.StatusConflict, "wrong_state", s.kestrel, "/v1/routes/"+lost.RouteID+"/extend", onward)
+	s.blocked(s.orbital, rigid(later(here.crossing(90, 100), 2*time.Minute)), rules.Separation)
+
+	fromNow := flightfile.Period{Start: s.Now()}
+	if added := s.addZone(flightfile.Layer{Outline: here.square(50)}, fromNow); len(added.Affected) != 1 {
+		t.Errorf("a new zone on its path affected %+v", added.Affected)
+	}
+}
+
+func TestAnExtendedFlightThatIsOverdueBlocksWhereItBegan(t *testing.T) {
+	s, here := newSky(t), site{10, 10}
+	long := s.do(s.kestrel, "activate", s.book(s.kestrel, request(here.at(0, 0, 100, 0), here.at(0, 60_000, 100, 3000))))
+	s.advanceTo(2990)
+	onward := airspace.ExtendRequest{Shape: request(here.at(0, 61_000, 100, 3050)).Shape}
+	apptest.Post[airspace.Route](t, s.kestrel, "/v1/routes/"+long.RouteID+"/extend", onward)
+	s.advanceTo(3600)
+	s.blocked(s.orbital, rigid(later(here.hovering(0, 0, 100), 2*time.Hour)), rules.Separation)
+}
+
+func TestAnExtensionRaisesTheTimeUncertaintyAndNeverLowersIt(t *testing.T) {
+	s, here := newSky(t), site{10, 10}
+	booked := s.book(s.kestrel, here.crossing(0, 100))
+	for i, uncertaintyS := range []float64{100, 1} {
+		northM := 1000 * float64(i+1)
+		onward := airspace.ExtendRequest{Shape: request(here.at(0, northM, 100, northM/10)).Shape, TimeUncertaintyS: &uncertaintyS}
+		s.verifiedExport(apptest.Post[airspace.Route](t, s.kestrel, "/v1/routes/"+booked.RouteID+"/extend", onward))
+		s.blocked(s.orbital, rigid(later(here.crossing(90, 100), -95*time.Second)), rules.Separation)
+	}
 }

@@ -70,13 +70,12 @@ func (p proposal) checkDeparture(under policy.Policy, now time.Time) error {
 	late, horizon := seconds(under.LateDepartureS), seconds(under.BookingHorizonS)
 	switch {
 	case p.extends():
-		if now.Sub(p.base.Route.DueAt) > late {
-			return fault.New(fault.Conflict, "wrong_state", "the route ended over %s ago; complete it and plan a new one", late)
-		}
+		return nil
 	case now.Sub(departure) > late:
-		return fault.Field(field, "is %s, which is over %s ago", departure.Format(time.RFC3339), late)
+		return fault.Field(field, "is %s, which is over %g minutes ago; file a later departure, as --depart does for a file",
+			departure.Format(time.RFC3339), late.Minutes())
 	case departure.Sub(now) > horizon:
-		return fault.Field(field, "is %s, which is over %g days ahead", departure.Format(time.RFC3339), horizon.Hours()/24)
+		return fault.Field(field, "is %s, which is over %g days ahead; file it nearer the time", departure.Format(time.RFC3339), horizon.Hours()/24)
 	}
 	return nil
 }

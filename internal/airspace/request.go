@@ -1,6 +1,7 @@
 package airspace
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -50,6 +51,10 @@ func (w Weather) check() error {
 	return wire.CheckRanges("weather.", wire.Between("wind_kn", w.WindKn, 0, 200), wire.Between("wind_from_deg", w.WindFromDeg, 0, 360))
 }
 
+func checkUncertainty(givenS *float64) error {
+	return wire.CheckRanges("", wire.BetweenIfGiven("time_uncertainty_s", givenS, minTimeUncertaintyS, flight.MaxTimeUncertainty.Seconds()))
+}
+
 // filing checks all of the request that can be checked without a clock or a database.
 func (r PlanRequest) filing() (filing Filing, err error) {
 	filing = Filing{
@@ -70,13 +75,8 @@ func (r PlanRequest) filing() (filing Filing, err error) {
 	if filing.Region, err = wire.Label("region", r.Region, flight.MaxNameBytes); err != nil {
 		return filing, err
 	}
-	err = wire.CheckRanges("",
-		wire.Between("time_uncertainty_s", filing.TimeUncertaintyS, minTimeUncertaintyS, flight.MaxTimeUncertainty.Seconds()),
-		wire.BetweenIfGiven("ground_alt_m", r.GroundAltM, flight.LowestAltM, flight.HighestAltM))
-	if err != nil {
-		return filing, err
-	}
-	if err := r.Weather.check(); err != nil {
+	groundErr := wire.CheckRanges("", wire.BetweenIfGiven("ground_alt_m", r.GroundAltM, flight.LowestAltM, flight.HighestAltM))
+	if err := cmp.Or(checkUncertainty(r.TimeUncertaintyS), groundErr, r.Weather.check()); err != nil {
 		return filing, err
 	}
 	if filing.Filed, err = r.placed(); err != nil {

@@ -115,3 +115,14 @@ func TestRacersInDifferentCellsShareOneCorridor(t *testing.T) {
 		t.Errorf("%d routes entered a corridor for 3", len(booked))
 	}
 }
+
+func TestAnOverdueFlightKeepsItsPlaceInACorridor(t *testing.T) {
+	s, here := newSky(t), site{10, 10}
+	apptest.Post[airspace.CorridorAdded](t, s.Admin, "/v1/corridors", corridorOver(here, 1))
+	lost := s.do(s.kestrel, "activate", s.book(s.kestrel, here.crossing(0, 20)))
+	s.advanceTo(600)
+	wellAbove := rigid(later(here.crossing(0, 100), time.Hour))
+	s.blocked(s.orbital, wellAbove, rules.CorridorCapacity)
+	s.do(s.kestrel, "complete", lost)
+	s.book(s.orbital, wellAbove)
+}

@@ -156,8 +156,12 @@ func (s *Service) warnAffected(ctx context.Context, tx Tx, caller scope.Caller, 
 		if project != "" && route.Project != project {
 			continue
 		}
+		ahead := route.Flight.Remaining(now.UnixMilli())
+		if overdue := now.After(route.Flight.LatestEnd()); overdue {
+			ahead = route.Flight.AnywhereAt(now.UnixMilli())
+		}
 		for _, zone := range zones {
-			entry, enters := zone.Placed.Entry(route.Flight.Remaining(now.UnixMilli()))
+			entry, enters := zone.Placed.Entry(ahead)
 			if !enters {
 				continue
 			}

@@ -85,6 +85,13 @@ func (f Flight) Delayed(delayMS int64) Flight {
 	return delayed
 }
 
+// AnywhereAt is the flight of a vehicle that may be at any point of it at a time.
+func (f Flight) AnywhereAt(timeMS int64) Flight {
+	anywhere := f.Delayed(timeMS - f.StartMS())
+	anywhere.UncertaintyMS = f.EndMS() - f.StartMS()
+	return anywhere
+}
+
 // CheckSize refuses a flight that is too long in space or in time.
 func (f Flight) CheckSize() error {
 	if lengthM := f.Path.LengthMM() / 1000; lengthM > MaxLengthM {

@@ -172,11 +172,6 @@ func geozones(terms Terms, f flight.Flight, structures []Structure) Result {
 }
 
 func corridorCapacity(f flight.Flight, sky Sky) (Result, []CorridorSlot) {
-	isFull := func(slot CorridorSlot) bool {
-		return slices.ContainsFunc(sky.CorridorUse, func(use CorridorUse) bool {
-			return use.CorridorID == slot.CorridorID && use.Slot == slot.Slot && use.Used >= slot.Capacity
-		})
-	}
 	var witnesses []Witness
 	var used []CorridorSlot
 	for _, structure := range sky.Structures {
@@ -184,7 +179,12 @@ func corridorCapacity(f flight.Flight, sky Sky) (Result, []CorridorSlot) {
 			continue
 		}
 		slots := structure.Slots(f)
+		if slots == nil {
+			continue
+		}
 		used = append(used, slots...)
+		overdue := sky.overdueThrough(structure)
+		isFull := func(slot CorridorSlot) bool { return sky.used(slot)+overdue >= slot.Capacity }
 		if i := slices.IndexFunc(slots, isFull); i >= 0 {
 			entry, _ := structure.entryInSlot(f, slots[i].Slot)
 			witnesses = append(witnesses, structure.witness(entry))

@@ -66,6 +66,28 @@ type CorridorUse struct {
 	Used       int64  `json:"used"`
 }
 
+func (s Sky) used(slot CorridorSlot) int64 {
+	for _, use := range s.CorridorUse {
+		if use.CorridorID == slot.CorridorID && use.Slot == slot.Slot {
+			return use.Used
+		}
+	}
+	return 0
+}
+
+// overdueThrough counts the overdue neighbours that may be in a corridor, whatever the time.
+func (s Sky) overdueThrough(corridor Structure) (count int64) {
+	for _, neighbour := range s.Neighbours {
+		if !neighbour.Overdue {
+			continue
+		}
+		if _, enters := corridor.Entry(neighbour.Flight); enters {
+			count++
+		}
+	}
+	return count
+}
+
 // Bars reports whether the structure is a zone that a project may not enter.
 func (s Structure) Bars(project string) bool {
 	return s.Kind == Zone && !slices.Contains(s.AuthorisedProjects, project)
