@@ -38,6 +38,9 @@ func EarliestDeparture(p policy.Policy, terms Terms, f flight.Flight, sky Sky) (
 				return time.Time{}, false // waiting cannot mend it
 			}
 		}
+		if slices.ContainsFunc(blockers, func(w Witness) bool { return w.lasting }) {
+			return time.Time{}, false
+		}
 	}
 	return time.Time{}, false
 }

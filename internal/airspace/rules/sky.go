@@ -137,7 +137,7 @@ func (s Structure) witness(approach geometry.Approach) Witness {
 	witness := witnessOf(approach)
 	witness.Name = s.Name
 	if s.Kind == Zone {
-		witness.ZoneID = s.ID
+		witness.ZoneID, witness.lasting = s.ID, len(s.Periods) == 0
 	} else {
 		witness.CorridorID = s.ID
 	}

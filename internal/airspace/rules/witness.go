@@ -31,6 +31,8 @@ type Witness struct {
 	approach geometry.Approach
 	// meets repeats the failed test on a part of the flight. It is nil where no maneuver could help.
 	meets func(part flight.Flight) bool
+	// lasting means that what was met is there at any later time too.
+	lasting bool
 }
 
 // Approach is the unrounded meeting behind a witness that has just been found.
@@ -51,7 +53,7 @@ func witnessOf(approach geometry.Approach) Witness {
 
 func (n Neighbour) witness(approach geometry.Approach) Witness {
 	witness := witnessOf(approach)
-	witness.RouteID, witness.Overdue = n.RouteID, n.Overdue
+	witness.RouteID, witness.Overdue, witness.lasting = n.RouteID, n.Overdue, n.Overdue
 	witness.Lat, witness.Lon = flight.Round(witness.Lat, roughDecimals), flight.Round(witness.Lon, roughDecimals)
 	witness.AltM = math.Round(witness.AltM)
 	return witness
