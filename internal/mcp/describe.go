@@ -69,7 +69,7 @@ func (d memoryData) readHeadline(action string) string {
 	case action == "lookup", d.Claims != nil:
 		return fmt.Sprintf("Claims: %d.", len(d.Claims))
 	case action == "get" && d.Chunk == nil && d.Claim == nil && d.Conflict == nil:
-		return "Nothing has that id. For a claim's id, give kind=claim."
+		return "Nothing has that id. For a conflict's id, give kind=conflict."
 	default:
 		return fmt.Sprintf("The result of %s:", action)
 	}

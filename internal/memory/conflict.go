@@ -19,6 +19,7 @@ const (
 
 // The ways in which a conflict closes.
 const (
+	ResolvedByExpiry    = "claims_expired"
 	resolvedByReview    = "reviewed"
 	resolvedByAgreement = "claims_agree"
 	dismissedUnderV2    = "no_v2_incompatibility_at_reconciliation"
@@ -52,6 +53,7 @@ type Conflict struct {
 	Rationale        string        `json:"rationale"`
 	Revision         int64         `json:"revision"`
 	LastSeenAt       time.Time     `json:"last_seen_at"`
+	LapsesAt         *time.Time    `json:"lapses_at,omitzero" doc:"When so many of its claims will have expired that it closes by itself."`
 	ResolvedAt       *time.Time    `json:"resolved_at"`
 	ResolvedBy       Optional      `json:"resolved_by" nullable:"true"`
 	ResolutionKind   Optional      `json:"resolution_kind" nullable:"true"`
@@ -84,6 +86,7 @@ type ConflictEvent struct {
 	RulebookVersion int64         `json:"rulebook_version"`
 	ResolutionKind  string        `json:"resolution_kind,omitzero"`
 	Reason          string        `json:"reason,omitzero"`
+	LapsesAt        *time.Time    `json:"lapses_at,omitzero"`
 	Joined          []ID          `json:"joined,omitempty"`
 	Left            []ID          `json:"left,omitempty"`
 }

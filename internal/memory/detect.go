@@ -50,8 +50,7 @@ func (p Position) end() time.Time {
 }
 
 // start takes an undated claim to speak from when it was recorded, so that it
-// does not dispute what had expired by then. No verdict depends on the clock,
-// and so none needs a background job to revisit it.
+// does not dispute what had expired by then.
 func (p Position) start() time.Time {
 	switch {
 	case p.ValidFrom != nil:

@@ -113,14 +113,7 @@ func (d Draft) statement(id ID, actor, privacyTier string, at time.Time) Stateme
 }
 
 // keywords are words that find the claim, besides those of its text.
-func (d Draft) keywords() string {
-	value := string(d.Value)
-	// A string's quotes and escapes are not part of what it says.
-	if d.Value.Kind() == '"' {
-		_ = wire.Unmarshal(d.Value, &value)
-	}
-	return d.Subject + " " + d.Predicate + " " + value
-}
+func (d Draft) keywords() string { return d.Subject + " " + d.Predicate + " " + plainValue(d.Value) }
 
 // checkSupport refuses a citation that does not describe its chunk as it is now.
 func checkSupport(ctx context.Context, reader Reader, statement Statement) error {

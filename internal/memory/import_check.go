@@ -130,10 +130,13 @@ func (c *ConflictRecord) check() error {
 			return fault.Field(prefix+"revision", "must be revision %d of conflict %s", i+1, c.ID)
 		case !known || state != change.State:
 			return fault.Field(prefix+"type", "%q does not go with the state %q", change.Type, change.State)
+		case change.LapsesAt != nil && change.State != Open:
+			return fault.Field(prefix+"lapses_at", "belongs only to an open conflict")
 		case !change.applyTo(members):
 			return fault.Field(prefix+"joined", "and left must each change who is a member")
 		}
-		if err := cmp.Or(checkAuthor(prefix, change.Actor, change.At, since), checkReasonSize(prefix, change.Reason)); err != nil {
+		if err := cmp.Or(checkAuthor(prefix, change.Actor, change.At, since), checkReasonSize(prefix, change.Reason),
+			checkYear(prefix+"lapses_at", change.LapsesAt)); err != nil {
 			return err
 		}
 		since = change.At

@@ -80,18 +80,6 @@ func (e *edit) retract(ctx context.Context, id ID, reason string) error {
 	return e.settleWithout(ctx, claim)
 }
 
-func (e *edit) forget(ctx context.Context, id ID, reason string) error {
-	claim, err := e.ownClaim(ctx, id)
-	if err != nil || claim.State == Forgotten {
-		return err
-	}
-	e.tx.EraseClaim(id)
-	if err := e.changeClaim(claim.standing(), ClaimEvent{Type: ClaimForgotten, State: Forgotten, Reason: reason}); err != nil {
-		return err
-	}
-	return e.settleWithout(ctx, claim)
-}
-
 // settleWithout judges the key that a claim has left. That also erases the
 // key's consensus, from which a forgotten value could be guessed.
 func (e *edit) settleWithout(ctx context.Context, claim Claim) error {

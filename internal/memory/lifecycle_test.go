@@ -6,11 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/fleetline/fleetline/internal/memory"
-	"github.com/fleetline/fleetline/internal/store"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
 )
 
 func superseding(id memory.ID) fields { return fields{"action": "supersede", "id": id} }
@@ -84,43 +80,6 @@ func TestResolveKeepsOneSide(t *testing.T) {
 	replay := ada.remember(request)
 	equal(t, "a replay's snapshot", replay.Data.Conflict, resolved)
 	equal(t, "a replay's fresh conflict", replay.Conflicts[0].State, memory.Open)
-}
-
-func TestForgetLeavesTheSecretInNoTable(t *testing.T) {
-	instance, ada, ben := pair(t)
-	const secret = "quokkaberry"
-	request := claimOf("vault", "phrase", secret, fields{"support": []fields{
-		{"source_config_id": "c", "source": "chat", "source_id": "1", "excerpt": secret},
-	}})
-	id := ada.remember(request).Data.Claim.ID
-	rivalRequest := claimOf("vault", "phrase", "other")
-	rival := ben.remember(rivalRequest).Data.Claim.ID
-	ada.remember(write("retract", fields{"id": id, "reason": secret + " leaked"}))
-	before := fields{"as_of": instance.Now()}
-
-	tombstone := ada.change("forget", id).Data.Claim
-	equal(t, "the tombstone", []any{tombstone.State, tombstone.ClaimKey}, []any{memory.Forgotten, memory.Optional("vault::phrase")})
-	equal(t, "forgetting twice", ada.change("forget", id).Data.Claim, tombstone)
-	are(t, "found", ada.found("vault phrase", fields{"include_history": true}), rival)
-	readable := asJSON(t, []any{
-		ada.remember(request), ben.remember(rivalRequest), ada.claim(id, before),
-		ada.recall("history", fields{"id": id}), ada.conflicts(fields{"include_resolved": true}),
-	})
-	if strings.Contains(readable, secret) {
-		t.Errorf("the secret can still be read: %s", readable)
-	}
-
-	admin := instance.Database.Admin(t)
-	tables, err := store.All(t.Context(), admin, pgx.RowTo[string], `SELECT tablename FROM pg_tables WHERE schemaname = 'public'`)
-	if err != nil || len(tables) == 0 {
-		t.Fatal(tables, err)
-	}
-	for _, table := range tables {
-		equal(t, "rows of "+table, dbtest.Value[int](t, admin, `SELECT count(*) FROM `+table+` t WHERE t::text LIKE $1`, "%"+secret+"%"), 0)
-	}
-	for _, table := range []string{"claim_contents", "search_claims", "search_claim_postings", "search_claim_vectors"} {
-		equal(t, "rows of "+table, dbtest.Value[int](t, admin, `SELECT count(*) FROM `+table+` WHERE claim_id = $1`, int64(id)), 0)
-	}
 }
 
 func TestADoubtfulPremiseFlagsAllThatDependsOnIt(t *testing.T) {

@@ -68,6 +68,7 @@ func newInquiry(caller scope.Caller, request RecallRequest, now time.Time) (inqu
 		q.at = asStored(q.AsOf).Add(time.Nanosecond)
 		q.view.AsOf = q.at
 	}
+	q.view.LapsedBy = q.at
 	if q.Action == "history" {
 		q.limit = maxLimit
 	}

@@ -153,8 +153,9 @@ func (s *Service) write(ctx context.Context, caller scope.Caller, request Rememb
 
 // report reads the reply to a write that has committed.
 func (s *Service) report(ctx context.Context, caller scope.Caller, action, idempotencyKey string, done outcome) (Result, error) {
-	then := reading{Reader: s.Store.Glance(caller, View{AsOf: done.At}), at: done.At}
-	now := reading{Reader: s.Store.Glance(caller, View{}), at: s.Now()}
+	then := reading{Reader: s.Store.Glance(caller, View{AsOf: done.At, LapsedBy: done.At}), at: done.At}
+	at := s.Now()
+	now := reading{Reader: s.Store.Glance(caller, View{LapsedBy: at}), at: at}
 	rules, err := rulesOf(ctx, now, caller)
 	if err != nil {
 		return Result{}, err

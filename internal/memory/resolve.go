@@ -50,6 +50,8 @@ func (e *edit) openCase(ctx context.Context, id ID, expectedRevision int64) (Cas
 		return Case{}, nil, fault.New(fault.Conflict, "conflict_not_open", "conflict %s was judged again, as conflict %s", id, conflict.ReplacedBy)
 	case conflict.State != Open:
 		return Case{}, nil, fault.New(fault.Conflict, "conflict_not_open", "conflict %s is already %s", id, conflict.State)
+	case lapsed(conflict.LapsesAt, e.now):
+		return Case{}, nil, fault.New(fault.Conflict, "conflict_not_open", "conflict %s is already resolved: its claims have expired", id)
 	}
 	positions, cases, err := e.tx.Docket(ctx, conflict.keys(conflict.Subject))
 	if err != nil {

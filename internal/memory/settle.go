@@ -43,6 +43,7 @@ func (e *edit) hear(ctx context.Context, key Key, reconciling ID) (map[string]ru
 	if h.positions, h.cases, err = e.tx.Docket(ctx, keys); err != nil {
 		return nil, err
 	}
+	h.positions = unexpired(h.positions, e.now)
 
 	rulings := map[string]ruling{}
 	var formerAliases []Key
@@ -77,6 +78,11 @@ func (h hearing) audiences() []string {
 func (h hearing) rule(audience string) (r ruling, err error) {
 	members := h.judge.members(h.positions, audience)
 	cases := slices.DeleteFunc(slices.Clone(h.cases), func(c Case) bool { return c.PrivateTo != audience })
+	for i := range cases {
+		if cases[i], err = h.recordLapse(cases[i]); err != nil {
+			return r, err
+		}
+	}
 	needsSuccessor := func(c Case) bool { return c.State == Open || c.ID == h.reconciling }
 	switch {
 	case len(cases) == 1 && cases[0].equal(h.judge):
@@ -100,6 +106,7 @@ func (h hearing) advance(conflict Case, members []ID) (Case, error) {
 	change := ConflictEvent{
 		Type: ConflictUpdated, State: Open,
 		Joined: without(members, conflict.Members), Left: without(conflict.Members, members),
+		LapsesAt: h.lapseOf(members, conflict.PrivateTo),
 	}
 	switch {
 	case len(members) == 0 && conflict.State != Open:
@@ -128,7 +135,7 @@ func (h hearing) beginLineage(audience string, replaced []Case, members []ID) (C
 			h.Resolved = append(h.Resolved, old.ID)
 		}
 	}
-	change := ConflictEvent{Type: ConflictOpened, State: Open, Joined: members}
+	change := ConflictEvent{Type: ConflictOpened, State: Open, Joined: members, LapsesAt: h.lapseOf(members, audience)}
 	if len(members) == 0 {
 		conflict.State = Dismissed
 		change = ConflictEvent{Type: ConflictDismissed, State: Dismissed, ResolutionKind: dismissedUnderV2}

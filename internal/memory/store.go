@@ -29,6 +29,8 @@ type Store interface {
 type View struct {
 	// AsOf, if set, hides all later changes.
 	AsOf time.Time
+	// LapsedBy, if set, shows as closed the conflicts that expiry had ended by then, which only the next write records.
+	LapsedBy time.Time
 	// Everyone shows other agents' private claims and conflicts too.
 	Everyone bool
 }
@@ -109,7 +111,14 @@ type Case struct {
 	State     ConflictState
 	Revision  int64
 	UpdatedAt time.Time
+	LapsesAt  *time.Time
 	Members   []ID // in order
+}
+
+// Subject is a claim or a conflict, with the only agent who may see it, if there is one.
+type Subject struct {
+	ID        ID
+	PrivateTo string
 }
 
 // Tx changes one project. Its reads see its own writes.
@@ -133,6 +142,8 @@ type Tx interface {
 	ChangeClaim(key string, change ClaimEvent) error
 	// EraseClaim deletes all that a claim said, and its entry in the search index.
 	EraseClaim(id ID)
+	// EraseReasons deletes the reasons that may quote a claim, and returns what they were given for.
+	EraseReasons(ctx context.Context, id ID) ([]Subject, error)
 	IndexClaim(ctx context.Context, statement Statement, prepared search.PreparedClaim) error
 	HideClaim(id ID, at time.Time)
 

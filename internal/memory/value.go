@@ -37,6 +37,15 @@ func checkValue(value wire.Raw) (wire.Raw, error) {
 	return value, err
 }
 
+// plainValue drops a string's quotes and escapes, which are not part of what it says.
+func plainValue(value wire.Raw) string {
+	plain := string(value)
+	if value.Kind() == '"' {
+		_ = wire.Unmarshal(value, &plain)
+	}
+	return plain
+}
+
 // ValueDigest is equal for values that mean the same, and empty for a claim that is not compared.
 func (s Statement) ValueDigest() []byte {
 	if !s.Comparable() {

@@ -146,10 +146,22 @@ CREATE TABLE IF NOT EXISTS conflict_versions (
     changed_at       timestamptz NOT NULL,
     rulebook_version int8 NOT NULL,
     resolution_kind  text NOT NULL,
-    reason           text NOT NULL,
+    lapses_at        timestamptz, -- when expiry alone will have left no clash
     joined_ids       int8[] NOT NULL,
     left_ids         int8[] NOT NULL,
     CONSTRAINT conflict_versions_pkey PRIMARY KEY (tenant, project, conflict_id, revision)
+);
+
+-- Why a reviewer resolved a conflict. It may quote any member, so it is forgotten along with one.
+CREATE TABLE IF NOT EXISTS conflict_reasons (
+    tenant      text NOT NULL,
+    project     text NOT NULL,
+    conflict_id int8 NOT NULL,
+    revision    int8 NOT NULL,
+    event_id    uuid NOT NULL,
+    salt        text NOT NULL,
+    reason      text NOT NULL,
+    PRIMARY KEY (conflict_id, tenant, project, revision)
 );
 
 -- Each conflict's latest version.
@@ -160,6 +172,7 @@ CREATE TABLE IF NOT EXISTS conflict_states (
     revision    int8 NOT NULL,
     state       text NOT NULL CHECK (state IN ('open', 'resolved', 'dismissed')),
     changed_at  timestamptz NOT NULL,
+    lapses_at   timestamptz,
     PRIMARY KEY (tenant, project, conflict_id)
 );
 

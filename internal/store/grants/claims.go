@@ -11,6 +11,7 @@ var claims = Matrix{
 	"claim_keys":           {Runtime: appendEdit, Audit: read, Ceremony: appendEdit},
 	"conflicts":            {Runtime: appendOnly, Audit: read, Ceremony: appendOnly},
 	"conflict_versions":    {Runtime: appendOnly, Audit: read, Ceremony: appendOnly},
+	"conflict_reasons":     {Runtime: appendErase, Audit: read, Ceremony: read},
 	"conflict_states":      {Runtime: appendEdit, Audit: read, Ceremony: appendEdit},
 	"conflict_members":     {Runtime: appendEdit, Audit: read, Ceremony: appendEdit},
 	"conflict_successions": {Runtime: appendOnly, Audit: read, Ceremony: appendOnly},

@@ -47,6 +47,7 @@ func PublishedViews() []View {
 		{"conflicts", sharedInside},
 		{"conflict_states", ofConflict},
 		{"conflict_versions", ofConflict},
+		{"conflict_reasons", ofConflict},
 		{"conflict_members", ofConflict},
 		{"conflict_successions", ofConflict},
 

@@ -46,12 +46,14 @@ func (r reader) Claims(ctx context.Context, filter memory.ClaimFilter) ([]memory
 	}
 	relations := ` FROM claim_versions v WHERE ` + own("v") + ` AND v.claim_id = c.id AND v.revision <= s.revision
 		AND v.related_to <> 0 ORDER BY v.revision`
+	state := `CASE WHEN s.state = 'disputed' AND EXISTS (SELECT 1 ` + r.memberships(hasLapsed) + `
+		AND m.claim_id = c.id AND k.private_to = c.private_to) THEN 'active' ELSE s.state END`
 	after := cmp.Or(filter.After, &memory.Mark{})
 	return store.All(ctx, r.q, scanClaim, `
 		SELECT c.id, c.project, c.kind, c.subject, c.predicate, c.claim_key, c.polarity, c.many_valued, c.confidence,
 			c.valid_from, c.valid_to, c.actor, c.private_to, c.created_at,
-			s.state, s.revision, s.superseded_by, s.changed_at, t.value_digest IS NOT NULL, `+content+`,
-			ARRAY(SELECT m.conflict_id `+r.openMemberships()+` AND m.claim_id = c.id ORDER BY k.detected_at),
+			`+state+`, s.revision, s.superseded_by, s.changed_at, t.value_digest IS NOT NULL, `+content+`,
+			ARRAY(SELECT m.conflict_id `+r.memberships(isOpen)+` AND m.claim_id = c.id ORDER BY k.detected_at),
 			ARRAY(SELECT v.relation`+relations+`), ARRAY(SELECT v.related_to`+relations+`)
 		FROM claims c`+r.joinState("claim", "c.id")+joinContent+`
 		WHERE `+r.visible("c")+onKey(filter.Subject, filter.Predicates)+
@@ -126,7 +128,7 @@ func (r reader) Counts(ctx context.Context, now time.Time) (counts memory.Counts
 		(SELECT count(*) FROM claims c`+r.joinState("claim", "c.id")+`
 			WHERE `+r.visible("c")+` AND `+wholeProject+` AND `+isCurrent+` AND (c.valid_to IS NULL OR c.valid_to > @now)),
 		(SELECT count(*) FROM conflicts k`+r.joinState("conflict", "k.id")+`
-			WHERE `+r.visible("k")+` AND s.state = 'open' AND `+r.isLive()+`)`, r.args(pgx.NamedArgs{"now": now})).
+			WHERE `+r.visible("k")+` AND `+isOpen+` AND `+r.isLive()+`)`, r.args(pgx.NamedArgs{"now": now})).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&counts.CurrentClaims, &counts.OpenConflicts) })
 	err = r.q.Send(ctx, &batch)
 	return counts, err

@@ -10,7 +10,17 @@ import (
 	"github.com/fleetline/fleetline/internal/store"
 )
 
+// These hold for the revision s of a conflict.
+const (
+	hasLapsed = `coalesce(s.lapses_at <= @lapsed_by, false)`
+	isOpen    = `s.state = 'open' AND NOT ` + hasLapsed
+)
+
 var (
+	// reasonOfVersion is the reason given for the row v of conflict_versions.
+	reasonOfVersion = `coalesce((SELECT w.reason FROM conflict_reasons w
+		WHERE ` + own("w") + ` AND w.conflict_id = v.conflict_id AND w.revision = v.revision), '')`
+
 	// isMember holds for the rows m of conflict_members that belong to conflict k at its revision s.
 	isMember = own("m") + ` AND m.conflict_id = k.id AND m.joined_revision <= s.revision
 		AND (m.left_revision IS NULL OR m.left_revision > s.revision)`
@@ -30,10 +40,10 @@ func (r reader) successor() string {
 
 func (r reader) isLive() string { return `NOT EXISTS ` + r.successor() }
 
-// openMemberships is the FROM and WHERE of the members m of open conflicts k.
-func (r reader) openMemberships() string {
+// memberships is the FROM and WHERE of the members m of the live conflicts k that are in a state.
+func (r reader) memberships(inState string) string {
 	return `FROM conflict_members m` + joinOne("conflicts", "k", own("k")+` AND k.id = m.conflict_id`) + r.joinState("conflict", "k.id") + `
-		WHERE ` + r.visible("k") + ` AND s.state = 'open' AND ` + isMember + ` AND ` + r.isLive()
+		WHERE ` + r.visible("k") + ` AND ` + inState + ` AND ` + isMember + ` AND ` + r.isLive()
 }
 
 func (r reader) Conflicts(ctx context.Context, filter memory.ConflictFilter) ([]memory.Conflict, error) {
@@ -45,7 +55,7 @@ func (r reader) Conflicts(ctx context.Context, filter memory.ConflictFilter) ([]
 	after := cmp.Or(filter.After, &memory.Mark{})
 	return store.All(ctx, r.q, scanConflict, `
 		SELECT `+lineageColumns+`, k.project, s.state, s.revision, s.changed_at,
-			v.rulebook_version, v.actor, v.resolution_kind, v.reason, coalesce(`+r.successor()+`, 0),
+			v.rulebook_version, v.actor, v.resolution_kind, `+reasonOfVersion+`, s.lapses_at, `+hasLapsed+`, coalesce(`+r.successor()+`, 0),
 			(SELECT count(*) FROM conflict_members m WHERE `+isMember+`), ARRAY(`+members+`)
 		FROM conflicts k`+r.joinState("conflict", "k.id")+
 		joinOne("conflict_versions", "v", own("v")+` AND v.conflict_id = k.id AND v.revision = s.revision`)+`
@@ -53,7 +63,7 @@ func (r reader) Conflicts(ctx context.Context, filter memory.ConflictFilter) ([]
 		when(filter.IDs != nil, "k.id = ANY(@ids)")+
 		when(filter.Subject != "", "k.subject = @subject")+
 		when(filter.Predicates != nil, "k.predicates && @predicates::text[]")+
-		when(filter.OpenOnly, "s.state = 'open'")+
+		when(filter.OpenOnly, isOpen)+
 		when(!filter.WithReplaced, r.isLive())+
 		when(filter.After != nil, "(s.changed_at, s.conflict_id) < (@after_at, @after_id)")+`
 		ORDER BY s.changed_at DESC, s.conflict_id DESC`+limit(filter.Limit),
@@ -66,10 +76,14 @@ func (r reader) Conflicts(ctx context.Context, filter memory.ConflictFilter) ([]
 func scanConflict(row pgx.CollectableRow) (c memory.Conflict, err error) {
 	var actor memory.Optional
 	var members []memory.ID
+	var lapsed bool
 	err = row.Scan(append(lineageFields(&c.Lineage), &c.Project, &c.State, &c.Revision, &c.LastSeenAt,
-		&c.RulebookVersion, &actor, &c.ResolutionKind, &c.ResolutionReason, &c.ReplacedBy, &c.MemberCount, &members)...)
+		&c.RulebookVersion, &actor, &c.ResolutionKind, &c.ResolutionReason, &c.LapsesAt, &lapsed, &c.ReplacedBy, &c.MemberCount, &members)...)
 	if c.State != memory.Open {
 		c.ResolvedAt, c.ResolvedBy = new(c.LastSeenAt), actor
+	}
+	if lapsed {
+		c.State, c.ResolutionKind, c.ResolvedAt = memory.Resolved, memory.ResolvedByExpiry, c.LapsesAt
 	}
 	c.Members = make([]memory.Claim, len(members))
 	for i, id := range members {
@@ -81,7 +95,7 @@ func scanConflict(row pgx.CollectableRow) (c memory.Conflict, err error) {
 func (r reader) ConflictEvents(ctx context.Context, conflictIDs []memory.ID) ([]memory.ConflictEvent, error) {
 	return store.All(ctx, r.q, pgx.RowToStructByPos[memory.ConflictEvent], `
 		SELECT v.event_id, v.type, v.conflict_id, v.revision, v.state, v.actor, v.changed_at,
-			v.rulebook_version, v.resolution_kind, v.reason, v.joined_ids, v.left_ids
+			v.rulebook_version, v.resolution_kind, `+reasonOfVersion+`, v.lapses_at, v.joined_ids, v.left_ids
 		FROM conflicts k JOIN conflict_versions v ON `+own("v")+` AND v.conflict_id = k.id
 		WHERE `+r.visible("k")+` AND k.id = ANY(@ids)`+r.byThen("v.changed_at")+` ORDER BY v.conflict_id, v.revision`,
 		r.args(pgx.NamedArgs{"ids": numbers(conflictIDs)}))
@@ -92,10 +106,10 @@ func (r reader) Attachments(ctx context.Context, claimIDs []memory.ID, chunkIDs 
 		return nil, nil
 	}
 	return store.All(ctx, r.q, pgx.RowToStructByPos[memory.Attachment], `
-		SELECT m.conflict_id, m.claim_id, '', '' `+r.openMemberships()+` AND m.claim_id = ANY(@claims)
+		SELECT m.conflict_id, m.claim_id, '', '' `+r.memberships(isOpen)+` AND m.claim_id = ANY(@claims)
 		UNION ALL
 		SELECT member.conflict_id, x.claim_id, x.chunk_id, x.sha256 FROM claim_citations x,
-			LATERAL (SELECT m.conflict_id `+r.openMemberships()+` AND m.claim_id = x.claim_id) member
+			LATERAL (SELECT m.conflict_id `+r.memberships(isOpen)+` AND m.claim_id = x.claim_id) member
 		WHERE `+own("x")+` AND x.chunk_id = ANY(@chunks)
 		ORDER BY 1, 2`,
 		r.args(pgx.NamedArgs{"claims": numbers(claimIDs), "chunks": chunkIDs}))

@@ -7,7 +7,9 @@ import (
 
 // Histories returns the tables that the audit compares with their events.
 func Histories() []store.History {
-	return []store.History{claims, claimContents, claimVersions, claimReasons, conflicts, conflictVersions, conflictSuccessions}
+	return []store.History{
+		claims, claimContents, claimVersions, claimReasons, conflicts, conflictVersions, conflictReasons, conflictSuccessions,
+	}
 }
 
 var (
@@ -37,7 +39,7 @@ var (
 	claimReasons = store.History{
 		Table: "claim_reasons", Key: []string{"claim_id", "revision"},
 		Columns:  []string{"project", "salt", "reason"},
-		ErasedBy: memory.ClaimForgotten,
+		ErasedBy: memory.ReasonsErased,
 	}
 
 	conflicts = store.History{
@@ -53,12 +55,17 @@ var (
 	conflictVersions = store.History{
 		Table: "conflict_versions", Key: []string{"conflict_id", "revision"},
 		Columns: []string{
-			"project", "type", "state", "actor", "changed_at", "rulebook_version", "resolution_kind", "reason", "joined_ids", "left_ids",
+			"project", "type", "state", "actor", "changed_at", "rulebook_version", "resolution_kind", "lapses_at", "joined_ids", "left_ids",
 		},
 		Drift: differences("conflict_states",
-			`SELECT project, conflict_id, revision, state, changed_at FROM conflict_states WHERE tenant = $1`,
-			`SELECT DISTINCT ON (project, conflict_id) project, conflict_id, revision, state, changed_at
+			`SELECT project, conflict_id, revision, state, changed_at, lapses_at FROM conflict_states WHERE tenant = $1`,
+			`SELECT DISTINCT ON (project, conflict_id) project, conflict_id, revision, state, changed_at, lapses_at
 			FROM conflict_versions WHERE tenant = $1 ORDER BY project, conflict_id, revision DESC`),
+	}
+	conflictReasons = store.History{
+		Table: "conflict_reasons", Key: []string{"conflict_id", "revision"},
+		Columns:  []string{"project", "salt", "reason"},
+		ErasedBy: memory.ReasonsErased,
 	}
 	conflictSuccessions = store.History{
 		Table: "conflict_successions", Key: []string{"conflict_id"},

@@ -48,7 +48,7 @@ func (w writer) Docket(ctx context.Context, keys []memory.Key) (positions []memo
 		WHERE `+own("s")+` AND s.claim_key = ANY(@keys) AND `+isCurrent+` AND t.value_digest IS NOT NULL
 		ORDER BY c.created_at, c.id`, args)
 	store.QueueAll(&batch, &cases, scanCase, `
-		SELECT `+lineageColumns+`, s.state, s.revision, s.changed_at,
+		SELECT `+lineageColumns+`, s.state, s.revision, s.changed_at, s.lapses_at,
 			ARRAY(SELECT m.claim_id FROM conflict_members m WHERE `+isMember+` ORDER BY 1)
 		FROM conflicts k`+w.joinState("conflict", "k.id")+`
 		WHERE `+own("k")+` AND k.claim_key = ANY(@keys) AND `+w.isLive(), args)
@@ -57,7 +57,7 @@ func (w writer) Docket(ctx context.Context, keys []memory.Key) (positions []memo
 }
 
 func scanCase(row pgx.CollectableRow) (c memory.Case, err error) {
-	err = row.Scan(append(lineageFields(&c.Lineage), &c.State, &c.Revision, &c.UpdatedAt, &c.Members)...)
+	err = row.Scan(append(lineageFields(&c.Lineage), &c.State, &c.Revision, &c.UpdatedAt, &c.LapsesAt, &c.Members)...)
 	return c, err
 }
 

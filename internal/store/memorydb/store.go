@@ -66,7 +66,9 @@ type reader struct {
 
 // args returns the named arguments of the caller and the view, with more.
 func (r reader) args(more pgx.NamedArgs) pgx.NamedArgs {
-	args := pgx.NamedArgs{"tenant": r.caller.Tenant, "project": r.caller.Project, "agent": r.caller.Agent, "as_of": r.view.AsOf}
+	args := pgx.NamedArgs{
+		"tenant": r.caller.Tenant, "project": r.caller.Project, "agent": r.caller.Agent, "as_of": r.view.AsOf, "lapsed_by": r.view.LapsedBy,
+	}
 	maps.Copy(args, more)
 	return args
 }

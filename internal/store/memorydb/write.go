@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/memory"
@@ -67,10 +68,27 @@ func (w writer) ChangeClaim(key string, e memory.ClaimEvent) error {
 }
 
 func (w writer) EraseClaim(id memory.ID) {
-	for _, table := range []string{"claim_contents", "claim_citations", "claim_reasons"} {
+	for _, table := range []string{"claim_contents", "claim_citations"} {
 		w.Write(`DELETE FROM `+table+` WHERE tenant = $1 AND project = $2 AND claim_id = $3`, w.scoped(int64(id))...)
 	}
 	searchdb.EraseClaim(w.Tx, w.caller, int64(id))
+}
+
+func (w writer) EraseReasons(ctx context.Context, id memory.ID) ([]memory.Subject, error) {
+	itsConflicts := `SELECT m.conflict_id FROM conflict_members m WHERE ` + own("m") + ` AND m.claim_id = @id`
+	// It, the claim that it replaced, and those retracted by a resolution of one of its conflicts.
+	revisions := `SELECT v.claim_id, v.revision FROM claim_versions v WHERE ` + own("v") + ` AND v.claim_id = @id
+		UNION SELECT v.claim_id, v.revision FROM claim_versions v WHERE ` + own("v") + ` AND v.superseded_by = @id AND v.type = @superseded
+			AND v.claim_id = (SELECT f.supersedes FROM claim_versions f WHERE ` + own("f") + ` AND f.claim_id = @id AND f.revision = 1)
+		UNION SELECT v.claim_id, v.revision FROM conflict_members o` +
+		joinOne("claim_versions", "v", own("v")+` AND v.claim_id = o.claim_id AND v.conflict_id = o.conflict_id AND v.state = 'retracted'`) + `
+			WHERE ` + own("o") + ` AND o.conflict_id IN (` + itsConflicts + `)`
+	return store.All(ctx, w.Tx, pgx.RowToStructByPos[memory.Subject], `
+		WITH of_claims AS (DELETE FROM claim_reasons w WHERE `+own("w")+` AND (w.claim_id, w.revision) IN (`+revisions+`) RETURNING claim_id),
+		of_conflicts AS (DELETE FROM conflict_reasons w WHERE `+own("w")+` AND w.conflict_id IN (`+itsConflicts+`) RETURNING conflict_id)
+		SELECT c.id, c.private_to FROM of_claims e`+joinClaim("e.claim_id")+`
+		UNION SELECT k.id, k.private_to FROM of_conflicts e`+joinOne("conflicts", "k", own("k")+` AND k.id = e.conflict_id`),
+		w.args(pgx.NamedArgs{"id": int64(id), "superseded": memory.ClaimSuperseded}))
 }
 
 func (w writer) IndexClaim(ctx context.Context, s memory.Statement, prepared search.PreparedClaim) error {
@@ -98,10 +116,10 @@ func (w writer) AddConflict(l memory.Lineage, eventID uuid.UUID) error {
 
 func (w writer) ChangeConflict(e memory.ConflictEvent) error {
 	id, joined, left := int64(e.ConflictID), numbers(e.Joined), numbers(e.Left)
-	w.Write(`INSERT INTO conflict_states (tenant, project, conflict_id, revision, state, changed_at)
-		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (tenant, project, conflict_id) DO UPDATE
-		SET revision = excluded.revision, state = excluded.state, changed_at = excluded.changed_at`,
-		w.scoped(id, e.Revision, e.State, e.At)...)
+	w.Write(`INSERT INTO conflict_states (tenant, project, conflict_id, revision, state, changed_at, lapses_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (tenant, project, conflict_id) DO UPDATE
+		SET revision = excluded.revision, state = excluded.state, changed_at = excluded.changed_at, lapses_at = excluded.lapses_at`,
+		w.scoped(id, e.Revision, e.State, e.At, e.LapsesAt)...)
 	if len(left) > 0 {
 		w.Write(`UPDATE conflict_members SET left_revision = $4
 			WHERE tenant = $1 AND project = $2 AND conflict_id = $3 AND claim_id = ANY($5) AND left_revision IS NULL`,
@@ -111,6 +129,10 @@ func (w writer) ChangeConflict(e memory.ConflictEvent) error {
 		w.Write(`INSERT INTO conflict_members (tenant, project, conflict_id, joined_revision, claim_id)
 			SELECT $1::text, $2::text, $3::int8, $4::int8, * FROM unnest($5::int8[])`, w.scoped(id, e.Revision, joined)...)
 	}
-	return conflictVersions.Insert(w.Tx, w.caller.Tenant, e.EventID, id, e.Revision, w.caller.Project,
-		e.Type, e.State, e.Actor, e.At, e.RulebookVersion, e.ResolutionKind, e.Reason, joined, left)
+	err := conflictVersions.Insert(w.Tx, w.caller.Tenant, e.EventID, id, e.Revision, w.caller.Project,
+		e.Type, e.State, e.Actor, e.At, e.RulebookVersion, e.ResolutionKind, e.LapsesAt, joined, left)
+	if err != nil || e.Reason == "" {
+		return err
+	}
+	return conflictReasons.Insert(w.Tx, w.caller.Tenant, e.EventID, id, e.Revision, w.caller.Project, rand.Text(), e.Reason)
 }
