@@ -41,6 +41,9 @@ adds --include-private.`,
 
 // exportToFile replaces an earlier export only once the new one is whole.
 func exportToFile(cmd *cobra.Command, api client.Client, path string, withPrivate bool) error {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is a folder, link or device, which an export would replace; name a file, or redirect standard output", path)
+	}
 	file, err := os.CreateTemp(filepath.Dir(path), ".export-*")
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)

@@ -58,11 +58,7 @@ func serveAsBucket(t *testing.T, archive local.Archive, bucket string) {
 }
 
 func TestLedgerVerbs(t *testing.T) {
-	// A command run in this process would take the test binary for Fleetline, and start that as its instance.
-	binary := filepath.Join(t.TempDir(), "fleetline")
-	if output, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
-		t.Fatalf("build: %v\n%s", err, output)
-	}
+	binary := buildBinary(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	wantRun := func(t *testing.T, wantOK bool, want string, words ...string) {

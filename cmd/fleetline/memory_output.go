@@ -11,6 +11,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
+	"github.com/fleetline/fleetline/internal/ingest"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/memory"
 )
 
@@ -80,7 +82,16 @@ func describeHit(out io.Writer, rank int, hit memory.Hit) {
 		describeClaim(out, "", hit.Claim)
 		return
 	}
-	fmt.Fprintf(out, "%d. %s (score %.2f)\n   %s\n", rank, hit.SourceID, hit.Score, strings.Join(strings.Fields(hit.Snippet), " "))
+	var from ingest.Provenance
+	_ = wire.Unmarshal(hit.Extra, &from) // only chunks cut from files have it
+	place := hit.SourceID
+	if from.FirstLine > 0 {
+		place += fmt.Sprintf(":%d-%d", from.FirstLine, from.LastLine)
+	}
+	fmt.Fprintf(out, "%d. %s (score %.2f)\n   %s\n", rank, place, hit.Score, strings.Join(strings.Fields(hit.Snippet), " "))
+	if from.URL != "" {
+		fmt.Fprintf(out, "   %s\n", from.URL)
+	}
 }
 
 func describeClaim(out io.Writer, indent string, claim memory.Claim) {
@@ -135,6 +146,9 @@ func describeConflict(out io.Writer, conflict memory.Conflict) {
 	case conflict.ReplacedBy != 0:
 		fmt.Fprintf(out, "  It was judged again, as conflict %s.\n", conflict.ReplacedBy)
 	case conflict.State == memory.Open:
+		if conflict.LapsesAt != nil {
+			fmt.Fprintf(out, "  It lapses at %s, as its claims expire.\n", conflict.LapsesAt.Format(time.RFC3339))
+		}
 		fmt.Fprintf(out, "  To end it: fleetline resolve %s --keep CLAIM --reason WHY\n", conflict.ID)
 	}
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 )
 
@@ -18,6 +20,9 @@ The new claim keeps the old one's kind, subject and predicate unless they are gi
 			earlier, err := fetch(cmd, "claim", args[0])
 			if err != nil {
 				return err
+			}
+			if earlier.Claim.ConflictEligible && !cmd.Flags().Changed("value") {
+				return fmt.Errorf("claim %s has a value; give the new one with --value, or --value null for none", earlier.Claim.ID)
 			}
 			flags.request.Action, flags.request.ID = "supersede", earlier.Claim.ID
 			return flags.send(cmd, args[1:], *earlier.Claim)

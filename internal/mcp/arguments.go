@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -21,6 +22,8 @@ var kindsOfType = map[string][]jsontext.Kind{
 	"array":   {'['},
 }
 
+var wholeWithPoint = regexp.MustCompile(`^(-?[0-9]+)\.0+$`)
+
 func parseArguments(raw []byte, schema *jsonschema.Schema) (arguments, error) {
 	parsed := arguments{}
 	if len(raw) == 0 || wire.Raw(raw).Kind() == 'n' {
@@ -29,8 +32,8 @@ func parseArguments(raw []byte, schema *jsonschema.Schema) (arguments, error) {
 	return parsed, wire.Decode(unstringify(raw, schema), &parsed)
 }
 
-// unstringify undoes what some clients do to arguments: "5" for 5, "{}" for {}. It acts only where
-// the schema names one type that is not a string, so a claim's value of "5" stays a string.
+// unstringify undoes what some clients do to arguments: "5" or 5.0 for 5, "{}" for {}. It acts only
+// where the schema names such a type, so a claim's value of "5" stays a string.
 // Whatever it cannot read it leaves for the API to refuse by name.
 func unstringify(value wire.Raw, schema *jsonschema.Schema) wire.Raw {
 	if schema == nil {
@@ -41,6 +44,9 @@ func unstringify(value wire.Raw, schema *jsonschema.Schema) wire.Raw {
 		if inner := wire.Raw(text); inner.IsValid() && slices.Contains(kindsOfType[schema.Type], inner.Kind()) {
 			value = inner
 		}
+	}
+	if schema.Type == "integer" || slices.Contains(schema.Types, "integer") {
+		return wholeWithPoint.ReplaceAll(value, []byte("$1"))
 	}
 	var members map[string]wire.Raw
 	var items []wire.Raw

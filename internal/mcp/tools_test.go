@@ -109,6 +109,8 @@ func TestStringifiedArgumentsReadAsNativeOnes(t *testing.T) {
 		written.want(t, "data.claim."+path, want)
 	}
 	send.call("recall", `{"action":"search","kind":"claim","query":"retry limit","limit":"5","scope":"{}"}`).want(t, "data.hits.0.claim.value", `"5"`)
+	send.call("recall", `{"action":"get","id":%s.0,"limit":5.0}`, written.at("data.claim.id")).want(t, "data.claim.value", `"5"`)
+	send.call("recall", `{"action":"search","query":"retry","limit":5.05}`).wantError(t, -32602, "limit")
 	send.call("recall", `{"action":"search","query":"retry","limit":"five"}`).wantError(t, -32602, "limit")
 }
 

@@ -118,12 +118,11 @@ func CitationOf(c chunk.Chunk) Citation {
 
 // Support is a citation, with whether it still holds.
 type Support struct {
-	Citation   `json:",embed"`
-	ID         int       `json:"id"`
-	State      string    `json:"state" enum:"current,stale,unchecked"`
-	ObservedAt time.Time `json:"observed_at"`
-	// InvalidatedAt is null: chunks keep no history, so when one changed is not known.
-	InvalidatedAt *time.Time `json:"invalidated_at"`
+	Citation      `json:",embed"`
+	ID            int        `json:"id"`
+	State         string     `json:"state" enum:"current,stale,unchecked"`
+	ObservedAt    time.Time  `json:"observed_at"`
+	InvalidatedAt *time.Time `json:"invalidated_at" doc:"When it went stale, if an ingest in this project did that."`
 }
 
 // The states of support.

@@ -113,6 +113,7 @@ func TestNearKeys(t *testing.T) {
 		"api-server::port api_server::port":     true,
 		"api-server::port api::server-port":     true,
 		"api::port api::ports":                  true,
+		"db::policy db::policies":               true,
 		"api::port api::prot":                   true,
 		"the-api::port api::port":               true,
 		"café::hours cafe::hours":               true,

@@ -24,8 +24,7 @@ const (
 
 // check trims the draft and fills in its defaults, so that two spellings of one request are equal.
 func (d *Draft) check() (err error) {
-	d.Kind, d.Text = Kind(strings.TrimSpace(string(d.Kind))), strings.TrimSpace(d.Text)
-	d.Subject, d.Predicate = strings.TrimSpace(d.Subject), strings.TrimSpace(d.Predicate)
+	trim((*string)(&d.Kind), &d.Text, &d.Subject, &d.Predicate, &d.Origin)
 	d.Polarity, d.Confidence, d.Origin = cmp.Or(d.Polarity, new(1)), cmp.Or(d.Confidence, new(1.0)), cmp.Or(d.Origin, Origin)
 	d.ValidFrom, d.ValidTo = asStored(d.ValidFrom), asStored(d.ValidTo)
 

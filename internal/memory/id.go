@@ -21,8 +21,7 @@ func newID() ID { return 100_000_000 + rand.N[ID](900_000_000) }
 
 // ParseID reads the id given in field.
 func ParseID(field, text string) (ID, error) {
-	// A search of chunks knows a claim as claim:N.
-	number, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimSpace(text), "claim:"), 10, 64)
+	number, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
 	if err != nil || number < 1 || number > maxID {
 		return 0, fault.Field(field, "must be a whole number from 1 to 2^53-1")
 	}

@@ -35,7 +35,9 @@ func words(text string) []string {
 	}, norm.NFD.String(text))
 	var kept []string
 	for word := range strings.FieldsFuncSeq(bare, func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSymbol(r) }) {
-		if len(word) > 3 && !strings.HasSuffix(word, "ss") {
+		if stem, isPlural := strings.CutSuffix(word, "ies"); isPlural && len(stem) > 2 {
+			word = stem + "y"
+		} else if len(word) > 3 && !strings.HasSuffix(word, "ss") {
 			word = strings.TrimSuffix(word, "s")
 		}
 		if word != "the" && word != "of" {

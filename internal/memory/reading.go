@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/fleetline/fleetline/internal/memory/search/chunk"
 )
 
 // What an abridged claim keeps, and how many of them a conflict shows.
@@ -46,17 +48,35 @@ func (r reading) claims(ctx context.Context, filter ClaimFilter) ([]Claim, error
 		return nil, err
 	}
 	premises, err := r.premises(ctx, claims)
-	for i := range claims {
-		claim := &claims[i]
-		for j, support := range claim.Support {
-			if support.ChunkID != "" && chunks[support.ChunkID].SHA256 != support.ContentSHA256 {
-				claim.Support[j].State = SupportStale
-				claim.Flags = append(claim.Flags, Flag{Code: "stale_support", ChunkID: support.ChunkID})
-			}
-		}
-		claim.Flags = append(claim.Flags, doubts(*claim, premises)...)
+	if err != nil {
+		return nil, err
 	}
-	return claims, err
+	for i := range claims {
+		if err := r.markStaleSupport(ctx, &claims[i], chunks); err != nil {
+			return nil, err
+		}
+		claims[i].Flags = append(claims[i].Flags, doubts(claims[i], premises)...)
+	}
+	return claims, nil
+}
+
+func (r reading) markStaleSupport(ctx context.Context, claim *Claim, chunks map[string]chunk.Coordinates) error {
+	differs := func(s Support) bool { return s.ChunkID != "" && chunks[s.ChunkID].SHA256 != s.ContentSHA256 }
+	if !slices.ContainsFunc(claim.Support, differs) {
+		return nil
+	}
+	retiredAt, err := r.Retirements(ctx, claim.ID)
+	for i, support := range claim.Support {
+		at, known := retiredAt[support.ChunkID]
+		if !differs(support) || at.After(r.at) {
+			continue
+		}
+		if claim.Support[i].State = SupportStale; known {
+			claim.Support[i].InvalidatedAt = &at
+		}
+		claim.Flags = append(claim.Flags, Flag{Code: "stale_support", ChunkID: support.ChunkID})
+	}
+	return err
 }
 
 // claimsByID is claims for ids that the caller has in an order of its own.

@@ -3,7 +3,6 @@ package memory
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -38,7 +37,7 @@ func (s *Service) Recall(ctx context.Context, caller scope.Caller, request Recal
 		return Result{}, err
 	}
 	for {
-		result := s.newResult("recall", request.Action, q.rules)
+		result := s.newResult("recall", q.Action, q.rules)
 		if err := s.answer(ctx, q, &result); err != nil {
 			return Result{}, err
 		}
@@ -53,7 +52,7 @@ func (s *Service) Recall(ctx context.Context, caller scope.Caller, request Recal
 }
 
 func newInquiry(caller scope.Caller, request RecallRequest, now time.Time) (inquiry, error) {
-	request.Action = strings.TrimSpace(request.Action)
+	trim(&request.Action, &request.Kind, &request.Lane, &request.Intent, &request.Cursor, &request.Scope.PrivacyTier)
 	q := inquiry{RecallRequest: request, caller: caller, limit: defaultLimit, at: now}
 	var keyErr error
 	q.key, keyErr = NewKey(q.Subject, q.Predicate)

@@ -64,7 +64,7 @@ func TestBadReadsNameTheField(t *testing.T) {
 }
 
 func TestAConflictAttachesThroughSupportUntilTheChunkChanges(t *testing.T) {
-	_, ada, ben := pair(t)
+	instance, ada, ben := pair(t)
 	citation := ada.ingest("network.md", "Traffic enters through the gateway.")
 	citing := ada.record("api", "port", 8080, fields{"support": []memory.Citation{citation}})
 	ben.record("api", "port", 9090)
@@ -78,11 +78,25 @@ func TestAConflictAttachesThroughSupportUntilTheChunkChanges(t *testing.T) {
 	}})
 	equal(t, "support", ada.claim(citing).Support[0].State, memory.SupportCurrent)
 
+	before := instance.Now()
 	ada.ingest("network.md", "Traffic no longer enters through the gateway.")
+	if at := ada.claim(citing).Support[0].InvalidatedAt; at == nil || at.Before(before) || at.After(instance.Now()) {
+		t.Errorf("invalidated_at is %v, want the time of the change", at)
+	}
+	equal(t, "support before the change", ada.claim(citing, fields{"as_of": before}).Support[0].State, memory.SupportCurrent)
 	after := ben.recall("search", search)
 	equal(t, "hits and conflicts after the change", []int{len(after.Data.Hits), len(after.Conflicts)}, []int{1, 0})
 	equal(t, "support after the change", ada.claim(citing).Support[0].State, memory.SupportStale)
 	are(t, "warnings", warnings(ben.recall("search", fields{"query": "8080", "kind": "claim"})), "stale_support")
+}
+
+func TestNamesAreTrimmed(t *testing.T) {
+	_, ada, _ := pair(t)
+	padded := fields{"scope": fields{"privacy_tier": " t1_project "}}
+	id := ada.record("api", "port", 8080, padded, fields{"kind": " fact ", "origin": " operator_asserted "})
+	result := ada.recall(" search ", padded, fields{"query": "api", "kind": " claim ", "intent": " general ", "lane": " lexical "})
+	equal(t, "the action", result.Action, "search")
+	equal(t, "the claim", result.Data.Hits[0].Claim.ID, id)
 }
 
 // pages follows a list's cursor to its end, and names what each page held.

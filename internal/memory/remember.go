@@ -3,7 +3,6 @@ package memory
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"
@@ -56,7 +55,7 @@ func mayHaveLanded(err error, request RememberRequest) error {
 
 // check authorises the request, trims it and fills in its defaults.
 func (r *RememberRequest) check(caller scope.Caller) error {
-	r.Action, r.Reason = strings.TrimSpace(r.Action), strings.TrimSpace(r.Reason)
+	trim(&r.Action, &r.Reason, &r.Relation, &r.Scope.PrivacyTier)
 	role := scope.Write
 	if r.Action == "resolve" {
 		role = scope.Review

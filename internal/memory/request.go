@@ -143,6 +143,13 @@ func (s Scope) check(caller scope.Caller) error {
 	return fault.Field("scope.privacy_tier", "must be %s or %s", TierProject, TierPrivate)
 }
 
+// trim drops the whitespace around each text.
+func trim(texts ...*string) {
+	for _, text := range texts {
+		*text = strings.TrimSpace(*text)
+	}
+}
+
 func repeats(field, given, own string) error {
 	if given = strings.TrimSpace(given); given != "" && given != own {
 		return fault.New(fault.Forbidden, "scope_mismatch", "%s must be %q, as the key says, or be left out", field, own)

@@ -95,6 +95,8 @@ type Reader interface {
 	// Attachments finds the open conflicts that hold one of the claims, or a claim citing one of the chunks.
 	Attachments(ctx context.Context, claimIDs []ID, chunkIDs []string) ([]Attachment, error)
 	Chunks(ctx context.Context, chunkIDs []string) (map[string]chunk.Coordinates, error)
+	// Retirements says when each chunk that the claim cites last ceased to be as cited, where that is known.
+	Retirements(ctx context.Context, id ID) (map[string]time.Time, error)
 	Counts(ctx context.Context, now time.Time) (Counts, error)
 
 	// Neighbours returns the keys whose spellings sort next to key's, whoever wrote them.

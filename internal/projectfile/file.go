@@ -17,6 +17,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/internal/memory/search/chunk"
 )
 
 const (
@@ -45,6 +46,7 @@ type Counts struct {
 func scan(file io.Reader, visit func(record memory.Record, sizeBytes int) error) error {
 	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, maxLineBytes)
+	lines.Split(chunk.SplitLines)
 	var progress progress
 	number := 1
 	for ; lines.Scan(); number++ {

@@ -111,8 +111,11 @@ func (r run) recall(ctx context.Context, request memory.RecallRequest) (memory.R
 
 // remember sends a write under a key of this run's and step's own. Keys are tenant-wide, so it names the project.
 func (r run) remember(ctx context.Context, request memory.RememberRequest) (memory.Result, error) {
-	request.IdempotencyKey = strings.Join([]string{"reference-agent", r.caller.Project, r.id, r.step, request.Action}, "/")
+	request.IdempotencyKey = strings.Join([]string{"reference-agent", r.caller.Project, r.id, r.step, request.Action, string(request.Kind)}, "/")
 	result, err := client.Post[memory.Result](ctx, r.api, "/v1/remember", request)
+	if client.ProblemOf(err).Code == "idempotency_mismatch" {
+		return result, fmt.Errorf("another agent has taken this step of run %s; use that agent's key, or a new run id", r.id)
+	}
 	if err == nil && (result.Data.Claim == nil || result.Data.Write == nil) {
 		err = fmt.Errorf("the reply to %s holds no claim and receipt", request.Action)
 	}

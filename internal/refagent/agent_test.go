@@ -46,6 +46,10 @@ func TestThreeAgentsDecideActDisagreeAndEscalate(t *testing.T) {
 
 	takeAll(t, "run-2", instance.Agent(t, "fleet", "no-ingest", scope.Read, scope.Write))
 	takeAll(t, "run-1", instance.Agent(t, "another-project", "alone"))
+	takeAll(t, "run-1", instance.Agent(t, "empty-project", "no-ingest", scope.Read, scope.Write))
+	if _, err := refagent.Steps()[0].Take(t.Context(), b, "run-1"); err == nil || !strings.Contains(err.Error(), "a new run id") {
+		t.Errorf("taking another agent's step gave %v", err)
+	}
 }
 
 func TestAStepOutOfOrderStops(t *testing.T) {

@@ -62,7 +62,7 @@ func (r run) recordDecision(ctx context.Context) (Result, error) {
 }
 
 // evidence returns a citation of a stored chunk: the one that this run cited before, the
-// agent's own guidance or, with a key that cannot ingest, the project's best on migrations.
+// agent's own guidance or, with a key that cannot ingest, the project's best on migrations, or else a note.
 func (r run) evidence(ctx context.Context) (memory.Citation, error) {
 	earlier, err := r.recall(ctx, memory.RecallRequest{Action: "lookup", Subject: r.subject(), Predicate: strategy, IncludeHistory: true})
 	if err != nil {
@@ -105,7 +105,12 @@ func (r run) findGuidance(ctx context.Context) (chunkID string, err error) {
 			return hit.ChunkID, nil
 		}
 	}
-	return "", errors.New("the project has no chunk on schema migrations to cite; ingest one, or use a key with the ingest role")
+	// Claims are chunks too.
+	note, err := r.remember(ctx, memory.RememberRequest{Action: "record", Draft: memory.Draft{Kind: "note", Text: guidance.Text}})
+	if err != nil {
+		return "", err
+	}
+	return search.ClaimCoordinates(int64(note.Data.Claim.ID), "").ChunkID, nil
 }
 
 func says(claim memory.Claim, value string) bool {

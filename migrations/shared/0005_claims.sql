@@ -42,11 +42,12 @@ CREATE TABLE IF NOT EXISTS claim_contents (
 
 -- Leads from a chunk to the claims that cite it.
 CREATE TABLE IF NOT EXISTS claim_citations (
-    tenant   text NOT NULL,
-    project  text NOT NULL,
-    claim_id int8 NOT NULL,
-    chunk_id text NOT NULL,
-    sha256   text NOT NULL,
+    tenant     text NOT NULL,
+    project    text NOT NULL,
+    claim_id   int8 NOT NULL,
+    chunk_id   text NOT NULL,
+    sha256     text NOT NULL,
+    retired_at timestamptz, -- when the chunk with this hash was last replaced or removed
     PRIMARY KEY (claim_id, tenant, project, chunk_id)
 );
 

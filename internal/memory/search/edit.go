@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
@@ -20,6 +21,7 @@ const maxEditors = 2
 type edit struct {
 	Editor
 	Head
+	now time.Time
 }
 
 func (s *Service) edit(ctx context.Context, caller scope.Caller, work func(*edit) error) error {
@@ -27,7 +29,7 @@ func (s *Service) edit(ctx context.Context, caller scope.Caller, work func(*edit
 		return err
 	}
 	defer s.editors.Release(1)
-	return s.store.Edit(ctx, caller, func(editor Editor, head Head) error { return work(&edit{editor, head}) })
+	return s.store.Edit(ctx, caller, func(editor Editor, head Head) error { return work(&edit{editor, head, s.now()}) })
 }
 
 func (s *Service) event(caller scope.Caller, eventType string, facts map[string]any) event.Event {
@@ -145,7 +147,7 @@ func (e *edit) remove(ctx context.Context, docs []int64) error {
 		return nil
 	}
 	slices.Sort(docs)
-	e.DeleteChunks(docs)
+	e.DeleteChunks(docs, e.now)
 	for i, info := range e.Segments {
 		if first, _ := slices.BinarySearch(docs, info.FirstDoc); first == len(docs) || docs[first] > info.LastDoc {
 			continue

@@ -49,7 +49,7 @@ type Editor interface {
 	// Versions returns the stored versions of those chunks that exist.
 	Versions(ctx context.Context, chunkIDs []string) (map[string]Version, error)
 	InsertChunks(rows []Row)
-	DeleteChunks(docs []int64)
+	DeleteChunks(docs []int64, at time.Time)
 
 	Tables(ctx context.Context, segments []segment.Info) ([]segment.Table, error)
 	Blocks(ctx context.Context, of segment.Info) ([]segment.Block, error)

@@ -4,7 +4,7 @@ package grants
 var claims = Matrix{
 	"claims":               {Runtime: appendOnly, Audit: read, Ceremony: read},
 	"claim_contents":       {Runtime: appendErase, Audit: read, Ceremony: read},
-	"claim_citations":      {Runtime: appendErase, Audit: read},
+	"claim_citations":      {Runtime: readWrite, Audit: read},
 	"claim_reasons":        {Runtime: appendErase, Audit: read},
 	"claim_versions":       {Runtime: appendOnly, Audit: read, Ceremony: appendOnly},
 	"claim_states":         {Runtime: appendEdit, Audit: read, Ceremony: appendEdit},

@@ -122,6 +122,20 @@ func scanClaimEvent(row pgx.CollectableRow) (e memory.ClaimEvent, err error) {
 	return e, err
 }
 
+func (r reader) Retirements(ctx context.Context, id memory.ID) (map[string]time.Time, error) {
+	type retirement struct {
+		ChunkID string
+		At      time.Time
+	}
+	rows, err := store.All(ctx, r.q, pgx.RowToStructByPos[retirement], `SELECT x.chunk_id, x.retired_at FROM claim_citations x
+		WHERE `+own("x")+` AND x.claim_id = @id AND x.retired_at IS NOT NULL`, r.args(pgx.NamedArgs{"id": int64(id)}))
+	retiredAt := map[string]time.Time{}
+	for _, row := range rows {
+		retiredAt[row.ChunkID] = row.At
+	}
+	return retiredAt, err
+}
+
 func (r reader) Counts(ctx context.Context, now time.Time) (counts memory.Counts, err error) {
 	var batch pgx.Batch
 	batch.Queue(`SELECT

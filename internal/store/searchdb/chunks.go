@@ -2,6 +2,7 @@ package searchdb
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -107,7 +108,11 @@ func column[T any](rows []search.Row, field func(search.Row) T) []T {
 	return values
 }
 
-func (c corpus) DeleteChunks(docs []int64) {
+func (c corpus) DeleteChunks(docs []int64, at time.Time) {
+	// Chunks keep no history, so a citation is told now or never.
+	c.Write(`UPDATE claim_citations SET retired_at = $4 WHERE tenant = $1 AND project = $2
+		AND (chunk_id, sha256) IN (SELECT chunk_id, sha256 FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3))`,
+		scoped(c.caller, docs, at)...)
 	c.Write(`DELETE FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`, scoped(c.caller, docs)...)
 }
 

@@ -27,7 +27,7 @@ func Scan(input io.Reader) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		lines := bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
 		lines.Buffer(nil, MaxLineBytes+len("\r\n"))
-		lines.Split(splitLines)
+		lines.Split(SplitLines)
 		firstLines := map[string]int{}
 		number := 1
 		// After a failed read the scanner still offers the torn line, which would hide the real cause.
@@ -53,8 +53,8 @@ func Scan(input io.Reader) iter.Seq2[Record, error] {
 	}
 }
 
-// splitLines ends a line at LF, CRLF or CR.
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+// SplitLines ends a line at LF, CRLF or CR.
+func SplitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	untilLF, _, _ := bytes.Cut(data, []byte("\n"))
 	if line, rest, _ := bytes.Cut(untilLF, []byte("\r")); len(rest) > 0 {
 		return len(line) + 1, line, nil
