@@ -126,3 +126,15 @@ func TestAnOverdueFlightKeepsItsPlaceInACorridor(t *testing.T) {
 	s.do(s.kestrel, "complete", lost)
 	s.book(s.orbital, wellAbove)
 }
+
+func TestOnlyAZoneThatEndsOffersALaterDeparture(t *testing.T) {
+	s, closed, closing := newSky(t), site{10, 10}, site{11, 11}
+	s.addZone(flightfile.Layer{Outline: closed.square(100)})
+	s.addZone(flightfile.Layer{Outline: closing.square(100)}, flightfile.Period{End: noon.Add(time.Minute)})
+	if offered := s.blocked(s.kestrel, closed.crossing(0, 100), rules.Geozones).EarliestDeparture; !offered.IsZero() {
+		t.Errorf("a permanent zone is said to be clear from %s", offered)
+	}
+	wanted := rigid(closing.crossing(0, 100))
+	wait := s.blocked(s.kestrel, wanted, rules.Geozones).EarliestDeparture.Sub(wanted.Waypoints[0].Time)
+	s.book(s.kestrel, later(wanted, wait))
+}
