@@ -122,8 +122,11 @@ func (c *cloud) testSockets(t *testing.T, admin client.Client) {
 	}
 	defer socket.CloseNow()
 	next := func() (message object) {
-		if err := wsjson.Read(ctx, socket, &message); err != nil {
-			t.Fatal(err)
+		for message == nil {
+			_, text, err := socket.Read(ctx)
+			if err != nil || (len(text) > 0 && json.Unmarshal(text, &message) != nil) {
+				t.Fatalf("read %q: %v", text, err)
+			}
 		}
 		return message
 	}

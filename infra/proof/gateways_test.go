@@ -92,7 +92,7 @@ func (c *cloud) cloudFront(t *testing.T, behaviour object) http.HandlerFunc {
 }
 
 // socketGateway stands in for the WebSocket API and its management API. Like the
-// real one at its worst, it never sends $disconnect.
+// real one at its worst, it never sends $disconnect, and forwards empty replies.
 func (c *cloud) socketGateway(t *testing.T) http.HandlerFunc {
 	routes, api := c.routes(c.output("StreamUrl")), c.mentioned(c.output("StreamUrl")).ref()
 	var open sync.Map
@@ -124,9 +124,7 @@ func (c *cloud) socketGateway(t *testing.T) http.HandlerFunc {
 			if err != nil {
 				return
 			}
-			if reply := send("$default", "MESSAGE", string(message)); reply.Body != "" {
-				_ = socket.Write(r.Context(), websocket.MessageText, []byte(reply.Body))
-			}
+			_ = socket.Write(r.Context(), websocket.MessageText, []byte(send("$default", "MESSAGE", string(message)).Body))
 		}
 	})
 	mux.HandleFunc("/@connections/{id}", func(w http.ResponseWriter, r *http.Request) {

@@ -112,8 +112,7 @@ func Read(context map[string]any, profileRegion string) (Settings, error) {
 		maps.Copy(changes, saved)
 	}
 	for key, value := range context {
-		// The CDK's own keys all have a colon.
-		if key != "env" && !strings.Contains(key, ":") && !slices.Contains(Environments(), Environment(key)) {
+		if key != "env" && !belongsToCDK(key) && !slices.Contains(Environments(), Environment(key)) {
 			changes[key] = value
 		}
 	}
@@ -121,6 +120,10 @@ func Read(context map[string]any, profileRegion string) (Settings, error) {
 		return Settings{}, err
 	}
 	return s, s.validate()
+}
+
+func belongsToCDK(key string) bool {
+	return strings.Contains(key, ":") || key == "acknowledged-issue-numbers" || key == "cli-telemetry"
 }
 
 func (s *Settings) apply(changes map[string]any) error {

@@ -15,7 +15,7 @@ func TestCommandLineChangesTheSavedBlockWhichChangesTheDefaults(t *testing.T) {
 		"dev":  map[string]any{"tunnel": true},
 
 		"max-acu": "8", "bedrock": "true",
-		"aws:cdk:enable-path-metadata": true,
+		"aws:cdk:enable-path-metadata": true, "acknowledged-issue-numbers": []any{1.0}, "cli-telemetry": false,
 	}, "eu-west-1")
 	want := Defaults(Prod)
 	want.Region, want.MaxACU, want.VisitorRequests, want.Bedrock = "eu-west-1", 8, 1_000_000, true

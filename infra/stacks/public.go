@@ -20,7 +20,7 @@ import (
 	"github.com/fleetline/fleetline/web"
 )
 
-// publicRequestsPerSecond bounds all visitors together, and with them the public function's database connections.
+// publicRequestsPerSecond is the throttle of each public route, which all visitors share.
 const publicRequestsPerSecond = 20
 
 // The paths that CloudFront sends to the public function.
@@ -30,7 +30,7 @@ const (
 )
 
 // newPublicAPI returns a gateway of the public function's own. No mistake in a
-// CloudFront path can then reach a writer, and visitors cannot use up operators' rate.
+// CloudFront path can then reach a writer.
 func (s *service) newPublicAPI() awsapigatewayv2.HttpApi {
 	public := s.newHTTPGateway("PublicApi", publicRequestsPerSecond)
 	integration := integrate(s.newFunction(functionSpec{

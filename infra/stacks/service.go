@@ -82,6 +82,7 @@ func (s *service) newMigration() function {
 			"Program":  awscdk.FileSystem_Fingerprint(jsii.String(s.assets.Program(assets.Migrate)), nil),
 			"Database": s.databaseIdentity(),
 			"Demo":     s.Demo,
+			"Model":    s.assets.ModelSHA256,
 		},
 	})
 	return migration

@@ -70,6 +70,10 @@ func readPage(ctx context.Context, socket *websocket.Conn) (ledger.Page, error) 
 	ctx, cancel := context.WithTimeout(ctx, silencePatience)
 	defer cancel()
 	_, message, err := socket.Read(ctx)
+	// API Gateway may answer the subscription with an empty message.
+	for err == nil && len(message) == 0 {
+		_, message, err = socket.Read(ctx)
+	}
 	if err != nil {
 		return ledger.Page{}, fmt.Errorf("the event stream ended: %w", err)
 	}

@@ -83,6 +83,7 @@ export class Feed {
       this.#setConnected(true);
     };
     socket.onmessage = (message) => {
+      if (!message.data) return; // API Gateway may answer the subscription with an empty message
       const page = JSON.parse(message.data);
       if (page.events) this.#accept(page); // anything else is the problem that closes the socket
     };
