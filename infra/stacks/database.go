@@ -29,7 +29,7 @@ func (d deployment) newCluster(scope constructs.Construct, state data) *cluster 
 
 	props := &awsrds.DatabaseClusterProps{
 		Engine: awsrds.DatabaseClusterEngine_AuroraPostgres(&awsrds.AuroraPostgresClusterEngineProps{
-			Version: awsrds.AuroraPostgresEngineVersion_VER_17_9(),
+			Version: awsrds.AuroraPostgresEngineVersion_VER_17_7(),
 		}),
 		Writer:                  awsrds.ClusterInstance_ServerlessV2(jsii.String("Writer"), nil),
 		ServerlessV2MinCapacity: &d.MinACU,
