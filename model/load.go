@@ -19,6 +19,8 @@ type Options struct {
 	// AllowHash lets Load fall back to the feature-hash embedder when no model can be downloaded.
 	// It never hides a fault in Dir or SHA256.
 	AllowHash bool
+	// HashOnly chooses the feature-hash embedder, where AllowHash permits it, even if there is a model.
+	HashOnly bool
 	// CacheDir holds downloads. The default is fleetline/models in the user's cache folder.
 	CacheDir string
 	Hub      Hub
@@ -26,12 +28,13 @@ type Options struct {
 	Progress io.Writer
 }
 
-// OptionsFromEnvironment reads FLEETLINE_MODEL_DIR, FLEETLINE_MODEL_SHA256 and the hub's variables.
+// OptionsFromEnvironment reads the FLEETLINE_MODEL_ settings and the hub's variables.
 func OptionsFromEnvironment(getenv func(string) string) Options {
 	return Options{
-		Dir:    getenv("FLEETLINE_MODEL_DIR"),
-		SHA256: getenv("FLEETLINE_MODEL_SHA256"),
-		Hub:    HubFromEnvironment(getenv),
+		Dir:      getenv("FLEETLINE_MODEL_DIR"),
+		SHA256:   getenv("FLEETLINE_MODEL_SHA256"),
+		HashOnly: getenv("FLEETLINE_MODEL_HASH_ONLY") == "1",
+		Hub:      HubFromEnvironment(getenv),
 	}
 }
 
@@ -69,6 +72,10 @@ func (o Options) cache(models []pin) cache {
 }
 
 func (c cache) load(ctx context.Context, options Options) (Loaded, error) {
+	if options.HashOnly && options.AllowHash {
+		notice := "Using the feature-hash embedder, which matches words but not meanings, because FLEETLINE_MODEL_HASH_ONLY is set."
+		return Loaded{Embedder: NewHashEmbedder(), Notice: notice}, nil
+	}
 	bundle, err := c.locate(ctx, options.Dir)
 	if err != nil {
 		userChoseModel := options.Dir != "" || options.SHA256 != ""
