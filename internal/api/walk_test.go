@@ -78,7 +78,7 @@ func (w *walk) untouched(attempts func()) {
 	w.log.Lock()
 	defer w.log.Unlock()
 	kept := w.log.String() + w.value(`SELECT concat((SELECT string_agg(reply, '') FROM idempotency_keys),
-		(SELECT string_agg(facts, '') FROM outbox), (SELECT string_agg(payload, '') FROM outbox_payloads))`)
+		(SELECT string_agg(facts, '') FROM outbox))`)
 	for _, key := range w.keys {
 		if strings.Contains(kept, key) {
 			w.t.Error("a key is in the log, a stored reply or an event")

@@ -313,7 +313,7 @@ func TestAnEventRuinedBeforeSealingStopsNoOther(t *testing.T) {
 func TestTheFeedsLoginCannotReadWhatCanBeErased(t *testing.T) {
 	t.Parallel()
 	feed := dbtest.New(t).As(t, grants.Feed)
-	for _, table := range []string{"outbox_payloads", "claim_contents", "idempotency_keys"} {
+	for _, table := range []string{"claim_reasons", "claim_contents", "idempotency_keys"} {
 		if _, err := feed.Pool.Exec(t.Context(), `SELECT * FROM `+table); !store.IsDenied(err) {
 			t.Errorf("reading %s gave %v", table, err)
 		}

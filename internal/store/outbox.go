@@ -1,7 +1,6 @@
 package store
 
 import (
-	"crypto/rand"
 	"fmt"
 
 	"github.com/fleetline/fleetline/internal/kernel/event"
@@ -9,13 +8,10 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
-const saltBytes = 16
-
 // appended is an event that waits for its transaction's COMMIT.
 type appended struct {
 	event.Event
-	facts       wire.Raw
-	payloadHash []byte
+	facts wire.Raw
 }
 
 // Append implements event.Outbox.
@@ -25,18 +21,7 @@ func (tx *Tx) Append(events ...event.Event) error {
 		if err != nil {
 			return fmt.Errorf("facts of %s: %w", e.Type, err)
 		}
-		var payloadHash []byte
-		if e.Payload != nil {
-			payload, err := wire.Marshal(e.Payload)
-			if err != nil {
-				return fmt.Errorf("payload of %s: %w", e.Type, err)
-			}
-			salt := make([]byte, saltBytes)
-			rand.Read(salt)
-			payloadHash = event.PayloadHash(salt, payload)
-			tx.Write(`INSERT INTO outbox_payloads (event_id, salt, payload) VALUES ($1, $2, $3)`, e.ID, salt, string(payload))
-		}
-		tx.events = append(tx.events, appended{e, facts, payloadHash})
+		tx.events = append(tx.events, appended{e, facts})
 	}
 	return nil
 }
@@ -50,10 +35,10 @@ func (tx *Tx) writeEvents() error {
 		}
 		delete(tx.rowHashes, e.ID)
 		tx.Write(`WITH pending AS (INSERT INTO outbox_pending (event_id) VALUES ($1) RETURNING event_id)
-			INSERT INTO outbox (id, tenant, project, agent, audience, type, subject_id, occurred_at, facts, row_hashes, payload_sha256)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
+			INSERT INTO outbox (id, tenant, project, agent, audience, type, subject_id, occurred_at, facts, row_hashes)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
 			e.ID, e.Tenant, e.Project, e.Agent, e.Audience, e.Type, e.SubjectID, e.OccurredAt,
-			string(e.facts), string(rowHashes), e.payloadHash)
+			string(e.facts), string(rowHashes))
 	}
 	if len(tx.rowHashes) > 0 {
 		return fmt.Errorf("history rows cite events that their transaction did not append: %v", tx.rowHashes)

@@ -48,8 +48,7 @@ CREATE TABLE IF NOT EXISTS outbox (
     subject_id     text NOT NULL,
     occurred_at    timestamptz NOT NULL,
     facts          text NOT NULL,
-    row_hashes     text NOT NULL, -- the history rows that the event vouches for
-    payload_sha256 bytea
+    row_hashes     text NOT NULL -- the history rows that the event vouches for
 );
 
 -- The events that are not sealed yet. The consumer deletes a row as it seals the
@@ -60,13 +59,6 @@ CREATE TABLE IF NOT EXISTS outbox_pending (
 );
 
 CREATE INDEX IF NOT EXISTS outbox_pending_by_age ON outbox_pending (written_at, event_id);
-
--- The erasable half of an event.
-CREATE TABLE IF NOT EXISTS outbox_payloads (
-    event_id uuid PRIMARY KEY,
-    salt     bytea NOT NULL,
-    payload  text NOT NULL
-);
 
 -- Every key that has ever signed, so that rotation leaves old signatures verifiable.
 CREATE TABLE IF NOT EXISTS public_keys (

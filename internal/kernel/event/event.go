@@ -2,7 +2,6 @@
 package event
 
 import (
-	"crypto/sha256"
 	"time"
 
 	"github.com/google/uuid"
@@ -32,10 +31,8 @@ type Event struct {
 	SubjectID  string
 	OccurredAt time.Time
 	// Facts are sealed into the ledger for good: ids, states and hashes only.
+	// Users' text belongs in a salted history row, which can be erased.
 	Facts map[string]any
-	// Payload may hold users' text. The ledger seals only its salted hash, so
-	// the payload can be erased later. It may be nil.
-	Payload any
 }
 
 // New returns an event by caller that the caller's project may read.
@@ -50,13 +47,4 @@ func New(caller scope.Caller, eventType, subjectID string, at time.Time) Event {
 // Outbox is the part of a transaction that appends events.
 type Outbox interface {
 	Append(events ...Event) error
-}
-
-// PayloadHash commits to a payload. Without the salt, which is erased along
-// with the payload, a short value could be guessed from its hash.
-func PayloadHash(salt, payload []byte) []byte {
-	hash := sha256.New()
-	hash.Write(salt)
-	hash.Write(payload)
-	return hash.Sum(nil)
 }

@@ -33,8 +33,7 @@ type Entry struct {
 	CommitTimeEstimated bool     `json:"commit_time_estimated,omitzero"`
 	Facts               wire.Raw `json:"facts"`
 	// RowHashes maps each history row that the event wrote to its SHA-256.
-	RowHashes     wire.Raw `json:"row_hashes"`
-	PayloadSHA256 string   `json:"payload_sha256,omitempty"`
+	RowHashes wire.Raw `json:"row_hashes"`
 }
 
 // Leaf returns the entry's hash in the tree.

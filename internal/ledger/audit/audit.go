@@ -29,7 +29,6 @@ type Store interface {
 	Checkpoints(ctx context.Context, span ledger.Span) ([]ledger.Checkpoint, error)
 	// EachStray visits the events that are neither sealed nor waiting to be.
 	EachStray(ctx context.Context, tenant string, visit func(uuid.UUID) error) error
-	EachPayload(ctx context.Context, tenant string, visit func(Payload) error) error
 	// EachWrite visits, table by table, each event that wrote rows or that rows cite.
 	EachWrite(ctx context.Context, tenant string, visit func(Write) error) error
 	// EachDrift visits the mutable rows that disagree with the history in table.

@@ -48,7 +48,7 @@ func newScene(t *testing.T) *scene {
 	apptest.Post[any](t, agent, "/v1/remember", map[string]any{"action": "forget", "idempotency_key": "f", "id": secret, "reason": "leak"})
 	apptest.Post[any](t, agent, "/v1/routes/"+apptest.Book(t, agent).RouteID+"/cancel", nil)
 	noted := event.New(scope.Caller{Tenant: "default", Project: "ops", Agent: "ann"}, "thing.noted", "1", s.Now())
-	noted.Payload, noted.Audience = "some text", event.ForAgent
+	noted.Audience = event.ForAgent
 	if err := s.Database.Transact(t.Context(), store.TxOptions{}, func(tx *store.Tx) error { return tx.Append(noted) }); err != nil {
 		t.Fatal(err)
 	}
@@ -142,7 +142,7 @@ func TestTamperingWithTheDatabaseIsNamed(t *testing.T) {
 		{"every event from the third", "outbox", `UPDATE outbox SET agent = 'eve' WHERE id IN (SELECT event_id FROM ledger_entries WHERE position >= 3)`, "altered event $third, at position 3"},
 		{"an event, deleted", "outbox", `DELETE FROM outbox WHERE id = '$third'`, "missing event $third, at position 3"},
 		{"an event, forged", "outbox", `INSERT INTO outbox SELECT '$forged', ` + strings.Replace(copyOfThird, "row_hashes", "'{}'", 1), "inserted event $forged"},
-		{"a payload", "outbox_payloads", `UPDATE outbox_payloads SET payload = '"other"'`, "altered payload of event"},
+
 		{"an entry, deleted", "ledger_entries", `DELETE FROM ledger_entries WHERE position = 3`, "missing entry 3,"},
 		{"an entry, hidden from its readers", "ledger_entries", `UPDATE ledger_entries SET for_project = 'x' WHERE position = 3`, "altered event $third"},
 		{"an entry's commit time", "ledger_entries", `UPDATE ledger_entries SET committed_at = now() WHERE position = 3`, "altered event $third"},

@@ -45,7 +45,7 @@ type Counts struct {
 	Events      int64 `json:"events"`
 	Checkpoints int64 `json:"checkpoints"`
 	Rows        int64 `json:"rows"`
-	// Erased counts the rows and payloads that are rightly gone, as after `forget`.
+	// Erased counts the rows that are rightly gone, as after `forget`.
 	Erased  int64 `json:"erased"`
 	Objects int64 `json:"archived_objects"`
 }

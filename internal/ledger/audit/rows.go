@@ -1,23 +1,12 @@
 package audit
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"slices"
 
 	"github.com/google/uuid"
-
-	"github.com/fleetline/fleetline/internal/kernel/event"
 )
-
-// Payload is the erasable half of an event.
-type Payload struct {
-	EventID  uuid.UUID
-	Position int64
-	// SealedSHA256 is nil if the event had no payload. Salt and Content are nil once it is erased.
-	SealedSHA256, Salt, Content []byte
-}
 
 // Row is a history row as it is now.
 type Row struct{ Name, SHA256 string }
@@ -42,15 +31,8 @@ func (a Auditor) checkRows(ctx context.Context, report *Report) error {
 	if err != nil {
 		return err
 	}
-	err = a.Store.EachDrift(ctx, report.Tenant, func(table, row string) error {
+	return a.Store.EachDrift(ctx, report.Tenant, func(table, row string) error {
 		report.add(Altered, row, 0, "its current state does not follow from the history in %s", table)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return a.Store.EachPayload(ctx, report.Tenant, func(payload Payload) error {
-		report.checkPayload(payload)
 		return nil
 	})
 }
@@ -72,17 +54,5 @@ func (r *Report) checkWrite(write Write) {
 		} else {
 			r.add(Missing, "row "+name, write.Position, "event %s wrote it", write.EventID)
 		}
-	}
-}
-
-func (r *Report) checkPayload(payload Payload) {
-	record := "payload of event " + payload.EventID.String()
-	switch {
-	case payload.Content == nil:
-		r.Checked.Erased++
-	case payload.SealedSHA256 == nil:
-		r.add(Inserted, record, payload.Position, "the event had none")
-	case !bytes.Equal(event.PayloadHash(payload.Salt, payload.Content), payload.SealedSHA256):
-		r.add(Altered, record, payload.Position, "it no longer has the hash in its event")
 	}
 }

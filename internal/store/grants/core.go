@@ -8,6 +8,5 @@ var core = Matrix{
 	"idempotency_keys":  {Runtime: appendEdit},
 	"outbox":            {Runtime: appendOnly, Feed: read, Audit: read, Ceremony: insertOnly},
 	"outbox_pending":    {Runtime: appendOnly, Feed: "SELECT, DELETE", Audit: read, Ceremony: appendOnly},
-	"outbox_payloads":   {Runtime: appendErase, Audit: read},
 	"public_keys":       {Runtime: appendOnly, Feed: appendOnly, Audit: read, Publication: read},
 }

@@ -77,14 +77,6 @@ func (s AuditStore) EachStray(ctx context.Context, tenant string, visit func(uui
 		AND NOT EXISTS (SELECT 1 FROM outbox_pending p WHERE p.event_id = o.id) ORDER BY id`, tenant)
 }
 
-// EachPayload implements audit.Store.
-func (s AuditStore) EachPayload(ctx context.Context, tenant string, visit func(audit.Payload) error) error {
-	return each(ctx, s.DB, pgx.RowToStructByPos[audit.Payload], visit, `
-		SELECT o.id, coalesce(e.position, 0), o.payload_sha256, p.salt, p.payload
-		FROM outbox o LEFT JOIN outbox_payloads p ON p.event_id = o.id LEFT JOIN ledger_entries e ON e.event_id = o.id
-		WHERE o.tenant = $1 AND (o.payload_sha256 IS NOT NULL OR p.event_id IS NOT NULL)`, tenant)
-}
-
 // EachWrite implements audit.Store.
 func (s AuditStore) EachWrite(ctx context.Context, tenant string, visit func(audit.Write) error) error {
 	for _, history := range s.Histories {

@@ -20,7 +20,7 @@ import (
 func eventRow(digit int, updated string) [][]byte {
 	id := fmt.Sprintf("00000000-0000-7000-8000-%012d", digit)
 	return [][]byte{[]byte("outbox"), []byte(`["` + id + `"]`),
-		[]byte(`{"after": {"id": "` + id + `", "facts": "{}", "payload_sha256": null}, "updated": "` + updated + `"}`)}
+		[]byte(`{"after": {"id": "` + id + `", "facts": "{}"}, "updated": "` + updated + `"}`)}
 }
 
 func markRow(resolved string) [][]byte {

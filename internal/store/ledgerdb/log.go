@@ -3,7 +3,6 @@ package ledgerdb
 
 import (
 	"context"
-	"encoding/hex"
 	"slices"
 
 	"github.com/google/uuid"
@@ -26,19 +25,16 @@ const lookUpEvent = `LATERAL (SELECT * FROM outbox WHERE outbox.id = e.event_id 
 // eventColumns reads an event that is gone as an empty one.
 const eventColumns = `e.event_id, coalesce(o.tenant, ''), coalesce(o.type, ''), coalesce(o.subject_id, ''),
 	coalesce(o.project, ''), coalesce(o.agent, ''), coalesce(o.audience, ''), coalesce(o.occurred_at, now()),
-	coalesce(o.facts, '{}'), coalesce(o.row_hashes, '{}'), o.payload_sha256`
+	coalesce(o.facts, '{}'), coalesce(o.row_hashes, '{}')`
 
 const entryColumns = eventColumns + `, e.position, e.committed_at, e.commit_time_estimated, e.for_project, e.for_agent, e.hashes`
 
 // scanEvent scans eventColumns, and the columns after them into more.
 func scanEvent(row pgx.CollectableRow, entry *seal.Entry, more ...any) error {
-	var payloadHash []byte
-	err := row.Scan(append([]any{
+	return row.Scan(append([]any{
 		(*[16]byte)(&entry.ID), &entry.Tenant, &entry.Type, &entry.SubjectID, &entry.Project, &entry.Agent,
-		(*string)(&entry.Audience), &entry.OccurredAt, (*[]byte)(&entry.Facts), (*[]byte)(&entry.RowHashes), &payloadHash,
+		(*string)(&entry.Audience), &entry.OccurredAt, (*[]byte)(&entry.Facts), (*[]byte)(&entry.RowHashes),
 	}, more...)...)
-	entry.PayloadSHA256 = hex.EncodeToString(payloadHash)
-	return err
 }
 
 func scanEntry(row pgx.CollectableRow) (sealed ledger.Sealed, err error) {

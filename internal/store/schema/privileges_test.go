@@ -144,7 +144,7 @@ func TestTheMatrixKeepsItsPromises(t *testing.T) {
 			"the runtime writes no ledger":               isLedger && writes(grants.Runtime),
 			"only a ceremony activates a rulebook":       table == "rulebook_activations" && (writes(grants.Runtime) || writes(grants.Feed)),
 			"the feed writes only what is its own":       !isLedger && !hasPrefix("public_keys", "outbox_pending", "socket") && writes(grants.Feed),
-			"the feed reads nothing erasable":            hasPrefix("outbox_payloads", "claim", "chunks", "idempotency") && may(grants.Feed, "SELECT"),
+			"the feed reads nothing erasable":            hasPrefix("claim", "chunks", "idempotency") && may(grants.Feed, "SELECT"),
 			"a ceremony touches rules and conflicts":     !hasPrefix("rulebook_", "claim", "conflict", "outbox", "idempotency") && writes(grants.Ceremony),
 			"publication reads tables only through view": !hasPrefix("schema_migrations", "public_keys") && may(grants.Publication, "SELECT"),
 		} {
