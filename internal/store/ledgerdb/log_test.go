@@ -69,7 +69,7 @@ func TestAHistoryRowHashesTheSameWhenReadBack(t *testing.T) {
 	}
 
 	var vouched, found map[string]string
-	err := AuditStore{Store{DB: admin}, []store.History{samples}}.EachWrite(t.Context(), "t", func(write audit.Write) error {
+	err := AuditStore{Store: Store{DB: admin}, Histories: []store.History{samples}}.EachWrite(t.Context(), "t", func(write audit.Write) error {
 		vouched, found = write.Vouched, map[string]string{}
 		for _, row := range write.Found {
 			found[row.Name] = row.SHA256
