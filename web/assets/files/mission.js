@@ -2,21 +2,10 @@
 import { post } from "../api/http.js";
 import { link } from "../app/place.js";
 import { h } from "../ui/dom.js";
-import { capitalised } from "../ui/format.js";
 import { field, form } from "../ui/parts.js";
+import { optionField, suggestedOptions, withoutFlags } from "./options.js";
 
 /** @import { Upload } from "./intake.js" */
-
-/** @type {Record<string, string | undefined>} */
-const OPTION_LABELS = {
-  depart: "Departure",
-  speed: "Speed, m/s",
-  alt: "Height, m",
-  altitude_reference: "Height datum",
-  home_alt: "Take-off height above sea level, m",
-  ground_alt: "Ground height, m",
-  name: "Route",
-};
 
 /**
  * Asks for what a file does not say.
@@ -24,17 +13,12 @@ const OPTION_LABELS = {
  * @param {(answers: Record<string, string>) => Promise<unknown>} submit
  */
 export function needsForm(needs, submit) {
-  const fields = needs.map(({ option, cause, choices }) => {
-    const attributes = { name: option, required: true };
-    // Nothing is chosen beforehand: a wrong datum moves a flight by tens of metres.
-    const control = choices
-      ? h(
-          "select",
-          attributes,
-          ["", ...choices].map((choice) => h("option", {}, choice)),
-        )
-      : h("input", attributes);
-    return field(OPTION_LABELS[option] ?? option, control, capitalised(cause));
+  const fields = needs.flatMap(({ option, cause, choices }) => {
+    const alternatives = suggestedOptions([cause]);
+    return [
+      optionField(option, { required: alternatives.length === 0, choices, hint: withoutFlags(cause) }),
+      ...alternatives.map((other) => optionField(other)),
+    ];
   });
   const intro = h("p", "muted", "This file does not say all that is needed to place it safely.");
   return form("stack", submit, intro, fields, h("button", "button primary", "Continue"));
@@ -45,10 +29,13 @@ export function needsForm(needs, submit) {
  * @param {Api.MissionFile} reading
  */
 export function missionForm({ file, options, finish }, { format, name, notes, request }) {
+  const corrections = suggestedOptions(notes).filter((option) => option !== "depart");
+
   /** @param {Record<string, string>} values */
   async function plan(values) {
+    const corrected = Object.fromEntries(corrections.map((option) => [option, values[option] || options[option]]));
     /** @type {Api.MissionFile} */
-    const timed = await post("/v1/files/read", file, { query: { ...options, depart: values.depart } });
+    const timed = await post("/v1/files/read", file, { query: { ...options, ...corrected, depart: values.depart } });
     /** @type {Api.Route} */
     const route = await post("/v1/routes/plan", {
       ...timed.request,
@@ -78,6 +65,7 @@ export function missionForm({ file, options, finish }, { format, name, notes, re
     "stack",
     plan,
     readingNotes(format, notes),
+    corrections.map((option) => optionField(option, { hint: "Leave it empty if the note above is right." })),
     field(
       "Departure",
       h("input", { name: "depart", value: options.depart, placeholder: "As read above" }),
@@ -100,6 +88,6 @@ export function missionForm({ file, options, finish }, { format, name, notes, re
  * @param {string[]} notes What the reader assumed or left out.
  */
 export function readingNotes(format, notes) {
-  const items = notes.map((note) => h("li", {}, capitalised(note)));
+  const items = notes.map((note) => h("li", {}, withoutFlags(note)));
   return h("div", "reading", h("p", {}, "Read as ", h("strong", {}, format)), items.length > 0 && h("ul", {}, items));
 }

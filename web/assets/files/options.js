@@ -1,0 +1,56 @@
+// What a user can tell the file reader. Its notes name each option as the command line does, such as --home-alt.
+import { h } from "../ui/dom.js";
+import { capitalised } from "../ui/format.js";
+import { field } from "../ui/parts.js";
+
+/** @type {Record<string, string | undefined>} */
+const LABELS = {
+  depart: "Departure",
+  speed: "Speed, m/s",
+  alt: "Height, m",
+  altitude_reference: "Height datum",
+  home_alt: "Take-off height above sea level, m",
+  ground_alt: "Ground height, m",
+  name: "Route",
+};
+
+const FLAG = /--[a-z]+(?:-[a-z]+)*/g;
+const DATUMS = ["AMSL", "W84"];
+
+/** @param {string} flag */
+function optionOf(flag) {
+  return flag.slice(2).replaceAll("-", "_");
+}
+
+/**
+ * Words a reader's note for the page, which has fields where the command line has flags.
+ * @param {string} note
+ */
+export function withoutFlags(note) {
+  const worded = note.replace(FLAG, (flag) => {
+    const label = LABELS[optionOf(flag)];
+    return label ? `the ${label.split(",")[0].toLowerCase()}` : flag;
+  });
+  return capitalised(worded);
+}
+
+/**
+ * @param {string[]} notes
+ * @returns {string[]} The options that they suggest giving.
+ */
+export function suggestedOptions(notes) {
+  const named = notes.flatMap((note) => note.match(FLAG) ?? []).map(optionOf);
+  return [...new Set(named)].filter((option) => option in LABELS);
+}
+
+/**
+ * @param {string} option
+ * @param {{required?: boolean, choices?: string[], hint?: string}} [manner]
+ */
+export function optionField(option, { required, choices, hint } = {}) {
+  const attributes = { name: option, required };
+  const offered = choices ?? (option === "altitude_reference" ? DATUMS : undefined);
+  // Nothing is chosen beforehand: a wrong datum moves a flight by tens of metres.
+  const items = offered && ["", ...offered].map((choice) => h("option", {}, choice));
+  return field(LABELS[option] ?? option, items ? h("select", attributes, items) : h("input", attributes), hint);
+}
