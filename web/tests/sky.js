@@ -83,7 +83,7 @@ export function skyTests() {
   });
 
   it("replays the committed race in public, with no key and nothing to change", async (t) => {
-    const page = await open(t, instance.publicUrl, { reducedMotion: "no-preference" });
+    const page = await open(t, instance.publicUrl);
     await see(page.locator(".flight-card.first"), (await lastRace()).yielded);
     await see(page.locator(".flight-card.first"), "Confirmed");
     await press(page, "Replay the committed race");

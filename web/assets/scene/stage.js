@@ -67,7 +67,12 @@ export class Stage {
   }
 
   replay() {
-    if (!reducedMotion.matches) this.#timeline.replay();
+    this.#timeline.replay();
+  }
+
+  /** Replays without being asked to, so not where the user wants less motion. */
+  autoplay() {
+    if (!reducedMotion.matches) this.replay();
   }
 
   /**

@@ -54,9 +54,9 @@ function describe({ sky: { routes, zone } }) {
 }
 
 /** @param {Panel} panel */
-function raceControls({ sky, caller, report, change, replay }) {
+function raceControls({ sky, caller, report, change, stage }) {
   if (isPublic) {
-    const attributes = { type: "button", class: "button primary", "data-key": "race", onclick: replay };
+    const attributes = { type: "button", class: "button primary", "data-key": "race", onclick: () => stage.replay() };
     return sky.race && [h("button", attributes, icon("play"), "Replay the committed race")];
   }
   if (!may(caller, "admin")) return null;
@@ -64,7 +64,7 @@ function raceControls({ sky, caller, report, change, replay }) {
   /** @param {boolean} useMemory */
   const race = (useMemory) => async () => {
     await change(() => post("/v1/demo/race", { use_memory: useMemory }));
-    replay();
+    stage.autoplay();
   };
   const toggle = { class: "switch", role: "switch", "aria-checked": String(usesMemory), "data-key": "memory" };
   return [

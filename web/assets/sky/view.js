@@ -21,7 +21,7 @@ import { SkyReader } from "./snapshot.js";
  * @property {Api.Caller | null} caller Null where nothing may be changed: in public, and in the past.
  * @property {Element} report Where a failure is shown.
  * @property {(write: () => Promise<unknown>) => Promise<void>} change Makes a write, then shows its result.
- * @property {() => void} replay
+ * @property {Pick<Stage, "replay" | "autoplay">} stage
  */
 
 const SKY_EVENT = /^(route|zone|corridor|broker|demo|rulebook)\./;
@@ -93,7 +93,7 @@ export function skyView({ caller, feed, signal }) {
     shownSubject = subject;
 
     /** @type {Panel} */
-    const panel = { sky, caller: query.as_of ? null : caller, report, change, replay: () => stage.replay() };
+    const panel = { sky, caller: query.as_of ? null : caller, report, change, stage };
     const listed = query.panel === "list" || subject === undefined;
     fill(top, headline(panel, query));
     fill(
