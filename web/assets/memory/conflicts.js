@@ -88,6 +88,7 @@ function side(claim, resolvable) {
     type: "checkbox",
     name: `keep-${claim.id}`,
     value: claim.id,
+    "data-key": `keep-${claim.id}`,
     "aria-label": `Keep ${claim.actor}'s claim ${claim.id}`,
   });
   return h(
@@ -118,7 +119,12 @@ function resolution(conflict, sides) {
   }
   const reason = field(
     "Reason",
-    h("input", { name: "reason", required: true, placeholder: "Why this one stands. It is kept with the history." }),
+    h("input", {
+      name: "reason",
+      required: true,
+      "data-key": `reason-${conflict.id}`,
+      placeholder: "Why this one stands. It is kept with the history.",
+    }),
   );
   return form("stack", resolve, sides, h("div", "inline-form", reason, h("button", "button primary", "Resolve")));
 }

@@ -113,7 +113,15 @@ function reviewForm({ refresh }, episode) {
     submit,
     // As the form's first button, this keeps Enter in the field from choosing a verdict.
     h("button", { disabled: true, hidden: true }),
-    field("Reason", h("input", { name: "reason", required: true, placeholder: "What the flight logs show" })),
+    field(
+      "Reason",
+      h("input", {
+        name: "reason",
+        required: true,
+        "data-key": `reason-${episode.id}`,
+        placeholder: "What the flight logs show",
+      }),
+    ),
     choice("verified-safe", isDisputed ? "Resolve as safe" : "Verify as safe", "button primary"),
     choice("rejected", isDisputed ? "Resolve as rejected" : "Reject", "button"),
   );

@@ -56,10 +56,15 @@ export function receiptDrawer({ caller, signal }) {
     load(() => read(id));
   }
 
-  dialog.addEventListener(
-    "close",
-    () => currentPlace().query.receipt && location.assign(linkHere({ receipt: undefined })),
-  );
+  function leave() {
+    if (!currentPlace().query.receipt) return;
+    // The view has been drawn again since, so the link that the browser would return focus to is gone.
+    const opener = [...document.links].find((each) => each.getAttribute("href") === linkHere({}));
+    opener?.focus({ preventScroll: true });
+    location.assign(linkHere({ receipt: undefined }));
+  }
+
+  dialog.addEventListener("close", leave);
   dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
   addEventListener("hashchange", follow, { signal });
   // A dialog can open only once it is on the page.
