@@ -14,6 +14,9 @@ linters:
     presets: [std-error-handling]
     paths: [node_modules, cdk.out]
   settings:
+    errcheck:
+      exclude-functions:
+        - (*github.com/coder/websocket.Conn).CloseNow
     # Imports run one way: mains, app, transports and adapters, domains, pure packages.
     depguard:
       rules:
@@ -71,9 +74,9 @@ linters:
           deny:
             - { pkg: github.com/jackc, desc: SQL and pgx stay in internal/store }
         aws:
-          files: ["!$test", "**/internal/**", "!**/internal/cloud/**"]
+          files: ["!$test", "**/internal/**", "!**/internal/cloud/**", "!**/internal/app/hosted/**"]
           deny:
-            - { pkg: github.com/aws, desc: AWS stays in internal/cloud }
+            - { pkg: github.com/aws, desc: AWS stays in internal/cloud and its wiring }
         cdk:
           files: ["!${base-path}/infra/**"]
           deny:

@@ -34,7 +34,7 @@ the audit login. It changes nothing, and exits non-zero on any drift.`,
 				if err != nil {
 					return err
 				}
-				examiner.Model = loaded.Embedder.Identity()
+				examiner.Model = loaded.Identity()
 			}
 			return withDatabase(cmd, grants.Audit, func(db *store.DB) error {
 				examiner.DB = db

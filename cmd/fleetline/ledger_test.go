@@ -105,7 +105,7 @@ func TestLedgerVerbs(t *testing.T) {
 		if err := watch.Start(); err != nil {
 			t.Fatal(err)
 		}
-		defer watch.Wait()
+		defer func() { _ = watch.Wait() }()
 		go func() {
 			defer close(heard)
 			for lines := bufio.NewScanner(printed); lines.Scan(); {

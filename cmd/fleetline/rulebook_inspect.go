@@ -31,7 +31,7 @@ func rulebookInspectCommand() *cobra.Command {
 			switch {
 			case err != nil:
 				return err
-			case cmd.Flags().Changed("root") && !(chain.Bootstrapped() && strings.EqualFold(root, chain.RootSHA256)):
+			case cmd.Flags().Changed("root") && (!chain.Bootstrapped() || !strings.EqualFold(root, chain.RootSHA256)):
 				return fmt.Errorf("the root of tenant %s is %s, not %q; if yours is right, the history has been replaced: restore a backup",
 					chain.Tenant, cmp.Or(chain.RootSHA256, "missing"), root)
 			case len(args) > 0:

@@ -90,7 +90,7 @@ func (s *Service) settle(ctx context.Context, caller scope.Caller, call once.Req
 		if err != nil {
 			return err
 		}
-		return tx.SaveReply(call, "", route)
+		return tx.SaveReply(call, route)
 	}
 	for {
 		if err = s.Store.Transact(ctx, contested, attempt); !errors.Is(err, errNeedsAdvice) {
@@ -147,7 +147,7 @@ func noSafeRoute(finding Finding) error {
 	refusal := fault.New(fault.Conflict, "no_safe_route", "%s", detail)
 	if !finding.EarliestDeparture.IsZero() {
 		refusal.Detail += "; it would be clear departing at " + finding.EarliestDeparture.Format(time.RFC3339Nano)
-		refusal.With("earliest_clear_departure", finding.EarliestDeparture)
+		refusal = refusal.With("earliest_clear_departure", finding.EarliestDeparture)
 	}
 	return refusal.With("verdict", finding.Verdict).With("overlaps", finding.Overlaps).With("candidates", finding.Candidates).
 		With("memories", finding.Memories).With("safety", finding.Safety).With("counterfactual", finding.Counterfactual).

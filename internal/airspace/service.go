@@ -47,7 +47,7 @@ func write[T any, P interface {
 			if reply, err = work(tx); err != nil {
 				return err
 			}
-			return tx.SaveReply(request, "", reply)
+			return tx.SaveReply(request, reply)
 		})
 		return reply, err
 	})

@@ -145,7 +145,7 @@ func (s *Service) write(ctx context.Context, caller scope.Caller, request Rememb
 			return err
 		}
 		done.effects = e.effects
-		return e.tx.SaveReply(claimed, "", done)
+		return e.tx.SaveReply(claimed, done)
 	})
 	return done, err
 }

@@ -19,13 +19,12 @@ func (db *DB) SavedReply(ctx context.Context, tenant, key string) (*once.Saved, 
 }
 
 // SaveReply implements once.Saver. If the key is taken, the transaction fails.
-func (tx *Tx) SaveReply(request once.Request, subject string, reply any) error {
+func (tx *Tx) SaveReply(request once.Request, reply any) error {
 	encoded, err := wire.Marshal(reply)
 	if err != nil {
 		return fmt.Errorf("encode the reply: %w", err)
 	}
-	tx.Write(`INSERT INTO idempotency_keys (tenant, key, request_sha256, call_id, subject, reply)
-		VALUES ($1, $2, $3, $4, NULLIF($5, ''), $6)`,
-		request.Tenant, request.Key, request.Digest, request.CallID, subject, string(encoded))
+	tx.Write(`INSERT INTO idempotency_keys (tenant, key, request_sha256, call_id, reply) VALUES ($1, $2, $3, $4, $5)`,
+		request.Tenant, request.Key, request.Digest, request.CallID, string(encoded))
 	return nil
 }

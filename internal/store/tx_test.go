@@ -51,7 +51,7 @@ func takeTicketOnce(ctx context.Context, db *store.DB, key, input string) (ticke
 			if taken.Number, err = takeTicket(ctx, tx); err != nil {
 				return err
 			}
-			return tx.SaveReply(request, "", taken)
+			return tx.SaveReply(request, taken)
 		})
 		return taken, err
 	})

@@ -29,13 +29,9 @@ CREATE TABLE IF NOT EXISTS idempotency_keys (
     key            text NOT NULL,
     request_sha256 bytea NOT NULL,
     call_id        uuid NOT NULL,
-    subject        text, -- set where the reply may have to be erased
     reply          text NOT NULL,
     CONSTRAINT idempotency_keys_pkey PRIMARY KEY (tenant, key)
 );
-
-CREATE INDEX IF NOT EXISTS idempotency_keys_by_subject
-    ON idempotency_keys (tenant, subject) WHERE subject IS NOT NULL;
 
 -- JSON that is hashed is kept as text, byte for byte.
 CREATE TABLE IF NOT EXISTS outbox (

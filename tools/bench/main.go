@@ -46,7 +46,7 @@ func main() {
 	case err != nil:
 		err = fmt.Errorf("%w\nThe benchmark needs a real model: set FLEETLINE_MODEL_DIR, for instance to what `make model-distill` writes", err)
 	case *firstVector:
-		loaded.Embedder.Embed(firstText)
+		loaded.Embed(firstText)
 	default:
 		err = (&bench{options: o, embedder: loaded.Embedder}).run(ctx)
 	}

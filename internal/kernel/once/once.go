@@ -60,10 +60,10 @@ type Log interface {
 	SavedReply(ctx context.Context, tenant, key string) (*Saved, error)
 }
 
-// Saver is the part of a transaction that saves a reply. The subject, which may
-// be empty, lets a reply be found again in order to erase it.
+// Saver is the part of a transaction that saves a reply. A saved reply is
+// permanent, so it must hold no secret and nothing that `forget` should erase.
 type Saver interface {
-	SaveReply(request Request, subject string, reply any) error
+	SaveReply(request Request, reply any) error
 }
 
 // Flag is embedded in a reply to tell a replay from a first answer.

@@ -83,8 +83,8 @@ func TestTheCeremonyFromAWorkstation(t *testing.T) {
 	reconcile := []string{"conflicts", "reconcile", strconv.Itoa(conflict.ID), "--expected-revision", strconv.Itoa(conflict.Revision)}
 	desk.says("dismissed under rulebook 2", reconcile...)
 	desk.says("This was done before", reconcile...)
-	desk.refused(`no project "defualt"`, "conflicts", "reconcile", "--all", "--project", "defualt")
-	desk.refused(`no tenant "defualt"`, "rulebook", "inspect", "--tenant", "defualt")
+	desk.refused(`no project "default-2"`, "conflicts", "reconcile", "--all", "--project", "default-2")
+	desk.refused(`no tenant "default-2"`, "rulebook", "inspect", "--tenant", "default-2")
 
 	desk.says("policy.max_delay_s: 20 -> 15", "rulebook", "propose", "--revert-to", "1", "--key", "safety.key", "--reason", "Back", "--out", "back.json")
 	desk.ok("rulebook", "sign", "back.json", "--key", "operations.key")

@@ -36,7 +36,9 @@ func TestAcknowledgedWritesSurviveEitherKill(t *testing.T) {
 
 	key = issueKey(t, first.Connection)
 	must(t, first.process.Kill())
-	<-first.ended
+	if <-first.ended == nil {
+		t.Fatal("the instance was not killed")
+	}
 	m.refused("nothing is serving", "health")
 	second := m.up()
 	if !keyWorks(t, second.URL, key) || second.Key != first.Key {

@@ -122,7 +122,9 @@ func (m *machine) up() foreground {
 	}()
 	m.t.Cleanup(func() {
 		_ = cmd.Process.Signal(os.Interrupt)
-		<-instance.ended
+		if err := <-instance.ended; err != nil {
+			m.t.Log("up ended with", err)
+		}
 	})
 	eventually(m.t, "up to be ready", func() bool {
 		if len(instance.ended) > 0 {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -41,8 +42,8 @@ var server struct {
 // another, as a user who may create databases and roles.
 func Main(m *testing.M) {
 	m.Run()
-	for i := len(server.cleanups) - 1; i >= 0; i-- {
-		server.cleanups[i]()
+	for _, cleanup := range slices.Backward(server.cleanups) {
+		cleanup()
 	}
 }
 

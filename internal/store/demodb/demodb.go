@@ -85,6 +85,6 @@ func (s Store) save(ctx context.Context, request once.Request, happened event.Ev
 		if err := tx.Append(happened); err != nil {
 			return err
 		}
-		return tx.SaveReply(request, "", reply)
+		return tx.SaveReply(request, reply)
 	})
 }

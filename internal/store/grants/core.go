@@ -5,7 +5,7 @@ var core = Matrix{
 	"tenants":           {Runtime: appendOnly, Audit: read, Ceremony: read},
 	"projects":          {Runtime: appendOnly, Audit: read, Ceremony: read},
 	"api_keys":          {Runtime: appendOnly},
-	"idempotency_keys":  {Runtime: appendEdit},
+	"idempotency_keys":  {Runtime: appendOnly},
 	"outbox":            {Runtime: appendOnly, Feed: read, Audit: read, Ceremony: insertOnly},
 	"outbox_pending":    {Runtime: appendOnly, Feed: "SELECT, DELETE", Audit: read, Ceremony: appendOnly},
 	"public_keys":       {Runtime: appendOnly, Feed: appendOnly, Audit: read, Publication: read},

@@ -22,7 +22,7 @@ var scanKey = pgx.RowToAddrOfStructByPos[trust.Key]
 
 // AddKey implements trust.KeyStore.
 func (s Store) AddKey(ctx context.Context, key trust.Key, secretSHA256 []byte, events ...event.Event) error {
-	return s.DB.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
+	return s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
 		addProject(tx, key.Tenant, key.Project)
 		added, err := store.Exec(ctx, tx, `INSERT INTO api_keys (id, secret_sha256, tenant, project, agent, roles, created_at, expires_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (secret_sha256) DO NOTHING`,
@@ -49,7 +49,7 @@ func (s Store) Keys(ctx context.Context, tenant string, after uuid.UUID, limit i
 // RevokeKey implements trust.KeyStore.
 func (s Store) RevokeKey(ctx context.Context, id uuid.UUID, revoked event.Event) (key *trust.Key, err error) {
 	options := store.TxOptions{RaceConstraints: []string{"key_revocations_pkey"}}
-	err = s.DB.Transact(ctx, options, func(tx *store.Tx) error {
+	err = s.Transact(ctx, options, func(tx *store.Tx) error {
 		key, _, err = store.One(ctx, tx, scanKey, selectKeys+`WHERE tenant = $1 AND id = $2`, revoked.Tenant, id)
 		if err != nil || key == nil || key.RevokedAt != nil {
 			return err

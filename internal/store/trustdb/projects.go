@@ -12,7 +12,7 @@ import (
 
 // AddProject creates a project, and its tenant, if they are new.
 func (s Store) AddProject(ctx context.Context, tenant, project string) error {
-	return s.DB.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
+	return s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
 		addProject(tx, tenant, project)
 		return nil
 	})
@@ -48,7 +48,7 @@ func (s Store) SetPublished(ctx context.Context, project string, published bool,
 	if published {
 		statement = `INSERT INTO published_projects (tenant, project) VALUES ($1, $2) ON CONFLICT (tenant, project) DO NOTHING`
 	}
-	return s.DB.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
+	return s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
 		if affected, err := store.Exec(ctx, tx, statement, changed.Tenant, project); err != nil || affected == 0 {
 			return err
 		}

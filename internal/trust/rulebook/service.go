@@ -76,7 +76,7 @@ func (s Service) Change(ctx context.Context, admin scope.Caller, idempotencyKey 
 			if err := add(tx, admin, "rulebook.changed", Version{Version: change.Version, Rules: rules, ActivatedAt: s.Now()}); err != nil {
 				return err
 			}
-			return tx.SaveReply(request, "", change)
+			return tx.SaveReply(request, change)
 		})
 		return change, err
 	})

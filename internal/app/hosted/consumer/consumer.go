@@ -51,7 +51,7 @@ func Run(ctx context.Context, p *hosted.Process) error {
 	if err != nil {
 		return err
 	}
-	defer stopAnswering()
+	defer func() { _ = stopAnswering() }()
 
 	var running sync.WaitGroup
 	running.Go(func() { feed.Run(ctx) })
