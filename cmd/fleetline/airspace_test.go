@@ -102,7 +102,10 @@ func TestAFlightFromItsFileToItsEpisode(t *testing.T) {
 	}
 
 	o.says("is active", "route", "activate", id)
-	extended := o.route("route", "extend", id, o.file("lat,lon,alt_amsl\n47,8.0044,500\n47,8.01,500\n"), "--speed", "10")
+	extend := []string{"route", "extend", id, o.file("lat,lon,alt_amsl\n47,8.0044,500\n47,8.01,500\n"), "--speed", "10"}
+	// Times from a nominal speed are uncertain by 15 s, which the hold does not leave room for.
+	o.refuses("loses separation", extend...)
+	extended := o.route(append(extend, "--time-uncertainty", "1")...)
 	if len(extended.Trajectory) != len(committed.Trajectory)+1 || extended.ReceiptID == committed.ReceiptID {
 		t.Errorf("the extension gave %v", extended.Trajectory)
 	}

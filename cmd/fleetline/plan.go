@@ -32,6 +32,7 @@ flight that has no safe way through is refused.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return planFile(cmd, args[0]) },
 	}
 	addMissionFlags(cmd)
+	addTimeUncertaintyFlag(cmd)
 	flags := cmd.Flags()
 	flags.Bool("commit", false, "reserve the airspace, and get a receipt and a token")
 	flags.String("label", "", "a name for the route (default: the file's)")
@@ -42,12 +43,15 @@ flight that has no safe way through is refused.`,
 	flags.Float64("battery-drain", 0, "the drain, in `PERCENT` a minute")
 	flags.Float64("wind", 0, "the wind, in `KNOTS`")
 	flags.Float64("wind-from", 0, "where the wind blows from, in `DEGREES`")
-	flags.Float64("time-uncertainty", 0, "how many `SECONDS` early or late the vehicle may be (default: 15 if times come from speeds, else 1)")
 	flags.Bool("maneuvers", true, "allow a maneuver around other traffic")
 	flags.Bool("memory", true, "let verified episodes guide the maneuver")
 	flags.String("broker", "", "in the demo, the `REGION` whose broker takes the request")
 	cmd.MarkFlagsRequiredTogether("wind", "wind-from")
 	return cmd
+}
+
+func addTimeUncertaintyFlag(cmd *cobra.Command) {
+	cmd.Flags().Float64("time-uncertainty", 0, "how many `SECONDS` early or late the vehicle may be (default: 15 if times come from speeds, else 1)")
 }
 
 // requestFields says where each flag goes in a plan request.

@@ -25,6 +25,7 @@ should start where the booking ends.`,
 		RunE:    func(cmd *cobra.Command, args []string) error { return extendRoute(cmd, args[0], args[1]) },
 	}
 	addMissionFlags(cmd)
+	addTimeUncertaintyFlag(cmd)
 	return cmd
 }
 
@@ -56,6 +57,9 @@ func extendRoute(cmd *cobra.Command, routeID, path string) error {
 	}
 	printNotes(cmd, mission.Notes)
 
+	if err := applyFlags(cmd, mission.Request, requestFields); err != nil {
+		return err
+	}
 	// An extension takes the file's shape and the doubt in its times. The vehicle and the ground stay as they were filed.
 	onward, err := client.Decode[airspace.ExtendRequest](wire.Marshal(mission.Request))
 	if err != nil {
