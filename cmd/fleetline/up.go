@@ -60,6 +60,10 @@ func up(cmd *cobra.Command, options app.LocalOptions, noDemo bool) error {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(softHeapLimitBytes)
 	}
+	// The live heap is a few megabytes, so by default it would be collected many times a second. The limit still holds.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 	ctx := cmd.Context()
 	instance, err := app.StartLocal(ctx, options)
 	if err != nil {
