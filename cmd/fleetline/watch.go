@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 	"github.com/fleetline/fleetline/internal/ledger"
 )
 
@@ -77,10 +78,7 @@ func (w *watcher) run(ctx context.Context, api client.Client) error {
 		case w.pause == firstReconnectPause:
 			fmt.Fprintf(w.cmd.ErrOrStderr(), "Reconnecting after cursor %s: %s\n", w.cursor, printable(err.Error()))
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(w.pause):
-		}
+		wait.For(ctx, w.pause)
 		w.pause = min(2*w.pause, maxReconnectPause)
 	}
 }

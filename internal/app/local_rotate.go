@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 	"github.com/fleetline/fleetline/internal/local"
 	"github.com/fleetline/fleetline/internal/store"
 )
@@ -39,12 +40,7 @@ func (l *Local) followRotation(db *store.DB, key *signing.Key) {
 		return nil
 	}
 	l.inBackground(func(ctx context.Context) {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(rotationCheckInterval):
-			}
+		for wait.For(ctx, rotationCheckInterval) {
 			if err := adopt(ctx); err != nil && ctx.Err() == nil {
 				l.Parts.Log.WarnContext(ctx, "still signing with the old key", "purpose", current.Purpose, "error", err)
 			}

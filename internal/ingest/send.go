@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 	"github.com/fleetline/fleetline/internal/memory/search/chunk"
 )
 
@@ -125,9 +126,7 @@ func patiently[Reply any](ctx context.Context, api client.Client, method, path s
 		if attempt == maxAttempts || !slices.Contains(passingStatuses, client.ProblemOf(err).Status) {
 			return reply, err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !wait.For(ctx, pause) {
 			return reply, ctx.Err()
 		}
 	}

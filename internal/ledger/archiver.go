@@ -6,6 +6,8 @@ import (
 	"errors"
 	"log/slog"
 	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 )
 
 const (
@@ -46,7 +48,7 @@ func (a *Archiver) run(ctx context.Context) {
 		if err != nil && ctx.Err() == nil {
 			pause := retry.next()
 			a.Log.WarnContext(ctx, "archiving failed", "error", err, "retry_in", pause)
-			sleep(ctx, pause)
+			wait.For(ctx, pause)
 			continue
 		}
 		retry.reset()
@@ -54,7 +56,7 @@ func (a *Archiver) run(ctx context.Context) {
 			checkpointsAt = time.Now().Add(checkpointInterval)
 		}
 		if !more {
-			sleep(ctx, archiveInterval)
+			wait.For(ctx, archiveInterval)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 )
 
 const (
@@ -82,12 +83,12 @@ func (c *Consumer) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		err := c.leadIfFree(ctx, &retry)
 		if err == nil || ctx.Err() != nil {
-			sleep(ctx, standbyInterval)
+			wait.For(ctx, standbyInterval)
 			continue
 		}
 		pause := retry.next()
 		c.Log.WarnContext(ctx, "the feed was interrupted", "error", err, "retry_in", pause)
-		sleep(ctx, pause)
+		wait.For(ctx, pause)
 	}
 }
 
@@ -123,10 +124,3 @@ func (b *backoff) next() time.Duration {
 }
 
 func (b *backoff) reset() { b.last = 0 }
-
-func sleep(ctx context.Context, duration time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(duration):
-	}
-}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 )
 
 const (
@@ -114,7 +115,7 @@ func (l *leader) stream(ctx context.Context) error {
 func (l *leader) sealStreamed(ctx context.Context, commits []Commit, cursor string) error {
 	ctx, cancel := context.WithTimeout(ctx, stepPatience)
 	defer cancel()
-	for deadline := time.Now().Add(visibilityPatience); ; sleep(ctx, visibilityInterval) {
+	for deadline := time.Now().Add(visibilityPatience); ; wait.For(ctx, visibilityInterval) {
 		outbox, unseen, err := l.lookUp(ctx, commits)
 		switch {
 		case err != nil:
@@ -129,7 +130,7 @@ func (l *leader) sealStreamed(ctx context.Context, commits []Commit, cursor stri
 }
 
 func (l *leader) poll(ctx context.Context, until time.Time) error {
-	for l.savedAt = (time.Time{}); ; sleep(ctx, pollInterval) {
+	for l.savedAt = (time.Time{}); ; wait.For(ctx, pollInterval) {
 		if err := l.rescan(ctx, 0); err != nil {
 			return err
 		}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 )
 
 const (
@@ -153,17 +155,8 @@ func (d Dir) stop(ctx context.Context) (bool, error) {
 		if now, held, err := d.holder(); err != nil || !held || now != pid {
 			return true, err
 		}
-		if err := pause(ctx); err != nil {
-			return false, fmt.Errorf("process %d has not stopped: %w; `kill -9 %d` loses nothing that was acknowledged", pid, err, pid)
+		if !wait.For(ctx, pollInterval) {
+			return false, fmt.Errorf("process %d has not stopped: %w; `kill -9 %d` loses nothing that was acknowledged", pid, ctx.Err(), pid)
 		}
-	}
-}
-
-func pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(pollInterval):
-		return nil
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"syscall"
 
 	"github.com/gofrs/flock"
+
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 )
 
 // Ensure returns the connection of the directory's instance. If none is running
@@ -90,8 +92,8 @@ func (d Dir) settle(ctx context.Context, progress io.Writer) (Connection, bool, 
 		if attempt == 0 {
 			_, _ = fmt.Fprintf(progress, "Waiting for Fleetline (process %d) to finish starting or stopping (`fleetline down` ends it)\n", pid)
 		}
-		if err := pause(ctx); err != nil {
-			return Connection{}, false, err
+		if !wait.For(ctx, pollInterval) {
+			return Connection{}, false, ctx.Err()
 		}
 	}
 }
@@ -123,8 +125,8 @@ func (d Dir) startDetached(ctx context.Context, up *exec.Cmd, progress io.Writer
 		if done {
 			return err
 		}
-		if err := pause(ctx); err != nil {
-			return err
+		if !wait.For(ctx, pollInterval) {
+			return ctx.Err()
 		}
 	}
 }

@@ -48,6 +48,14 @@ func One[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], sql strin
 	return rows[0], true, nil
 }
 
+// Optional gives the row that One found, or nil.
+func Optional[T any](row T, found bool, err error) (*T, error) {
+	if !found {
+		return nil, err
+	}
+	return &row, err
+}
+
 // Exec runs a statement now and returns how many rows it affected. Inside a
 // transaction, prefer Tx.Write unless the count matters.
 func Exec(ctx context.Context, q Querier, sql string, args ...any) (int64, error) {

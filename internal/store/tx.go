@@ -8,6 +8,8 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 )
 
 const (
@@ -60,12 +62,6 @@ func (tx *Tx) Send(ctx context.Context, batch *pgx.Batch) error {
 	return tx.conn.SendBatch(ctx, &whole).Close()
 }
 
-// Conn sends the queued writes and returns the connection, for COPY and for
-// results too large to collect.
-func (tx *Tx) Conn(ctx context.Context) (*pgx.Conn, error) {
-	return tx.conn, tx.Send(ctx, &pgx.Batch{})
-}
-
 // View runs read on one consistent, read-only snapshot.
 func (db *DB) View(ctx context.Context, read func(*Tx) error) error {
 	return db.Transact(ctx, TxOptions{Isolation: pgx.RepeatableRead, readOnly: true}, read)
@@ -99,7 +95,7 @@ func (db *DB) Transact(ctx context.Context, options TxOptions, work func(*Tx) er
 		default:
 			return err
 		}
-		if outages == maxOutages || retries+1 == maxAttempts || !sleep(ctx, pause) {
+		if outages == maxOutages || retries+1 == maxAttempts || !wait.For(ctx, pause) {
 			return db.gaveUp(err, retries+1, uncertain)
 		}
 	}
@@ -159,15 +155,5 @@ func (db *DB) gaveUp(last error, attempts int, uncertain bool) error {
 	default:
 		db.Contention.Exhausted.Add(1)
 		return retriesExhausted(attempts, last)
-	}
-}
-
-// sleep reports whether it slept the whole time.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return ctx.Err() == nil
 	}
 }

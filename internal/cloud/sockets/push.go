@@ -11,6 +11,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/ledger"
 )
@@ -54,10 +55,7 @@ func (p *Pusher) Run(ctx context.Context) {
 	defer running.Wait()
 	for ctx.Err() == nil {
 		p.sweep(ctx, followers, &running)
-		select {
-		case <-ctx.Done():
-		case <-time.After(sweepInterval):
-		}
+		wait.For(ctx, sweepInterval)
 	}
 }
 

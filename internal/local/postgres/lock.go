@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"syscall"
+
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 )
 
 // awaitLock locks the file at path and returns it open. A child that inherits the
@@ -25,8 +27,8 @@ func awaitLock(ctx context.Context, path string, mayTry func(attempt int) bool) 
 				return nil, errors.Join(err, file.Close())
 			}
 		}
-		if err := pause(ctx, pollInterval); err != nil {
-			return nil, errors.Join(err, file.Close())
+		if !wait.For(ctx, pollInterval) {
+			return nil, errors.Join(ctx.Err(), file.Close())
 		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 )
 
 // PostgreSQL's own meanings for these signals.
@@ -129,8 +131,8 @@ func (c *cluster) awaitReady(ctx context.Context, process *postmaster) error {
 		if status := c.readStatus(); status.pid == process.pid() && status.ready {
 			return nil
 		}
-		if err := pause(ctx, pollInterval); err != nil {
-			return fmt.Errorf("wait for PostgreSQL: %w", err)
+		if !wait.For(ctx, pollInterval) {
+			return fmt.Errorf("wait for PostgreSQL: %w", ctx.Err())
 		}
 	}
 }

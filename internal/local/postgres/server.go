@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 )
 
 const (
@@ -125,7 +127,7 @@ func (s *Server) restart(ctx context.Context) {
 		if ctx.Err() == nil {
 			report(s.cluster.progress, "Could not restart PostgreSQL: %v", err)
 		}
-		_ = pause(ctx, restartPause) // the loop's condition handles cancellation
+		wait.For(ctx, restartPause)
 	}
 }
 
@@ -138,13 +140,4 @@ func (c *cluster) url(database string) string {
 		RawQuery: "sslmode=disable",
 	}
 	return address.String()
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

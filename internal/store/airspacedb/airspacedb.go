@@ -3,7 +3,6 @@ package airspacedb
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
@@ -12,7 +11,6 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/geometry"
 	"github.com/fleetline/fleetline/internal/kernel/once"
-	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/store"
 )
 
@@ -84,37 +82,4 @@ func (r reader) Policy(ctx context.Context, tenant string) (airspace.PolicyInFor
 	store.QueueRules(&batch, tenant, "policy", &inForce.Version, &inForce.Policy)
 	err := r.q.Send(ctx, &batch)
 	return inForce, err
-}
-
-// document scans a row whose one column is JSON.
-func document[T any](row pgx.CollectableRow) (decoded T, err error) {
-	err = row.Scan(jsonInto{&decoded})
-	return decoded, err
-}
-
-// jsonInto scans JSON that is kept as text. NULL leaves the target as it is.
-type jsonInto struct{ target any }
-
-// ScanBytes implements pgtype.BytesScanner.
-func (j jsonInto) ScanBytes(text []byte) error {
-	if text == nil {
-		return nil
-	}
-	if err := wire.Unmarshal(text, j.target); err != nil {
-		return fmt.Errorf("read a stored %T: %w", j.target, err)
-	}
-	return nil
-}
-
-func jsonText(value any) (string, error) {
-	encoded, err := wire.Marshal(value)
-	return string(encoded), err
-}
-
-// optional gives the row that store.One found, or nil.
-func optional[T any](row T, found bool, err error) (*T, error) {
-	if !found {
-		return nil, err
-	}
-	return &row, err
 }

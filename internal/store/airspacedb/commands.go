@@ -51,7 +51,7 @@ func (w writer) PutDelivery(c airspace.Command, e event.Event) error {
 }
 
 func (r reader) Command(ctx context.Context, tenant, project, id string) (*airspace.Command, error) {
-	return optional(store.One(ctx, r.q, scanCommand, selectCommands+` AND c.id = $3`, tenant, project, id))
+	return store.Optional(store.One(ctx, r.q, scanCommand, selectCommands+` AND c.id = $3`, tenant, project, id))
 }
 
 func (r reader) Commands(ctx context.Context, tenant, project string, state airspace.CommandState, page airspace.Page) ([]airspace.Command, error) {

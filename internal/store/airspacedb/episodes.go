@@ -39,7 +39,7 @@ const inReach = `e.tenant = $1 AND e.region = $2 AND e.vehicle_class = $3 AND ` 
 const vectorInSpace = `(SELECT embedding FROM episode_vectors WHERE tenant = e.tenant AND episode_key = e.key AND space = $4)`
 
 func (w writer) PutEpisode(filed episode.Episode, e event.Event) error {
-	whole, err := jsonText(filed)
+	whole, err := store.JSONText(filed)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (r reader) Recall(ctx context.Context, tenant string, scenario airspace.Sce
 	scan := func(row pgx.CollectableRow) (episode.Recalled, error) {
 		var found episode.Episode
 		var distance float64
-		if err := row.Scan(jsonInto{&found}, &distance); err != nil {
+		if err := row.Scan(store.JSONInto(&found), &distance); err != nil {
 			return episode.Recalled{}, err
 		}
 		rank++
@@ -77,7 +77,7 @@ func (r reader) Recall(ctx context.Context, tenant string, scenario airspace.Sce
 }
 
 func (r reader) Unembedded(ctx context.Context, tenant string, scenario airspace.Scenario, space string, limit int) ([]episode.Episode, error) {
-	return store.All(ctx, r.q, document[episode.Episode],
+	return store.All(ctx, r.q, store.RowToJSON[episode.Episode],
 		`SELECT e.document FROM episodes e WHERE `+inReach+` AND `+vectorInSpace+` IS NULL ORDER BY e.key LIMIT $5`,
 		tenant, scenario.Region, scenario.VehicleClass, space, limit)
 }
@@ -107,7 +107,7 @@ func (r reader) Episodes(ctx context.Context, tenant string, wanted episode.Stan
 // that they agree.
 func (r reader) reviewed(ctx context.Context, tenant, condition string, arguments ...any) ([]airspace.Reviewed, error) {
 	scan := func(row pgx.CollectableRow) (found airspace.Reviewed, err error) {
-		err = row.Scan(jsonInto{&found.Episode}, &found.Standing, jsonInto{&found.Verdicts}, jsonInto{&found.Conflict})
+		err = row.Scan(store.JSONInto(&found.Episode), &found.Standing, store.JSONInto(&found.Verdicts), store.JSONInto(&found.Conflict))
 		for i := range found.Verdicts {
 			found.Verdicts[i].Time = found.Verdicts[i].Time.UTC()
 		}

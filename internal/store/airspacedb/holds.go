@@ -37,7 +37,7 @@ type holder struct {
 }
 
 func scanHolder(row pgx.CollectableRow) (h holder, err error) {
-	err = row.Scan(&h.slots, &h.cells, &h.seqs, jsonInto{&h.neighbour})
+	err = row.Scan(&h.slots, &h.cells, &h.seqs, store.JSONInto(&h.neighbour))
 	return h, err
 }
 
@@ -51,8 +51,8 @@ func (r reader) Survey(ctx context.Context, tenant string, around []geometry.Cel
 	var holders []holder
 	var batch pgx.Batch
 	store.QueueAll(&batch, &holders, scanHolder, surveyHolds, tenant, slots, cells)
-	store.QueueAll(&batch, &survey.Neighbours, document[rules.Neighbour], surveyOverdue, tenant, now, tiles)
-	store.QueueAll(&batch, &survey.Structures, document[rules.Structure], surveyStructures, tenant, tiles)
+	store.QueueAll(&batch, &survey.Neighbours, store.RowToJSON[rules.Neighbour], surveyOverdue, tenant, now, tiles)
+	store.QueueAll(&batch, &survey.Structures, store.RowToJSON[rules.Structure], surveyStructures, tenant, tiles)
 	if err := r.q.Send(ctx, &batch); err != nil {
 		return survey, err
 	}

@@ -25,7 +25,7 @@ var (
 )
 
 func (w writer) PutReceipt(record airspace.ReceiptRecord, reads []episode.Read) error {
-	sources, err := jsonText(record.Sources)
+	sources, err := store.JSONText(record.Sources)
 	if err != nil {
 		return err
 	}
@@ -44,15 +44,15 @@ func (r reader) Receipt(ctx context.Context, tenant, id string) (*airspace.Recei
 	scan := func(row pgx.CollectableRow) (airspace.ReceiptRecord, error) {
 		record := airspace.ReceiptRecord{Tenant: tenant, ID: id}
 		err := row.Scan(&record.EventID, &record.Project, &record.RouteID,
-			jsonInto{&record.Receipt}, &record.ContentHash, &record.Token, jsonInto{&record.Sources})
+			store.JSONInto(&record.Receipt), &record.ContentHash, &record.Token, store.JSONInto(&record.Sources))
 		return record, err
 	}
-	return optional(store.One(ctx, r.q, scan,
+	return store.Optional(store.One(ctx, r.q, scan,
 		`SELECT event_id, project, route_id, body, content_hash, token, sources FROM receipts WHERE tenant = $1 AND id = $2`, tenant, id))
 }
 
 func (r reader) PositionTime(ctx context.Context, tenant string, position int64) (*time.Time, error) {
-	return optional(store.One(ctx, r.q, pgx.RowTo[time.Time], `
+	return store.Optional(store.One(ctx, r.q, pgx.RowTo[time.Time], `
 		SELECT o.occurred_at FROM ledger_entries e JOIN outbox o ON o.id = e.event_id
 		WHERE e.tenant = $1 AND e.position = $2`, tenant, position))
 }

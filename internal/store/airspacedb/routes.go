@@ -21,11 +21,11 @@ const latestDocument = `(SELECT document FROM route_versions WHERE tenant = r.te
 
 func (w writer) PutRoute(record airspace.RouteRecord, e event.Event) error {
 	route := record.Route
-	whole, err := jsonText(record)
+	whole, err := store.JSONText(record)
 	if err != nil {
 		return err
 	}
-	neighbour, err := jsonText(record.Neighbour())
+	neighbour, err := store.JSONText(record.Neighbour())
 	if err != nil {
 		return err
 	}
@@ -44,20 +44,20 @@ func (w writer) PutRoute(record airspace.RouteRecord, e event.Event) error {
 }
 
 func (r reader) Route(ctx context.Context, tenant, id string) (*airspace.RouteRecord, error) {
-	return optional(store.One(ctx, r.q, document[airspace.RouteRecord],
+	return store.Optional(store.One(ctx, r.q, store.RowToJSON[airspace.RouteRecord],
 		`SELECT document FROM route_versions WHERE tenant = $1 AND route_id = $2 ORDER BY version DESC LIMIT 1`, tenant, id))
 }
 
 func (r reader) RouteVersions(ctx context.Context, tenant string, versions []airspace.Version) ([]airspace.RouteRecord, error) {
 	ids, numbers := unzip(versions)
-	return store.All(ctx, r.q, document[airspace.RouteRecord], `
+	return store.All(ctx, r.q, store.RowToJSON[airspace.RouteRecord], `
 		SELECT v.document FROM unnest($2::text[], $3::int8[]) AS wanted (id, version)
 		JOIN route_versions v ON v.tenant = $1 AND v.route_id = wanted.id AND v.version = wanted.version
 		ORDER BY v.route_id`, tenant, ids, numbers)
 }
 
 func (r reader) Routes(ctx context.Context, tenant string, filter airspace.RouteFilter, page airspace.Page) ([]airspace.RouteRecord, error) {
-	return store.All(ctx, r.q, document[airspace.RouteRecord], `
+	return store.All(ctx, r.q, store.RowToJSON[airspace.RouteRecord], `
 		SELECT `+latestDocument+` FROM routes r
 		WHERE tenant = $1 AND id > $2 AND ($3 = '' OR project = $3) AND ($4::text[] IS NULL OR
 			CASE WHEN state IN ('planned', 'committed') AND due_at < $5 THEN 'expired' ELSE state END = ANY ($4))
@@ -65,7 +65,7 @@ func (r reader) Routes(ctx context.Context, tenant string, filter airspace.Route
 }
 
 func (r reader) RoutesAt(ctx context.Context, tenant, project string, moment airspace.Moment, page airspace.Page) ([]airspace.RouteRecord, error) {
-	return store.All(ctx, r.q, document[airspace.RouteRecord], `
+	return store.All(ctx, r.q, store.RowToJSON[airspace.RouteRecord], `
 		SELECT document FROM route_versions v
 		WHERE tenant = $1 AND route_id > $4 AND ($6 = '' OR project = $6)
 			AND (state = 'active' OR (state = 'committed' AND (due_at >= $2 OR route_id = $7)))
@@ -90,14 +90,14 @@ func (r reader) LiveRoutesIn(ctx context.Context, tenant string, tiles []int64, 
 	if len(tiles) == 0 {
 		return nil, nil
 	}
-	return store.All(ctx, r.q, document[rules.Neighbour], `
+	return store.All(ctx, r.q, store.RowToJSON[rules.Neighbour], `
 		SELECT neighbour FROM routes
 		WHERE tenant = $1 AND (state = 'active' OR (state = 'committed' AND due_at >= $2)) AND tiles && $3
 		ORDER BY id`, tenant, now, tiles)
 }
 
 func (r reader) DueRoutes(ctx context.Context, tenant string, now time.Time, limit int) ([]airspace.RouteRecord, error) {
-	return store.All(ctx, r.q, document[airspace.RouteRecord], `
+	return store.All(ctx, r.q, store.RowToJSON[airspace.RouteRecord], `
 		SELECT `+latestDocument+` FROM (
 			SELECT tenant, id, version FROM routes WHERE tenant = $1 AND state = 'active' AND due_at < $2 AND NOT overdue
 			UNION ALL

@@ -19,11 +19,11 @@ var structureVersions = store.History{
 var endOfTime = time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
 
 func (w writer) PutStructure(record airspace.StructureRecord, e event.Event) error {
-	whole, err := jsonText(record)
+	whole, err := store.JSONText(record)
 	if err != nil {
 		return err
 	}
-	placed, err := jsonText(record.Placed)
+	placed, err := store.JSONText(record.Placed)
 	if err != nil {
 		return err
 	}
@@ -45,14 +45,14 @@ func (w writer) PutStructure(record airspace.StructureRecord, e event.Event) err
 }
 
 func (r reader) Structures(ctx context.Context, tenant string, ids []string) ([]airspace.StructureRecord, error) {
-	return store.All(ctx, r.q, document[airspace.StructureRecord], `
+	return store.All(ctx, r.q, store.RowToJSON[airspace.StructureRecord], `
 		SELECT DISTINCT ON (structure_id) document FROM structure_versions
 		WHERE tenant = $1 AND structure_id = ANY ($2) ORDER BY structure_id, version DESC`, tenant, ids)
 }
 
 func (r reader) StructureVersions(ctx context.Context, tenant string, versions []airspace.Version) ([]airspace.StructureRecord, error) {
 	ids, numbers := unzip(versions)
-	return store.All(ctx, r.q, document[airspace.StructureRecord], `
+	return store.All(ctx, r.q, store.RowToJSON[airspace.StructureRecord], `
 		SELECT v.document FROM unnest($2::text[], $3::int8[]) WITH ORDINALITY AS wanted (id, version, place)
 		JOIN structure_versions v ON v.tenant = $1 AND v.structure_id = wanted.id AND v.version = wanted.version
 		ORDER BY wanted.place`, tenant, ids, numbers)
@@ -62,7 +62,7 @@ func (r reader) StructuresAt(ctx context.Context, tenant string, kind rules.Kind
 	if moment.Time.IsZero() {
 		moment.Time = endOfTime
 	}
-	return store.All(ctx, r.q, document[airspace.StructureRecord], `
+	return store.All(ctx, r.q, store.RowToJSON[airspace.StructureRecord], `
 		SELECT document FROM structure_versions v
 		WHERE tenant = $1 AND structure_id > $4 AND kind = $6 AND NOT removed AND `+wasLatest("structure_versions", "structure_id")+`
 		ORDER BY structure_id LIMIT $5`, tenant, moment.Time, moment.Position, page.Cursor, page.Limit, kind)

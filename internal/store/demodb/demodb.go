@@ -11,7 +11,6 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/store"
 )
 
@@ -38,23 +37,18 @@ func (s Store) AddProjects(ctx context.Context, projects []string, at time.Time)
 
 // LastRace implements demo.Store.
 func (s Store) LastRace(ctx context.Context) (*demo.Race, error) {
-	document, found, err := store.One(ctx, s.DB, pgx.RowTo[[]byte],
-		`SELECT race FROM demo_races WHERE tenant = $1 ORDER BY ran_at DESC, event_id DESC LIMIT 1`, scope.DemoTenant)
-	if !found {
-		return nil, err
-	}
-	var race demo.Race
-	return &race, wire.Unmarshal(document, &race)
+	return store.Optional(store.One(ctx, s.DB, store.RowToJSON[demo.Race],
+		`SELECT race FROM demo_races WHERE tenant = $1 ORDER BY ran_at DESC, event_id DESC LIMIT 1`, scope.DemoTenant))
 }
 
 // SaveRace implements demo.Store.
 func (s Store) SaveRace(ctx context.Context, request once.Request, ran event.Event, race demo.Race) error {
-	document, err := wire.Marshal(race)
+	document, err := store.JSONText(race)
 	if err != nil {
 		return err
 	}
 	return s.save(ctx, request, ran, race, func(tx *store.Tx) error {
-		return races.Insert(tx, ran.Tenant, ran.ID, ran.OccurredAt, string(document))
+		return races.Insert(tx, ran.Tenant, ran.ID, ran.OccurredAt, document)
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/fleetline/fleetline/internal/memory/search"
 	"github.com/fleetline/fleetline/internal/memory/search/chunk"
 	"github.com/fleetline/fleetline/internal/store"
@@ -129,8 +131,7 @@ func TestOverlappingClaimWritersNeverRetry(t *testing.T) {
 				if err := p.put(tx, search.Claim{ID: 100 + id}, "the api port is 9090"); err != nil {
 					return err
 				}
-				_, err := tx.Conn(t.Context()) // sends the queued writes
-				return err
+				return tx.Send(t.Context(), &pgx.Batch{}) // sends the queued writes
 			})
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/fleetline/fleetline/internal/cloud/s3archive"
 	"github.com/fleetline/fleetline/internal/cloud/sockets"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/internal/store/ledgerdb"
@@ -71,9 +72,6 @@ func report(ctx context.Context, p *hosted.Process, log *ledger.Log) {
 				metrics.ArchiveLagSeconds: health.ArchiveLagS,
 			})
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(reportInterval):
-		}
+		wait.For(ctx, reportInterval)
 	}
 }
