@@ -3,26 +3,21 @@ package api
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/memory/search"
 	"github.com/fleetline/fleetline/internal/memory/search/chunk"
 )
 
-const (
-	defaultChunksPerPage, maxChunksPerPage = 1000, 10_000
-
-	uploadPatience = 30 * time.Second
-)
+const defaultChunksPerPage, maxChunksPerPage = 1000, 10_000
 
 func corpusRoutes() []Route {
 	return []Route{{
 		Method: http.MethodPost, Path: "/v1/ingest", Function: FunctionCorpus, Role: scope.Ingest,
 		Summary:      "Add or replace chunks, one JSON record on each line",
-		MaxBodyBytes: chunk.MaxImportBytes, Unhurried: true,
+		MaxBodyBytes: chunk.MaxImportBytes, BodyCost: Streamed, Unhurried: true,
 		Handler: answer(func(ctx context.Context, c *Call) (search.Ingested, error) {
-			return c.Search.Import(ctx, c.Caller, impatientBody{c}, c.Request.ContentLength)
+			return c.Search.Import(ctx, c.Caller, c.Request.Body, c.Request.ContentLength)
 		}).Accepting("application/x-ndjson"),
 	}, {
 		Method: http.MethodGet, Path: "/v1/chunks", Function: FunctionCorpus, Role: scope.Ingest,
@@ -46,15 +41,6 @@ func corpusRoutes() []Route {
 			return c.Search.Reembed(ctx, c.Caller)
 		}),
 	}}
-}
-
-// impatientBody gives up on an upload that stalls, since other imports wait for the memory reserved for it.
-type impatientBody struct{ call *Call }
-
-func (b impatientBody) Read(buffer []byte) (int, error) {
-	// Where deadlines are not supported, as on Lambda, the body has arrived already.
-	_ = http.NewResponseController(b.call.Writer).SetReadDeadline(time.Now().Add(uploadPatience))
-	return b.call.Request.Body.Read(buffer)
 }
 
 func listChunks(ctx context.Context, c *Call) (search.Page[chunk.Coordinates], error) {

@@ -40,8 +40,9 @@ type FileReply struct {
 func fileRoutes() []Route {
 	return []Route{{
 		// It reads nothing stored and stores nothing, so it needs no role.
-		Method: http.MethodPost, Path: "/v1/files/read", Function: FunctionGeneral, MaxBodyBytes: MaxFlightFileBytes,
-		Summary: "Turn a mission, route or geozone file into a request",
+		Method: http.MethodPost, Path: "/v1/files/read", Function: FunctionGeneral,
+		Summary:      "Turn a mission, route or geozone file into a request",
+		MaxBodyBytes: MaxFlightFileBytes, BodyCost: Packed,
 		Query: []Parameter{
 			{"depart", "An RFC 3339 time, now, or a delay such as 10m."},
 			{"speed", "Metres per second, in place of the file's times or default speed."},

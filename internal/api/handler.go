@@ -3,8 +3,6 @@ package api
 import (
 	"bytes"
 	"context"
-	"errors"
-	"io"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -23,6 +21,7 @@ type Call struct {
 	Request        *http.Request
 	Writer         http.ResponseWriter
 
+	maxBodyBytes int64
 	// maxReplyBytes, unless it is zero, bounds a JSON reply.
 	maxReplyBytes int
 }
@@ -84,15 +83,6 @@ func Raw(produces string, serve func(context.Context, *Call) error) Handler {
 func (h Handler) Accepting(mediaType string) Handler {
 	h.accepts = mediaType
 	return h
-}
-
-// Body reads the whole request body, within the route's limit.
-func (c *Call) Body() ([]byte, error) {
-	body, err := io.ReadAll(c.Request.Body)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
-		return nil, fault.New(fault.Malformed, "unreadable_body", "the request body ended early").Because(err)
-	}
-	return body, err
 }
 
 // ID returns the path's {id}.

@@ -22,8 +22,16 @@ func mcpRoutes() []Route {
 // serveMCP gives the tools the whole route table under the caller's own credential,
 // even in a function that serves only this route.
 func serveMCP(ctx context.Context, c *Call) error {
-	c.toolRoutesOnce.Do(func() { c.toolRoutes = NewHandler(c.Services, Routes()) })
+	c.toolRoutesOnce.Do(func() { c.toolRoutes = NewHandler(c.Services, prepaidRoutes()) })
 	_, credential, _ := strings.Cut(c.Request.Header.Get("Authorization"), " ")
 	mcp.Handler(client.InProcess(c.toolRoutes, credential)).ServeHTTP(c.Writer, c.Request.WithContext(ctx))
 	return nil
+}
+
+func prepaidRoutes() []Route {
+	routes := Routes()
+	for i := range routes {
+		routes[i].BodyCost = prepaid
+	}
+	return routes
 }

@@ -45,6 +45,7 @@ type Route struct {
 	Query []Parameter
 	// MaxBodyBytes replaces the default limit of 1 MiB.
 	MaxBodyBytes int64
+	BodyCost     BodyCost
 	// Unhurried routes, such as streams and imports, are free of the request deadline.
 	Unhurried bool
 	Handler   Handler

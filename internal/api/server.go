@@ -17,11 +17,8 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 
-const (
-	defaultMaxBodyBytes = 1 << 20
-	// requestDeadline leaves time to answer before API Gateway's 30 s are up.
-	requestDeadline = 28 * time.Second
-)
+// requestDeadline leaves time to answer before API Gateway's 30 s are up.
+const requestDeadline = 28 * time.Second
 
 // RequestIDHeader carries the id that a request has in the log.
 const RequestIDHeader = "X-Request-Id"
@@ -70,7 +67,8 @@ func (s *Services) serve(route Route, w http.ResponseWriter, r *http.Request) {
 	w.Header().Set(RequestIDHeader, requestID)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
-	r.Body = http.MaxBytesReader(w, r.Body, cmp.Or(route.MaxBodyBytes, defaultMaxBodyBytes))
+	r.Body = http.MaxBytesReader(w, r.Body, route.maxBodyBytes())
+	limitPatience(route, w, r)
 
 	reply := &statusRecorder{ResponseWriter: w}
 	level, details := slog.LevelDebug, []slog.Attr{}
@@ -105,7 +103,7 @@ func (s *Services) run(route Route, w http.ResponseWriter, r *http.Request) (err
 		ctx, cancel = context.WithTimeout(ctx, requestDeadline)
 		defer cancel()
 	}
-	call := &Call{Services: s, Request: r, Writer: w}
+	call := &Call{Services: s, Request: r, Writer: w, maxBodyBytes: route.maxBodyBytes()}
 	if member, isCast := ctx.Value(castMember{}).(scope.Caller); isCast {
 		call.Caller = member
 		if route.Role != "" && !member.Has(route.Role) {
@@ -129,6 +127,11 @@ func (s *Services) run(route Route, w http.ResponseWriter, r *http.Request) (err
 				"the Idempotency-Key header is required: any text that is unique to this request, such as a UUID")
 		}
 	}
+	leave, err := call.awaitRoom(ctx, route)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	return route.Handler.serve(ctx, call)
 }
 

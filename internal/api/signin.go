@@ -17,7 +17,7 @@ func signInRoutes() []Route {
 			return c.SignIns.Leave(keys)
 		}),
 	}, {
-		Method: http.MethodPost, Path: "/v1/sign-in", Open: true,
+		Method: http.MethodPost, Path: "/v1/sign-in", Open: true, MaxBodyBytes: publicBodyBytes,
 		Summary: "Collect the keys that were left under a one-time code",
 		Handler: exchange(func(_ context.Context, c *Call, code trust.SignInCode) (trust.Keyring, error) {
 			return c.SignIns.Collect(code)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
@@ -30,7 +31,11 @@ const (
 	reauthorizeInterval = 2 * time.Second
 	// A stream that fails closes with this plus the HTTP status of its problem.
 	closeCodeBase = 4000
+	maxFollowers  = 1000
 )
+
+// followers counts the streams that the process holds.
+var followers = semaphore.NewWeighted(maxFollowers)
 
 // Subscription is a stream's first message.
 type Subscription struct {
@@ -41,6 +46,10 @@ func streamEvents(ctx context.Context, c *Call) error {
 	if !strings.EqualFold(c.Request.Header.Get("Upgrade"), "websocket") {
 		return fault.New(fault.Malformed, "websocket_required", "this route is a WebSocket; GET /v1/events serves the same events by pages")
 	}
+	if !followers.TryAcquire(1) {
+		return fault.New(fault.Unavailable, "busy", "this server has its limit of %d followers; try again shortly, or poll GET /v1/events", maxFollowers)
+	}
+	defer followers.Release(1)
 	// The key is sent on purpose and never as a cookie, so a foreign page gains nothing by connecting.
 	socket, err := websocket.Accept(c.Writer, c.Request, &websocket.AcceptOptions{Subprotocols: []string{StreamProtocol}, InsecureSkipVerify: true})
 	if err != nil {

@@ -16,6 +16,8 @@ const (
 	idlePatience   = 2 * time.Minute
 	// drainPatience is how long requests in flight get when the instance stops.
 	drainPatience = 5 * time.Second
+	// maxHeaderBytes holds the URL too, and has room for a large OIDC token.
+	maxHeaderBytes = 64 << 10
 )
 
 func listen(options LocalOptions) (net.Listener, error) {
@@ -50,6 +52,7 @@ func (l *Local) serve(listener net.Listener, handler http.Handler) {
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: headerPatience,
+		MaxHeaderBytes:    maxHeaderBytes,
 		IdleTimeout:       idlePatience,
 		BaseContext:       func(net.Listener) context.Context { return requests },
 		ErrorLog:          slog.NewLogLogger(l.Parts.Log.Handler(), slog.LevelWarn),

@@ -16,6 +16,8 @@ const maxTitleRows = 50
 
 // sheet is a CSV file, read as far as its header.
 type sheet struct {
+	// input is refilled for each row, since a quoted cell lets a row run over any number of lines.
+	input   *io.LimitedReader
 	reader  *csv.Reader
 	header  []string
 	columns map[quantity]column
@@ -24,21 +26,33 @@ type sheet struct {
 // openSheet finds the delimiter and the row that make a header with latitude and longitude.
 func openSheet(text string) (*sheet, error) {
 	for _, delimiter := range ",;\t| " {
-		reader := csv.NewReader(strings.NewReader(text))
+		input := &io.LimitedReader{R: strings.NewReader(text)}
+		reader := csv.NewReader(input)
 		reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = delimiter, -1, true
 		reader.TrimLeadingSpace = delimiter != '\t'
+		table := &sheet{input: input, reader: reader}
 		for range maxTitleRows {
-			cells, err := reader.Read()
+			cells, err := table.readRow()
 			if err != nil {
 				break
 			}
 			columns, err := columnsOf(cells)
 			if err != nil || columns != nil {
-				return &sheet{reader, cells, columns}, err
+				table.header, table.columns = cells, columns
+				return table, err
 			}
 		}
 	}
 	return nil, errUnknownFormat
+}
+
+func (s *sheet) readRow() ([]string, error) {
+	s.input.N = maxLineBytes + 1
+	cells, err := s.reader.Read()
+	if s.input.N == 0 {
+		return nil, errLongLine
+	}
+	return cells, err
 }
 
 func readCSV(text []byte) ([]route, error) {
@@ -85,7 +99,7 @@ var (
 // next skips blank rows, remarks, totals, and the header where a second page repeats it.
 func (s *sheet) next() (*csvRow, error) {
 	for {
-		cells, err := s.reader.Read()
+		cells, err := s.readRow()
 		if err != nil {
 			return nil, err
 		}

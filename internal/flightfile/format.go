@@ -33,14 +33,6 @@ const (
 	FormatED318   Format = "ED-318"
 )
 
-const (
-	// MaxFileBytes bounds a file. A whole country's geozones fit.
-	MaxFileBytes = 64 << 20
-	// These two keep a small file from taking a lot of memory once it is read.
-	maxKMLBytes    = 16 << 20
-	maxJSONObjects = 250_000
-)
-
 var (
 	errTooLarge      = fmt.Errorf("the file is larger than %d MiB", MaxFileBytes>>20)
 	errUnknownFormat = errors.New("the file is not a QGroundControl plan, QGC WPL 110, GeoJSON, KML, GPX, " +
@@ -98,9 +90,9 @@ func recognise(text []byte) (Format, error) {
 	case start[0] == '<':
 		return recogniseXML(text)
 	case wplHeader.Match(text):
-		return FormatWPL, nil
+		return FormatWPL, checkLineCount(text)
 	default:
-		return FormatCSV, nil
+		return FormatCSV, checkLineCount(text)
 	}
 }
 
@@ -108,14 +100,13 @@ func recognise(text []byte) (Format, error) {
 var isBareList = regexp.MustCompile(`\A\s*\[\s*[^\s{]`)
 
 func recogniseJSON(text []byte) (Format, error) {
-	if bytes.Count(text, []byte("{")) > maxJSONObjects {
-		return "", fmt.Errorf("the file holds more than %d JSON objects: split it", maxJSONObjects)
+	if err := checkJSONSize(text); err != nil {
+		return "", err
 	}
 	// Only the presence of most members matters here.
 	type member = json.RawMessage
 	type document struct {
-		Type                                 any
-		FileType, Mission, Waypoints         member
+		Type, FileType, Mission, Waypoints   member
 		Volumes, Volume, Extents, Details    member
 		UASZoneList, Identifier, Restriction member
 		Intent                               member `json:"operational_intent"`
@@ -146,6 +137,9 @@ func recogniseJSON(text []byte) (Format, error) {
 }
 
 func recogniseXML(text []byte) (Format, error) {
+	if err := checkXMLSize(text); err != nil {
+		return "", err
+	}
 	decoder := newXMLDecoder(text)
 	for {
 		token, err := decoder.Token()
@@ -162,7 +156,7 @@ func recogniseXML(text []byte) (Format, error) {
 		case "gpx":
 			return FormatGPX, nil
 		default:
-			return "", fmt.Errorf("the file's root element is <%s>, not <kml> or <gpx>", root.Name.Local)
+			return "", fmt.Errorf("the file's root element is <%.40s>, not <kml> or <gpx>", root.Name.Local)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/twpayne/go-geom"
 	"github.com/twpayne/go-geom/encoding/geojson"
@@ -71,6 +72,9 @@ func (o geoObject) shape() (geom.T, error) {
 	if o.Coordinates == nil || bytes.Contains(o.Coordinates, []byte("null")) {
 		return nil, fmt.Errorf("the %.40s has missing coordinates", o.Type)
 	}
+	if countPositions(o.Coordinates) > MaxPoints {
+		return nil, fmt.Errorf("the %.40s has more than %d points", o.Type, MaxPoints)
+	}
 	shape, err := (&geojson.Geometry{Type: o.Type, Coordinates: &o.Coordinates}).Decode()
 	if _, isRagged := errors.AsType[geom.ErrStrideMismatch](err); isRagged {
 		return nil, errors.New("some positions have a height and some do not")
@@ -93,6 +97,28 @@ type routeProperties struct {
 	// Converters from GPX and KML put a line's times under one of these.
 	Times, CoordTimes    json.RawMessage
 	CoordinateProperties struct{ Times json.RawMessage }
+
+	// times are those of whichever list was given.
+	times []scalar
+}
+
+func (o geoObject) routeProperties() (p routeProperties, err error) {
+	if o.Properties != nil {
+		if err := decodeJSON(o.Properties, &p); err != nil {
+			return routeProperties{}, err
+		}
+	}
+	p.Name = label(strings.TrimSpace(cmp.Or(string(p.Name), string(p.Title), string(o.ID))))
+	for _, listed := range []json.RawMessage{p.CoordinateProperties.Times, p.CoordTimes, p.Times} {
+		byPart, err := decodeOneOrMany[list[scalar]](listed)
+		if err != nil {
+			return p, err
+		}
+		if len(byPart) > 0 {
+			p.times = slices.Concat(byPart...)
+		}
+	}
+	return p, nil
 }
 
 func readGeoJSON(text []byte) ([]route, error) {
@@ -112,17 +138,26 @@ func readGeoJSON(text []byte) ([]route, error) {
 	var routes []route
 	loose := route{name: looseName, loose: true, usualDatum: W84}
 	hasAreas := false
+	var tally routeTally
 	for i, feature := range features {
+		// Read once, however many parts share them.
+		properties := sync.OnceValues(feature.routeProperties)
 		for _, part := range feature.Geometry.parts() {
 			switch label := fmt.Sprintf("feature %d", i+1); part.Type {
 			case "LineString", "MultiLineString":
-				routes = append(routes, geoJSONRoutes(label, feature, part)...)
+				lines := geoJSONRoutes(label, properties, part)
+				routes, err = append(routes, lines...), tally.count(lines...)
 			case "Point", "MultiPoint":
-				loose.absorb(geoJSONRoutes(label, feature, part))
+				points := geoJSONRoutes(label, properties, part)
+				loose.absorb(points)
+				err = tally.countPoints(points...)
 			case "Polygon", "MultiPolygon":
 				hasAreas = true
 			default:
-				return nil, fmt.Errorf("%s: %.40q is not a GeoJSON geometry", label, part.Type)
+				err = fmt.Errorf("%s: %.40q is not a GeoJSON geometry", label, part.Type)
+			}
+			if err != nil {
+				return nil, err
 			}
 		}
 	}
@@ -143,21 +178,15 @@ func (r *route) absorb(points []route) {
 }
 
 // geoJSONRoutes gives a route for each unbroken line of a geometry.
-func geoJSONRoutes(label string, feature, geometry geoObject) []route {
-	var properties routeProperties
+func geoJSONRoutes(label string, readProperties func() (routeProperties, error), geometry geoObject) []route {
 	line := route{usualDatum: W84}
 	flawed := func(err error) []route {
 		line.flaw = fmt.Errorf("%s: %w", label, err)
 		return []route{line}
 	}
-	if feature.Properties != nil {
-		if err := decodeJSON(feature.Properties, &properties); err != nil {
-			return flawed(err)
-		}
-	}
-	line.name = strings.TrimSpace(cmp.Or(string(properties.Name), string(properties.Title), string(feature.ID)))
-	if bytes.Count(geometry.Coordinates, []byte("[")) > MaxPoints {
-		return flawed(errTooManyPoints)
+	properties, err := readProperties()
+	if line.name = string(properties.Name); err != nil {
+		return flawed(err)
 	}
 	shape, err := geometry.shape()
 	if err != nil {
@@ -205,18 +234,9 @@ func (p routeProperties) applyTo(line *route) (err error) {
 		line.groundAltM = &groundAltM
 	}
 
-	var times []scalar
-	if len(line.stops) == 1 && p.Time != "" {
+	times := p.times
+	if len(times) == 0 && len(line.stops) == 1 && p.Time != "" {
 		times = []scalar{p.Time}
-	}
-	for _, listed := range []json.RawMessage{p.CoordinateProperties.Times, p.CoordTimes, p.Times} {
-		byPart, err := decodeOneOrMany[list[scalar]](listed)
-		if err != nil {
-			return err
-		}
-		if len(byPart) > 0 {
-			times = slices.Concat(byPart...)
-		}
 	}
 	if len(times) > 0 && len(times) != len(line.stops) {
 		return fmt.Errorf("it has %d times for %d points", len(times), len(line.stops))

@@ -1,6 +1,7 @@
 package flightfile
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -34,20 +35,21 @@ func readGPX(text []byte) ([]route, error) {
 	}
 	var routes []route
 	for _, rte := range file.Routes {
-		if len(rte.Points) > 0 {
+		if len(rte.Points) > 0 && len(routes) <= maxRoutes {
 			routes = append(routes, gpxRoute(rte.Name, "route point", rte.Points))
 		}
 	}
 	for _, track := range file.Tracks {
 		for _, segment := range track.Segments {
-			if len(segment.Points) > 0 {
+			if len(segment.Points) > 0 && len(routes) <= maxRoutes {
 				routes = append(routes, gpxRoute(track.Name, "track point", segment.Points))
 			}
 		}
 	}
 	loose := gpxRoute(looseName, "waypoint", file.Waypoints)
 	loose.loose = true
-	return append(routes, loose), nil
+	var tally routeTally
+	return append(routes, loose), cmp.Or(tally.count(routes...), tally.countPoints(loose))
 }
 
 func gpxRoute(name, noun string, points []gpxPoint) route {

@@ -38,6 +38,9 @@ type kmlGeometry struct {
 type kmlReader struct {
 	routes []route
 	loose  route
+	tally  routeTally
+	// err ends the reading of a file that holds too much.
+	err error
 }
 
 func readKML(text []byte) ([]route, error) {
@@ -47,7 +50,7 @@ func readKML(text []byte) ([]route, error) {
 	}
 	reader := kmlReader{loose: route{name: looseName, loose: true}}
 	reader.readFolder(root)
-	return append(reader.routes, reader.loose), nil
+	return append(reader.routes, reader.loose), reader.err
 }
 
 func (r *kmlReader) readFolder(folder kmlFolder) {
@@ -60,12 +63,23 @@ func (r *kmlReader) readFolder(folder kmlFolder) {
 }
 
 func (r *kmlReader) readPlacemark(placemark kmlPlacemark, named route) {
+	if r.err != nil {
+		return
+	}
 	for _, line := range slices.Concat(placemark.Lines, placemark.Tracks) {
 		line.AltitudeMode = cmp.Or(line.AltitudeMode, placemark.AltitudeMode)
-		r.routes = append(r.routes, line.asRoute(named))
+		read := line.asRoute(named)
+		if r.err = r.tally.count(read); r.err != nil {
+			return
+		}
+		r.routes = append(r.routes, read)
 	}
 	for _, point := range placemark.Points {
-		r.loose.absorb([]route{point.asRoute(named)})
+		read := point.asRoute(named)
+		if r.err = r.tally.countPoints(read); r.err != nil {
+			return
+		}
+		r.loose.absorb([]route{read})
 	}
 	for _, group := range slices.Concat(placemark.Groups, placemark.TrackGroups) {
 		r.readPlacemark(group, named)
@@ -74,6 +88,8 @@ func (r *kmlReader) readPlacemark(placemark kmlPlacemark, named route) {
 
 // spacedComma matches the spaces that KML forbids inside a tuple, but that Google Earth accepts.
 var spacedComma = regexp.MustCompile(`\s*,\s*`)
+
+var spaces = regexp.MustCompile(`\s+`)
 
 func (g kmlGeometry) asRoute(line route) route {
 	mode := strings.TrimSpace(g.AltitudeMode)
@@ -84,20 +100,25 @@ func (g kmlGeometry) asRoute(line route) route {
 		line.datum = aboveTerrain
 	}
 
+	// Counting first keeps too long a line from being split. A tuple has at most five words and three commas.
+	if words, commas := countWords(g.Coordinates), strings.Count(g.Coordinates, ","); max(words/5, commas/3) > MaxPoints {
+		line.flaw = errTooManyPoints
+		return line
+	}
 	tuples := strings.Fields(spacedComma.ReplaceAllString(g.Coordinates, ","))
 	for _, coord := range g.TrackCoords {
-		tuples = append(tuples, strings.Join(strings.Fields(coord), ","))
+		tuples = append(tuples, spaces.ReplaceAllString(strings.TrimSpace(coord), ","))
 	}
 	if len(tuples) > MaxPoints {
 		line.flaw = errTooManyPoints
 		return line
 	}
 	if len(g.TrackTimes) > 0 && len(g.TrackTimes) != len(tuples) {
-		line.flaw = fmt.Errorf("placemark %q has %d times for %d points", line.name, len(g.TrackTimes), len(tuples))
+		line.flaw = fmt.Errorf("placemark %.60q has %d times for %d points", line.name, len(g.TrackTimes), len(tuples))
 		return line
 	}
 	for i, tuple := range tuples {
-		item := fmt.Sprintf("placemark %q, point %d", line.name, i+1)
+		item := fmt.Sprintf("placemark %.60q, point %d", line.name, i+1)
 		s, err := parseKMLTuple(item, tuple)
 		if err == nil && len(g.TrackTimes) > 0 {
 			s.at, err = parseOptionalTime(g.TrackTimes[i])
@@ -114,8 +135,15 @@ func (g kmlGeometry) asRoute(line route) route {
 	return line
 }
 
+func countWords(text string) (words int) {
+	for range strings.FieldsSeq(text) {
+		words++
+	}
+	return words
+}
+
 func parseKMLTuple(item, tuple string) (stop, error) {
-	fields := strings.Split(strings.TrimSuffix(tuple, ","), ",")
+	fields := strings.SplitN(strings.TrimSuffix(tuple, ","), ",", 4)
 	if len(fields) != 2 && len(fields) != 3 {
 		return stop{}, errors.New("a position must be longitude,latitude or longitude,latitude,altitude")
 	}

@@ -114,7 +114,7 @@ func TestRoutesThatCannotBePlacedAreRefusedWithTheItemAndTheCause(t *testing.T) 
 		{"hello", "not a QGroundControl plan"},
 		{"{\n\"type\": ,}", "line 2 is not valid JSON"},
 		{"[[8, 47], [8, 48]]", "not a QGroundControl plan"},
-		{"[" + strings.Repeat("{},", maxJSONObjects) + "{}]", "JSON objects"},
+		{"[" + strings.Repeat("{},", maxJSONEntries) + "{}]", "JSON objects"},
 		{kmzOf(t, "doc.kml", strings.Repeat(" ", maxKMLBytes+1)), "unpacks to more than"},
 		{"<html></html>", "root element is <html>"},
 		{kmzOf(t, "sheet.xml", "<x/>"), "holds no KML"},
@@ -149,7 +149,7 @@ func TestRoutesThatCannotBePlacedAreRefusedWithTheItemAndTheCause(t *testing.T) 
 
 func TestARequestKeepsItsSettingsButDoesNotCommitItself(t *testing.T) {
 	request := mustRead(t, sampleRequest, sampleOptions).PlanRequest()
-	expectMention(t, request["vehicle"], "K-7")
+	expectMention(t, fmt.Sprintf("%s", request["vehicle"]), "K-7")
 	if _, commits := request["commit"]; commits {
 		t.Error("the file asked for a commit and got one")
 	}

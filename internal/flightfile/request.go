@@ -45,8 +45,12 @@ func readRequest(text []byte) ([]route, error) {
 
 // settingsOf keeps every member of a request for the planner to judge, except that a file never commits itself.
 func settingsOf(text []byte) (map[string]any, error) {
-	var settings map[string]any
-	err := decodeJSON(text, &settings)
+	var members map[string]json.RawMessage
+	err := decodeJSON(text, &members)
+	settings := map[string]any{}
+	for name, member := range members {
+		settings[name] = member
+	}
 	delete(settings, "commit")
 	return settings, err
 }

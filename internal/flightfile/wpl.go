@@ -22,6 +22,9 @@ func readWPL(text []byte, options Options) ([]route, error) {
 	var items []missionItem
 	for i, line := range strings.Split(unixLines(text[len(header[0]):]), "\n") {
 		line, _, _ = strings.Cut(line, "#")
+		if len(line) > maxLineBytes {
+			return nil, fmt.Errorf("line %d: %w", headerLine+i, errLongLine)
+		}
 		fields := strings.Fields(line)
 		if len(fields) == 0 {
 			continue
@@ -31,7 +34,9 @@ func readWPL(text []byte, options Options) ([]route, error) {
 			return nil, fmt.Errorf("line %d: %w", headerLine+i, err)
 		}
 		item.label = fmt.Sprintf("row %d (line %d)", item.jumpID, headerLine+i)
-		items = append(items, item)
+		if items = append(items, item); len(items) > MaxPoints {
+			return nil, errTooManyPoints
+		}
 	}
 
 	var pilot autopilot

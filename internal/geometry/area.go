@@ -1,7 +1,6 @@
 package geometry
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -67,37 +66,6 @@ func (a Area) CheckSimple() error {
 		}
 	}
 	return nil
-}
-
-// crossingEdges finds two edges of a closed ring that cross. It sweeps across the ring, so that a
-// border of many thousand edges has only those compared that lie side by side.
-func crossingEdges(ring []s2.Point, centre s2.Point) (one, other int, found bool) {
-	type edge struct {
-		from      int
-		low, high float64
-	}
-	// In this projection a great circle is straight, so an edge lies between its ends.
-	axis := s2.Ortho(centre)
-	across := func(p s2.Point) float64 { return p.Dot(axis.Vector) / p.Dot(centre.Vector) }
-	edges := make([]edge, len(ring)-1)
-	for i := range edges {
-		start, end := across(ring[i]), across(ring[i+1])
-		edges[i] = edge{from: i, low: min(start, end), high: max(start, end)}
-	}
-	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.low, b.low) })
-
-	for i, e := range edges {
-		crosser := s2.NewEdgeCrosser(ring[e.from], ring[e.from+1])
-		for _, next := range edges[i+1:] {
-			if next.low > e.high {
-				break
-			}
-			if crosser.CrossingSign(ring[next.from], ring[next.from+1]) == s2.Cross {
-				return e.from, next.from, true
-			}
-		}
-	}
-	return 0, 0, false
 }
 
 // Intersects reports whether two areas share a point, to the millimetre.

@@ -15,11 +15,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
-const (
-	maxValueBytes = 100_000
-	// Replies nest a value further, and clients' parsers have limits of their own.
-	maxValueDepth = 100
-)
+const maxValueBytes = 100_000
 
 // checkValue returns value without whitespace, or nil if it is absent or null.
 func checkValue(value wire.Raw) (wire.Raw, error) {
@@ -33,8 +29,7 @@ func checkValue(value wire.Raw) (wire.Raw, error) {
 	if len(value) > maxValueBytes {
 		return nil, fault.Field("value", "is %d bytes long; the limit is %d", len(value), maxValueBytes)
 	}
-	_, err := digestValue(value)
-	return value, err
+	return value, wire.CheckDepth("value", value)
 }
 
 // plainValue drops a string's quotes and escapes, which are not part of what it says.
@@ -51,7 +46,7 @@ func (s Statement) ValueDigest() []byte {
 	if !s.Comparable() {
 		return nil
 	}
-	digest, _ := digestValue(s.Value) // checkValue has seen it succeed
+	digest, _ := digestValue(s.Value) // checkValue has found it valid
 	return digest
 }
 
@@ -62,9 +57,6 @@ func digestValue(value wire.Raw) ([]byte, error) {
 }
 
 func digestNext(decoder *jsontext.Decoder) ([]byte, error) {
-	if decoder.StackDepth() > maxValueDepth {
-		return nil, fault.Field("value", "nests deeper than %d levels", maxValueDepth)
-	}
 	token, err := decoder.ReadToken()
 	if err != nil {
 		return nil, fault.Field("value", "is not valid JSON")

@@ -2,6 +2,7 @@
 package episode
 
 import (
+	"cmp"
 	"crypto/rand"
 	"regexp"
 	"strings"
@@ -67,7 +68,10 @@ func (r Report) Checked() (checked Report, err error) {
 	if size > maxDetailBytes {
 		return r, fault.Field("notes", "and the other details take %d bytes together; the limit is %d", size, maxDetailBytes)
 	}
-	return r, wire.CheckRanges("", wire.BetweenIfGiven("confidence", r.Confidence, 0, 1))
+	return r, cmp.Or(
+		wire.CheckDepth("geometry", r.Geometry), wire.CheckDepth("constraints", r.Constraints),
+		wire.CheckDepth("rejected_alternatives", r.RejectedAlternatives), wire.CheckDepth("provenance", r.Provenance),
+		wire.CheckRanges("", wire.BetweenIfGiven("confidence", r.Confidence, 0, 1)))
 }
 
 // NewID names an episode whose report has no id.

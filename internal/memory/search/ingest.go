@@ -14,12 +14,8 @@ import (
 	"github.com/fleetline/fleetline/internal/memory/search/segment"
 )
 
-const (
-	// maxImportBytesInFlight leaves room for ordinary imports beside one of the largest.
-	maxImportBytesInFlight = chunk.MaxImportBytes * 5 / 4
-	// maxBatchBytes bounds one transaction, and the postings that it holds in memory.
-	maxBatchBytes = 1 << 20
-)
+// maxBatchBytes bounds one transaction, and the postings that it holds in memory.
+const maxBatchBytes = 1 << 20
 
 // Ingested is the reply to an import.
 type Ingested struct {
@@ -35,13 +31,6 @@ func (s *Service) Import(ctx context.Context, caller scope.Caller, input io.Read
 	if size > chunk.MaxImportBytes {
 		return Ingested{}, importTooLarge(chunk.MaxImportBytes, "bytes")
 	}
-	if size < 0 {
-		size = chunk.MaxImportBytes
-	}
-	if err := s.importBytes.Acquire(ctx, size); err != nil {
-		return Ingested{}, err
-	}
-	defer s.importBytes.Release(size)
 	return s.ingest(ctx, caller, chunk.Scan(input))
 }
 

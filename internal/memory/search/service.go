@@ -21,16 +21,11 @@ type Service struct {
 	now      func() time.Time
 
 	cache corpusCache
-	// These two bound the memory that imports take, however many arrive at once.
-	importBytes *semaphore.Weighted
-	editors     *semaphore.Weighted
+	// editors bounds the postings that imports hold in memory, however many arrive at once.
+	editors *semaphore.Weighted
 }
 
 // New returns a service. With a nil embedder it can only read and remove chunks.
 func New(store Store, embedder model.Embedder, now func() time.Time) *Service {
-	return &Service{
-		store: store, embedder: embedder, now: now,
-		importBytes: semaphore.NewWeighted(maxImportBytesInFlight),
-		editors:     semaphore.NewWeighted(maxEditors),
-	}
+	return &Service{store: store, embedder: embedder, now: now, editors: semaphore.NewWeighted(maxEditors)}
 }

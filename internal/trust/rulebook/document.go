@@ -77,6 +77,9 @@ func (d Document) Patched(patch Document) (Document, error) {
 		patched = Document{}
 	}
 	for name, change := range patch {
+		if err := wire.CheckDepth(name, change); err != nil {
+			return nil, err
+		}
 		switch change.Kind() {
 		case 'n':
 			delete(patched, name)

@@ -53,6 +53,9 @@ func (r *Record) Check() (err error) {
 	if r.Extra != nil && r.Extra.Kind() != '{' {
 		return fault.Field("extra", "must be an object")
 	}
+	if err := wire.CheckDepth("extra", r.Extra); err != nil {
+		return err
+	}
 	return cmp.Or(CheckText("text", r.Text, MaxTextBytes), r.Links.check(), checkFacets(r.Facets))
 }
 
