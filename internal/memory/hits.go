@@ -82,7 +82,7 @@ func (s *Service) search(ctx context.Context, q inquiry, result *Result) error {
 	if !query.ClaimsOnly {
 		result.Coverage.partial("chunks are prose: a conflict is shown only if a hit is one of its claims, or is cited by one")
 	}
-	// Most searches meet no claim and no conflict, and then this is one more query.
+	// Most searches meet no claim and no conflict, and then this reads nothing.
 	r := reading{s.Store.Glance(q.caller, q.view), q.at}
 	if err := r.describeHits(ctx, result, hits, query.ClaimsOnly); err != nil {
 		return err
@@ -111,9 +111,12 @@ func (r reading) describeHits(ctx context.Context, result *Result, hits []search
 	return err
 }
 
+// idsOf names the hits that a conflict could bear on: claims, and chunks that may be cited.
 func idsOf(hits []search.Hit) (claimIDs []ID, chunkIDs []string) {
 	for _, hit := range hits {
-		chunkIDs = append(chunkIDs, hit.ChunkID)
+		if hit.Cited || hit.ClaimID != 0 {
+			chunkIDs = append(chunkIDs, hit.ChunkID)
+		}
 		if hit.ClaimID != 0 {
 			claimIDs = append(claimIDs, ID(hit.ClaimID))
 		}

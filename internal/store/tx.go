@@ -42,9 +42,10 @@ type Tx struct {
 	// Retries counts the attempts that failed before this one.
 	Retries int
 
-	conn    *pgx.Conn
-	pending []*pgx.QueuedQuery
-	events  []appended
+	conn     *pgx.Conn
+	finished bool
+	pending  []*pgx.QueuedQuery
+	events   []appended
 	// rowHashes holds, by event, the hash of each history row written so far.
 	rowHashes map[uuid.UUID]map[string]string
 }
@@ -60,6 +61,13 @@ func (tx *Tx) Send(ctx context.Context, batch *pgx.Batch) error {
 	whole := pgx.Batch{QueuedQueries: append(tx.pending, batch.QueuedQueries...)}
 	tx.pending = nil
 	return tx.conn.SendBatch(ctx, &whole).Close()
+}
+
+// FinishView sends a view's last reads together with its COMMIT, which saves a round trip.
+func (tx *Tx) FinishView(ctx context.Context, batch *pgx.Batch) error {
+	batch.Queue("COMMIT")
+	tx.finished = true
+	return tx.Send(ctx, batch)
 }
 
 // View runs read on one consistent, read-only snapshot.
@@ -121,7 +129,7 @@ func (db *DB) attempt(ctx context.Context, options TxOptions, retries int, work 
 		begin += " READ ONLY"
 	}
 	tx.Write(begin)
-	if err := work(tx); err != nil {
+	if err := work(tx); err != nil || tx.finished {
 		return false, err
 	}
 	// COMMIT reports success on an aborted transaction, so a swallowed error must be caught here.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/memory/search/rank"
 	"github.com/fleetline/fleetline/internal/memory/search/segment"
 )
@@ -23,11 +22,10 @@ type corpusCache struct {
 }
 
 // corpus returns the corpus made of exactly these segments, reading the tables that it lacks.
-func (c *corpusCache) corpus(ctx context.Context, reader Reader, caller scope.Caller, segments []segment.Info) (*rank.Corpus, error) {
+func (c *corpusCache) corpus(ctx context.Context, reader Reader, key projectKey, segments []segment.Info) (*rank.Corpus, error) {
 	if len(segments) == 0 {
 		return rank.NewCorpus(nil), nil
 	}
-	key := projectKey{caller.Tenant, caller.Project}
 	held := map[segment.Info]segment.Table{}
 	if cached := c.get(key); cached != nil {
 		if slices.EqualFunc(cached.Tables(), segments, func(t segment.Table, i segment.Info) bool { return t.Info == i }) {

@@ -79,6 +79,8 @@ type Hit struct {
 	SHA256 string `json:"sha256"`
 	// Similarity is the cosine between the query and the chunk, or 0 if either has no vector.
 	Similarity float64 `json:"-"`
+	// Cited says whether some claim cites this ingested chunk.
+	Cited bool `json:"-"`
 	// ClaimID is 0 unless the chunk is a claim. So are the passage fields.
 	ClaimID        int64  `json:"-"`
 	PassageIndex   int    `json:"-"`

@@ -35,7 +35,10 @@ func (s *Service) Search(ctx context.Context, caller scope.Caller, query Query) 
 	}
 
 	result := Result{Diagnostics: diagnose(query.Lane, request.Model)}
-	err := s.store.View(ctx, caller, func(reader Reader) error {
+	project := projectKey{caller.Tenant, caller.Project}
+	visited := s.residents.visit(project, s.now())
+	err := s.store.View(ctx, caller, func(stored Reader) error {
+		reader := &residentReader{Reader: stored, held: visited.held}
 		survey, err := reader.Survey(ctx, lookup)
 		if err != nil {
 			return err
@@ -44,9 +47,14 @@ func (s *Service) Search(ctx context.Context, caller scope.Caller, query Query) 
 			return err
 		}
 		result.Warnings = warn(survey.Models)
-		shortlist, err := s.shortlist(ctx, reader, caller, request, lookup.Claims, survey)
+		shortlist, err := s.shortlist(ctx, reader, project, request, lookup.Claims, survey)
 		if err != nil {
 			return err
+		}
+		if lookup.WithChunks {
+			if err := s.residents.refresh(ctx, stored, project, visited, survey.Segments); err != nil {
+				return err
+			}
 		}
 		ranked := slices.DeleteFunc(shortlist.Fuse(), func(hit rank.Hit) bool { return hit.Score < query.MinScore })
 		result.Hits, err = present(ctx, reader, caller, request, lookup.Claims, ranked)
@@ -73,9 +81,9 @@ func warn(models Models) []Warning {
 
 // shortlist returns both lanes' candidates, with their vectors.
 func (s *Service) shortlist(
-	ctx context.Context, reader Reader, caller scope.Caller, request rank.Request, view ClaimView, survey Survey,
+	ctx context.Context, reader Reader, project projectKey, request rank.Request, view ClaimView, survey Survey,
 ) (rank.Shortlist, error) {
-	corpus, err := s.cache.corpus(ctx, reader, caller, survey.Segments)
+	corpus, err := s.cache.corpus(ctx, reader, project, survey.Segments)
 	if err != nil {
 		return rank.Shortlist{}, err
 	}
@@ -123,6 +131,7 @@ func present(
 			Time: stored.Time, Links: stored.Links, Extra: stored.Extra, Role: cmp.Or(stored.Role, "primary"),
 			Stale: row.RetiredAt != nil && !row.RetiredAt.After(view.ValidAt),
 			Score: found.Score, MatchFeatures: found.Features, SHA256: row.SHA256, Similarity: found.Cosine, ClaimID: found.Claim,
+			Cited: row.Cited,
 		}
 		if hit.Extra == nil {
 			hit.Extra = wire.Raw("{}")

@@ -20,12 +20,17 @@ type Service struct {
 	embedder model.Embedder
 	now      func() time.Time
 
-	cache corpusCache
+	cache     corpusCache
+	residents residents
 	// editors bounds the postings that imports hold in memory, however many arrive at once.
 	editors *semaphore.Weighted
 }
 
 // New returns a service. With a nil embedder it can only read and remove chunks.
 func New(store Store, embedder model.Embedder, now func() time.Time) *Service {
-	return &Service{store: store, embedder: embedder, now: now, editors: semaphore.NewWeighted(maxEditors)}
+	return &Service{
+		store: store, embedder: embedder, now: now,
+		residents: residents{projects: map[projectKey]*residence{}},
+		editors:   semaphore.NewWeighted(maxEditors),
+	}
 }

@@ -25,11 +25,12 @@ type Store interface {
 type Reader interface {
 	Survey(ctx context.Context, lookup Lookup) (Survey, error)
 	Tables(ctx context.Context, segments []segment.Info) ([]segment.Table, error)
+	Contents(ctx context.Context, of segment.Info) (*segment.Contents, error)
 	// NearestClaims returns up to depth of a project's claims, of which there are about total.
 	NearestClaims(ctx context.Context, to vector.Packed, model string, view ClaimView, depth, total int) ([]int64, error)
 	// Vectors leaves out the claims whose vector is from another model.
 	Vectors(ctx context.Context, refs []rank.Ref, model string) (map[rank.Ref]vector.Packed, error)
-	// Excerpts returns rows whose text may be cut to maxRunes.
+	// Excerpts returns rows whose text may be cut to maxRunes. It ends the view, so it comes last.
 	Excerpts(ctx context.Context, refs []rank.Ref, maxRunes int) (map[rank.Ref]Row, error)
 	// Chunk and Claim return nil for what is absent.
 	Chunk(ctx context.Context, id string) (*Row, error)
@@ -74,6 +75,8 @@ type Lookup struct {
 	Terms                  []analysis.Term
 	WithChunks, WithClaims bool
 	Claims                 ClaimView
+	// HeldSegments are the ids of segments whose blocks are not needed.
+	HeldSegments []int64
 }
 
 // ClaimView says which claims a search can find.
@@ -103,6 +106,8 @@ type Row struct {
 	Vector   vector.Packed
 	// RetiredAt is when a claim was hidden or expires, whichever is first.
 	RetiredAt *time.Time
+	// Cited is set on the excerpt of a chunk that some claim cites.
+	Cited bool
 }
 
 // Version identifies one state of a chunk. Any change gives it a new number and fingerprint.

@@ -21,8 +21,17 @@ const chunkColumns = `doc, chunk_id, source_config_id, source, source_id, sha256
 // serves, or the planner, believing the project small, might read all of it through the primary key.
 const withChunkIDs = `chunk_id = ANY($3) AND tenant IS NOT DISTINCT FROM $1 AND project IS NOT DISTINCT FROM $2`
 
+func chunkFields(r *search.Row) []any {
+	return []any{&r.Doc, &r.ChunkID, &r.SourceConfigID, &r.Source, &r.SourceID, &r.SHA256, &r.Index, &r.Agent, &r.Metadata, &r.Text}
+}
+
 func scanChunk(row pgx.CollectableRow) (r search.Row, err error) {
-	err = row.Scan(&r.Doc, &r.ChunkID, &r.SourceConfigID, &r.Source, &r.SourceID, &r.SHA256, &r.Index, &r.Agent, &r.Metadata, &r.Text)
+	err = row.Scan(chunkFields(&r)...)
+	return r, err
+}
+
+func scanExcerpt(row pgx.CollectableRow) (r search.Row, err error) {
+	err = row.Scan(append(chunkFields(&r), &r.Cited)...)
 	return r, err
 }
 

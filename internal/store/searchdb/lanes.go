@@ -32,7 +32,7 @@ const (
 	selectBlocks = `
 		SELECT s.id, t.term % s.block_count,
 			(SELECT postings FROM search_blocks b WHERE b.segment_id = s.id AND b.block = t.term % s.block_count)
-		FROM search_segments s, unnest($3::int8[]) AS t (term) WHERE s.tenant = $1 AND s.project = $2`
+		FROM search_segments s, unnest($3::int8[]) AS t (term) WHERE s.tenant = $1 AND s.project = $2 AND s.id <> ALL($4)`
 
 	selectClaimTotals = `SELECT count(*), COALESCE(sum(length), 0)::int8 FROM search_claims c WHERE ` + readableClaim
 
@@ -79,7 +79,7 @@ func (c corpus) Survey(ctx context.Context, lookup search.Lookup) (search.Survey
 		var key rank.BlockKey
 		var block []byte
 		queueEach(&batch, []any{&key.Segment, &key.Block, &block}, func() { blocks[key] = block },
-			selectBlocks, scoped(c.caller, terms)...)
+			selectBlocks, scoped(c.caller, terms, append([]int64{}, lookup.HeldSegments...))...)
 		survey.Evidence.Blocks = blocks
 	}
 	if lookup.WithClaims {
@@ -166,14 +166,15 @@ func (c corpus) Excerpts(ctx context.Context, refs []rank.Ref, maxRunes int) (ma
 	var chunks []search.Row
 	var claims []claimRow
 	if len(docs) > 0 {
-		store.QueueAll(&batch, &chunks, scanChunk, `SELECT `+chunkColumns+`, metadata, left(text, $4::int4)
-			FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`, scoped(c.caller, docs, maxRunes)...)
+		store.QueueAll(&batch, &chunks, scanExcerpt, `SELECT `+chunkColumns+`, metadata, left(text, $4::int4),
+				(SELECT 1 FROM claim_citations x WHERE x.chunk_id = c.chunk_id AND x.tenant = $1 AND x.project = $2 LIMIT 1) IS NOT NULL
+			FROM chunks c WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`, scoped(c.caller, docs, maxRunes)...)
 	}
 	if len(claimIDs) > 0 {
 		store.QueueAll(&batch, &claims, scanClaim, `SELECT `+claimColumns+`, left(text, $4::int4)
 			FROM search_claims c WHERE tenant = $1 AND project = $2 AND claim_id = ANY($3)`, scoped(c.caller, claimIDs, maxRunes)...)
 	}
-	err := c.Send(ctx, &batch)
+	err := c.FinishView(ctx, &batch)
 	rows := make(map[rank.Ref]search.Row, len(refs))
 	for _, row := range chunks {
 		rows[rank.Ref{Doc: row.Doc}] = row

@@ -35,7 +35,7 @@ func ExplainLanes(ctx context.Context, db *store.DB, caller scope.Caller) (uses 
 			index, sql string
 			args       []any
 		}{
-			{rank.Lexical, "search_blocks_pkey", selectBlocks, scoped(caller, keys)},
+			{rank.Lexical, "search_blocks_pkey", selectBlocks, scoped(caller, keys, keys)},
 			{rank.Lexical, "search_claim_postings_pkey", selectClaimPostings, c.viewing(view, keys)},
 			{rank.Dense, "search_segments_pkey", selectTable, scoped(caller, keys[0])},
 			{rank.Dense, "chunks_pkey", selectChunkVectors, scoped(caller, keys)},

@@ -36,7 +36,28 @@ func (c corpus) Tables(ctx context.Context, segments []segment.Info) ([]segment.
 }
 
 func (c corpus) Blocks(ctx context.Context, of segment.Info) ([]segment.Block, error) {
-	return store.All(ctx, c, pgx.RowTo[segment.Block], `SELECT postings FROM search_blocks WHERE segment_id = $1 ORDER BY block`, of.ID)
+	blocks := make([]segment.Block, of.Blocks)
+	var batch pgx.Batch
+	var number int
+	var block []byte
+	queueEach(&batch, []any{&number, &block}, func() { blocks[number] = block },
+		`SELECT block, postings FROM search_blocks WHERE segment_id = $1`, of.ID)
+	return blocks, c.Send(ctx, &batch)
+}
+
+func (c corpus) Contents(ctx context.Context, of segment.Info) (*segment.Contents, error) {
+	blocks, err := c.Blocks(ctx, of)
+	if err != nil {
+		return nil, err
+	}
+	contents := segment.NewContents(of, blocks)
+	var batch pgx.Batch
+	var doc int64
+	var packed []byte
+	queueEach(&batch, []any{&doc, &packed}, func() { contents.AddVector(doc, packed) },
+		`SELECT doc, packed_vector FROM chunks WHERE tenant = $1 AND project = $2 AND doc BETWEEN $3 AND $4 ORDER BY doc`,
+		scoped(c.caller, of.FirstDoc, of.LastDoc)...)
+	return contents, c.Send(ctx, &batch)
 }
 
 func (c corpus) InsertSegment(added segment.Segment) {

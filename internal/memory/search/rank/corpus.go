@@ -10,8 +10,8 @@ import (
 	"github.com/fleetline/fleetline/internal/memory/search/segment"
 )
 
-// none marks a missing neighbour.
-const none = -1
+// removed stands in for the whole text of a chunk that is gone.
+const removed = -1
 
 // Corpus is a project's segments laid end to end, so that a position names a chunk.
 // It never changes, and is safe for concurrent use.
@@ -19,6 +19,7 @@ type Corpus struct {
 	tables       []segment.Table
 	starts       []int32 // the position of each table's first entry
 	chunks       []placement
+	neighbours   []neighbours
 	wholeLengths []float32
 	live         int
 	totalLength  float64
@@ -26,17 +27,16 @@ type Corpus struct {
 
 // placement is what the lexical lane reads of a chunk, kept small so that it stays in the CPU's cache.
 type placement struct {
-	length         float32
-	whole          int32 // none if the chunk was removed
-	previous, next int32
+	length float32
+	whole  int32
 }
+
+// neighbours are the positions of the two chunks on either side of one. A missing neighbour has the
+// position past the corpus's end, which never scores, so that adding them up needs no test.
+type neighbours struct{ beforePrevious, previous, next, afterNext int32 }
 
 // NewCorpus works out which chunks belong together and which are neighbours.
 func NewCorpus(tables []segment.Table) *Corpus {
-	type place struct {
-		whole int32
-		index int64
-	}
 	corpus := &Corpus{tables: tables}
 	wholes := map[segment.Key]int32{}
 	positions := map[place]int32{}
@@ -44,7 +44,7 @@ func NewCorpus(tables []segment.Table) *Corpus {
 		corpus.starts = append(corpus.starts, int32(len(corpus.chunks)))
 		for i := range table.Entries {
 			entry := &table.Entries[i]
-			chunk := placement{length: float32(max(entry.Length, 1)), whole: none, previous: none, next: none}
+			chunk := placement{length: float32(max(entry.Length, 1)), whole: removed}
 			if entry.IsLive() {
 				if _, known := wholes[entry.Whole]; !known {
 					wholes[entry.Whole] = int32(len(wholes))
@@ -59,13 +59,27 @@ func NewCorpus(tables []segment.Table) *Corpus {
 			corpus.chunks = append(corpus.chunks, chunk)
 		}
 	}
+	corpus.neighbours = link(positions, int32(len(corpus.chunks)))
+	return corpus
+}
+
+// place is where a chunk stands in the text that it was cut from.
+type place struct {
+	whole int32
+	index int64
+}
+
+func link(positions map[place]int32, end int32) []neighbours {
+	linked := slices.Repeat([]neighbours{{end, end, end, end}}, int(end)+1)
 	for here, position := range positions {
 		if next, ok := positions[place{here.whole, here.index + 1}]; ok {
-			corpus.chunks[position].next = next
-			corpus.chunks[next].previous = position
+			linked[position].next, linked[next].previous = next, position
 		}
 	}
-	return corpus
+	for i, near := range linked {
+		linked[i].beforePrevious, linked[i].afterNext = linked[near.previous].previous, linked[near.next].next
+	}
+	return linked[:end]
 }
 
 // Tables returns the segments that the corpus was made from. The caller must not change them.

@@ -54,7 +54,7 @@ type contender struct {
 // and ranks forget distances.
 func (s Shortlist) Fuse() []Hit {
 	request := s.request
-	var contenders []contender
+	contenders := make([]contender, 0, len(s.Candidates))
 	for i := range s.Candidates {
 		c := contender{Candidate: &s.Candidates[i], cosine: s.Candidates[i].Vector.Cosine(request.Vector)}
 		if c.lexical.own+c.lexical.neighbours > 0 || request.TrustsVector && c.cosine >= MinCosine {
@@ -64,35 +64,47 @@ func (s Shortlist) Fuse() []Hit {
 	weights := s.weigh(contenders)
 	weights.order(contenders)
 	if weights.feedback > 0 {
-		addFeedback(contenders)
+		contenders = s.addFeedback(contenders, weights.feedback)
 		weights.order(contenders)
 	}
-
 	var hits []Hit
-	taken := map[segment.Key]int{}
-	for _, c := range contenders {
-		if len(hits) == request.Limit {
-			break
-		}
-		taken[c.sourceID]++
-		if c.Claim != 0 || request.MaxPerSourceID == 0 || taken[c.sourceID] <= request.MaxPerSourceID {
-			hits = append(hits, Hit{Ref: c.Ref, Score: min(c.score, 1), Cosine: c.cosine, Features: weights.explain(c)})
-		}
+	for _, c := range s.pick(contenders) {
+		hits = append(hits, Hit{Ref: c.Ref, Score: min(c.score, 1), Cosine: c.cosine, Features: weights.explain(c)})
 	}
 	return hits
 }
 
+// pick returns the first contenders, up to the limit and within the cap on each source id.
+func (s Shortlist) pick(ordered []contender) (picked []contender) {
+	taken := map[segment.Key]int{}
+	for _, c := range ordered {
+		if len(picked) == s.request.Limit {
+			break
+		}
+		taken[c.sourceID]++
+		if c.Claim != 0 || s.request.MaxPerSourceID == 0 || taken[c.sourceID] <= s.request.MaxPerSourceID {
+			picked = append(picked, c)
+		}
+	}
+	return picked
+}
+
 // addFeedback measures each contender's likeness to the best few, which lifts chunks that are on
-// the topic but put it in other words than the query's.
-func addFeedback(ordered []contender) {
+// the topic but put it in other words than the query's. It drops those that no likeness could make a hit.
+func (s Shortlist) addFeedback(ordered []contender, weight float64) []contender {
 	var leaders []vector.Packed
 	for _, c := range ordered[:min(feedbackHits, len(ordered))] {
 		leaders = append(leaders, c.Vector)
 	}
 	topic := vector.Centre(leaders)
+	if picked := s.pick(ordered); len(picked) == s.request.Limit {
+		last := picked[len(picked)-1]
+		ordered = slices.DeleteFunc(ordered, func(c contender) bool { return c.score+weight < last.score })
+	}
 	for i := range ordered {
 		ordered[i].feedback = max(0, ordered[i].Vector.Cosine(topic))
 	}
+	return ordered
 }
 
 type weights struct {
@@ -129,7 +141,10 @@ func (w weights) order(contenders []contender) {
 		c.score = w.lexical*float64(c.lexical.total()) + w.dense*max(0, c.cosine) + w.feedback*c.feedback
 	}
 	slices.SortFunc(contenders, func(a, b contender) int {
-		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.Claim, a.Claim), cmp.Compare(b.Doc, a.Doc))
+		if a.score != b.score {
+			return cmp.Compare(b.score, a.score)
+		}
+		return cmp.Or(cmp.Compare(b.Claim, a.Claim), cmp.Compare(b.Doc, a.Doc))
 	})
 }
 

@@ -2,6 +2,7 @@ package rank
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/fleetline/fleetline/internal/memory/search/analysis"
@@ -23,8 +24,7 @@ const (
 
 // lexicalScore is a chunk's score on the lexical lane, part by part.
 type lexicalScore struct {
-	chunkScore
-	whole float32
+	own, opening, neighbours, whole float32
 }
 
 func (s lexicalScore) total() float32 { return s.own + s.opening + s.neighbours + s.whole }
@@ -38,15 +38,15 @@ type lexicalLane struct {
 	// fullMatch is the score of a text of average length that has each term of the query once.
 	fullMatch float32
 
-	chunks  []chunkScore
-	reached []int32 // the positions with a score
-	wholes  []wholeScore
-	claims  map[int64]lexicalScore
+	own, opening []float32 // by position
+	wholes       []wholeScore
+	claims       map[int64]lexicalScore
 
-	postings []segment.Posting // a buffer
+	// These are buffers.
+	postings []segment.Posting
+	matches  []match
+	pool     []scored
 }
-
-type chunkScore struct{ own, opening, neighbours float32 }
 
 type wholeScore struct {
 	score float32
@@ -66,13 +66,11 @@ func scoreLexically(corpus *Corpus, query analysis.Query, evidence Evidence) *le
 	lane.corpus, lane.evidence, lane.claims = corpus, evidence, map[int64]lexicalScore{}
 	lane.documents = float32(corpus.live + evidence.Claims.Count)
 	lane.meanLength = float32(corpus.totalLength+float64(evidence.Claims.TotalLength)) / lane.documents
-	if len(lane.chunks) < len(corpus.chunks) {
-		lane.chunks = make([]chunkScore, len(corpus.chunks))
-	}
-	lane.wholes = make([]wholeScore, len(corpus.wholeLengths))
-	var matches []match
+	lane.fullMatch = 0
+	lane.own, lane.opening = zeroed(lane.own, corpus.Size()+1), zeroed(lane.opening, corpus.Size())
+	lane.wholes = zeroed(lane.wholes, len(corpus.wholeLengths))
 	for _, term := range query.Terms {
-		matches = lane.appendMatches(matches[:0], term.Term)
+		matches := lane.match(term.Term)
 		if term.IsOpening {
 			lane.addOpening(matches, evidence.Claims.Postings[term.Term])
 			continue
@@ -80,29 +78,34 @@ func scoreLexically(corpus *Corpus, query analysis.Query, evidence Evidence) *le
 		lane.addTerm(float32(term.Weight), matches, evidence.Claims.Postings[term.Term])
 		lane.addTermToWholes(float32(term.Weight), matches)
 	}
-	lane.lendToNeighbours()
 	return lane
 }
 
-// release returns the lane to the pool, with every score back at zero.
+func zeroed[T any](buffer []T, length int) []T {
+	buffer = slices.Grow(buffer[:0], length)[:length]
+	clear(buffer)
+	return buffer
+}
+
+// release returns the lane to the pool, with its buffers alone.
 func (l *lexicalLane) release() {
-	for _, position := range l.reached {
-		l.chunks[position] = chunkScore{}
-	}
-	*l = lexicalLane{chunks: l.chunks, reached: l.reached[:0], postings: l.postings}
+	l.corpus, l.evidence, l.claims = nil, Evidence{}, nil
 	lanePool.Put(l)
 }
 
-func (l *lexicalLane) appendMatches(matches []match, term analysis.Term) []match {
-	for i, table := range l.corpus.tables {
-		block := l.evidence.Blocks[BlockKey{table.Info.ID, table.Info.BlockOf(term)}]
-		l.postings = block.AppendPostings(l.postings[:0], term)
+// match returns the live chunks that have a term, in a buffer that the next call reuses.
+func (l *lexicalLane) match(term analysis.Term) []match {
+	matches := l.matches[:0]
+	for i := range l.corpus.tables {
+		info, start := &l.corpus.tables[i].Info, l.corpus.starts[i]
+		l.postings = l.evidence.block(info.ID, info.BlockOf(term)).AppendPostings(l.postings[:0], term)
 		for _, posting := range l.postings {
-			if position := l.corpus.starts[i] + int32(posting.Ordinal); l.corpus.chunks[position].whole != none {
+			if position := start + int32(posting.Ordinal); info.Live == info.Entries || l.corpus.chunks[position].whole != removed {
 				matches = append(matches, match{position, float32(posting.Count)})
 			}
 		}
 	}
+	l.matches = matches
 	return matches
 }
 
@@ -118,7 +121,7 @@ func (l *lexicalLane) addTerm(weight float32, matches []match, claims []ClaimPos
 	weight *= rarity(l.documents, len(matches)+len(claims))
 	l.fullMatch += (1 + wholeShare) * weight * saturation(1, 1, 1)
 	for _, m := range matches {
-		l.reach(m.position).own += weight * saturation(m.count, l.corpus.chunks[m.position].length, l.meanLength)
+		l.own[m.position] += weight * saturation(m.count, l.corpus.chunks[m.position].length, l.meanLength)
 	}
 	for _, posting := range claims {
 		score := l.claims[posting.Claim]
@@ -130,7 +133,7 @@ func (l *lexicalLane) addTerm(weight float32, matches []match, claims []ClaimPos
 
 func (l *lexicalLane) addOpening(matches []match, claims []ClaimPosting) {
 	for _, m := range matches {
-		l.reach(m.position).opening = openingBonus
+		l.opening[m.position] = openingBonus
 	}
 	for _, posting := range claims {
 		score := l.claims[posting.Claim]
@@ -159,36 +162,28 @@ func (l *lexicalLane) addTermToWholes(weight float32, matches []match) {
 	}
 }
 
-func (l *lexicalLane) lendToNeighbours() {
-	// The range is fixed at its start, so chunks that only borrow do not lend in turn.
-	for _, lender := range l.reached {
-		loan := neighbourShare * l.chunks[lender].own
-		if previous := l.corpus.chunks[lender].previous; previous != none {
-			l.lend(previous, loan)
-			l.lend(l.corpus.chunks[previous].previous, loan/2)
-		}
-		if next := l.corpus.chunks[lender].next; next != none {
-			l.lend(next, loan)
-			l.lend(l.corpus.chunks[next].next, loan/2)
-		}
-	}
-}
-
-func (l *lexicalLane) lend(position int32, loan float32) {
-	if position != none {
-		l.reach(position).neighbours += loan
-	}
-}
-
-// reach returns a chunk's score, which the caller must then raise.
-func (l *lexicalLane) reach(position int32) *chunkScore {
-	score := &l.chunks[position]
-	if *score == (chunkScore{}) {
-		l.reached = append(l.reached, position)
-	}
-	return score
+// borrowed is what a chunk gains from its neighbours.
+func (l *lexicalLane) borrowed(near neighbours) float32 {
+	return neighbourShare * (l.own[near.previous] + l.own[near.next] + (l.own[near.beforePrevious]+l.own[near.afterNext])/2)
 }
 
 func (l *lexicalLane) scoreAt(position int32) lexicalScore {
-	return lexicalScore{l.chunks[position], wholeShare * l.wholes[l.corpus.chunks[position].whole].score}
+	return lexicalScore{
+		own: l.own[position], opening: l.opening[position], neighbours: l.borrowed(l.corpus.neighbours[position]),
+		whole: wholeShare * l.wholes[l.corpus.chunks[position].whole].score,
+	}
+}
+
+// reached returns the chunks that have a term of the query or lie beside one that does.
+// Walking the whole corpus in order is quicker than jumping to each match's neighbours.
+func (l *lexicalLane) reached() []scored {
+	pool := l.pool[:0]
+	for position, near := range l.corpus.neighbours {
+		if score := l.own[position] + l.borrowed(near); score > 0 {
+			score += l.opening[position] + wholeShare*l.wholes[l.corpus.chunks[position].whole].score
+			pool = append(pool, scoredAt(int32(position), score))
+		}
+	}
+	l.pool = pool
+	return pool
 }

@@ -58,9 +58,17 @@ func (r Request) SeeksNearest() bool { return r.Vector != nil && r.TrustsVector 
 
 // Evidence is what storage holds about a request.
 type Evidence struct {
-	// Blocks holds at least the blocks of the request's terms.
-	Blocks map[BlockKey]segment.Block
-	Claims Claims
+	// AllBlocks holds every block of some segments, by id. Blocks holds those of the request's terms in the rest.
+	AllBlocks map[int64][]segment.Block
+	Blocks    map[BlockKey]segment.Block
+	Claims    Claims
+}
+
+func (e Evidence) block(segmentID int64, number int) segment.Block {
+	if all, ok := e.AllBlocks[segmentID]; ok {
+		return all[number]
+	}
+	return e.Blocks[BlockKey{segmentID, number}]
 }
 
 // BlockKey names a block.

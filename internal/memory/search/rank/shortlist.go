@@ -2,7 +2,9 @@ package rank
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"sync"
 
 	"github.com/fleetline/fleetline/internal/memory/search/segment"
 	"github.com/fleetline/fleetline/internal/memory/search/vector"
@@ -45,19 +47,20 @@ type Shortlist struct {
 
 // Shortlist lets each lane name its candidates.
 func (c *Corpus) Shortlist(request Request, evidence Evidence) Shortlist {
-	lane := scoreLexically(c, request.Query, evidence)
-	defer lane.release()
-	matching := make([]scored[int32], len(lane.reached))
-	for i, position := range lane.reached {
-		matching[i] = scored[int32]{position, lane.scoreAt(position).total()}
-	}
-	positions := c.admit(request, matching, request.Depth())
+	// The lanes cost about the same, so on a second core the dense one is nearly free.
+	var dense sync.WaitGroup
+	var nearest []int32
 	if request.SeeksNearest() {
 		depth := max(minDenseDepth, request.Depth())
-		positions = append(positions, c.admit(request, c.nearest(request, depth*sketchesPerCandidate), depth)...)
+		dense.Go(func() { nearest = c.admit(request, c.nearest(request, depth*sketchesPerCandidate), depth) })
 	}
+	lane := scoreLexically(c, request.Query, evidence)
+	defer lane.release()
+	positions := c.admit(request, lane.reached(), request.Depth())
+	dense.Wait()
+	positions = append(positions, nearest...)
 
-	var candidates []Candidate
+	candidates := make([]Candidate, 0, len(positions))
 	for _, position := range distinct(positions) {
 		entry, info := c.at(position)
 		candidates = append(candidates, Candidate{
@@ -75,69 +78,36 @@ func (c *Corpus) Shortlist(request Request, evidence Evidence) Shortlist {
 
 // admit returns the best depth positions of the request's source. It takes only a few from each
 // source id, so that one long text cannot fill a shortlist that the cap would then empty.
-func (c *Corpus) admit(request Request, pool []scored[int32], depth int) []int32 {
+func (c *Corpus) admit(request Request, pool []scored, depth int) (admitted []int32) {
 	if request.Source != "" {
 		source := segment.KeyOf(request.Source)
-		pool = slices.DeleteFunc(pool, func(item scored[int32]) bool {
-			entry, _ := c.at(item.id)
+		pool = slices.DeleteFunc(pool, func(item scored) bool {
+			entry, _ := c.at(item.position())
 			return entry.Source != source
 		})
 	}
 	quota := cmp.Or(depthPerHit*min(request.MaxPerSourceID, depth), depth)
-	admitFrom := func(ordered []scored[int32]) (admitted []int32) {
-		taken := map[segment.Key]int{}
-		for i := 0; i < len(ordered) && len(admitted) < depth; i++ {
-			entry, _ := c.at(ordered[i].id)
-			if taken[entry.SourceID]++; taken[entry.SourceID] <= quota {
-				admitted = append(admitted, ordered[i].id)
-			}
+	taken := make(map[segment.Key]int, depth)
+	for waiting := newQueue(pool); len(waiting) > 0 && len(admitted) < depth; {
+		position := waiting.pop().position()
+		entry, _ := c.at(position)
+		if taken[entry.SourceID]++; taken[entry.SourceID] <= quota {
+			admitted = append(admitted, position)
 		}
-		return admitted
 	}
-	// The best few nearly always do, and sorting the whole pool costs more than the rest of a search.
-	if admitted := admitFrom(best(pool, 2*depth)); len(admitted) >= depthPerHit*request.Limit {
-		return admitted
-	}
-	slices.SortFunc(pool, byRank)
-	return admitFrom(pool)
+	return admitted
 }
 
-func bestClaims(lane *lexicalLane, depth int) (claims []int64) {
-	pool := make([]scored[int64], 0, len(lane.claims))
-	for claim, score := range lane.claims {
-		pool = append(pool, scored[int64]{claim, score.total()})
+func bestClaims(lane *lexicalLane, depth int) (best []int64) {
+	claims := slices.Sorted(maps.Keys(lane.claims))
+	pool := make([]scored, len(claims))
+	for i, claim := range claims {
+		pool[i] = scoredAt(int32(i), lane.claims[claim].total())
 	}
-	for _, item := range best(pool, depth) {
-		claims = append(claims, item.id)
+	for waiting := newQueue(pool); len(waiting) > 0 && len(best) < depth; {
+		best = append(best, claims[waiting.pop().position()])
 	}
-	return claims
-}
-
-type scored[ID cmp.Ordered] struct {
-	id    ID
-	score float32
-}
-
-// byRank puts the higher score first and, of equals, the newer.
-func byRank[ID cmp.Ordered](a, b scored[ID]) int {
-	if a.score != b.score {
-		return cmp.Compare(b.score, a.score)
-	}
-	return cmp.Compare(b.id, a.id)
-}
-
-// best returns the first count of pool in order of rank, without sorting the rest.
-func best[ID cmp.Ordered](pool []scored[ID], count int) []scored[ID] {
-	kept := make([]scored[ID], 0, count+1)
-	for _, item := range pool {
-		if len(kept) == count && item.score < kept[count-1].score {
-			continue
-		}
-		at, _ := slices.BinarySearchFunc(kept, item, byRank)
-		kept = slices.Insert(kept, at, item)
-		kept = kept[:min(count, len(kept))]
-	}
-	return kept
+	return best
 }
 
 func distinct[ID cmp.Ordered](ids []ID) []ID {

@@ -19,8 +19,8 @@ type termPosting struct {
 	Posting
 }
 
-// Block holds the postings of the terms that fall to it. For each it has the term, the size of its
-// list in bytes, and the list: pairs of varints, the gap from the last ordinal and the count.
+// Block holds the postings of the terms that fall to it, in order. For each it has the term, the size
+// of its list in bytes, and the list: pairs of varints, the gap from the last ordinal and the count.
 type Block []byte
 
 func packBlocks(postings []termPosting) []Block {
@@ -56,6 +56,9 @@ func (b Block) AppendPostings(postings []Posting, term analysis.Term) []Posting 
 	for candidate, list := range b.lists() {
 		if candidate == term {
 			return unpack(postings, list)
+		}
+		if candidate > term {
+			break
 		}
 	}
 	return postings

@@ -79,22 +79,25 @@ func NewProbe(query []float32) *Probe {
 	return probe
 }
 
-// Distance counts the bits in which s differs from the query's own sketch. It is the quickest estimate.
-func (p *Probe) Distance(s *Sketch) int {
+// Distances counts the bits in which each sketch differs from the query's own. It is the quickest estimate.
+func (p *Probe) Distances(sketches []Sketch, into []uint16) {
 	q := &p.sketch
-	return bits.OnesCount64(s[0]^q[0]) + bits.OnesCount64(s[1]^q[1]) + bits.OnesCount64(s[2]^q[2]) + bits.OnesCount64(s[3]^q[3]) +
-		bits.OnesCount64(s[4]^q[4]) + bits.OnesCount64(s[5]^q[5]) + bits.OnesCount64(s[6]^q[6]) + bits.OnesCount64(s[7]^q[7])
+	for i := range sketches {
+		s := &sketches[i]
+		into[i] = uint16(differing(s[0], q[0]) + differing(s[1], q[1]) + differing(s[2], q[2]) + differing(s[3], q[3]) +
+			differing(s[4], q[4]) + differing(s[5], q[5]) + differing(s[6], q[6]) + differing(s[7], q[7]))
+	}
 }
 
+func differing(a, b uint64) int { return bits.OnesCount64(a ^ b) }
+
 // Closeness grows with the cosine between the query and the vector behind s. It is slower than
-// Distance and more accurate, since it keeps the query's magnitudes.
+// Distances and more accurate, since it keeps the query's magnitudes.
 func (p *Probe) Closeness(s *Sketch) (closeness int) {
 	for i, word := range s {
 		sums := (*[8][256]int16)(p.sums[8*i:])
-		for j := range sums {
-			closeness += int(sums[j][byte(word)])
-			word >>= 8
-		}
+		closeness += int(sums[0][byte(word)]) + int(sums[1][byte(word>>8)]) + int(sums[2][byte(word>>16)]) + int(sums[3][byte(word>>24)]) +
+			int(sums[4][byte(word>>32)]) + int(sums[5][byte(word>>40)]) + int(sums[6][byte(word>>48)]) + int(sums[7][word>>56])
 	}
 	return closeness
 }

@@ -31,17 +31,19 @@ func Pack(embedding []float32) Packed {
 
 // Cosine returns the cosine between p and a vector of length 1, or 0 if either is empty.
 func (p Packed) Cosine(unit []float32) float64 {
-	if len(p) == 0 || len(p) != len(unit) {
+	if len(p) != model.Dimensions || len(unit) != model.Dimensions {
 		return 0
 	}
-	var dot float32
+	// Two sums, because each addition must wait for the one before it.
+	var evens, odds float32
 	var squares int32
-	for i, b := range p {
-		component := int32(int8(b))
-		dot += float32(component) * unit[i]
-		squares += component * component
+	for i := 0; i < model.Dimensions-1; i += 2 {
+		even, odd := int32(int8(p[i])), int32(int8(p[i+1]))
+		evens += float32(even) * unit[i]
+		odds += float32(odd) * unit[i+1]
+		squares += even*even + odd*odd
 	}
-	return float64(dot) / math.Sqrt(float64(squares))
+	return float64(evens+odds) / math.Sqrt(float64(squares))
 }
 
 // Centre returns the mean direction of the vectors that are not empty, with length 1, or nil.
