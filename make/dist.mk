@@ -1,4 +1,4 @@
-# Release archives. The program embeds all that it needs, so each is one binary with its manual.
+# Release archives. The program embeds all that it needs, so each is one binary with its manual and examples.
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 DIST_PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
@@ -13,7 +13,8 @@ dist: build ## Build archives for Linux and macOS, with checksums, in dist/
 		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
 			go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o dist/$$name/fleetline ./cmd/fleetline; \
 		for shell in bash zsh fish; do bin/fleetline completion $$shell > dist/$$name/completions/fleetline.$$shell; done; \
-		cp -R LICENSE $(wildcard README.md) docs dist/$$name; \
+		cp -R LICENSE README.md docs examples skills dist/$$name; \
+		rm dist/$$name/docs/embed.go; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done
