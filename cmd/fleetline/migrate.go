@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -30,7 +31,8 @@ at once, and while Fleetline serves. "fleetline up" does the same as it starts.`
 				return err
 			}
 			applied, err := app.MigrateLocal(cmd.Context(), dir, externalDatabaseURL(), cmd.ErrOrStderr())
-			if err == nil && len(regions)+len(homes) > 0 {
+			// A hosted deployment migrates itself, but has no other way to get the overlay.
+			if len(regions)+len(homes) > 0 && (err == nil || errors.Is(err, schema.ErrHosted)) {
 				err = schema.SpreadOverRegions(cmd.Context(), externalDatabaseURL(), regions, homes)
 			}
 			if err != nil {

@@ -36,7 +36,7 @@ func (p *Process) provision(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	logins := schema.Logins{Prefix: schema.DefaultLoginPrefix, Passwords: map[grants.Identity]string{}}
+	logins := schema.Logins{Prefix: schema.DefaultLoginPrefix, Passwords: map[grants.Identity]string{}, Hosted: true}
 	for _, identity := range grants.Identities() {
 		login, err := p.secrets.Login(ctx, p.Setting(env.LoginSecret(identity)))
 		if err != nil {

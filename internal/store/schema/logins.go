@@ -27,6 +27,9 @@ type Logins struct {
 	Prefix string
 	// Passwords are random letters and digits.
 	Passwords map[grants.Identity]string
+	// Hosted says that a deployment keeps the passwords in its secret store. Once it has
+	// provisioned, only it may: anyone else would set passwords that its programs do not have.
+	Hosted bool
 }
 
 // User returns the identity's user name.
@@ -50,6 +53,9 @@ func (l Logins) URL(adminURL string, identity grants.Identity) string {
 func (l Logins) role(identity grants.Identity) string {
 	return pgx.Identifier{l.User(identity)}.Sanitize()
 }
+
+// hostedMark names a role that only records that the logins are Hosted. Like them, it belongs to the whole server.
+func (l Logins) hostedMark() string { return l.Prefix + "_hosted" }
 
 // MayProvision reports whether db's user may create the logins.
 func MayProvision(ctx context.Context, db *store.DB) (bool, error) {

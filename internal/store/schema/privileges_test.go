@@ -1,6 +1,7 @@
 package schema_test
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -224,4 +225,21 @@ func TestTheCeremonyLoginConnectsOnlyWhileEnabled(t *testing.T) {
 	}
 	d.provision(t)
 	expectRefused("once disabled")
+}
+
+func TestOnlyAHostedDeploymentSetsItsPasswords(t *testing.T) {
+	d := deploy(t)
+	d.logins.Hosted = true
+	d.provision(t)
+
+	workstation := dbtest.NewLogins()
+	workstation.Prefix = d.logins.Prefix
+	for identity := range workstation.Passwords {
+		workstation.Passwords[identity] = "derived"
+	}
+	if _, err := schema.Provision(t.Context(), d.ownerURL, workstation); !errors.Is(err, schema.ErrHosted) {
+		t.Errorf("provisioning from a workstation gave %v", err)
+	}
+	dbtest.Exec(t, dbtest.Open(t, d.logins.URL(d.ownerURL, grants.Runtime)), `SELECT 1`)
+	d.provision(t)
 }

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ import (
 
 // rdsReplication is the role that stands for the REPLICATION attribute on RDS.
 const rdsReplication = "rds_replication"
+
+// ErrHosted refuses to provision a database whose logins are Hosted.
+var ErrHosted = errors.New("this database belongs to a deployment on AWS, which keeps its logins' passwords in Secrets Manager")
 
 // Provision creates the logins, migrates as the migrator, and leaves each login
 // with exactly what the matrix gives it. It returns the migrations that it
@@ -54,6 +58,13 @@ func createLogins(ctx context.Context, conn *pgx.Conn, engine store.Engine, logi
 		return err
 	}
 	var statements []string
+	mark, marked := pgx.Identifier{logins.hostedMark()}.Sanitize(), slices.Contains(existing, logins.hostedMark())
+	if marked && !logins.Hosted {
+		return fmt.Errorf("%w: `cdk deploy` migrates it; if that deployment is gone, run DROP ROLE %s first", ErrHosted, logins.hostedMark())
+	}
+	if logins.Hosted && !marked {
+		statements = append(statements, "CREATE ROLE "+mark)
+	}
 	for _, identity := range grants.Identities() {
 		verifier, err := scramVerifier(logins.Passwords[identity])
 		if err != nil {
