@@ -14,6 +14,9 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/jackc/pgx/v5"
+
+	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/ledger"
 )
 
 func must(t *testing.T, err error) {
@@ -98,6 +101,13 @@ func TestBackupUnderWritesHasRowsAndFilesOfOneInstant(t *testing.T) {
 	must(t, err)
 	if marked < 1 || len(files) < marked || len(files) > rows {
 		t.Errorf("%d files for %d rows, of which %d are marked as archived", len(files), rows, marked)
+	}
+	// The hash is kept only where the file system has attributes.
+	fresh := ledger.Object{Name: "receipts/fresh", Content: []byte("receipt"), SHA256: signing.SHA256([]byte("receipt"))}
+	must(t, target.Archive().put(fresh))
+	want, _ := target.Archive().Get(t.Context(), fresh.Name)
+	if got, err := target.Archive().Get(t.Context(), "receipts/1"); err != nil || got.SHA256 != want.SHA256 {
+		t.Errorf("a restored object has the hash %q, want %q (%v)", got.SHA256, want.SHA256, err)
 	}
 	if key, err := os.Stat(target.Path("keys", "receipts")); err != nil || key.Mode().Perm() != 0o600 {
 		t.Errorf("the key came back as %v, %v", key, err)

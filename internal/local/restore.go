@@ -9,8 +9,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/ledger"
 )
 
 // Restore fills the directory, which must be new or empty, from a backup. If it
@@ -122,7 +126,7 @@ func (i *Instance) load(ctx context.Context, backup *zip.ReadCloser, manifest Ma
 		if err != nil {
 			return err
 		}
-		if err := i.dir.WriteFile(name, content); err != nil {
+		if err := i.dir.restoreFile(name, content); err != nil {
 			return err
 		}
 	}
@@ -136,6 +140,18 @@ func (i *Instance) load(ctx context.Context, backup *zip.ReadCloser, manifest Ma
 		return err
 	}
 	return errors.Join(database.server.Load(ctx, databaseName, manifest.Roles, dump), database.Stop())
+}
+
+// restoreFile leaves an archived object as the archive would: read-only, and with its hash.
+func (d Dir) restoreFile(name string, content []byte) error {
+	object, archived := strings.CutPrefix(name, archiveDir+"/")
+	if !archived {
+		return d.WriteFile(name, content)
+	}
+	if err := os.MkdirAll(filepath.Dir(d.Path(name)), 0o700); err != nil {
+		return err
+	}
+	return d.Archive().put(ledger.Object{Name: object, Content: content, SHA256: signing.SHA256(content)})
 }
 
 func (d Dir) checkVacant() error {

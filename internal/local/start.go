@@ -74,7 +74,7 @@ func (d Dir) awaitTurn(ctx context.Context, progress io.Writer) (*flock.Flock, e
 		_, err = turn.TryLockContext(ctx, pollInterval)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("use the data directory: %w", err)
+		return nil, fmt.Errorf("use the data directory: %w; choose another with --data-dir", err)
 	}
 	return turn, nil
 }

@@ -141,6 +141,10 @@ func (c *cluster) create(ctx context.Context) error {
 		"--pgdata", initdb.path(unfinishedDir), "--username", superuser, "--pwfile", initdb.path(passwordFile),
 		"--auth", "scram-sha-256", "--encoding", "UTF8", "--locale", "C",
 		"--locale-provider", "builtin", "--builtin-locale", "C.UTF-8", "--no-instructions")
+	// initdb writes these two into postgresql.conf, where other values than ours would fail every reload.
+	for _, name := range []string{"max_connections", "shared_buffers"} {
+		initdb.Args = append(initdb.Args, "--set", name+"="+c.configuration()[name])
+	}
 	if output, err := initdb.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, lastLines(string(output)))
 	}

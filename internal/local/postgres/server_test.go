@@ -22,6 +22,7 @@ func TestNewClusterAfterInterruptedAttempt(t *testing.T) {
 
 	url := start(t, dir).URL("postgres")
 	for query, want := range map[string]string{
+		"SELECT count(error) FROM pg_file_settings": "0",
 		"SHOW fsync":            "on",
 		"SHOW listen_addresses": "127.0.0.1",
 		"SHOW wal_level":        "logical",
