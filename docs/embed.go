@@ -1,4 +1,4 @@
-// Package docs carries the manual inside the binary, where the demo ingests it.
+// Package docs carries the manual inside the binary, where the demo ingests it and the control room shows it.
 package docs
 
 import "embed"

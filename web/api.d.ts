@@ -154,6 +154,7 @@ declare namespace Api {
   type Hit = Source & {
     chunk_id: string;
     snippet: string;
+    sha256: string;
     score: number;
     stale: boolean;
     match_features: Record<string, { contribution: number }>;

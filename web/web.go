@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/fleetline/fleetline/docs"
 )
 
 // Page is the name of the one HTML file. Every other file is assets/FOLDER/FILE.
@@ -27,6 +29,7 @@ var mediaTypes = map[string]string{
 	".html":  "text/html; charset=utf-8",
 	".css":   "text/css; charset=utf-8",
 	".js":    "text/javascript; charset=utf-8",
+	".md":    "text/plain; charset=utf-8",
 	".svg":   "image/svg+xml",
 	".txt":   "text/plain; charset=utf-8",
 	".woff2": "font/woff2",
@@ -49,19 +52,25 @@ type Site map[string]File
 // ControlRoom is the operator's site, which asks for a key and calls /v1.
 var ControlRoom = sync.OnceValue(func() Site {
 	site := Site{}
-	err := fs.WalkDir(embedded, ".", func(name string, entry fs.DirEntry, err error) error {
+	site.add(".", embedded)
+	// The demo's hits link to the very text that it ingested.
+	site.add("assets/manual", docs.Pages)
+	return site
+})
+
+func (s Site) add(folder string, files fs.FS) {
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		body, err := embedded.ReadFile(name)
-		site[name] = newFile(name, body)
+		body, err := fs.ReadFile(files, name)
+		s[path.Join(folder, name)] = newFile(name, body)
 		return err
 	})
 	if err != nil {
 		panic(err) // the files are part of the program
 	}
-	return site
-})
+}
 
 // Public is the read-only site, which needs no key and calls /api. It differs in one attribute of its page.
 var Public = sync.OnceValue(func() Site {

@@ -72,7 +72,7 @@ func (p proposal) checkDeparture(under policy.Policy, now time.Time) error {
 	case p.extends():
 		return nil
 	case now.Sub(departure) > late:
-		return fault.Field(field, "is %s, which is over %g minutes ago; file a later departure, as --depart does for a file",
+		return fault.Field(field, "is %s, which is over %g minutes ago; leave later (for a file, give --depart)",
 			departure.Format(time.RFC3339), late.Minutes())
 	case departure.Sub(now) > horizon:
 		return fault.Field(field, "is %s, which is over %g days ahead; file it nearer the time", departure.Format(time.RFC3339), horizon.Hours()/24)

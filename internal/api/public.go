@@ -29,6 +29,8 @@ const (
 	publicQueryRunes  = 2000
 	publicDefaultHits = 8
 	publicMaxHits     = 20
+	publicEvidence    = 8 // how many claims in a search's conflicts come with citations
+	publicCitations   = 2
 	statusLifetime    = 30 * time.Second
 )
 
@@ -151,11 +153,12 @@ type PublicResult struct {
 	Coverage    memory.Coverage    `json:"conflict_coverage"`
 	Warnings    []memory.Warning   `json:"warnings"`
 	Diagnostics memory.Diagnostics `json:"diagnostics"`
+	Demo        bool               `json:"demo" doc:"The project is the demo's, whose claims are invented."`
 }
 
 func recallForVisitor(ctx context.Context, c *Call, request memory.RecallRequest) (PublicResult, error) {
 	result, err := c.Memory.Recall(ctx, c.Caller, request)
-	return PublicResult{result.Data, result.Conflicts, result.Coverage, result.Warnings, result.Diagnostics}, err
+	return PublicResult{result.Data, result.Conflicts, result.Coverage, result.Warnings, result.Diagnostics, c.Caller.Tenant == scope.DemoTenant}, err
 }
 
 func serveVisitorsSearch(ctx context.Context, c *Call, search PublicSearch) (PublicResult, error) {
@@ -176,7 +179,29 @@ func serveVisitorsSearch(ctx context.Context, c *Call, search PublicSearch) (Pub
 	case !slices.Contains([]string{"", request.Source}, source):
 		return PublicResult{}, fault.Field("source", "contradicts the category; give one or the other")
 	}
-	return recallForVisitor(ctx, c, request)
+	result, err := recallForVisitor(ctx, c, request)
+	if err != nil {
+		return result, err
+	}
+	return result, addEvidence(ctx, c, result.Conflicts)
+}
+
+// addEvidence gives the leading claims their citations, which a conflict leaves out and a visitor cannot fetch.
+func addEvidence(ctx context.Context, c *Call, conflicts []memory.Conflict) error {
+	remaining := publicEvidence
+	for _, conflict := range conflicts {
+		for i, member := range conflict.Members[:min(len(conflict.Members), remaining)] {
+			found, err := c.Memory.Recall(ctx, c.Caller, memory.RecallRequest{Action: "get", Kind: "claim", ID: memory.Ref(member.ID.String())})
+			if err != nil {
+				return err
+			}
+			if claim := found.Data.Claim; claim != nil {
+				conflict.Members[i].Support = claim.Support[:min(len(claim.Support), publicCitations)]
+			}
+			remaining--
+		}
+	}
+	return nil
 }
 
 func (p *public) serveStatus(ctx context.Context, c *Call) (PublicResult, error) {

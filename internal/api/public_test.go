@@ -35,6 +35,7 @@ func fill(t *testing.T, fleetline *apptest.Instance, tenant, project, word strin
 		apptest.Post[wire.Raw](t, owner, "/v1/remember", map[string]any{
 			"action": "record", "idempotency_key": value, "kind": "fact", "text": "The launch codeword is " + value,
 			"subject": "launch", "predicate": "codeword", "value": value, "scope": map[string]any{"privacy_tier": tier},
+			"support": []any{map[string]any{"source_config_id": "radio", "source": "log", "source_id": "tower", "excerpt": "Heard " + value}},
 		})
 	}
 	point := func(after time.Duration) map[string]any {
@@ -130,7 +131,13 @@ func TestThePublicSeesOnlyWhatIsPublished(t *testing.T) {
 		return result
 	}
 	if all := search("all"); len(all.Data.Hits) != 3 || len(all.Conflicts) != 1 || len(search("document").Data.Hits) != 1 || len(search("claim").Data.Hits) != 2 {
-		t.Errorf("a search found %+v", all)
+		t.Fatalf("a search found %+v", all)
+	}
+	found := search("claim")
+	for _, member := range found.Conflicts[0].Members {
+		if len(member.Support) != 1 || !found.Demo {
+			t.Errorf("a conflict of the demo came with the evidence %+v, and demo = %v", member.Support, found.Demo)
+		}
 	}
 
 	// The limit is the database's own, so it holds for any query that the login could send.

@@ -16,6 +16,9 @@ import (
 
 const inventedNote = "(Invented for the demo.)"
 
+// manualFolder starts the source_id of the manual's pages. By it the control room links a hit to its own copy.
+const manualFolder = "manual"
+
 // Seed fills the demo tenant, and reports what it ingested. Running it again duplicates nothing:
 // each write either has a fixed idempotency key or names the same thing as before.
 func (c Cast) Seed(ctx context.Context) (ingest.Summary, error) {
@@ -23,11 +26,12 @@ func (c Cast) Seed(ctx context.Context) (ingest.Summary, error) {
 	if err := adoptServerModel(ctx, librarian); err != nil {
 		return ingest.Summary{}, fmt.Errorf("move the demo to this server's model: %w", err)
 	}
-	ingested, err := ingest.Sync(ctx, librarian, ingest.Tree{Files: docs.Pages, Collection: "demo:manual"})
+	ingested, err := ingest.Sync(ctx, librarian, ingest.Tree{Files: docs.Pages, Collection: "demo:manual", IDPrefix: manualFolder})
 	if err != nil {
 		return ingested, fmt.Errorf("ingest the manual: %w", err)
 	}
-	for _, seed := range []func(context.Context) error{c.seedClaims, c.seedEpisodes, c.seedStructures, c.seedRace, c.publish} {
+	// The race comes last, so that its events are the ones that a first visitor sees.
+	for _, seed := range []func(context.Context) error{c.publish, c.seedClaims, c.seedEpisodes, c.seedStructures, c.seedRace} {
 		if err := seed(ctx); err != nil {
 			return ingested, err
 		}

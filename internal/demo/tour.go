@@ -72,7 +72,7 @@ type recalled struct {
 func (t *tour) recall(ctx context.Context) (lines []string, err error) {
 	reply, err := client.Post[recalled](ctx, t.api, "/v1/recall", map[string]any{"action": "search", "query": TourQuestion, "limit": 3})
 	for _, hit := range reply.Data.Hits {
-		lines = append(lines, fmt.Sprintf("%-26s %s", fmt.Sprintf("%s:%d", hit.SourceID, hit.Extra.FirstLine), hit.Extra.Heading))
+		lines = append(lines, fmt.Sprintf("%-30s %s", fmt.Sprintf("%s:%d", hit.SourceID, hit.Extra.FirstLine), hit.Extra.Heading))
 	}
 	return lines, err
 }

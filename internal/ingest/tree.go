@@ -29,8 +29,9 @@ type Tree struct {
 	Collection string
 	// AllowSecrets also takes the files that seem to hold credentials.
 	AllowSecrets bool
+	// IDPrefix turns a path within Files into a source_id.
+	IDPrefix string
 
-	idPrefix string // turns a path within Files into a source_id
 	checkout *checkout
 }
 
@@ -61,7 +62,7 @@ func Locate(ctx context.Context, location, name string) (Tree, error) {
 	case tree.checkout != nil:
 		root, place = tree.checkout.root, place+":"+tree.checkout.root
 	case name == "":
-		tree.idPrefix = root
+		tree.IDPrefix = root
 	}
 	tree.Files, tree.Collection = os.DirFS(root), collection(cmp.Or(name, place))
 	tree.Start, err = filepath.Rel(root, target)
@@ -76,7 +77,7 @@ func collection(name string) string {
 	return prefix + name
 }
 
-func (t Tree) sourceID(filePath string) string { return path.Join(t.idPrefix, filePath) }
+func (t Tree) sourceID(filePath string) string { return path.Join(t.IDPrefix, filePath) }
 
 // covers reports whether a sync of the tree would have met the file with this source_id.
 func (t Tree) covers(sourceID string) bool {

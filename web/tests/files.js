@@ -40,7 +40,7 @@ export function fileTests() {
     const page = await openOwn(t, "sky");
     await drop(page, "zones.geojson", await example("zones.geojson"));
     await press(page, "Import 2 zones");
-    await see(page, "No booking is affected");
+    await see(page.locator(":focus"), "No booking is affected");
     await press(page, "Show in the sky");
     await see(page, "Restriction");
 
@@ -60,5 +60,12 @@ export function fileTests() {
 
     await drop(page, "broken.csv", "lat,lon,alt_amsl_m,speed_mps\n10,10,600,5\nnorth,10.01,600,5\n");
     await see(page.getByRole("alert"), "north");
+    await page.keyboard.press("Escape");
+
+    await drop(page, "stalled.csv", "lat,lon,alt_amsl_m,t\n10,10,600,5\n10,10.01,600,5\n");
+    await see(page, "correct it, or give the speed");
+    await page.getByLabel("Speed").fill("12");
+    await press(page, "Continue");
+    await see(page, "Plan it");
   });
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { instance, openDemo, openOwn, press, see } from "./browser.js";
+import { instance, open, openDemo, openOwn, press, see } from "./browser.js";
 
 const ingest = (...records) =>
   instance.call(instance.key, "/v1/ingest", records.map((record) => JSON.stringify(record)).join("\n"));
@@ -24,6 +24,22 @@ export function memoryTests() {
     assert.match(page.url(), /q=how\+are/);
   });
 
+  it("marks a cut snippet, and keeps the keyboard's place when it is opened", async (t) => {
+    const text = `${"The quay is long. ".repeat(40)}It ends at the lighthouse.`;
+    await ingest({ source: "text", source_id: "quay.txt", text });
+    const page = await openOwn(t, "memory?q=quay");
+    const hit = page.locator(".hit", { hasText: "quay.txt" });
+    await see(hit, /^… The quay.* …$/);
+    await hit.getByRole("button", { name: "Read all of it" }).press("Enter");
+    await see(hit.locator(":focus"), "lighthouse");
+  });
+
+  it("links a hit in the demo's manual to its lines", async (t) => {
+    const page = await open(t, `${instance.publicUrl}/#/memory?q=back+up+and+restore`);
+    await page.getByRole("link", { name: /^manual\/local\.md/ }).click();
+    assert.match(await page.locator(".listing mark").first().textContent(), /^#/);
+  });
+
   it("leaves the demo's generated text unlinked", async (t) => {
     const page = await openDemo(t, "memory?q=charging+the+emptiest+battery");
     const hit = page.locator(".hit", { hasText: "notes/charging-review" });
@@ -44,7 +60,6 @@ export function memoryTests() {
     });
     const page = await openOwn(t, "memory?q=zebra");
     const hit = page.locator(".hit");
-    await press(hit, "Read all of it");
     await see(hit, markup);
     await see(hit, "<i>zebra</i>");
     assert.equal(await hit.locator("a, img, script, i, b").count(), 0);

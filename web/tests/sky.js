@@ -93,7 +93,8 @@ export function skyTests() {
     await page.getByRole("link", { name: "Receipt" }).first().click();
     await see(page, "Verified in this browser");
     await page.goto(`${instance.publicUrl}/#/memory?q=crosswind+in+corridor+X-17`);
-    await see(page, "Open conflict");
+    await see(page.locator(".side-of", { hasText: "flight-planner" }), "open-field trials");
+    await see(page, "Invented demo data");
     assert.equal(await page.getByRole("button", { name: "Resolve" }).count(), 0);
   });
 }

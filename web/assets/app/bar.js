@@ -44,6 +44,20 @@ export function bar(signal, ...controls) {
   );
 }
 
+/**
+ * The public sky is always the demo's, even beside a real project's memory.
+ * @param {Context} context
+ */
+export function inventedLabel({ isDemo, signal }) {
+  const label = h("span", "invented", "Invented demo data");
+  const show = () => {
+    label.hidden = !isDemo && !(isPublic && currentPlace().view === "sky");
+  };
+  show();
+  addEventListener("hashchange", show, { signal });
+  return label;
+}
+
 /** @param {Context} context */
 export function feedStatus({ feed, signal }) {
   const status = h("span", { class: "feed-status", role: "status" });
@@ -75,7 +89,7 @@ export function account(callers, restart) {
   );
   const choice = h(
     "select",
-    { "aria-label": "Tenant and project", title: `Signed in as ${callers[0].agent}` },
+    { "data-key": "account", "aria-label": "Tenant and project", title: `Signed in as ${callers[0].agent}` },
     options,
   );
   choice.addEventListener("change", () => use([storedKeys()[choice.selectedIndex], ...storedKeys()]));

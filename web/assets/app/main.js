@@ -10,7 +10,7 @@ import { skyView } from "../sky/view.js";
 import { fill, h } from "../ui/dom.js";
 import { capitalised } from "../ui/format.js";
 import { empty } from "../ui/parts.js";
-import { account, bar, feedStatus } from "./bar.js";
+import { account, bar, feedStatus, inventedLabel } from "./bar.js";
 import { currentPlace, link } from "./place.js";
 import { followSignInLink, identify, signInScreen } from "./sign-in.js";
 import { restoreTheme } from "./theme.js";
@@ -21,6 +21,7 @@ import { outage, unavailableScreen } from "./unavailable.js";
 /**
  * @typedef {object} Context
  * @property {Api.Caller | null} caller Null on the public site.
+ * @property {boolean} isDemo Whether the memory on show is the demo's.
  * @property {Feed} feed
  * @property {AbortSignal} signal Ends when the part that was given it leaves the page.
  */
@@ -69,14 +70,21 @@ async function choosePage(signal) {
  * @param {AbortSignal} signal
  */
 async function controlRoom(callers, signal) {
-  const context = { caller: callers[0] ?? null, feed: new Feed(signal), signal };
+  const isDemo = isPublic ? await searchesTheDemo() : callers[0].tenant === "demo";
+  const context = { caller: callers[0] ?? null, isDemo, feed: new Feed(signal), signal };
   await context.feed.start();
   restartWhenCutOff(signal);
 
-  const isDemo = isPublic || context.caller?.tenant === "demo";
-  const controls = [feedStatus(context), ...(isPublic ? [] : [account(callers, start)])];
-  if (isDemo) controls.unshift(h("span", "invented", "Invented demo data"));
+  const controls = [inventedLabel(context), feedStatus(context), ...(isPublic ? [] : [account(callers, start)])];
   return [bar(signal, ...controls), viewSwitch(context), receiptDrawer(context), fileIntake(context)];
+}
+
+/** The public sky needs no searchable project, so a failure here does not stop the page. */
+function searchesTheDemo() {
+  return get("/api/status").then(
+    (status) => status.demo,
+    () => false,
+  );
 }
 
 /** @param {AbortSignal} signal */

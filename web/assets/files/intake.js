@@ -5,6 +5,7 @@ import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { failure, iconButton } from "../ui/parts.js";
 import { missionForm, needsForm } from "./mission.js";
+import { suggestedOptions, withoutFlags } from "./options.js";
 import { zonesForm } from "./zones.js";
 
 /** @import { Context } from "../app/main.js" */
@@ -53,8 +54,8 @@ export function fileIntake({ caller, signal }) {
       const reading = await post("/v1/files/read", file, { query: options });
       fill(body, reading.kind === "zones" ? zonesForm(upload, reading) : missionForm(upload, reading));
     } catch (error) {
-      const needs = error instanceof ApiError && error.problem.needs;
-      if (!needs) throw error;
+      const needs = error instanceof ApiError && (error.problem.needs ?? remedies(error, options));
+      if (!needs || needs.length === 0) throw error;
       fill(
         body,
         needsForm(needs, (answers) => read(file, { ...options, ...answers })),
@@ -67,7 +68,7 @@ export function fileIntake({ caller, signal }) {
     if (!files?.length) return;
     fill(title, files.length === 1 ? files[0].name : `${files.length} files`);
     if (files.length > 1) fill(body, failure("drop one file at a time"));
-    else await read(files[0]).catch((error) => fill(body, failure(error)));
+    else await read(files[0]).catch((error) => fill(body, failure(withoutFlags(error.message))));
     if (!dialog.open) dialog.showModal();
   }
 
@@ -77,6 +78,18 @@ export function fileIntake({ caller, signal }) {
     picker.value = ""; // or choosing the same file again would do nothing
   });
   return h("div", {}, picker, dropTarget(signal, open), dialog);
+}
+
+/**
+ * A refusal may name an option that gets round it, which the user then needs a field for.
+ * @param {ApiError} refusal
+ * @param {Record<string, string>} given
+ * @returns {Api.Need[]}
+ */
+function remedies({ message: cause }, given) {
+  return suggestedOptions([cause])
+    .filter((option) => !given[option])
+    .map((option) => ({ option, cause }));
 }
 
 /**

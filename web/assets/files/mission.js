@@ -3,7 +3,7 @@ import { post } from "../api/http.js";
 import { link } from "../app/place.js";
 import { h } from "../ui/dom.js";
 import { field, form } from "../ui/parts.js";
-import { optionField, suggestedOptions, withoutFlags } from "./options.js";
+import { optionField, reworded, suggestedOptions, withoutFlags } from "./options.js";
 
 /** @import { Upload } from "./intake.js" */
 
@@ -14,14 +14,20 @@ import { optionField, suggestedOptions, withoutFlags } from "./options.js";
  */
 export function needsForm(needs, submit) {
   const fields = needs.flatMap(({ option, cause, choices }) => {
-    const alternatives = suggestedOptions([cause]);
+    const alternatives = suggestedOptions([cause]).filter((other) => other !== option);
     return [
       optionField(option, { required: alternatives.length === 0, choices, hint: withoutFlags(cause) }),
       ...alternatives.map((other) => optionField(other)),
     ];
   });
   const intro = h("p", "muted", "This file does not say all that is needed to place it safely.");
-  return form("stack", submit, intro, fields, h("button", "button primary", "Continue"));
+  return form(
+    "stack",
+    (answers) => submit(answers).catch(reworded),
+    intro,
+    fields,
+    h("button", "button primary", "Continue"),
+  );
 }
 
 /**
@@ -63,7 +69,7 @@ export function missionForm({ file, options, finish }, { format, name, notes, re
   });
   return form(
     "stack",
-    plan,
+    (values) => plan(values).catch(reworded),
     readingNotes(format, notes),
     corrections.map((option) => optionField(option, { hint: "Leave it empty if the note above is right." })),
     field(

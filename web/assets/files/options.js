@@ -35,6 +35,16 @@ export function withoutFlags(note) {
 }
 
 /**
+ * Rethrows a refusal in the page's words.
+ * @param {Error} error
+ * @returns {never}
+ */
+export function reworded(error) {
+  error.message = withoutFlags(error.message);
+  throw error;
+}
+
+/**
  * @param {string[]} notes
  * @returns {string[]} The options that they suggest giving.
  */

@@ -1,7 +1,7 @@
 // The form that imports a file of geozones.
 import { post } from "../api/http.js";
 import { link } from "../app/place.js";
-import { h } from "../ui/dom.js";
+import { fill, h } from "../ui/dom.js";
 import { count, moment, shortId, words } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { form } from "../ui/parts.js";
@@ -22,14 +22,16 @@ export function zonesForm({ finish }, { format, notes, request }) {
     .map((zone) =>
       h("li", "row", h("p", {}, zone.name ?? zone.identifier), h("span", "verdict", words(zone.restriction))),
     );
-  const element = form(
+  const element = h("div");
+  const preview = form(
     "stack",
-    async () => element.replaceWith(result(await post("/v1/zones", request), finish)),
+    async () => fill(element, result(await post("/v1/zones", request), finish)),
     readingNotes(format, notes),
     h("ul", "rows", rows),
     zones.length > rows.length && h("p", "muted", `And ${zones.length - rows.length} more.`),
     h("button", "button primary", `Import ${count(zones.length, "zone")}`),
   );
+  fill(element, preview);
   return element;
 }
 

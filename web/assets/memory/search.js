@@ -1,20 +1,20 @@
 import { recall, search } from "../api/memory.js";
 import { isPublic } from "../api/session.js";
 import { link } from "../app/place.js";
+import { sha256 } from "../receipt/verify.js";
 import { fill, h } from "../ui/dom.js";
 import { capitalised, count } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { passage } from "../ui/markdown.js";
 import { action, badge, empty, failure, form, meter, section } from "../ui/parts.js";
 import { conflictCard } from "./conflicts.js";
+import { manualLink } from "./manual.js";
 import { sourceLine } from "./source.js";
 
 /** @import { Page } from "./view.js" */
 
 /** Conflicts go above the results when one touches a hit of this rank or better. */
 const LEADING_RANK = 3;
-/** The API cuts a snippet off at this length. */
-const SNIPPET_LENGTH = 400;
 const CLAIM_CHUNK = /^claim:(\d+)$/;
 const DEMO_QUESTIONS = [
   "What is the crosswind limit in corridor X-17?",
@@ -44,14 +44,10 @@ export async function searchPage(page) {
 }
 
 /** @param {Page} page */
-function suggestions({ caller }) {
-  if (!isPublic && caller?.tenant !== "demo") {
-    return empty(
-      "Search this project's documents and claims",
-      "Add documents with ",
-      h("code", {}, "fleetline ingest PATH"),
-      ".",
-    );
+function suggestions({ isDemo }) {
+  if (!isDemo) {
+    const howToAdd = ["Add documents with ", h("code", {}, "fleetline ingest PATH"), "."];
+    return empty("Search this project's documents and claims", !isPublic && howToAdd);
   }
   const links = DEMO_QUESTIONS.map((q) =>
     h("li", {}, h("a", { class: "row", href: link("memory", { q }) }, h("p", {}, q), icon("arrow"))),
@@ -69,7 +65,7 @@ function suggestions({ caller }) {
  */
 async function results(page, { data: { hits = [] }, conflicts, warnings, diagnostics }) {
   const disputed = new Set(conflicts.flatMap((conflict) => conflict.members.map((claim) => String(claim.id))));
-  const cards = hits.map((hit) => hitCard(hit, disputed));
+  const cards = await Promise.all(hits.map((hit) => hitCard(page, hit, disputed)));
   const model = diagnostics.embedding_model?.replace(/@.*/, "");
   const conflictCards = await Promise.all(conflicts.map((conflict) => conflictCard(page, conflict)));
   const conflictsLead = diagnostics.retrieval?.conflict_matches.some(
@@ -86,20 +82,32 @@ async function results(page, { data: { hits = [] }, conflicts, warnings, diagnos
 }
 
 /**
+ * Marks a snippet that is not its chunk's whole text. It may come from anywhere in that, but a heading opens a chunk.
+ * Without HTTPS a browser cannot hash, and any snippet may be cut.
+ * @param {Api.Hit} hit
+ */
+async function excerptOf({ snippet, source, sha256: hash }) {
+  if (isSecureContext && (await sha256(snippet)) === hash) return snippet;
+  const gap = snippet.includes("```") ? "\n" : " "; // a fence must keep its line to itself
+  const opensChunk = source === "markdown" && snippet.startsWith("#");
+  return `${opensChunk ? "" : `…${gap}`}${snippet}${gap}…`;
+}
+
+/**
+ * @param {Page} page
  * @param {Api.Hit} hit
  * @param {Set<string>} disputed The ids of claims that are in an open conflict.
  */
-function hitCard(hit, disputed) {
+async function hitCard({ isDemo }, hit, disputed) {
   const claimId = CLAIM_CHUNK.exec(hit.chunk_id)?.[1];
   const shown = (/** @type {string} */ text) => (hit.source === "code" ? h("pre", {}, text) : passage(text));
-  const [text, report] = [
-    h("div", {}, shown(hit.snippet.length < SNIPPET_LENGTH ? hit.snippet : `${hit.snippet}…`)),
-    h("div", "report"),
-  ];
+  const excerpt = await excerptOf(hit);
+  const [text, report] = [h("div", { tabindex: -1 }, shown(excerpt)), h("div", "report")];
   const expand = action({ class: "text-button" }, "Read all of it", report, async () => {
     const { chunk } = (await recall({ action: "get", id: hit.chunk_id })).data;
     if (!chunk) throw new Error("this passage has been removed since the search");
     fill(text, shown(chunk.text));
+    text.focus({ preventScroll: true });
     expand.remove();
   });
   const origin = claimId
@@ -109,14 +117,16 @@ function hitCard(hit, disputed) {
         h("span", "path", `Claim ${claimId}`),
         disputed.has(claimId) && badge("bad", "Disputed", "warning"),
       )
-    : sourceLine(hit);
-  const more = claimId ? h("a", { href: link("memory/claim", { id: claimId }) }, "History") : expand;
+    : sourceLine(hit, isDemo ? manualLink(hit) : undefined);
+  const more = claimId
+    ? h("a", { href: link("memory/claim", { id: claimId }) }, "History")
+    : excerpt !== hit.snippet && expand;
   return h(
     "li",
     "card hit",
     h("header", {}, origin, hit.stale && badge("wait", "Stale"), meter(hit.score, 2)),
     text,
-    h("footer", {}, h("span", {}, ranking(hit)), !isPublic && more),
+    h("footer", {}, h("span", {}, `Score: ${ranking(hit)}`), !isPublic && more),
     report,
   );
 }

@@ -9,8 +9,9 @@ const INVENTED = "invented";
 /**
  * Says where a text came from, with a link only if the exact revision and lines are known.
  * @param {Api.Source} origin
+ * @param {string} [ownCopy] The address of those lines on this site.
  */
-export function sourceLine({ source, source_id: name, extra }) {
+export function sourceLine({ source, source_id: name, extra }, ownCopy) {
   if (source === INVENTED)
     return h("div", "source", h("span", "path", name), badge("plain", "Invented, no source", "unlinked"));
 
@@ -23,6 +24,7 @@ export function sourceLine({ source, source_id: name, extra }) {
   const lines = typeof first === "number" && typeof last === "number" ? `:${first}–${last}` : "";
   const version = typeof revision === "string" ? ` @ ${revision.slice(0, 8)}` : "";
   const label = h("span", "path", name, h("span", "lines", lines + version));
+  if (ownCopy) return h("div", "source", h("a", { href: ownCopy }, label));
   const url = webUrl(address);
   return h(
     "div",

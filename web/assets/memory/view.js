@@ -6,6 +6,7 @@ import { loaderOf, tabs } from "../ui/parts.js";
 import { claimPage } from "./claim.js";
 import { conflictsPage } from "./conflicts.js";
 import { episodesPage } from "./episodes.js";
+import { manualPage } from "./manual.js";
 import { searchPage } from "./search.js";
 
 /** @import { Context, View } from "../app/main.js" */
@@ -15,6 +16,7 @@ import { searchPage } from "./search.js";
  * What each of memory's pages is given.
  * @typedef {object} Page
  * @property {Api.Caller | null} caller
+ * @property {boolean} isDemo
  * @property {Record<string, string | undefined>} query
  * @property {() => Promise<void>} refresh
  */
@@ -32,7 +34,7 @@ const MEMORY_EVENT = /^(claim|conflict|episode)\./;
  * @param {Context} context
  * @returns {View}
  */
-export function memoryView({ caller, feed, signal }) {
+export function memoryView({ caller, isDemo, feed, signal }) {
   const [nav, body] = [h("div"), h("div", "page-body")];
   const load = loaderOf(body);
   let isLive = false;
@@ -51,9 +53,9 @@ export function memoryView({ caller, feed, signal }) {
   return {
     element: h("div", "page", h("header", "page-head", h("h1", {}, "Memory"), h("p", "lede", lede), nav), body),
     show({ tab, query }) {
-      const page = (!isPublic && PAGES.get(tab)) || searchPage;
-      isLive = page !== searchPage;
-      refresh = () => load(() => page({ caller, query, refresh }));
+      const page = tab === "manual" ? manualPage : (!isPublic && PAGES.get(tab)) || searchPage;
+      isLive = page !== searchPage && page !== manualPage;
+      refresh = () => load(() => page({ caller, isDemo, query, refresh }));
       fill(
         nav,
         !isPublic &&

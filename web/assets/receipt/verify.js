@@ -17,7 +17,7 @@ function canonical(value) {
 }
 
 /** @param {string} text */
-async function sha256(text) {
+export async function sha256(text) {
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", utf8.encode(text)));
   return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

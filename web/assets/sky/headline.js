@@ -45,10 +45,12 @@ export function headline(panel, query) {
  * @param {Panel} panel
  * @returns {[title: string, summary: string]}
  */
-function describe({ sky: { routes, zone } }) {
+function describe({ sky: { routes, zone }, caller }) {
   if (zone) return [zone.name ?? zone.identifier, `${words(zone.restriction)} · ${count(zone.layers.length, "layer")}`];
-  if (routes.length === 0)
-    return ["A clear sky", "Nothing is booked. Drop a mission or geozone file anywhere on this page."];
+  if (routes.length === 0) {
+    const invitation = may(caller, "fly") ? " Drop a mission or geozone file anywhere on this page." : "";
+    return ["A clear sky", `Nothing is booked.${invitation}`];
+  }
   const [route] = routes;
   return [route.label ?? route.vehicle.id, `${capitalised(route.state)} · departs ${moment(timeSpan(route).startMs)}`];
 }

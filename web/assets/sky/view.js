@@ -96,17 +96,11 @@ export function skyView({ caller, feed, signal }) {
     const panel = { sky, caller: query.as_of ? null : caller, report, change, stage };
     const listed = query.panel === "list" || subject === undefined;
     fill(top, headline(panel, query));
-    fill(
-      sideTabs,
-      tabs("Details", [
-        [zone ? "Zone" : "Decision", linkHere({ panel: undefined }), !listed],
-        [
-          ["In the sky", h("span", "count", world.routes.length + world.zones.length + world.corridors.length)],
-          linkHere({ panel: "list" }),
-          listed,
-        ],
-      ]),
-    );
+    const total = h("span", "count", world.routes.length + world.zones.length + world.corridors.length);
+    /** @type {Parameters<typeof tabs>[1]} */
+    const links = [[["In the sky", total], linkHere({ panel: "list" }), listed]];
+    if (subject !== undefined) links.unshift([zone ? "Zone" : "Decision", linkHere({ panel: undefined }), !listed]);
+    fill(sideTabs, tabs("Details", links));
     fill(sideBody, listed ? inventory(sky) : zone ? zoneDetail(zone) : decision(panel));
     fill(regions, regionList(panel));
     for (const route of [...world.routes, ...routes]) vehicles.set(route.route_id, route.vehicle.id);

@@ -58,16 +58,20 @@ function nodes(children) {
 
 /**
  * Replaces an element's children. Focus moves to the new control of the same `data-key` or link,
- * so that a live update does not throw a keyboard user out.
+ * or else to the element itself, so that an update does not throw a keyboard user out.
  * @param {Element} element
  * @param {...Child} children
  */
 export function fill(element, ...children) {
-  const focused = element.contains(document.activeElement) ? keyOf(document.activeElement) : null;
+  const focused = document.activeElement;
+  const hadFocus = focused !== element && element.contains(focused);
   element.replaceChildren(...nodes(children));
-  if (!focused) return;
-  const successor = [...element.querySelectorAll("[data-key], a")].find((control) => keyOf(control) === focused);
-  if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
+  if (!hadFocus) return;
+  const key = keyOf(focused);
+  const successor = key && [...element.querySelectorAll("[data-key], a")].find((control) => keyOf(control) === key);
+  if (!successor && element !== document.body) assign(element, { tabindex: -1 });
+  const heir = successor || element;
+  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
 }
 
 /** @param {Element | null} control */

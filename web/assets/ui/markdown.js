@@ -63,8 +63,11 @@ function span(match) {
  * @param {string} text
  */
 export function passage(text) {
-  const blocks = text.split(/^ {0,3}```.*$/m).map((part, i) => {
-    const isFenced = i % 2 === 1;
+  const parts = text.split(/^ {0,3}```.*$/m);
+  // A snippet may start inside a block. Its first fence then closes that, and a blank line follows.
+  const startsFenced = parts[1]?.startsWith("\n\n") ?? false;
+  const blocks = parts.map((part, i) => {
+    const isFenced = i % 2 === (startsFenced ? 0 : 1);
     if (!part.trim()) return [];
     return isFenced ? [h("pre", {}, part.replace(/^\n|\n$/g, ""))] : paragraphs(part);
   });
