@@ -26,7 +26,7 @@ func reconcileCommand() *cobra.Command {
 The verdict is added as a new conflict, and the old one's rows stay as they are.
 Repeating the command changes nothing. It works on the database directly, as the
 ceremony login, which "fleetline ceremony enable" switches on.`,
-		Example: "  fleetline conflicts reconcile 615027493 --expected-revision 1\n  fleetline conflicts reconcile --all --project fleet",
+		Example: "  fleetline conflicts reconcile 615027493 --expected-revision 1\n  fleetline conflicts reconcile --all --project default",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if all == (len(args) == 1) {

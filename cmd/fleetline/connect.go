@@ -47,6 +47,24 @@ func remoteURL() (string, error) {
 	return address, nil
 }
 
+// requireLocal fails with refusal if FLEETLINE_URL names any instance but this machine's running one.
+// Otherwise what was meant for a deployment would be done here.
+func requireLocal(cmd *cobra.Command, refusal string) error {
+	address, err := remoteURL()
+	if address == "" || err != nil {
+		return err
+	}
+	dir, err := dataDir(cmd)
+	if err != nil {
+		return err
+	}
+	connection, running, err := dir.Running()
+	if err == nil && (!running || connection.URL != strings.TrimSuffix(address, "/")) {
+		err = errors.New(refusal)
+	}
+	return err
+}
+
 func isWebAddress(address string) bool {
 	parsed, err := url.Parse(address)
 	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -18,24 +17,12 @@ func databaseURL(cmd *cobra.Command) (string, error) {
 	if url := externalDatabaseURL(); url != "" {
 		return url, nil
 	}
-	address, err := remoteURL()
+	err := requireLocal(cmd, "this command works on the database, and FLEETLINE_URL does not lead there: "+
+		"set FLEETLINE_DATABASE_URL, or unset FLEETLINE_URL to use this machine's instance")
 	if err != nil {
 		return "", err
 	}
-	if address == "" {
-		connection, err := localConnection(cmd)
-		return connection.DatabaseURL, err
-	}
-	dir, err := dataDir(cmd)
-	if err != nil {
-		return "", err
-	}
-	// Otherwise what was meant for a deployment would be done to this machine's instance.
-	connection, running, err := dir.Running()
-	if err == nil && (!running || connection.URL != strings.TrimSuffix(address, "/")) {
-		err = errors.New("this command works on the database, and FLEETLINE_URL does not lead there: " +
-			"set FLEETLINE_DATABASE_URL, or unset FLEETLINE_URL to use this machine's instance")
-	}
+	connection, err := localConnection(cmd)
 	return connection.DatabaseURL, err
 }
 

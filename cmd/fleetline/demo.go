@@ -20,7 +20,7 @@ func demoCommand() *cobra.Command {
 It holds only the database's publication login: FLEETLINE_PUBLICATION_DATABASE_URL,
 or else that of the instance running on this machine. It refuses to start while
 any other database setting is present.`,
-		Example: "  fleetline demo\n  fleetline demo --listen 127.0.0.1:9000 --project default/handbook",
+		Example: "  fleetline demo\n  fleetline demo --listen 127.0.0.1:9000 --project default/ops",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if err := app.RefuseOtherDatabaseSettings(os.Environ()); err != nil {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -23,10 +24,15 @@ func preferDemoKey(cmd *cobra.Command, _ []string) {
 // chosenKey is the local demo tenant's key under --demo, and otherwise FLEETLINE_KEY, which may be empty.
 func chosenKey(cmd *cobra.Command) (string, error) {
 	if wanted, _ := cmd.Flags().GetBool(demoFlag); !wanted {
-		return strings.TrimSpace(os.Getenv("FLEETLINE_KEY")), nil
+		key := strings.TrimSpace(os.Getenv("FLEETLINE_KEY"))
+		if strings.ContainsFunc(key, unicode.IsControl) {
+			return "", errors.New("FLEETLINE_KEY holds more than one line: set it to the key alone")
+		}
+		return key, nil
 	}
-	if os.Getenv("FLEETLINE_URL") != "" {
-		return "", errors.New("--demo uses this machine's instance: unset FLEETLINE_URL, or set FLEETLINE_KEY to a key of that instance's demo tenant")
+	const refusal = "--demo uses this machine's instance: unset FLEETLINE_URL, or set FLEETLINE_KEY to a key of that instance's demo tenant"
+	if err := requireLocal(cmd, refusal); err != nil {
+		return "", err
 	}
 	dir, err := dataDir(cmd)
 	if err != nil {

@@ -85,7 +85,7 @@ func episodesImportCommand() *cobra.Command {
 			}
 			upload := client.File{MediaType: "application/x-ndjson", Content: content}
 			return call(cmd, http.MethodPost, "/v1/episodes/import", upload, func(w io.Writer, imported airspace.Imported) {
-				fmt.Fprintf(w, "Filed %d episode(s). They await review: fleetline episodes list --standing unverified\n", len(imported.IDs))
+				fmt.Fprintf(w, "Filed %s for review: fleetline episodes list --standing unverified\n", counted(len(imported.IDs), "episode"))
 			})
 		},
 	}

@@ -15,10 +15,10 @@ import (
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := rootCommand().ExecuteContext(ctx)
+	cmd, err := rootCommand().ExecuteContextC(ctx)
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "fleetline:", printable(err.Error()))
+		fmt.Fprintln(os.Stderr, "fleetline:", printable(withAdvice(cmd, err)))
 		os.Exit(1)
 	}
 }
@@ -35,10 +35,9 @@ they use this machine's own, and start it if it is not running.`,
 		Version:       currentBuild().String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
+		Args:          cobra.NoArgs,
+		RunE:          showHelp,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
-	})
 	root.PersistentFlags().Bool("json", false, "print the API's reply alone")
 	root.PersistentFlags().Bool(demoFlag, false, "act in the local demo tenant, not your own")
 	root.PersistentFlags().String("data-dir", "", "the local instance's folder (default $FLEETLINE_DATA_DIR, else one per user)")
@@ -53,6 +52,7 @@ they use this machine's own, and start it if it is not running.`,
 	addGroup(root, "Trust", keysCommand(), projectsCommand(), tenantsCommand(), rulebookCommand(), ceremonyCommand(), databaseURLCommand(), doctorCommand())
 	addGroup(root, "Model", modelCommand(), modelDigestCommand())
 	addGroup(root, "Agents", mcpCommand(), referenceAgentCommand())
+	explainMisuse(root)
 	return root
 }
 
@@ -68,15 +68,19 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 func parent(use, short string, children ...*cobra.Command) *cobra.Command {
 	var examples []string
 	for _, child := range children {
-		first, _, _ := strings.Cut(child.Example, "\n")
-		examples = append(examples, first)
+		lines := strings.Split(child.Example, "\n")
+		// An earlier line may only prepare for the command.
+		own := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, use+" "+child.Name()) })
+		examples = append(examples, lines[max(own, 0)])
 	}
 	cmd := &cobra.Command{
-		Use: use, Short: short, Example: strings.Join(slices.Compact(examples), "\n"),
+		Use: use, Short: short, Example: strings.Join(examples, "\n"),
 		// Without these two, a mistyped verb would print the help and succeed.
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: showHelp,
 	}
 	cmd.AddCommand(children...)
 	return cmd
 }
+
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/internal/ingest"
+	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/memory"
 )
@@ -88,9 +89,22 @@ func describeHit(out io.Writer, rank int, hit memory.Hit) {
 	if from.FirstLine > 0 {
 		place += fmt.Sprintf(":%d-%d", from.FirstLine, from.LastLine)
 	}
-	fmt.Fprintf(out, "%d. %s (score %.2f)\n   %s\n", rank, place, hit.Score, strings.Join(strings.Fields(hit.Snippet), " "))
+	fmt.Fprintf(out, "%d. %s (score %.2f)\n   %s\n", rank, place, hit.Score, excerptOf(hit))
 	if from.URL != "" {
 		fmt.Fprintf(out, "   %s\n", from.URL)
+	}
+}
+
+// excerptOf marks a snippet that is not its chunk's whole text. It may come from anywhere in that, but a heading opens a chunk.
+func excerptOf(hit memory.Hit) string {
+	line := strings.Join(strings.Fields(hit.Snippet), " ")
+	switch {
+	case signing.SHA256([]byte(hit.Snippet)) == hit.SHA256:
+		return line
+	case hit.Source == "markdown" && strings.HasPrefix(line, "#"):
+		return line + " …"
+	default:
+		return "… " + line + " …"
 	}
 }
 

@@ -36,6 +36,10 @@ func TestMemoryVerbs(t *testing.T) {
 	write("notes.md", []byte("# Hosts\nThey are in Oslo.\n# Gateway\nTraffic enters here.\n"))
 	run(true, `Files read: 1`, "ingest", "notes.md")
 	run(true, `^1\. \S*notes\.md:3-4 `, "recall", "traffic")
+	write("long.txt", bytes.Repeat([]byte("The quay is long. "), 50))
+	run(true, `Files read: 1`, "ingest", "long.txt")
+	run(true, `^[^\n]*\n   … [^\n]*quay[^\n]* …\n`, "recall", "quay")
+	run(true, `\n   # Gateway Traffic enters here\.\n`, "recall", "traffic")
 	chunkID := run(true, `"chunk_id":"(\w+)"`, "recall", "traffic", "--json")
 
 	mine := run(true, `Claim (\d+) is active.*cites \S*notes\.md \(current\)`,
@@ -56,7 +60,7 @@ func TestMemoryVerbs(t *testing.T) {
 	run(true, `recall-conflict-and-escalate`, "reference-agent", "--run-id", "trial")
 
 	run(false, `name a file`, "export", ".")
-	counts := run(true, `Chunks: 3, claims: 8, conflicts: 2`, "export", "project.ndjson")
+	counts := run(true, `Chunks: 4, claims: 8, conflicts: 2`, "export", "project.ndjson")
 	exported, err := os.ReadFile("project.ndjson")
 	if err != nil {
 		t.Fatal(err)

@@ -25,8 +25,8 @@ F3548 volumes or a plan request. "-" reads standard input.
 
 A plan reserves nothing, and succeeds even if it is blocked. With --commit, a
 flight that has no safe way through is refused.`,
-		Example: `  fleetline plan delivery.plan
-  fleetline plan delivery.plan --depart +10m --vehicle KESTREL-7 --battery 80 --commit
+		Example: `  fleetline plan examples/flights/delivery.plan
+  fleetline plan examples/flights/delivery.plan --depart +10m --vehicle KESTREL-7 --battery 80 --commit
   fleetline plan route.kml --name North --speed 12 --alt 560 --altitude-reference AMSL`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return planFile(cmd, args[0]) },
@@ -46,7 +46,6 @@ flight that has no safe way through is refused.`,
 	flags.Bool("maneuvers", true, "allow a maneuver around other traffic")
 	flags.Bool("memory", true, "let verified episodes guide the maneuver")
 	flags.String("broker", "", "in the demo, the `REGION` whose broker takes the request")
-	cmd.MarkFlagsRequiredTogether("wind", "wind-from")
 	return cmd
 }
 
@@ -63,15 +62,10 @@ var requestFields = map[string]string{
 }
 
 func planFile(cmd *cobra.Command, path string) error {
-	api, err := connect(cmd)
-	if err != nil {
-		return err
+	if cmd.Flags().Changed("wind") != cmd.Flags().Changed("wind-from") {
+		return errors.New("give both --wind and --wind-from, or neither")
 	}
-	file, err := loadMission(cmd, api, path)
-	if err != nil {
-		return err
-	}
-	mission, err := file.read("")
+	file, mission, err := readMission(cmd, path)
 	if err != nil {
 		return err
 	}
@@ -82,7 +76,7 @@ func planFile(cmd *cobra.Command, path string) error {
 	if err := applyFlags(cmd, request, requestFields); err != nil {
 		return err
 	}
-	return sendForRoute(cmd, api, "/v1/routes/plan", request)
+	return sendForRoute(cmd, file.server, "/v1/routes/plan", request)
 }
 
 // labelOf fits a name from a file to what a label may be.
@@ -128,7 +122,7 @@ func sendForRoute(cmd *cobra.Command, api client.Client, path string, request an
 	reply, err := api.Send(cmd.Context(), http.MethodPost, path+queryOf(cmd, "broker"), request)
 	if problem := client.ProblemOf(err); problem.Code == "no_safe_route" && !wantsJSON(cmd) {
 		shown := show(cmd, problem.Body, nil, func(w io.Writer, finding airspace.Finding) { describeFinding(w, finding) })
-		return cmp.Or(shown, errors.New("there is no safe route, so nothing was reserved (no_safe_route)"))
+		return cmp.Or(shown, errors.New("there is no safe route, so nothing was reserved (no_safe_route)\nTry another departure, height or path."))
 	}
 	return show(cmd, reply, err, describeRoute)
 }

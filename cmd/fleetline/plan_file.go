@@ -30,12 +30,20 @@ type missionFile struct {
 	content []byte
 }
 
-func loadMission(cmd *cobra.Command, server client.Client, path string) (missionFile, error) {
-	content, err := readInput(cmd, path)
-	if len(content) > api.MaxFlightFileBytes {
-		err = fmt.Errorf("%s is larger than %d MiB", path, api.MaxFlightFileBytes>>20)
+// readMission opens the file before it connects, so that a mistyped name starts no instance.
+func readMission(cmd *cobra.Command, path string) (file missionFile, mission api.FileReply, err error) {
+	file = missionFile{cmd: cmd, path: path}
+	if file.content, err = readInput(cmd, path); err != nil {
+		return file, mission, err
 	}
-	return missionFile{cmd, server, path, content}, err
+	if len(file.content) > api.MaxFlightFileBytes {
+		return file, mission, fmt.Errorf("%s is larger than %d MiB: save the one route in a file of its own", path, api.MaxFlightFileBytes>>20)
+	}
+	if file.server, err = connect(cmd); err != nil {
+		return file, mission, err
+	}
+	mission, err = file.read("")
+	return file, mission, err
 }
 
 // read departs at the given time, or if that is empty as the flags say.

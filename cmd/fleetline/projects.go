@@ -27,13 +27,13 @@ func projectsCommand() *cobra.Command {
 	}, &cobra.Command{
 		Use:     "publish PROJECT",
 		Short:   "Let the public page read a project",
-		Example: "  fleetline projects publish handbook",
+		Example: "  fleetline projects publish ops",
 		Args:    cobra.ExactArgs(1),
 		RunE:    changePublication(http.MethodPut),
 	}, &cobra.Command{
 		Use:     "unpublish PROJECT",
 		Short:   "Withdraw a project from the public page",
-		Example: "  fleetline projects unpublish handbook",
+		Example: "  fleetline projects unpublish ops",
 		Args:    cobra.ExactArgs(1),
 		RunE:    changePublication(http.MethodDelete),
 	})

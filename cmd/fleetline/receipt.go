@@ -85,8 +85,8 @@ func describeReceipt(w io.Writer, reply openedReceipt) {
 			passed++
 		}
 	}
-	chain.add("Proof", fmt.Sprintf("%d rules pass and %d lack their input, against %d route(s) and %d zone(s) or corridor(s)",
-		passed, len(r.Proof.Rules)-passed, len(r.Proof.Neighbours), len(r.Proof.Structures)))
+	chain.add("Proof", fmt.Sprintf("%d rules pass and %d lack their input, against %s; zones and corridors nearby: %d",
+		passed, len(r.Proof.Rules)-passed, counted(len(r.Proof.Neighbours), "route"), len(r.Proof.Structures)))
 	chain.add("Commit", fmt.Sprintf("%s by %s/%s (retries: %d)", r.IssuedAt.Format(dateLayout), r.Project, r.Agent, r.RetryCount))
 	chain.add("Token", fmt.Sprintf("valid from %s to %s", r.Grant.NotBefore.Format(dateLayout), r.Grant.NotAfter.Format(dateLayout)))
 	chain.add("Hash", reply.ContentHash)

@@ -25,6 +25,7 @@ func resolveCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().Int64SliceVar(&keep, "keep", nil, "the `CLAIMS` that are right (required)")
+	_ = cmd.MarkFlagRequired("keep") // the flag exists
 	cmd.Flags().Int64Var(&request.Revision, "expected-revision", 0, "refuse if the conflict has changed since this `REVISION`")
 	addReasonFlag(cmd, &request)
 	addIdempotencyFlag(cmd, &request)

@@ -33,7 +33,7 @@ func describeRoute(w io.Writer, route airspace.Route) {
 		facts.add("Departs", fmt.Sprintf("%s, give or take %g s", start.Format(dateLayout), route.TimeUncertaintyS))
 		facts.add("Flies", fmt.Sprintf("%s in %s through %d waypoints, %s", lengthOf(path), end.Sub(start).Round(time.Second), len(path), heightsOf(route)))
 	} else {
-		facts.add("Reserves", fmt.Sprintf("%d volume(s) from %s", len(route.Volumes), departureOf(route).Format(dateLayout)))
+		facts.add("Reserves", fmt.Sprintf("%s from %s", counted(len(route.Volumes), "volume"), departureOf(route).Format(dateLayout)))
 	}
 	if route.Verdict != airspace.Blocked {
 		addSafety(&facts, route.Safety)

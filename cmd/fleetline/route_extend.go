@@ -30,21 +30,13 @@ should start where the booking ends.`,
 }
 
 func extendRoute(cmd *cobra.Command, routeID, path string) error {
-	api, err := connect(cmd)
-	if err != nil {
-		return err
-	}
-	file, err := loadMission(cmd, api, path)
-	if err != nil {
-		return err
-	}
-	mission, err := file.read("")
+	file, mission, err := readMission(cmd, path)
 	if err != nil {
 		return err
 	}
 	var end *flight.Waypoint
 	if mission.DepartureAssumed {
-		booked, err := client.Get[airspace.Route](cmd.Context(), api, pathTo("routes", routeID))
+		booked, err := client.Get[airspace.Route](cmd.Context(), file.server, pathTo("routes", routeID))
 		if err != nil {
 			return err
 		}
@@ -69,5 +61,5 @@ func extendRoute(cmd *cobra.Command, routeID, path string) error {
 	if end != nil && onward.Waypoints[0].Point().Ground.DistanceMM(end.Point().Ground) < samePlaceMM {
 		onward.Waypoints = onward.Waypoints[1:]
 	}
-	return sendForRoute(cmd, api, pathTo("routes", routeID)+"/extend", onward)
+	return sendForRoute(cmd, file.server, pathTo("routes", routeID)+"/extend", onward)
 }

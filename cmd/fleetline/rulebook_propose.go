@@ -31,7 +31,7 @@ func rulebookProposeCommand() *cobra.Command {
 
 The draft is the rulebook in force with CHANGES, a JSON file, merged in. The
 first proposal names the signers, and goes to "bootstrap"; later ones go to "apply".`,
-		Example: `  fleetline rulebook propose --key operations.key --signer operations.pub --signer safety.pub --reason "First rulebook" --out root.json
+		Example: `  fleetline rulebook propose --key operations.key --signer operations.pub --signer safety.pub --reason "First rulebook" --output root.json
   fleetline rulebook propose rules.json --key operations.key --reason "Wider separation"
   fleetline rulebook propose --revert-to 1 --key operations.key --reason "Too wide"`,
 		Args: cobra.MaximumNArgs(1),
@@ -39,7 +39,7 @@ first proposal names the signers, and goes to "bootstrap"; later ones go to "app
 	}
 	cmd.Flags().StringVar(&flags.key, "key", "", "the author's .key file")
 	cmd.Flags().StringVar(&flags.reason, "reason", "", "why the rules should change")
-	cmd.Flags().StringVar(&flags.out, "out", "proposal.json", "the file to write")
+	cmd.Flags().StringVarP(&flags.out, "output", "o", "proposal.json", "the `FILE` to write")
 	cmd.Flags().StringArrayVar(&flags.signers, "signer", nil, "a signer's .pub file; give all of them to replace the signers")
 	cmd.Flags().IntVar(&flags.threshold, "threshold", 0, "how many must sign the next change (default as now, or 2)")
 	cmd.Flags().Int64Var(&flags.revertTo, "revert-to", -1, "start from the rules of this earlier version")

@@ -49,7 +49,7 @@ func scenarioResetCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return call(cmd, http.MethodPost, "/v1/demo/reset", nil, func(w io.Writer, reply demo.ResetReply) {
-				fmt.Fprintf(w, "Cancelled %d route(s). Every broker is healthy.\n", len(reply.Cancelled))
+				fmt.Fprintf(w, "Cancelled %s. Every broker is healthy.\n", counted(len(reply.Cancelled), "route"))
 			})
 		},
 	}

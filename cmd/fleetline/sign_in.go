@@ -30,8 +30,9 @@ your own key and the demo's. It works once, within an hour.`,
 		Example: "  fleetline sign-in",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if os.Getenv("FLEETLINE_URL") != "" {
-				return errors.New("links are for this machine's instance: open FLEETLINE_URL in a browser and give it your key, or unset FLEETLINE_URL")
+			const refusal = "links are for this machine's instance: open FLEETLINE_URL in a browser and give it your key, or unset FLEETLINE_URL"
+			if err := requireLocal(cmd, refusal); err != nil {
+				return err
 			}
 			dir, err := dataDir(cmd)
 			if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,8 @@ func watchCommand() *cobra.Command {
 		Long: `Print the events that your key may see as they happen, one a line.
 
 If the connection drops, it reconnects where it left off, so that no event is
-lost or repeated. Each line starts with a cursor that --since accepts.`,
+lost or repeated. Each line starts with a cursor that --since accepts.
+With --since 0 it starts at the first event, which also shows what types there are.`,
 		Example: "  fleetline watch\n  fleetline watch --type conflict.opened --count 1 --json\n  fleetline watch --since 0 --type route",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -85,7 +87,7 @@ func (w *watcher) run(ctx context.Context, api client.Client) error {
 
 func (w *watcher) print(page ledger.Page) error {
 	if w.pause == 0 && !wantsJSON(w.cmd) {
-		fmt.Fprintln(w.cmd.ErrOrStderr(), "Watching for events; Ctrl-C stops.")
+		fmt.Fprintf(w.cmd.ErrOrStderr(), "Watching for %s; Ctrl-C stops.\n", cmp.Or(strings.Join(w.types, " and "), "events"))
 	}
 	w.pause = firstReconnectPause
 	for _, event := range page.Events {

@@ -26,7 +26,7 @@ func zonesImportCommand() *cobra.Command {
 		Long: `Add the geozones of an ED-269, ED-318 or GeoJSON file, and list the bookings that they affect.
 
 The whole file is checked before any of it is sent. Importing it again adds nothing.`,
-		Example: "  fleetline zones import zones.geojson",
+		Example: "  fleetline zones import examples/flights/zones.geojson",
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return importZones(cmd, args[0]) },
 	}
@@ -99,7 +99,7 @@ func describeAddedZones(w io.Writer, format flightfile.Format, added airspace.Zo
 			fresh.add(zone.ID, zone.Identifier, effect)
 		}
 	}
-	fmt.Fprintf(w, "Read %d zone(s) as %s: %d new, %d already there.\n", len(added.Zones), format, len(fresh), len(added.Zones)-len(fresh))
+	fmt.Fprintf(w, "Read %s as %s: %d new, %d already there.\n", counted(len(added.Zones), "zone"), format, len(fresh), len(added.Zones)-len(fresh))
 	fresh[:min(len(fresh), maxListed)].print(w, "  ")
 	if len(fresh) > maxListed {
 		fmt.Fprintln(w, "  and more; see `fleetline zones list`")

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/local"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
@@ -39,6 +40,9 @@ func (d DatabaseLogins) URL(adminURL string, identity grants.Identity) string {
 func LocalLogins(ctx context.Context, dir local.Dir, adminURL string) (DatabaseLogins, error) {
 	admin, err := store.Open(ctx, adminURL)
 	if err != nil {
+		if fault.Is(err, "database_unavailable") {
+			err = fault.From(err).Cause // without the advice to try again, which does not mend a wrong URL
+		}
 		return DatabaseLogins{}, fmt.Errorf("open the database: %w; check FLEETLINE_DATABASE_URL, or unset it to use the embedded one", err)
 	}
 	defer admin.Close()

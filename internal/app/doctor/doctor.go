@@ -49,12 +49,18 @@ func (c *Check) drift(format string, args ...any) {
 // Examine runs every check. One that cannot run counts as drift.
 func (d Doctor) Examine(ctx context.Context) Report {
 	report := Report{Healthy: true}
+	placement, unplaced := schema.ReadPlacement(ctx, d.DB)
+	regions := func(_ context.Context, check *Check) error { judgeRegions(placement, check); return unplaced }
+	backups := func(_ context.Context, check *Check) error {
+		judgeBackups(placement, d.MaxBackupAge, check)
+		return unplaced
+	}
 	for _, step := range []struct {
 		name string
 		run  func(context.Context, *Check) error
 	}{
 		{"migrations", d.migrations}, {"grants", d.grants}, {"indexes", d.indexes}, {"model", d.model},
-		{"rulebooks", d.rulebooks}, {"feed", d.feed}, {"regions", d.regions}, {"backups", d.backups},
+		{"rulebooks", d.rulebooks}, {"feed", d.feed}, {"regions", regions}, {"backups", backups},
 	} {
 		check := Check{Name: step.name}
 		if err := step.run(ctx, &check); err != nil {
@@ -182,12 +188,6 @@ func (d Doctor) feed(ctx context.Context, check *Check) error {
 	return nil
 }
 
-func (d Doctor) regions(ctx context.Context, check *Check) error {
-	placement, err := schema.ReadPlacement(ctx, d.DB)
-	judgeRegions(placement, check)
-	return err
-}
-
 func judgeRegions(placement schema.Placement, check *Check) {
 	if len(placement.Regions) == 0 {
 		check.Note = "the engine tells of no regions or survival goal"
@@ -200,12 +200,6 @@ func judgeRegions(placement schema.Placement, check *Check) {
 	if i := slices.IndexFunc(placement.Regions, func(r schema.Region) bool { return r.Zones == 0 }); i >= 0 {
 		check.drift("region %s has no nodes; bring it back before another is lost", placement.Regions[i].Name)
 	}
-}
-
-func (d Doctor) backups(ctx context.Context, check *Check) error {
-	placement, err := schema.ReadPlacement(ctx, d.DB)
-	judgeBackups(placement, d.MaxBackupAge, check)
-	return err
 }
 
 func judgeBackups(placement schema.Placement, maxAge time.Duration, check *Check) {

@@ -46,7 +46,7 @@ func TestTheCeremonyFromAWorkstation(t *testing.T) {
 		desk.ok("rulebook", "keygen", signer)
 	}
 	desk.refused("name is required", "rulebook", "keygen", "")
-	desk.ok("rulebook", "propose", "--key", "operations.key", "--signer", "operations.pub", "--signer", "safety.pub", "--reason", "First", "--out", "root.json")
+	desk.ok("rulebook", "propose", "--key", "operations.key", "--signer", "operations.pub", "--signer", "safety.pub", "--reason", "First", "--output", "root.json")
 	desk.refused("1 of the 2 signatures", "rulebook", "bootstrap", "root.json")
 	desk.refused("not the key of one of the signers", "rulebook", "sign", "root.json", "--key", "stranger.key")
 	desk.ok("rulebook", "sign", "root.json", "--key", "safety.key")
@@ -57,7 +57,7 @@ func TestTheCeremonyFromAWorkstation(t *testing.T) {
 	desk.write("changes.json", `{"memory": {"predicates": [{"name": "region", "values": "many"}]}, "policy": {"max_delay_s": 20}}`)
 	server.refused("only a signed proposal", "rulebook", "set", "changes.json")
 	desk.says("policy.max_delay_s: 15 -> 20", "rulebook", "propose", "changes.json", "--key", "operations.key", "--reason", "Regions")
-	desk.says("changes nothing", "rulebook", "propose", "--key", "safety.key", "--reason", "Rival", "--out", "rival.json")
+	desk.says("changes nothing", "rulebook", "propose", "--key", "safety.key", "--reason", "Rival", "--output", "rival.json")
 
 	proposal, err := os.ReadFile(desk.path("proposal.json"))
 	must(t, err)
@@ -86,7 +86,7 @@ func TestTheCeremonyFromAWorkstation(t *testing.T) {
 	desk.refused(`no project "default-2"`, "conflicts", "reconcile", "--all", "--project", "default-2")
 	desk.refused(`no tenant "default-2"`, "rulebook", "inspect", "--tenant", "default-2")
 
-	desk.says("policy.max_delay_s: 20 -> 15", "rulebook", "propose", "--revert-to", "1", "--key", "safety.key", "--reason", "Back", "--out", "back.json")
+	desk.says("policy.max_delay_s: 20 -> 15", "rulebook", "propose", "--revert-to", "1", "--key", "safety.key", "--reason", "Back", "--output", "back.json")
 	desk.ok("rulebook", "sign", "back.json", "--key", "operations.key")
 	desk.ok("rulebook", "apply", "back.json")
 	server.says("rulebook version 3", "rulebook", "inspect", "--root", root)
