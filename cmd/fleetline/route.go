@@ -12,13 +12,14 @@ import (
 func routeCommand() *cobra.Command {
 	commit := routeTransitionCommand("commit", "Book a planned route, proving it afresh")
 	commit.Flags().String("broker", "", "in the demo, the `REGION` whose broker takes the request")
+	cancel := routeTransitionCommand("cancel", "Give up a route that is not being flown")
+	cancel.Flags().String("reason", "", "why, for whoever reads the route later")
 	cmd := parent("route", "Show a route, or take it through its life",
 		routeListCommand(), routeShowCommand(), commit,
-		routeTransitionCommand("activate", "Say that the vehicle has taken off"),
+		routeTransitionCommand("activate", "Say that the vehicle is taking off"),
 		routeExtendCommand(),
 		routeTransitionCommand("complete", "Say that the vehicle has landed, which frees its airspace"),
-		routeTransitionCommand("cancel", "Give up a route that is not being flown"),
-		routeOutcomeCommand(), routeExportCommand(), routeCommandsCommand(), routeAcknowledgeCommand())
+		cancel, routeOutcomeCommand(), routeExportCommand(), routeCommandsCommand(), routeAcknowledgeCommand())
 	cmd.Aliases = []string{"routes"}
 	return cmd
 }
@@ -63,7 +64,11 @@ func routeTransitionCommand(verb, short string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return sendForRoute(cmd, api, pathTo("routes", args[0])+"/"+verb, nil)
+			request := map[string]any{}
+			if err := applyFlags(cmd, request, map[string]string{"reason": "reason"}); err != nil {
+				return err
+			}
+			return sendForRoute(cmd, api, pathTo("routes", args[0])+"/"+verb, request)
 		},
 	}
 }

@@ -41,6 +41,9 @@ func describeRoute(w io.Writer, route airspace.Route) {
 	if route.ReceiptID != "" {
 		facts.add("Receipt", route.ReceiptID)
 	}
+	if route.CancelReason != "" {
+		facts.add("Reason", route.CancelReason)
+	}
 	if route.EpisodeID != "" {
 		facts.add("Outcome", "filed as episode "+route.EpisodeID)
 	}

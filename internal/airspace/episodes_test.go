@@ -122,7 +122,8 @@ func TestAFlownManeuverBecomesALessonOnceVerified(t *testing.T) {
 	id := apptest.Post[airspace.Route](t, s.orbital, report, outcome).EpisodeID
 	s.refused(http.StatusConflict, "outcome_exists", s.orbital, report, outcome)
 	lesson := apptest.Get[airspace.Reviewed](t, s.kestrel, "/v1/episodes/"+id)
-	want := episode.Encounter{MergeAngleDeg: 87, ClosingSpeedMPS: 18.4, CrosswindKn: 11.2, BatteryPct: 47, OtherBatteryPct: 47}
+	want := episode.Encounter{MergeAngleDeg: 87, ClosingSpeedMPS: 18.4, CrosswindKn: 11.2, BatteryPct: 47}
+	want.OtherBatteryPct = 50 // stands for unknown: the 47% that the other operator filed is its own business
 	if lesson.Standing != episode.StandingUnverified || *lesson.Encounter != want {
 		t.Fatalf("the lesson is %s, of the encounter %+v", lesson.Standing, lesson.Encounter)
 	}

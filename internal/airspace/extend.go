@@ -61,6 +61,9 @@ func (r ExtendRequest) proposal(booked RouteRecord) (proposal, error) {
 			return proposal{}, fault.Field("altitude_reference", "is required, since the route was filed as AMSL and its trajectory is W84")
 		}
 	}
+	if r.AltitudeReference == "AMSL" && filing.GeoidOffsetGiven {
+		r.GeoidOffsetM = cmp.Or(r.GeoidOffsetM, filing.GeoidOffsetM)
+	}
 	added, err := r.placed()
 	if err != nil {
 		return proposal{}, err

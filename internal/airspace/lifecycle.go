@@ -5,8 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
 // RouteFilter narrows a list of routes. An empty field matches all.
@@ -64,20 +66,30 @@ func listOf(records []RouteRecord, now time.Time, page Page) RouteList {
 	return list
 }
 
-// Activate says that the vehicle is flying. From then on only Complete frees its airspace.
+// Activate says that the vehicle is taking off. From then on only Complete frees its airspace.
+// It is refused if a zone has closed part of the route since it was proved.
 func (s *Service) Activate(ctx context.Context, caller scope.Caller, key, routeID string) (Route, error) {
-	return s.move(ctx, caller, key, routeID, transition{"activate", []State{Committed}, Active, "route.activated"})
+	return s.move(ctx, caller, key, routeID, transition{verb: "activate", from: []State{Committed}, to: Active, eventType: "route.activated"})
 }
 
 // Complete says that the vehicle has landed, and frees what it had not yet used.
 func (s *Service) Complete(ctx context.Context, caller scope.Caller, key, routeID string) (Route, error) {
-	return s.move(ctx, caller, key, routeID, transition{"complete", []State{Active}, Completed, "route.completed"})
+	return s.move(ctx, caller, key, routeID, transition{verb: "complete", from: []State{Active}, to: Completed, eventType: "route.completed"})
+}
+
+// Cancellation says why a route is given up.
+type Cancellation struct {
+	Reason string `json:"reason,omitempty" doc:"Kept with the route, as cancel_reason."`
 }
 
 // Cancel gives up a route that is not being flown. A booking's token still verifies, so its vehicle
 // is sent a revocation.
-func (s *Service) Cancel(ctx context.Context, caller scope.Caller, key, routeID string) (Route, error) {
-	return s.move(ctx, caller, key, routeID, transition{"cancel", []State{Planned, Committed}, Cancelled, "route.cancelled"})
+func (s *Service) Cancel(ctx context.Context, caller scope.Caller, key, routeID string, request Cancellation) (_ Route, err error) {
+	t := transition{verb: "cancel", from: []State{Planned, Committed}, to: Cancelled, eventType: "route.cancelled"}
+	if t.reason, err = wire.OptionalLabel("reason", request.Reason, maxReasonBytes); err != nil {
+		return Route{}, err
+	}
+	return s.move(ctx, caller, key, routeID, t)
 }
 
 type transition struct {
@@ -85,22 +97,26 @@ type transition struct {
 	from      []State
 	to        State
 	eventType string
+	reason    string
 }
 
 func (s *Service) move(ctx context.Context, caller scope.Caller, key, routeID string, t transition) (Route, error) {
-	call, err := admit(caller, scope.Fly, key, "routes."+t.verb, routeID)
+	call, err := admit(caller, scope.Fly, key, "routes."+t.verb, routeID, t.reason)
 	if err != nil {
 		return Route{}, err
 	}
 	return write(ctx, s, call, func(tx Tx) (Route, error) {
 		record, err := s.ownRoute(ctx, tx, caller, routeID, t.verb, t.from...)
+		if err == nil && t.to == Active {
+			err = s.recheckZones(ctx, tx, caller.Tenant, record)
+		}
 		if err != nil {
 			return Route{}, err
 		}
 		route := &record.Route
 		booked := route.State != Planned
 		route.Version, route.UpdatedAt = route.Version+1, s.Now()
-		route.State, route.Overdue = t.to, false
+		route.State, route.Overdue, route.CancelReason = t.to, false, t.reason
 
 		moved := routeEvent(caller, t.eventType, *route)
 		if booked && t.to != Active {
@@ -115,6 +131,22 @@ func (s *Service) move(ctx context.Context, caller scope.Caller, key, routeID st
 		}
 		return *route, tx.PutRoute(record, moved)
 	})
+}
+
+// recheckZones judges what is still to be flown against the zones as they are now. The other rules
+// cannot have changed for the worse, since later routes and corridors had to make room for this one.
+func (s *Service) recheckZones(ctx context.Context, tx Tx, tenant string, record RouteRecord) error {
+	structures, err := tx.StructuresIn(ctx, tenant, record.Tiles)
+	if err != nil {
+		return err
+	}
+	result := rules.JudgeZones(record.Route.Project, record.Flight.Remaining(s.Now().UnixMilli()), structures)
+	if result.Status != rules.Failed {
+		return nil
+	}
+	return fault.New(fault.Conflict, "zone_closed",
+		"cannot activate the route: it now %s; cancel it and plan another, or ask an admin to authorise the project", result.Detail).
+		With("witnesses", result.Witnesses)
 }
 
 // ownRoute reads a route that the caller's project is about to change, if its state allows that.

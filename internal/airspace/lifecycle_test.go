@@ -31,7 +31,10 @@ func TestCancellingFreesTheSkyAndRevokesTheToken(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	route := s.book(s.kestrel, here.crossing(0, 100))
 	s.refused(http.StatusNotFound, "not_found", s.orbital, "/v1/routes/"+route.RouteID+"/cancel", nil)
-	cancelled := s.do(s.kestrel, "cancel", route)
+	cancelled := apptest.Post[airspace.Route](t, s.kestrel, "/v1/routes/"+route.RouteID+"/cancel", airspace.Cancellation{Reason: " fog "})
+	if reason := s.reread(route).CancelReason; reason != "fog" {
+		t.Errorf("it was cancelled because of %q", reason)
+	}
 	s.cannot("activate", cancelled)
 	s.book(s.orbital, rigid(here.crossing(0, 100)))
 	s.do(s.kestrel, "cancel", s.plan(s.kestrel, here.crossing(0, 200))) // it has no token to revoke
@@ -64,6 +67,17 @@ func TestAnActiveFlightCanOnlyBeCompleted(t *testing.T) {
 	s.blocked(s.orbital, rigid(here.crossing(90, 100)), rules.Separation)
 	s.do(s.kestrel, "complete", active)
 	s.book(s.orbital, rigid(here.crossing(90, 100)))
+}
+
+func TestARouteThatAZoneHasClosedCannotBeActivated(t *testing.T) {
+	s, here := newSky(t), site{10, 10}
+	closed, beside := s.book(s.kestrel, here.crossing(0, 100)), s.book(s.kestrel, here.hovering(300, 0, 100))
+	zone := s.addZone(flightfile.Layer{Outline: here.square(50)}).Zones[0]
+	s.refused(http.StatusConflict, "zone_closed", s.kestrel, "/v1/routes/"+closed.RouteID+"/activate", nil)
+	s.do(s.kestrel, "activate", beside)
+
+	apptest.Post[airspace.Authorised](t, s.Admin, "/v1/zones/"+zone.ID+"/authorise", airspace.Authorisation{Project: "kestrel"})
+	s.do(s.kestrel, "activate", closed)
 }
 
 func TestAnOverdueFlightBlocksItsWholePathUntilCompleted(t *testing.T) {
@@ -142,6 +156,17 @@ func TestAnExtensionIsProvedAgainAndAFailedOneKeepsTheBooking(t *testing.T) {
 	}
 	s.blocked(s.orbital, rigid(here.hovering(0, 300, 100)), rules.Separation)
 	s.refused(http.StatusUnprocessableEntity, "invalid_input", s.kestrel, extend, onward)
+}
+
+func TestAnExtensionInheritsAGeoidOffsetThatWasGiven(t *testing.T) {
+	s, here := newSky(t), site{10, 10}
+	filed := here.crossing(0, 100)
+	filed.AltitudeReference, filed.GeoidOffsetM = "AMSL", new(10.0)
+	onward := airspace.ExtendRequest{Shape: airspace.Shape{AltitudeReference: "AMSL", Waypoints: []flight.Waypoint{here.at(0, 1000, 100, 100)}}}
+	extended := apptest.Post[airspace.Route](t, s.kestrel, "/v1/routes/"+s.book(s.kestrel, filed).RouteID+"/extend", onward)
+	if altM := extended.Trajectory[2].AltM; altM != 110 {
+		t.Errorf("the extension flies at %v m", altM)
+	}
 }
 
 func TestVolumesExtendVolumes(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
@@ -64,10 +63,8 @@ func (r PlanRequest) filing() (filing Filing, err error) {
 		AllowManeuvers:   valueOr(r.AllowManeuvers, true),
 		UseMemory:        valueOr(r.UseMemory, true),
 	}
-	if strings.TrimSpace(r.Label) != "" {
-		if filing.Label, err = wire.Label("label", r.Label, maxLabelBytes); err != nil {
-			return filing, err
-		}
+	if filing.Label, err = wire.OptionalLabel("label", r.Label, maxLabelBytes); err != nil {
+		return filing, err
 	}
 	if filing.Vehicle, err = r.Vehicle.Checked(); err != nil {
 		return filing, err
@@ -86,7 +83,7 @@ func (r PlanRequest) filing() (filing Filing, err error) {
 		return filing, fault.Field("waypoints", "needs at least two entries; for a hover, give the same point at two times")
 	}
 	if r.AltitudeReference == "AMSL" {
-		filing.GeoidOffsetM = new(r.offsetM(r.Waypoints[0]))
+		filing.GeoidOffsetM, filing.GeoidOffsetGiven = new(r.offsetM(r.Waypoints[0])), r.GeoidOffsetM != nil
 	}
 	if r.GroundAltM != nil {
 		filing.Ground = r.ground(*r.GroundAltM)

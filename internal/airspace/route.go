@@ -47,13 +47,14 @@ type Route struct {
 	Filing
 	Finding
 
-	ReceiptID  string    `json:"receipt_id,omitempty"`
-	Token      string    `json:"token,omitempty"`
-	RetryCount *int      `json:"retry_count,omitzero" doc:"How many attempts the database refused before this commit."`
-	CommandID  string    `json:"command_id,omitempty" doc:"The latest command for the vehicle."`
-	EpisodeID  string    `json:"episode_id,omitempty" doc:"The episode that its outcome was filed as."`
-	DueAt      time.Time `json:"due_at" doc:"When a plan or booking expires, or an active flight becomes overdue."`
-	UpdatedAt  time.Time `json:"updated_at"`
+	ReceiptID    string    `json:"receipt_id,omitempty"`
+	Token        string    `json:"token,omitempty"`
+	RetryCount   *int      `json:"retry_count,omitzero" doc:"How many attempts the database refused before this commit."`
+	CommandID    string    `json:"command_id,omitempty" doc:"The latest command for the vehicle."`
+	EpisodeID    string    `json:"episode_id,omitempty" doc:"The episode that its outcome was filed as."`
+	CancelReason string    `json:"cancel_reason,omitempty"`
+	DueAt        time.Time `json:"due_at" doc:"When a plan or booking expires, or an active flight becomes overdue."`
+	UpdatedAt    time.Time `json:"updated_at"`
 	once.Flag
 }
 
@@ -67,6 +68,7 @@ type Filing struct {
 	TimeUncertaintyS float64           `json:"time_uncertainty_s"`
 	Ground           *rules.Ground     `json:"ground,omitzero"`
 	GeoidOffsetM     *float64          `json:"geoid_offset_m,omitzero" doc:"Added to the first filed AMSL height."`
+	GeoidOffsetGiven bool              `json:"geoid_offset_given,omitzero" doc:"The offset was filed in place of EGM96, and extensions inherit it."`
 	Weather          Weather           `json:"weather,omitzero"`
 	AllowManeuvers   bool              `json:"allow_maneuvers"`
 	UseMemory        bool              `json:"use_memory"`
@@ -100,7 +102,7 @@ type Safety struct {
 	Safe            bool           `json:"safe"`
 	PolicyVersion   int64          `json:"policy_version"`
 	Rules           []rules.Result `json:"rules"`
-	ClosestApproach *rules.Witness `json:"closest_approach"`
+	ClosestApproach *rules.Witness `json:"closest_approach" doc:"Where the greater of the two distances, each as a multiple of its minimum, is least."`
 }
 
 // Counterfactual is what would have happened otherwise.

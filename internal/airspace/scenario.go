@@ -40,6 +40,10 @@ func (d *decision) scenario() *Scenario {
 	east, north, _ := at.At.Ground.Axes()
 	heading := math.Atan2(own.Dot(east), own.Dot(north))
 	wind := d.filing.Weather
+	if other.Project != d.terms.Project {
+		// An episode would publish another operator's charge, and a similarity could be solved for it.
+		other.BatteryPct = nil
+	}
 	return &Scenario{
 		Region:       d.filing.Region,
 		VehicleClass: d.filing.Vehicle.Class,
@@ -48,7 +52,7 @@ func (d *decision) scenario() *Scenario {
 			ClosingSpeedMPS: flight.Round(own.Sub(theirs).Norm(), 1),
 			CrosswindKn:     flight.Round(wind.WindKn*math.Abs(math.Sin(wind.WindFromDeg*math.Pi/180-heading)), 1),
 			BatteryPct:      valueOr(d.filing.Vehicle.BatteryPct, unknownBatteryPct),
-			OtherBatteryPct: flight.Round(valueOr(other.BatteryPct, unknownBatteryPct), 0),
+			OtherBatteryPct: valueOr(other.BatteryPct, unknownBatteryPct),
 			VerticalOffsetM: flight.Round(geometry.Metres(at.VerticalMM), 0),
 		},
 	}

@@ -45,6 +45,8 @@ type Reader interface {
 
 	// Structures gives the latest versions of some zones or corridors, even removed ones.
 	Structures(ctx context.Context, tenant string, ids []string) ([]StructureRecord, error)
+	// StructuresIn lists the corridors and blocking zones that touch some tiles.
+	StructuresIn(ctx context.Context, tenant string, tiles []int64) ([]rules.Structure, error)
 	StructureVersions(ctx context.Context, tenant string, versions []Version) ([]StructureRecord, error)
 	StructuresAt(ctx context.Context, tenant string, kind rules.Kind, moment Moment, page Page) ([]StructureRecord, error)
 

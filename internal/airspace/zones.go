@@ -41,7 +41,7 @@ type ZonesRequest struct {
 // ZonesAdded says what became of each zone, in the request's order.
 type ZonesAdded struct {
 	Zones []AddedZone `json:"zones"`
-	// Affected are the bookings that enter a new zone. They stand until their operators act.
+	// Affected are the bookings that enter a new zone. They keep their holds, but cannot be activated.
 	Affected []AffectedRoute `json:"affected"`
 	once.Flag
 }

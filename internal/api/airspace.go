@@ -52,7 +52,7 @@ func flightRoutes() []Route {
 		}).throughBroker(),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/activate", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
-		Summary: "Say that the vehicle is flying",
+		Summary: "Say that the vehicle is taking off, unless a zone has closed its route",
 		Handler: onRoute((*airspace.Service).Activate),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/complete", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
@@ -61,7 +61,9 @@ func flightRoutes() []Route {
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/cancel", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
 		Summary: "Give up a route that is not being flown",
-		Handler: onRoute((*airspace.Service).Cancel),
+		Handler: exchange(func(ctx context.Context, c *Call, request airspace.Cancellation) (airspace.Route, error) {
+			return c.Airspace.Cancel(ctx, c.Caller, c.IdempotencyKey, c.ID(), request)
+		}),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/outcome", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
 		Summary: "Report how a maneuver went, which files an episode",

@@ -2,7 +2,6 @@ package geometry
 
 import (
 	"iter"
-	"math"
 )
 
 // AnyTimeMS as a time minimum compares every instant of one path with every instant of the other.
@@ -20,16 +19,6 @@ type Minima struct {
 	TimeMS       int64
 }
 
-// Approach is a moment at which a path passes something.
-type Approach struct {
-	// At is on the path that was asked about.
-	At Point
-	// OtherTimeMS is the matching instant of the other path.
-	OtherTimeMS  int64
-	HorizontalMM int64
-	VerticalMM   int64
-}
-
 // Overlaps reports exactly whether two paths ever lose separation.
 func (p Path) Overlaps(other Path, minima Minima) bool {
 	for a, b := range legPairs(p, other, minima.TimeMS) {
@@ -38,42 +27,6 @@ func (p Path) Overlaps(other Path, minima Minima) bool {
 		}
 	}
 	return false
-}
-
-// ClosestApproach finds the least horizontal distance while the paths lack vertical separation, or
-// at any height if they never lack it. Where they overlap, that is the witness. It reports false
-// if they are never aloft together. It explains verdicts and does not make them, so floats do.
-func (p Path) ClosestApproach(other Path, minima Minima) (Approach, bool) {
-	if approach, found := p.closestWithin(other, minima); found {
-		return approach, true
-	}
-	minima.VerticalMM = equatorRadiusMM
-	return p.closestWithin(other, minima)
-}
-
-func (p Path) closestWithin(other Path, minima Minima) (closest Approach, found bool) {
-	for a, b := range legPairs(p, other, minima.TimeMS) {
-		if heightGapMM(a, b) >= minima.VerticalMM || (found && boxGapMM(a, b) >= closest.HorizontalMM) {
-			continue
-		}
-		at, distance2, near := nearest[approximate](a, b, minima)
-		distance := int64(math.Sqrt(float64(distance2)))
-		if !near || (found && distance >= closest.HorizontalMM) {
-			continue
-		}
-		own, theirs := a.pointAt(float64(at.a)), b.pointAt(float64(at.b))
-		closest = Approach{
-			At:           own,
-			OtherTimeMS:  theirs.TimeMS,
-			HorizontalMM: distance,
-			VerticalMM:   max(own.HeightMM-theirs.HeightMM, theirs.HeightMM-own.HeightMM),
-		}
-		found = true
-		if distance == 0 {
-			break
-		}
-	}
-	return closest, found
 }
 
 // legPairs yields the legs of two paths that are flown at most timeMS apart.
@@ -125,12 +78,4 @@ func heightGapMM(a, b leg) int64 {
 // gap is the distance between two intervals, each given by its ends in either order.
 func gap(a0, a1, b0, b1 int64) int64 {
 	return max(min(a0, a1)-max(b0, b1), min(b0, b1)-max(a0, a1), 0)
-}
-
-func (l leg) pointAt(share float64) Point {
-	return Point{
-		Ground:   l.from.Ground.Moved(l.from.Ground.To(l.to.Ground).Mul(share)),
-		HeightMM: l.from.HeightMM + int64(math.Round(share*float64(l.to.HeightMM-l.from.HeightMM))),
-		TimeMS:   l.from.TimeMS + int64(math.Round(share*float64(l.to.TimeMS-l.from.TimeMS))),
-	}
 }

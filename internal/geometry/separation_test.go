@@ -113,10 +113,10 @@ func TestFloatShortcutNeverChangesTheExactVerdict(t *testing.T) {
 	for range 300 {
 		s := randomSite(rng)
 		one, other := wander(rng, s), wander(rng, s)
-		closest, _ := one.ClosestApproach(other, standard)
-		minima := standard
-		minima.HorizontalMM = max(closest.HorizontalMM+rng.Int64N(15)-7, 1)
-		for a, b := range legPairs(one, other, minima.TimeMS) {
+		for a, b := range legPairs(one, other, standard.TimeMS) {
+			closest, _ := nearestUnder(a, b, standard.TimeMS, standard.VerticalMM)
+			minima := standard
+			minima.HorizontalMM = max(closest.HorizontalMM+rng.Int64N(15)-7, 1)
 			if got, want := legsOverlap(a, b, minima), closerThan[exact](a, b, minima); got != want {
 				t.Fatalf("%v and %v under %v: got %v, rationals say %v", a, b, minima, got, want)
 			}

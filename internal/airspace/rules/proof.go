@@ -87,7 +87,7 @@ func Judge(p policy.Policy, terms Terms, f flight.Flight, sky Sky) Proof {
 		CorridorSlots: slots,
 		Results: []Result{
 			separation(p, ahead, sky.Neighbours),
-			geozones(terms, ahead, sky.Structures),
+			JudgeZones(terms.Project, ahead, sky.Structures),
 			capacity,
 			oneVehicle(terms, ahead, sky.Neighbours),
 			batteryFloor(p, terms, f),
@@ -158,10 +158,11 @@ func separation(p policy.Policy, f flight.Flight, neighbours []Neighbour) Result
 	return found(Separation, witnesses, "loses separation from %d other route(s)")
 }
 
-func geozones(terms Terms, f flight.Flight, structures []Structure) Result {
+// JudgeZones puts a project's flight to the one rule that can turn against it after its commit.
+func JudgeZones(project string, f flight.Flight, structures []Structure) Result {
 	var witnesses []Witness
 	for _, structure := range structures {
-		if !structure.Bars(terms.Project) {
+		if !structure.Bars(project) {
 			continue
 		}
 		if witness, enters := structure.Entry(f); enters {

@@ -8,15 +8,16 @@ import (
 
 // Minima are what a flight must keep from the neighbour.
 func (n Neighbour) Minima(p policy.Policy, f flight.Flight) geometry.Minima {
-	minima := geometry.Minima{
-		HorizontalMM: geometry.Millimetres(p.HorizontalSeparationM),
-		VerticalMM:   geometry.Millimetres(p.VerticalSeparationM),
-		TimeMS:       f.UncertaintyMS + n.Flight.UncertaintyMS,
-	}
+	minima := distanceMinima(p)
+	minima.TimeMS = f.UncertaintyMS + n.Flight.UncertaintyMS
 	if n.Overdue {
 		minima.TimeMS = geometry.AnyTimeMS
 	}
 	return minima
+}
+
+func distanceMinima(p policy.Policy) geometry.Minima {
+	return geometry.Minima{HorizontalMM: geometry.Millimetres(p.HorizontalSeparationM), VerticalMM: geometry.Millimetres(p.VerticalSeparationM)}
 }
 
 // meets gives the verdict of overlap alone, which between two paths is far less work than the witness.
@@ -80,8 +81,9 @@ func ClosestApproach(p policy.Policy, f flight.Flight, neighbours []Neighbour) *
 		if f.Path == nil || neighbour.Flight.Path == nil {
 			continue
 		}
-		approach, found := f.Path.ClosestApproach(neighbour.Flight.Path, neighbour.Minima(p, f))
-		if found && (closest == nil || Margin(p, approach) < Margin(p, closest.approach)) {
+		minima := neighbour.Minima(p, f)
+		approach, found := f.Path.ClosestApproach(neighbour.Flight.Path, minima)
+		if found && (closest == nil || approach.Closer(closest.approach, minima)) {
 			closest = new(neighbour.witness(approach))
 		}
 	}
@@ -90,5 +92,5 @@ func ClosestApproach(p policy.Policy, f flight.Flight, neighbours []Neighbour) *
 
 // Margin is separation as a multiple of the minimum: one or more is clear.
 func Margin(p policy.Policy, approach geometry.Approach) float64 {
-	return max(geometry.Metres(approach.HorizontalMM)/p.HorizontalSeparationM, geometry.Metres(approach.VerticalMM)/p.VerticalSeparationM)
+	return approach.Margin(distanceMinima(p))
 }

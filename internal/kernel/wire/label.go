@@ -23,3 +23,11 @@ func Label(field, value string, maxBytes int) (string, error) {
 	}
 	return value, nil
 }
+
+// OptionalLabel is Label for a field that may be left blank.
+func OptionalLabel(field, value string, maxBytes int) (string, error) {
+	if strings.TrimSpace(value) == "" {
+		return "", nil
+	}
+	return Label(field, value, maxBytes)
+}

@@ -67,3 +67,7 @@ func (r reader) StructuresAt(ctx context.Context, tenant string, kind rules.Kind
 		WHERE tenant = $1 AND structure_id > $4 AND kind = $6 AND NOT removed AND `+wasLatest("structure_versions", "structure_id")+`
 		ORDER BY structure_id LIMIT $5`, tenant, moment.Time, moment.Position, page.Cursor, page.Limit, kind)
 }
+
+func (r reader) StructuresIn(ctx context.Context, tenant string, tiles []int64) ([]rules.Structure, error) {
+	return store.All(ctx, r.q, store.RowToJSON[rules.Structure], surveyStructures, tenant, tiles)
+}
