@@ -38,6 +38,8 @@ type DB struct {
 	Engine     Engine
 	Contention Contention
 	queues     queues
+	// cachesStatements is false if the URL turns prepared statements off, as some poolers need.
+	cachesStatements bool
 }
 
 // Contention counts lost races, and the transactions that gave up after too many.
@@ -60,6 +62,7 @@ func Open(ctx context.Context, url string, tune ...Tuning) (*DB, error) {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
 	db := &DB{Pool: pool, Engine: Postgres}
+	db.cachesStatements = config.ConnConfig.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement
 	err = pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
 		if conn.Conn().PgConn().ParameterStatus("crdb_version") != "" {
 			db.Engine = Cockroach

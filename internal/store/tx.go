@@ -42,25 +42,43 @@ type Tx struct {
 	// Retries counts the attempts that failed before this one.
 	Retries int
 
-	conn     *pgx.Conn
-	finished bool
-	pending  []*pgx.QueuedQuery
-	events   []appended
+	conn             *pgx.Conn
+	cachesStatements bool
+	finished         bool
+	pending          []*pgx.QueuedQuery
+	events           []appended
 	// rowHashes holds, by event, the hash of each history row written so far.
 	rowHashes map[uuid.UUID]map[string]string
 }
 
 // Write queues a statement whose result is not needed. It travels with the next
-// read or with the COMMIT, which is where its error will surface.
+// read or with the COMMIT, which is where its error will surface. Its arguments are positional.
 func (tx *Tx) Write(sql string, args ...any) {
 	tx.pending = append(tx.pending, &pgx.QueuedQuery{SQL: sql, Arguments: args})
 }
 
 // Send runs the queued writes and then batch, in one round trip.
 func (tx *Tx) Send(ctx context.Context, batch *pgx.Batch) error {
+	if err := tx.pinWrites(ctx); err != nil {
+		return err
+	}
 	whole := pgx.Batch{QueuedQueries: append(tx.pending, batch.QueuedQueries...)}
 	tx.pending = nil
 	return tx.conn.SendBatch(ctx, &whole).Close()
+}
+
+// pinWrites prepares the queued writes for the life of the connection. The driver otherwise forgets
+// every statement of a batch that fails, so each lost race would have them all parsed and planned again.
+func (tx *Tx) pinWrites(ctx context.Context) error {
+	if tx.Retries == 0 || !tx.cachesStatements {
+		return nil
+	}
+	for _, write := range tx.pending {
+		if _, err := tx.conn.Prepare(ctx, write.SQL, write.SQL); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // FinishView sends a view's last reads together with its COMMIT, which saves a round trip.
@@ -123,7 +141,7 @@ func (db *DB) attempt(ctx context.Context, options TxOptions, retries int, work 
 		rollBack(ctx, conn.Conn())
 	}()
 
-	tx := &Tx{Engine: db.Engine, Retries: retries, conn: conn.Conn()}
+	tx := &Tx{Engine: db.Engine, Retries: retries, conn: conn.Conn(), cachesStatements: db.cachesStatements}
 	begin := "BEGIN ISOLATION LEVEL " + string(cmp.Or(options.Isolation, pgx.Serializable))
 	if options.readOnly {
 		begin += " READ ONLY"
