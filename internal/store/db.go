@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -40,6 +41,8 @@ type DB struct {
 	queues     queues
 	// cachesStatements is false if the URL turns prepared statements off, as some poolers need.
 	cachesStatements bool
+	// pacer is nil if the database is on another machine, since waiting for the network takes no core.
+	pacer pacer
 }
 
 // Contention counts lost races, and the transactions that gave up after too many.
@@ -63,6 +66,9 @@ func Open(ctx context.Context, url string, tune ...Tuning) (*DB, error) {
 	}
 	db := &DB{Pool: pool, Engine: Postgres}
 	db.cachesStatements = config.ConnConfig.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement
+	if isLocal(config.ConnConfig.Host) {
+		db.pacer = make(pacer, pacedPerCore*runtime.GOMAXPROCS(0))
+	}
 	err = pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
 		if conn.Conn().PgConn().ParameterStatus("crdb_version") != "" {
 			db.Engine = Cockroach

@@ -28,6 +28,8 @@ type TxOptions struct {
 	// Once a race has been lost over one of these, this process's writers take
 	// turns at it. That only saves retries: correctness never rests on it.
 	QueueOn []string
+	// Paced limits how many such transactions are open at once, which also only saves retries.
+	Paced bool
 	// RaceConstraints names unique constraints whose violation means a lost race.
 	RaceConstraints []string
 	// Isolation replaces SERIALIZABLE.
@@ -128,6 +130,9 @@ func (db *DB) Transact(ctx context.Context, options TxOptions, work func(*Tx) er
 }
 
 func (db *DB) attempt(ctx context.Context, options TxOptions, retries int, work func(*Tx) error) (committing bool, err error) {
+	if options.Paced {
+		defer db.pacer.enter(ctx)()
+	}
 	conn, err := db.Pool.Acquire(ctx)
 	if err != nil {
 		return false, err

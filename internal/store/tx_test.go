@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
@@ -86,6 +87,26 @@ func TestTheLoserOfARaceRunsAgain(t *testing.T) {
 	}
 	if sum := dbtest.Value[int64](t, db, `SELECT sum(number)::int8 FROM tickets`); sum != 1+2 || retries.Load() == 0 {
 		t.Errorf("the tickets sum to %d after %d retries", sum, retries.Load())
+	}
+}
+
+func TestLosingARaceDoesNotCostAWriteItsPlan(t *testing.T) {
+	database, _ := newTickets(t)
+	db, err := store.Open(t.Context(), database.AdminURL, func(config *pgxpool.Config) { config.MaxConns = 1 })
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	const insert, losses = `INSERT INTO tickets VALUES ($1)`, 3
+	err = db.Transact(t.Context(), store.TxOptions{}, func(tx *store.Tx) error {
+		if tx.Write(insert, 1); tx.Retries < losses {
+			tx.Write(`DO $$ BEGIN RAISE serialization_failure; END $$`)
+		}
+		return nil
+	})
+	uses := dbtest.Value[int](t, db, `SELECT max(generic_plans + custom_plans) FROM pg_prepared_statements WHERE statement = $1`, insert)
+	if err != nil || uses != losses {
+		t.Errorf("the prepared write served %d of %d reruns: %v", uses, losses, err)
 	}
 }
 

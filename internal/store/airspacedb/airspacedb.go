@@ -41,7 +41,7 @@ func Histories() []store.History {
 
 // Transact implements airspace.Store.
 func (s Store) Transact(ctx context.Context, contested []geometry.CellSlot, work func(airspace.Tx) error) error {
-	options := store.TxOptions{RaceConstraints: raceConstraints, Isolation: s.Isolation}
+	options := store.TxOptions{Paced: len(contested) > 0, RaceConstraints: raceConstraints, Isolation: s.Isolation}
 	queued := map[int64]bool{}
 	for _, key := range contested {
 		if !queued[key.Cell] && len(queued) < maxQueues {
