@@ -14,7 +14,7 @@ dist: build ## Build archives for Linux and macOS, with checksums, in dist/
 			go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o dist/$$name/fleetline ./cmd/fleetline; \
 		for shell in bash zsh fish; do bin/fleetline completion $$shell > dist/$$name/completions/fleetline.$$shell; done; \
 		cp -R LICENSE README.md docs examples skills dist/$$name; \
-		rm dist/$$name/docs/embed.go; \
+		rm dist/$$name/docs/*.go; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done
