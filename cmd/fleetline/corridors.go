@@ -22,7 +22,7 @@ func corridorsAddCommand() *cobra.Command {
 		Short: "Make a corridor of the shapes in a file",
 		Long: `Make one corridor of all the polygons and circles in a file, which is written as
 for "zones import": GeoJSON with lower_m, upper_m and altitude_reference, say.`,
-		Example: "  fleetline corridors add river-north corridor.geojson --capacity 2",
+		Example: "  fleetline corridors add river-north examples/flights/corridor.geojson --capacity 2",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := readZoneFile(cmd, args[1])

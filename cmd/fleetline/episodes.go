@@ -60,7 +60,7 @@ func episodesFileCommand() *cobra.Command {
    "maneuver_id": "MANEUVER-03",
    "encounter": {"merge_angle_deg": 84, "closing_speed_mps": 17.6, "crosswind_kn": 9.8,
                  "battery_pct": 46, "other_battery_pct": 72}}`,
-		Example: "  fleetline episodes file merge.json",
+		Example: "  fleetline episodes file examples/episodes/merge.json",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report, err := readJSON[episode.Report](cmd, args[0])

@@ -113,7 +113,7 @@ func describeClaim(out io.Writer, indent string, claim memory.Claim) {
 		text := strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n  "+indent)
 		fmt.Fprintf(out, "%s  %s\n", indent, text)
 	}
-	heading := fmt.Sprintf("Claim %s is %s: a %s by %s", claim.ID, claim.State, claim.Kind, claim.Actor)
+	heading := fmt.Sprintf("Claim %s is %s: %s by %s", claim.ID, claim.State, strings.ReplaceAll(string(claim.Kind), "_", " "), claim.Actor)
 	if claim.PrivateTo() != "" {
 		heading += ", private"
 	}

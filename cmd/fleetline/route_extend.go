@@ -20,7 +20,7 @@ If that is refused, the booking stands as it was.
 
 A file with no times goes on from the moment at which the booking ends, so it
 should start where the booking ends.`,
-		Example: "  fleetline route extend ROUTE_ID onward.csv --speed 10",
+		Example: "  fleetline route extend ROUTE_ID examples/flights/onward.csv --speed 10",
 		Args:    cobra.ExactArgs(2),
 		RunE:    func(cmd *cobra.Command, args []string) error { return extendRoute(cmd, args[0], args[1]) },
 	}

@@ -33,7 +33,7 @@ The draft is the rulebook in force with CHANGES, a JSON file, merged in. The
 first proposal names the signers, and goes to "bootstrap"; later ones go to "apply".`,
 		Example: `  fleetline rulebook propose --key operations.key --signer operations.pub --signer safety.pub --reason "First rulebook" --output root.json
   fleetline rulebook propose rules.json --key operations.key --reason "Wider separation"
-  fleetline rulebook propose --revert-to 1 --key operations.key --reason "Too wide"`,
+  fleetline rulebook propose --revert-to 1 --key operations.key --reason "Too wide" --output revert.json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return propose(cmd, args, flags) },
 	}

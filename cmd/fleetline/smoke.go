@@ -34,7 +34,7 @@ revokes its key. The receipt and the events stay, as all do.`,
 			case !isWebAddress(args[0]), options.PublicURL != "" && !isWebAddress(options.PublicURL):
 				return errors.New("an address must look like https://HOST, as the deployment's ApiUrl and PublicUrl do")
 			case key == "":
-				return errors.New("set FLEETLINE_KEY to an admin's key; a new deployment's is in the secret fleetline/ENV/admin-key")
+				return errors.New("set FLEETLINE_KEY to an admin's key: on AWS the secret fleetline/ENV/admin-key, on this machine keys/admin in the data directory")
 			case options.Patience <= 0:
 				return errors.New("--patience must be a duration such as 2m")
 			}

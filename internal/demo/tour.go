@@ -14,7 +14,7 @@ import (
 )
 
 // TourQuestion is what the tour asks of the manual.
-const TourQuestion = "which mission files can it read?"
+const TourQuestion = "which flight files can be read?"
 
 // Tour shows what Seed has done, from what the API now answers to the demo's key.
 func Tour(ctx context.Context, out io.Writer, api client.Client, ingested ingest.Summary) error {

@@ -2,13 +2,14 @@ package conda
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"runtime"
 	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/signing"
 )
 
 const (
@@ -42,7 +43,7 @@ func micromambaRelease() (Download, error) {
 
 // fetch makes sure that path holds the program. Nothing unverified is ever written.
 func (d Download) fetch(ctx context.Context, path string, progress io.Writer) error {
-	if kept, err := os.ReadFile(path); err == nil && checksum(kept) == d.SHA256 {
+	if kept, err := os.ReadFile(path); err == nil && signing.SHA256(kept) == d.SHA256 {
 		return nil
 	}
 	fmt.Fprintln(progress, "Downloading", d.URL)
@@ -50,7 +51,7 @@ func (d Download) fetch(ctx context.Context, path string, progress io.Writer) er
 	if err != nil {
 		return fmt.Errorf("download micromamba: %w", err)
 	}
-	if got := checksum(program); got != d.SHA256 {
+	if got := signing.SHA256(program); got != d.SHA256 {
 		return fmt.Errorf("%s has SHA-256 %s, not the pinned %s, and was discarded", d.URL, got, d.SHA256)
 	}
 	return os.WriteFile(path, program, 0o755)
@@ -72,8 +73,4 @@ func (d Download) get(ctx context.Context) ([]byte, error) {
 		return nil, fmt.Errorf("%s answered %s", d.URL, response.Status)
 	}
 	return io.ReadAll(io.LimitReader(response.Body, maxMicromambaBytes))
-}
-
-func checksum(content []byte) string {
-	return fmt.Sprintf("%x", sha256.Sum256(content))
 }

@@ -146,7 +146,7 @@ func (c *cluster) create(ctx context.Context) error {
 		initdb.Args = append(initdb.Args, "--set", name+"="+c.configuration()[name])
 	}
 	if output, err := initdb.CombinedOutput(); err != nil {
-		return fmt.Errorf("initdb: %w\n%s", err, lastLines(string(output)))
+		return fmt.Errorf("initdb: %w\n%s", err, withRemedy(lastLines(string(output))))
 	}
 	if err := os.Rename(c.path(unfinishedDir), c.path(dataDir)); err != nil {
 		return err
@@ -188,4 +188,16 @@ func lastLines(output string) string {
 	const kept = 8
 	lines := strings.Split(strings.TrimSpace(output), "\n")
 	return strings.Join(lines[max(0, len(lines)-kept):], "\n")
+}
+
+// withRemedy adds what to do about the failure that one of PostgreSQL's programs reported.
+func withRemedy(reason string) string {
+	remedy := "Mend that and start again, or set FLEETLINE_DATABASE_URL to use a database of your own."
+	switch {
+	case strings.Contains(reason, "No space left on device"):
+		remedy = "The disk is full: make room, or choose another --data-dir."
+	case strings.Contains(reason, "could not look up effective user ID"):
+		remedy = "PostgreSQL needs its user to be in /etc/passwd: add it there, or run Fleetline as a user that is."
+	}
+	return reason + "\n" + remedy
 }

@@ -143,7 +143,7 @@ func (c *cluster) startFailure() error {
 	if strings.Contains(reason, "Address already in use") {
 		return fmt.Errorf("%w, %d", errPortTaken, c.port)
 	}
-	return fmt.Errorf("PostgreSQL did not start; %s ends with:\n%s", c.path(logFile), reason)
+	return fmt.Errorf("PostgreSQL did not start; %s ends with:\n%s", c.path(logFile), withRemedy(reason))
 }
 
 func (p *postmaster) pid() int {
