@@ -62,7 +62,7 @@ func (f *ingestFlags) run(cmd *cobra.Command, paths []string) error {
 	defer pending.Close()
 	for _, path := range slices.Concat(paths, f.inputs) {
 		if err := f.add(cmd, pending, path); err != nil {
-			return fmt.Errorf("%w; nothing was written", err)
+			return fmt.Errorf("nothing was written: %w", err)
 		}
 	}
 	for _, skip := range pending.Skipped() {

@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/internal/app"
+	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/internal/trust"
@@ -31,6 +33,9 @@ func issueTenantKey(issue func(trust.Tenants, context.Context, string) (trust.Is
 	return func(cmd *cobra.Command, args []string) error {
 		return withDatabase(cmd, grants.Runtime, func(db *store.DB) error {
 			issued, err := issue(app.NewTenants(db), cmd.Context(), args[0])
+			if fault.Is(err, "not_found") {
+				return fmt.Errorf("%w; check the name, or make it with `fleetline tenants create`", err)
+			}
 			if err != nil {
 				return err
 			}

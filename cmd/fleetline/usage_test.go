@@ -34,6 +34,7 @@ func TestAMistakeGetsItsCauseAndWhatToDo(t *testing.T) {
 	mistake(t, "resolve 1", "needs --keep and --reason")
 	mistake(t, "keys create --agent --json", "--agent needs a value")
 	mistake(t, "plan missing.plan", "missing.plan: no such file", "Check the path")
+	mistake(t, "ingest missing", "nothing was written", "Check the path")
 	mistake(t, "plan .", "Name a file, not a folder")
 	mistake(t, "route show nothing", "was not found", "`fleetline route list`")
 	mistake(t, "remember x --kind fakt", "kind must be one of", "`fleetline remember --help`")
