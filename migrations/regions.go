@@ -17,7 +17,7 @@ const minRegions = 3
 
 // GlobalTables and RegionalTables are those that the overlay places. The rest stay in the first region.
 var (
-	GlobalTables   = []string{"rulebook_versions", "rulebook_activations", "structures", "public_keys"}
+	GlobalTables   = []string{"rulebook_versions", "rulebook_activations", "structures", "receipt_keys", "checkpoint_keys", "revoked_receipt_keys"}
 	RegionalTables = []string{
 		"routes", "route_versions", "holds", "corridor_slots", "receipts", "commands", "command_acks", "episode_reads", "idempotency_keys",
 	}

@@ -165,6 +165,20 @@ func TestLedgerVerbs(t *testing.T) {
 		wantRun(t, false, "save the set again", "audit", "--jwks", oldKeys)
 	})
 
+	t.Run("a revoked receipt key proves nothing, and the ledger stands", func(t *testing.T) {
+		keys := apptest.Get[signing.KeySet](t, operator, "/.well-known/jwks.json").Keys
+		signingNow, retired, forCheckpoints := keys[0].ID, keys[1].ID, keys[2].ID
+		wantRun(t, true, "can connect", "ceremony", "enable")
+		wantRun(t, false, "rotate it first", "receipt", "revoke-key", "--", signingNow)
+		wantRun(t, false, "no receipt key", "receipt", "revoke-key", "--", forCheckpoints)
+		wantRun(t, true, "is revoked", "receipt", "revoke-key", "--", retired)
+
+		newKeys := filepath.Join(t.TempDir(), "jwks.json")
+		wantRun(t, true, "Wrote", "receipt", "jwks", "--output", newKeys)
+		wantRun(t, false, "has been revoked", "receipt", "verify", exported, "--jwks", newKeys)
+		wantRun(t, true, "default: intact", "audit", "--since", kept)
+	})
+
 	t.Run("audit works through the API", func(t *testing.T) {
 		t.Setenv("FLEETLINE_URL", operator.URL)
 		t.Setenv("FLEETLINE_KEY", operator.Key)

@@ -14,7 +14,7 @@ import (
 
 func receiptCommand() *cobra.Command {
 	return parent("receipt", "Read, export and verify the receipts of commits",
-		receiptGetCommand(), receiptExportCommand(), receiptKeysCommand(), receiptVerifyCommand())
+		receiptGetCommand(), receiptExportCommand(), receiptKeysCommand(), receiptVerifyCommand(), receiptRevokeKeyCommand())
 }
 
 func receiptGetCommand() *cobra.Command {

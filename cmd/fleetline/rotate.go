@@ -26,7 +26,8 @@ func rotateCommand() *cobra.Command {
 		Long: `Replace the key that signs receipts, or the one that signs ledger checkpoints.
 
 A running instance takes the new key up without a restart. The old public key
-stays in /.well-known/jwks.json, so all that it signed still verifies.`,
+stays in /.well-known/jwks.json, so all that it signed still verifies.
+If a receipt key has leaked, follow this with "fleetline receipt revoke-key".`,
 		Example:   "  fleetline rotate receipt\n  fleetline rotate checkpoint",
 		ValidArgs: []string{string(signing.ForReceipts), string(signing.ForCheckpoints)},
 		RunE: func(cmd *cobra.Command, args []string) error {

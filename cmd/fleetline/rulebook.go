@@ -84,6 +84,9 @@ CHANGES is a JSON file, or - for standard input. It need hold only what changes.
 				return err
 			}
 			return call(cmd, http.MethodPost, "/v1/rulebook", patch, func(out io.Writer, change rulebook.Change) {
+				if change.Repeat {
+					fmt.Fprint(out, "Nothing changed. ")
+				}
 				fmt.Fprintf(out, "Rulebook version %d is in force.\n", change.Version)
 			})
 		},

@@ -68,6 +68,16 @@ func TestForgetErasesTheReasonsThatMayQuoteTheClaim(t *testing.T) {
 	are(t, "the audit's findings", audited(t, instance))
 }
 
+func TestForgetErasesTheReasonForResolvingAPrivateConflict(t *testing.T) {
+	instance, ada, ben := pair(t)
+	const secret = "quokkaberry"
+	ben.record("vault", "phrase", "other")
+	id := ada.record("vault", "phrase", secret, private)
+	ada.remember(resolution(ada.conflict().ID, id).with(fields{"reason": secret + " is right"}))
+	ada.change("forget", id)
+	expectInNoTable(t, instance, secret)
+}
+
 func expectInNoTable(t *testing.T, instance *apptest.Instance, secret string) {
 	t.Helper()
 	admin := instance.Database.Admin(t)

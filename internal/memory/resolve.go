@@ -18,10 +18,11 @@ func (e *edit) resolve(ctx context.Context, request RememberRequest) error {
 		return err
 	}
 	for _, claim := range dropped {
-		change := ClaimEvent{Type: ClaimRetracted, State: Retracted, Reason: request.Reason}
-		// The project may read this claim's history, and must not learn of a private conflict there.
+		change := ClaimEvent{Type: ClaimRetracted, State: Retracted}
+		// The project may read this claim's history, and must learn neither of a private conflict
+		// there nor its reason, which may quote a private claim.
 		if claim.PrivateTo == conflict.PrivateTo {
-			change.ConflictID = conflict.ID
+			change.ConflictID, change.Reason = conflict.ID, request.Reason
 		}
 		if err := e.changeClaim(claim.Standing, change); err != nil {
 			return err

@@ -55,10 +55,11 @@ type Verifier struct {
 // Issuer returns the issuer's URL.
 func (v *Verifier) Issuer() string { return v.Settings.Issuer }
 
-// Scopes lists what an agent may ask the issuer for.
+// Scopes lists the roles that the MCP tools use. Clients ask the issuer for all that is listed, so
+// those of operators and auditors are left out.
 func (v *Verifier) Scopes() []string {
 	var scopes []string
-	for _, role := range []scope.Role{scope.Read, scope.Write} {
+	for _, role := range []scope.Role{scope.Read, scope.Write, scope.Review, scope.Fly} {
 		scopes = append(scopes, v.Settings.RolePrefix+string(role))
 	}
 	return scopes

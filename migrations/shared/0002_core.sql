@@ -57,9 +57,19 @@ CREATE TABLE IF NOT EXISTS outbox_pending (
 CREATE INDEX IF NOT EXISTS outbox_pending_by_age ON outbox_pending (written_at, event_id);
 
 -- Every key that has ever signed, so that rotation leaves old signatures verifiable.
-CREATE TABLE IF NOT EXISTS public_keys (
-    id         text PRIMARY KEY,
-    purpose    text NOT NULL,
-    jwk        text NOT NULL,
+-- Each purpose has a table, so that a login can vouch only for its own kind of key.
+CREATE TABLE IF NOT EXISTS receipt_keys (
+    public_key bytea PRIMARY KEY CHECK (length(public_key) = 32),
     created_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE IF NOT EXISTS checkpoint_keys (
+    public_key bytea PRIMARY KEY CHECK (length(public_key) = 32),
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- Receipt keys that have leaked, by their id in the key set.
+CREATE TABLE IF NOT EXISTS revoked_receipt_keys (
+    id         text PRIMARY KEY,
+    revoked_at timestamptz NOT NULL DEFAULT now()
 );

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -50,6 +51,15 @@ func NewPublicKey(public ed25519.PublicKey, purpose Purpose) (PublicKey, error) 
 		KeyType: "OKP", Curve: "Ed25519", Algorithm: string(jose.EdDSA), Use: "sig",
 		ID: encode(thumbprint), X: encode(public), Purpose: purpose,
 	}, nil
+}
+
+// Bytes returns the key itself.
+func (k PublicKey) Bytes() (ed25519.PublicKey, error) {
+	public, err := base64.RawURLEncoding.DecodeString(k.X)
+	if err != nil || len(public) != ed25519.PublicKeySize {
+		return nil, fmt.Errorf("key %q is not an Ed25519 public key", k.ID)
+	}
+	return public, nil
 }
 
 // Key signs for one purpose.
@@ -105,7 +115,8 @@ func (k *Key) Sign(claims any) (string, error) {
 
 // KeySet is a JWKS document. It keeps retired keys, so old signatures verify.
 type KeySet struct {
-	Keys []PublicKey `json:"keys"`
+	Keys    []PublicKey `json:"keys"`
+	Revoked []string    `json:"revoked,omitempty" doc:"The ids of receipt keys that have leaked. They are not among the keys."`
 }
 
 // Verify checks that a key of the given purpose signed token, and decodes the
@@ -121,15 +132,18 @@ func (s KeySet) Verify(token string, purpose Purpose, claims any) error {
 		if key.ID != keyID || (key.Purpose != "" && key.Purpose != purpose) {
 			continue
 		}
-		public, err := base64.RawURLEncoding.DecodeString(key.X)
-		if err != nil || len(public) != ed25519.PublicKeySize {
-			return fmt.Errorf("key %q is not an Ed25519 public key", keyID)
+		public, err := key.Bytes()
+		if err != nil {
+			return err
 		}
-		payload, err := signed.Verify(ed25519.PublicKey(public))
+		payload, err := signed.Verify(public)
 		if err != nil {
 			return fmt.Errorf("the signature does not match key %q", keyID)
 		}
 		return wire.Unmarshal(payload, claims)
+	}
+	if slices.Contains(s.Revoked, keyID) {
+		return fmt.Errorf("key %q has been revoked, so what it signed proves nothing", keyID)
 	}
 	return fmt.Errorf("the key set has no %s key %q", purpose, keyID)
 }

@@ -8,5 +8,8 @@ var core = Matrix{
 	"idempotency_keys":  {Runtime: appendOnly},
 	"outbox":            {Runtime: appendOnly, Feed: read, Audit: read, Ceremony: insertOnly},
 	"outbox_pending":    {Runtime: appendOnly, Feed: "SELECT, DELETE", Audit: read, Ceremony: appendOnly},
-	"public_keys":       {Runtime: appendOnly, Feed: appendOnly, Audit: read, Publication: read},
+
+	"receipt_keys":         {Runtime: appendOnly, Audit: read, Publication: read, Ceremony: read},
+	"checkpoint_keys":      {Runtime: read, Feed: appendOnly, Audit: read, Publication: read, Ceremony: read},
+	"revoked_receipt_keys": {Runtime: read, Audit: read, Publication: read, Ceremony: appendOnly},
 }

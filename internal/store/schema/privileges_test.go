@@ -126,7 +126,8 @@ func TestTheMatrixKeepsItsPromises(t *testing.T) {
 	isRecord := func(table string) bool {
 		return strings.HasSuffix(table, "_versions") || slices.Contains([]string{
 			"receipts", "outbox", "ledger_entries", "ledger_checkpoints", "archived_objects",
-			"public_keys", "api_keys", "key_revocations", "rulebook_activations", "claims", "conflicts", "episodes",
+			"receipt_keys", "checkpoint_keys", "revoked_receipt_keys",
+			"api_keys", "key_revocations", "rulebook_activations", "claims", "conflicts", "episodes",
 		}, table)
 	}
 	for table, row := range grants.All() {
@@ -137,17 +138,17 @@ func TestTheMatrixKeepsItsPromises(t *testing.T) {
 		hasPrefix := func(prefixes ...string) bool {
 			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(table, prefix) })
 		}
-		isLedger := hasPrefix("ledger_", "archive", "feed_")
+		isLedger := hasPrefix("ledger_", "archive", "feed_", "checkpoint_keys")
 		for promise, broken := range map[string]bool{
 			"nobody alters a record": isRecord(table) &&
 				slices.ContainsFunc(grants.Identities(), func(i grants.Identity) bool { return may(i, "UPDATE", "DELETE") }),
 			"audit and publication only read":            writes(grants.Audit) || writes(grants.Publication),
 			"the runtime writes no ledger":               isLedger && writes(grants.Runtime),
 			"only a ceremony activates a rulebook":       table == "rulebook_activations" && (writes(grants.Runtime) || writes(grants.Feed)),
-			"the feed writes only what is its own":       !isLedger && !hasPrefix("public_keys", "outbox_pending", "socket") && writes(grants.Feed),
+			"the feed writes only what is its own":       !isLedger && !hasPrefix("outbox_pending", "socket") && writes(grants.Feed),
 			"the feed reads nothing erasable":            hasPrefix("claim", "chunks", "idempotency") && may(grants.Feed, "SELECT"),
-			"a ceremony touches rules and conflicts":     !hasPrefix("rulebook_", "claim", "conflict", "outbox", "idempotency") && writes(grants.Ceremony),
-			"publication reads tables only through view": !hasPrefix("schema_migrations", "public_keys") && may(grants.Publication, "SELECT"),
+			"a ceremony touches rules and conflicts":     !hasPrefix("rulebook_", "claim", "conflict", "outbox", "idempotency", "revoked_") && writes(grants.Ceremony),
+			"publication reads tables only through view": !hasPrefix("schema_migrations", "receipt_keys", "checkpoint_keys", "revoked_") && may(grants.Publication, "SELECT"),
 		} {
 			if broken {
 				t.Errorf("%s breaks the promise that %s", table, promise)

@@ -6,10 +6,12 @@
 package rulebook
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
@@ -67,6 +69,13 @@ func (s Sections) Check(document Document) error {
 		}
 	}
 	return nil
+}
+
+// equal ignores how the rules are spelt: the order of members, spacing, and 40 against 40.0.
+func (d Document) equal(other Document) bool {
+	one, oneErr := signing.Canonical(d)
+	two, twoErr := signing.Canonical(other)
+	return oneErr == nil && twoErr == nil && bytes.Equal(one, two)
 }
 
 // Patched applies a JSON merge patch (RFC 7396): objects merge, null removes a

@@ -94,6 +94,10 @@ func (c council) separationInForce() (meters float64, version int64) {
 func TestAnAdminChangesTheRulesOnlyUntilBootstrap(t *testing.T) {
 	c := convene(t)
 	apptest.Post[rulebook.Change](t, c.Admin, "/v1/rulebook", separation(40))
+	again := apptest.Post[rulebook.Change](t, c.Admin, "/v1/rulebook", wire.Raw(`{"policy":{"horizontal_separation_m":40.0}}`))
+	if _, version := c.separationInForce(); !again.Repeat || again.Version != 1 || version != 1 {
+		t.Errorf("the same change again gave version %d, with version %d in force", again.Version, version)
+	}
 	for patch, want := range map[string]string{
 		`{"policy":{"horizontal_separation_m":-1}}`: "horizontal_separation_m",
 		`{"policy":{"horizontal":1}}`:               "horizontal is not a known field",

@@ -52,6 +52,7 @@ type Change struct {
 	once.Flag
 	Version int64    `json:"version"`
 	Rules   Document `json:"rules"`
+	Repeat  bool     `json:"repeat" doc:"These rules were in force already, and nothing changed."`
 }
 
 // Change applies an admin's merge patch. It is refused after bootstrap.
@@ -71,6 +72,10 @@ func (s Service) Change(ctx context.Context, admin scope.Caller, idempotencyKey 
 			rules, err := s.Sections.Amend(chain.InForce.Rules, patch)
 			if err != nil {
 				return err
+			}
+			if rules.equal(chain.InForce.Rules) {
+				change = Change{Version: chain.InForce.Version, Rules: rules, Repeat: true}
+				return tx.SaveReply(request, change)
 			}
 			change = Change{Version: chain.Last.Version + 1, Rules: rules}
 			if err := add(tx, admin, "rulebook.changed", Version{Version: change.Version, Rules: rules, ActivatedAt: s.Now()}); err != nil {
