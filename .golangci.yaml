@@ -62,7 +62,7 @@ linters:
             - github.com/fleetline/fleetline/internal/trust
           deny: *domain-denied
         adapters:
-          files: ["!$test", "**/internal/**", "!**/internal/app/**"]
+          files: ["!$test", "${base-path}/internal/**", "!**/internal/app/**"]
           deny:
             - { pkg: github.com/fleetline/fleetline/internal/app, desc: only mains import the wiring }
         transports:
@@ -70,11 +70,11 @@ linters:
           deny:
             - { pkg: github.com/fleetline/fleetline/internal/store, desc: transports reach storage through a domain }
         sql:
-          files: ["!$test", "${base-path}/cmd/**", "${base-path}/functions/**", "**/internal/**", "!**/internal/store/**", "!**/internal/local/**"]
+          files: ["!$test", "${base-path}/cmd/**", "${base-path}/functions/**", "${base-path}/internal/**", "!**/internal/store/**", "!**/internal/local/**"]
           deny:
             - { pkg: github.com/jackc, desc: SQL and pgx stay in internal/store }
         aws:
-          files: ["!$test", "**/internal/**", "!**/internal/cloud/**", "!**/internal/app/hosted/**"]
+          files: ["!$test", "${base-path}/internal/**", "!**/internal/cloud/**", "!**/internal/app/hosted/**"]
           deny:
             - { pkg: github.com/aws, desc: AWS stays in internal/cloud and its wiring }
         cdk:

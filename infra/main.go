@@ -14,10 +14,10 @@ import (
 
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/fleetline/fleetline/infra/assets"
-	"github.com/fleetline/fleetline/infra/settings"
-	"github.com/fleetline/fleetline/infra/stacks"
-	"github.com/fleetline/fleetline/infra/toolchain"
+	"github.com/fleetline/fleetline/infra/internal/assets"
+	"github.com/fleetline/fleetline/infra/internal/settings"
+	"github.com/fleetline/fleetline/infra/internal/stacks"
+	"github.com/fleetline/fleetline/infra/internal/toolchain"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/model"
 )

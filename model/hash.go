@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// HashIdentity is the identity of the feature-hash embedder.
-const HashIdentity = "feature-hash-v1"
+// hashIdentity is the identity of the feature-hash embedder.
+const hashIdentity = "feature-hash-v1"
 
 const (
 	// stemBytes is the length of the prefix that lets "migrate" meet "migration".
@@ -31,7 +31,7 @@ func NewHashEmbedder() Embedder {
 	return hashEmbedder{table: crc64.MakeTable(crc64.ECMA)}
 }
 
-func (hashEmbedder) Identity() string { return HashIdentity }
+func (hashEmbedder) Identity() string { return hashIdentity }
 
 func (hashEmbedder) Knows(string) bool { return false }
 

@@ -31,11 +31,11 @@ type Hub struct {
 	Endpoint     string
 	Token        string
 	Offline      bool          // use only what is already downloaded
-	StallTimeout time.Duration // how long the hub may send nothing
+	stallTimeout time.Duration // how long the hub may send nothing
 }
 
-// HubFromEnvironment reads the variables that the hub's own clients use.
-func HubFromEnvironment(getenv func(string) string) Hub {
+// hubFromEnvironment reads the variables that the hub's own clients use.
+func hubFromEnvironment(getenv func(string) string) Hub {
 	return Hub{
 		Endpoint: getenv("HF_ENDPOINT"),
 		Token:    strings.TrimSpace(cmp.Or(getenv("HF_TOKEN"), getenv("HUGGING_FACE_HUB_TOKEN"))),
@@ -60,7 +60,7 @@ func (h Hub) download(ctx context.Context, model pin, dir string, progress io.Wr
 }
 
 func (h Hub) downloadFile(ctx context.Context, repository, revision, path string, progress io.Writer) error {
-	patience := cmp.Or(h.StallTimeout, defaultStallTimeout)
+	patience := cmp.Or(h.stallTimeout, defaultStallTimeout)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := time.AfterFunc(patience, func() { cancel(fmt.Errorf("the hub sent nothing for %s", patience)) })

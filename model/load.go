@@ -34,7 +34,7 @@ func OptionsFromEnvironment(getenv func(string) string) Options {
 		Dir:      getenv("FLEETLINE_MODEL_DIR"),
 		SHA256:   getenv("FLEETLINE_MODEL_SHA256"),
 		HashOnly: getenv("FLEETLINE_MODEL_HASH_ONLY") == "1",
-		Hub:      HubFromEnvironment(getenv),
+		Hub:      hubFromEnvironment(getenv),
 	}
 }
 

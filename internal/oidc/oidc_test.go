@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -131,5 +132,8 @@ func TestAnMCPClientIsLedToTheIssuer(t *testing.T) {
 	metadata := apptest.Get[api.ProtectedResource](t, anonymous, strings.TrimSuffix(path, `"`))
 	if metadata.Resource != anonymous.URL+"/mcp" || !reflect.DeepEqual(metadata.AuthorizationServers, []string{issuer.URL}) {
 		t.Errorf("got %+v", metadata)
+	}
+	if scopes := metadata.ScopesSupported; !slices.Contains(scopes, "fleetline:fly") || slices.Contains(scopes, "fleetline:admin") {
+		t.Errorf("a client would ask for %v", scopes)
 	}
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"runtime"
 	"time"
 
+	"github.com/fleetline/fleetline/internal/download"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 )
 
@@ -47,7 +47,7 @@ func (d Download) fetch(ctx context.Context, path string, progress io.Writer) er
 		return nil
 	}
 	fmt.Fprintln(progress, "Downloading", d.URL)
-	program, err := d.get(ctx)
+	program, err := download.Bytes(ctx, d.URL, maxMicromambaBytes, downloadPatience)
 	if err != nil {
 		return fmt.Errorf("download micromamba: %w", err)
 	}
@@ -55,22 +55,4 @@ func (d Download) fetch(ctx context.Context, path string, progress io.Writer) er
 		return fmt.Errorf("%s has SHA-256 %s, not the pinned %s, and was discarded", d.URL, got, d.SHA256)
 	}
 	return os.WriteFile(path, program, 0o755)
-}
-
-func (d Download) get(ctx context.Context) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, downloadPatience)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, d.URL, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answered %s", d.URL, response.Status)
-	}
-	return io.ReadAll(io.LimitReader(response.Body, maxMicromambaBytes))
 }

@@ -23,7 +23,7 @@ import (
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
-	"github.com/fleetline/fleetline/infra/assets"
+	"github.com/fleetline/fleetline/infra/internal/assets"
 	"github.com/fleetline/fleetline/internal/local/postgres"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/dbtest"
@@ -31,7 +31,7 @@ import (
 )
 
 const (
-	moduleRoot    = "../.."
+	moduleRoot    = "../../.."
 	archiveBucket = "archive"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 
-	"github.com/fleetline/fleetline/infra/assets"
+	"github.com/fleetline/fleetline/infra/internal/assets"
 	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/app/hosted/env"
 	"github.com/fleetline/fleetline/model"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fleetline/fleetline/infra/assets"
+	"github.com/fleetline/fleetline/infra/internal/assets"
 )
 
 // program is one of our functions, or the consumer, as the templates describe it.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"crypto/x509"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"strings"
 	"time"
+
+	"github.com/fleetline/fleetline/internal/download"
 )
 
 const (
@@ -24,7 +24,7 @@ func AuroraAuthorities(region string) string {
 // ReadAuthorities returns the PEM certificates at a URL or in a file.
 func ReadAuthorities(ctx context.Context, source string) (pem []byte, err error) {
 	if strings.HasPrefix(source, "https://") {
-		pem, err = download(ctx, source)
+		pem, err = download.Bytes(ctx, source, maxAuthoritiesBytes, downloadPatience)
 	} else {
 		pem, err = os.ReadFile(source)
 	}
@@ -35,22 +35,4 @@ func ReadAuthorities(ctx context.Context, source string) (pem []byte, err error)
 		return nil, fmt.Errorf("%s holds no PEM certificate", source)
 	}
 	return pem, nil
-}
-
-func download(ctx context.Context, url string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, downloadPatience)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answered %s", url, response.Status)
-	}
-	return io.ReadAll(io.LimitReader(response.Body, maxAuthoritiesBytes))
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awswafv2"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/fleetline/fleetline/infra/settings"
+	"github.com/fleetline/fleetline/infra/internal/settings"
 )
 
 // newFirewall returns the ARN of a web ACL that limits each visitor, or nil if it is turned off.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fleetline/fleetline/infra/stacks"
-	"github.com/fleetline/fleetline/infra/toolchain"
+	"github.com/fleetline/fleetline/infra/internal/stacks"
+	"github.com/fleetline/fleetline/infra/internal/toolchain"
 )
 
 // complaints returns the errors and warnings that the CDK's CLI would find in the assembly.

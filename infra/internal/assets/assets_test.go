@@ -12,7 +12,7 @@ import (
 	"github.com/fleetline/fleetline/model"
 )
 
-const smallModel = "../../model/testdata/f32"
+const smallModel = "../../../model/testdata/f32"
 
 func TestADeploymentShipsOnlyAPinnedModel(t *testing.T) {
 	offline := model.Options{CacheDir: t.TempDir(), Hub: model.Hub{Offline: true}, AllowHash: true}
@@ -48,7 +48,7 @@ func TestAuthoritiesMustBeCertificates(t *testing.T) {
 }
 
 func TestFunctionsLinkOnlyTheServicesThatTheyCall(t *testing.T) {
-	output, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "../../functions/...").Output()
+	output, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "../../../functions/...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fleetline/fleetline/infra/assets"
-	"github.com/fleetline/fleetline/infra/toolchain"
+	"github.com/fleetline/fleetline/infra/internal/assets"
+	"github.com/fleetline/fleetline/infra/internal/toolchain"
 	"github.com/fleetline/fleetline/internal/app/hosted/env"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3deployment"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/fleetline/fleetline/infra/assets"
+	"github.com/fleetline/fleetline/infra/internal/assets"
 	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/app/hosted/env"
 	"github.com/fleetline/fleetline/internal/cloud/gateway"

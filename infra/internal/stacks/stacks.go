@@ -13,8 +13,8 @@ import (
 	"github.com/aws/jsii-runtime-go"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
 
-	"github.com/fleetline/fleetline/infra/assets"
-	"github.com/fleetline/fleetline/infra/settings"
+	"github.com/fleetline/fleetline/infra/internal/assets"
+	"github.com/fleetline/fleetline/infra/internal/settings"
 )
 
 // deployment is what every part of the stacks is built from.

@@ -9,7 +9,7 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/fleetline/fleetline/infra/assets"
+	"github.com/fleetline/fleetline/infra/internal/assets"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fleetline/fleetline/infra/settings"
+	"github.com/fleetline/fleetline/infra/internal/settings"
 )
 
 // assembly is a synthesized deployment, with its references resolved as CloudFormation
