@@ -82,7 +82,8 @@ func (b *bench) commits(ctx context.Context, s *server) error {
 	}
 
 	small := b.routes / 10
-	insertsPerS, err := serializableInserts(ctx, s)
+	// The baseline runs before and after, so that a machine whose speed drifts favours neither side.
+	insertsBefore, err := serializableInserts(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -90,6 +91,11 @@ func (b *bench) commits(ctx context.Context, s *server) error {
 	if err != nil {
 		return err
 	}
+	insertsAfter, err := serializableInserts(ctx, s)
+	if err != nil {
+		return err
+	}
+	insertsPerS := (insertsBefore + insertsAfter) / 2
 	b.add("commit_per_s", commitsPerS)
 	b.addTimes("commit_loaded", times)
 	b.add("baseline_insert_per_s", insertsPerS)
@@ -111,7 +117,7 @@ func (b *bench) commits(ctx context.Context, s *server) error {
 
 func serializableInserts(ctx context.Context, s *server) (perS float64, err error) {
 	progress("Inserting single rows")
-	if _, err := s.sql.Exec(ctx, `CREATE TABLE baseline (id int8 PRIMARY KEY, note text NOT NULL)`); err != nil {
+	if _, err := s.sql.Exec(ctx, `DROP TABLE IF EXISTS baseline; CREATE TABLE baseline (id int8 PRIMARY KEY, note text NOT NULL)`); err != nil {
 		return 0, err
 	}
 	perS, _, err = together(ctx, clients, 40_000, func(ctx context.Context, n int) error {

@@ -9,7 +9,7 @@ import (
 	"github.com/fleetline/fleetline/internal/memory/search/segment"
 )
 
-// maxCachedEntries keeps the cache near 60 MB. One project that is larger still is kept alone.
+// maxCachedEntries keeps the cache near 65 MB. One project that is larger still is kept alone.
 const maxCachedEntries = 500_000
 
 type projectKey struct{ tenant, project string }

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// maxResidentBytes holds about 60,000 paragraphs. The segments that do not fit are read piecemeal.
+	// maxResidentBytes holds about 65,000 paragraphs. The segments that do not fit are read piecemeal.
 	maxResidentBytes = 48 << 20
 	// searchesBeforeLoading spares a process that serves a search or two, as a function may, the cost of loading.
 	searchesBeforeLoading = 3

@@ -35,32 +35,44 @@ func (s *Service) Search(ctx context.Context, caller scope.Caller, query Query) 
 	}
 
 	result := Result{Diagnostics: diagnose(query.Lane, request.Model)}
-	project := projectKey{caller.Tenant, caller.Project}
-	visited := s.residents.visit(project, s.now())
-	err := s.store.View(ctx, caller, func(stored Reader) error {
-		reader := &residentReader{Reader: stored, held: visited.held}
-		survey, err := reader.Survey(ctx, lookup)
+	err := s.store.View(ctx, caller, func(reader Reader) error {
+		ranked, models, err := s.rank(ctx, reader, projectKey{caller.Tenant, caller.Project}, request, lookup)
 		if err != nil {
 			return err
 		}
-		if err := survey.Models.checkSearch(request.Model); err != nil {
-			return err
-		}
-		result.Warnings = warn(survey.Models)
-		shortlist, err := s.shortlist(ctx, reader, project, request, lookup.Claims, survey)
-		if err != nil {
-			return err
-		}
-		if lookup.WithChunks {
-			if err := s.residents.refresh(ctx, stored, project, visited, survey.Segments); err != nil {
-				return err
-			}
-		}
-		ranked := slices.DeleteFunc(shortlist.Fuse(), func(hit rank.Hit) bool { return hit.Score < query.MinScore })
+		ranked = slices.DeleteFunc(ranked, func(hit rank.Hit) bool { return hit.Score < query.MinScore })
+		result.Warnings = warn(models)
 		result.Hits, err = present(ctx, reader, caller, request, lookup.Claims, ranked)
 		return err
 	})
 	return result, err
+}
+
+// rank returns the best candidates, and the models that the project is on.
+func (s *Service) rank(ctx context.Context, stored Reader, project projectKey, request rank.Request, lookup Lookup) ([]rank.Hit, Models, error) {
+	// The corpus has seldom changed since the last search, so the dense lane need not wait to hear.
+	var hunt rank.Hunt
+	if cached := s.cache.get(project); cached != nil && lookup.WithChunks {
+		hunt = cached.Start(request)
+	}
+	visited := s.residents.visit(project, s.now())
+	reader := &residentReader{Reader: stored, held: visited.held}
+	survey, err := reader.Survey(ctx, lookup)
+	if err := cmp.Or(err, survey.Models.checkSearch(request.Model)); err != nil {
+		return nil, Models{}, err
+	}
+	corpus, err := s.cache.corpus(ctx, reader, project, survey.Segments)
+	if err != nil {
+		return nil, Models{}, err
+	}
+	if hunt.Corpus != corpus {
+		hunt = corpus.Start(request)
+	}
+	candidates, err := shortlist(ctx, reader, hunt, lookup.Claims, survey.Evidence)
+	if err == nil && lookup.WithChunks {
+		err = s.residents.refresh(ctx, stored, project, visited, survey.Segments)
+	}
+	return candidates.Fuse(), survey.Models, err
 }
 
 func diagnose(only rank.Lane, model string) Diagnostics {
@@ -80,20 +92,15 @@ func warn(models Models) []Warning {
 }
 
 // shortlist returns both lanes' candidates, with their vectors.
-func (s *Service) shortlist(
-	ctx context.Context, reader Reader, project projectKey, request rank.Request, view ClaimView, survey Survey,
-) (rank.Shortlist, error) {
-	corpus, err := s.cache.corpus(ctx, reader, project, survey.Segments)
-	if err != nil {
-		return rank.Shortlist{}, err
-	}
-	if claims := &survey.Evidence.Claims; claims.Count > 0 && request.SeeksNearest() {
+func shortlist(ctx context.Context, reader Reader, hunt rank.Hunt, view ClaimView, evidence rank.Evidence) (_ rank.Shortlist, err error) {
+	request := hunt.Request
+	if claims := &evidence.Claims; claims.Count > 0 && request.SeeksNearest() {
 		claims.Nearest, err = reader.NearestClaims(ctx, vector.Pack(request.Vector), request.Model, view, request.Depth(), claims.Count)
 		if err != nil {
 			return rank.Shortlist{}, err
 		}
 	}
-	shortlist := corpus.Shortlist(request, survey.Evidence)
+	shortlist := hunt.Shortlist(evidence)
 
 	var wanted []rank.Ref
 	for _, candidate := range shortlist.Candidates {

@@ -1,6 +1,6 @@
 // Package rank orders chunks for a query. It is pure: the caller reads the evidence from storage.
 //
-// Shortlist lets each lane name its candidates. Once the caller has read their vectors, Fuse
+// Start and Shortlist let each lane name its candidates. Once the caller has read their vectors, Fuse
 // scores them on both lanes.
 package rank
 

@@ -177,13 +177,19 @@ func (l *lexicalLane) scoreAt(position int32) lexicalScore {
 // reached returns the chunks that have a term of the query or lie beside one that does.
 // Walking the whole corpus in order is quicker than jumping to each match's neighbours.
 func (l *lexicalLane) reached() []scored {
-	pool := l.pool[:0]
+	pool, count := slices.Grow(l.pool[:0], l.corpus.Size())[:l.corpus.Size()], 0
 	for position, near := range l.corpus.neighbours {
-		if score := l.own[position] + l.borrowed(near); score > 0 {
-			score += l.opening[position] + wholeShare*l.wholes[l.corpus.chunks[position].whole].score
-			pool = append(pool, scoredAt(int32(position), score))
+		// Writing every chunk and keeping some has no branch to mispredict.
+		item := scoredAt(int32(position), l.own[position]+l.borrowed(near))
+		pool[count] = item
+		if item >= leastScored {
+			count++
 		}
 	}
-	l.pool = pool
-	return pool
+	l.pool = pool[:count]
+	for i, item := range l.pool {
+		position := item.position()
+		l.pool[i] = scoredAt(position, item.score()+l.opening[position]+wholeShare*l.wholes[l.corpus.chunks[position].whole].score)
+	}
+	return l.pool
 }

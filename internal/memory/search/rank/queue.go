@@ -11,7 +11,12 @@ func scoredAt(position int32, score float32) scored {
 	return scored(math.Float32bits(score))<<32 | scored(position)
 }
 
+// leastScored is the least of those whose score is above zero.
+const leastScored scored = 1 << 32
+
 func (s scored) position() int32 { return int32(s) }
+
+func (s scored) score() float32 { return math.Float32frombits(uint32(s >> 32)) }
 
 // queue is a heap that yields the best first. A lane scores thousands of chunks and names a few,
 // so sorting them all would cost more than the rest of a search, and so would container/heap's calls.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/fleetline/fleetline/internal/memory/search/segment"
 	"github.com/fleetline/fleetline/internal/memory/search/vector"
@@ -45,20 +44,32 @@ type Shortlist struct {
 	fullMatch float64
 }
 
-// Shortlist lets each lane name its candidates.
-func (c *Corpus) Shortlist(request Request, evidence Evidence) Shortlist {
-	// The lanes cost about the same, so on a second core the dense one is nearly free.
-	var dense sync.WaitGroup
-	var nearest []int32
-	if request.SeeksNearest() {
-		depth := max(minDenseDepth, request.Depth())
-		dense.Go(func() { nearest = c.admit(request, c.nearest(request, depth*sketchesPerCandidate), depth) })
+// Hunt is a request at work on one corpus.
+type Hunt struct {
+	Corpus  *Corpus
+	Request Request
+	nearest chan []int32
+}
+
+// Start sets the dense lane going. It needs nothing from storage, so it can run while the caller reads the evidence.
+func (c *Corpus) Start(request Request) Hunt {
+	hunt := Hunt{c, request, make(chan []int32, 1)}
+	if !request.SeeksNearest() || c.live == 0 {
+		close(hunt.nearest)
+		return hunt
 	}
+	depth := max(minDenseDepth, request.Depth())
+	go func() { hunt.nearest <- c.admit(request, c.nearest(request, depth*sketchesPerCandidate), depth) }()
+	return hunt
+}
+
+// Shortlist lets each lane name its candidates. Call it once.
+func (h Hunt) Shortlist(evidence Evidence) Shortlist {
+	c, request := h.Corpus, h.Request
 	lane := scoreLexically(c, request.Query, evidence)
 	defer lane.release()
 	positions := c.admit(request, lane.reached(), request.Depth())
-	dense.Wait()
-	positions = append(positions, nearest...)
+	positions = append(positions, <-h.nearest...)
 
 	candidates := make([]Candidate, 0, len(positions))
 	for _, position := range distinct(positions) {
