@@ -72,7 +72,8 @@ func (s *Service) Commands(ctx context.Context, caller scope.Caller, state Comma
 		return CommandList{}, fault.Field("state", "must be pending or delivered")
 	}
 	commands, err := s.Store.Commands(ctx, caller.Tenant, caller.Project, state, page)
-	return CommandList{Commands: commands, Cursor: nextCursor(commands, page, func(c Command) string { return c.ID })}, err
+	more := len(commands) == page.Limit
+	return CommandList{Commands: commands, Cursor: nextCursor(commands, more, func(c Command) string { return c.ID })}, err
 }
 
 // Acknowledge records that a command has reached its vehicle. Doing so again changes nothing.

@@ -1,6 +1,7 @@
 package airspace
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -85,7 +86,7 @@ func (r CorridorRequest) record() (record StructureRecord, err error) {
 	record.Corridor = &r
 	record.Placed, err = place(rules.Corridor, r.Name, r.Layers, r)
 	record.Placed.Capacity = r.Capacity
-	return record, err
+	return record, cmp.Or(err, new(extent).add("layers", record.Placed))
 }
 
 func (s *Service) countBooked(ctx context.Context, tx Tx, tenant string, corridor StructureRecord) error {
@@ -117,8 +118,8 @@ func (s *Service) Corridors(ctx context.Context, caller scope.Caller, page Page)
 }
 
 func corridorsAt(ctx context.Context, from Reader, tenant string, moment Moment, page Page) (CorridorList, error) {
-	records, err := from.StructuresAt(ctx, tenant, rules.Corridor, moment, page)
-	list := CorridorList{Cursor: nextCursor(records, page, structureID)}
+	records, more, err := from.StructuresAt(ctx, tenant, rules.Corridor, moment, page)
+	list := CorridorList{Cursor: nextCursor(records, more, structureID)}
 	for _, record := range records {
 		list.Corridors = append(list.Corridors, corridorOf(record))
 	}

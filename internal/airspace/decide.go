@@ -158,6 +158,9 @@ func (d *decision) tryManeuvers(ctx context.Context, sky Reader) (safe []option,
 		return nil, err
 	}
 	for _, m := range under.Maneuvers {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		tried := d.place(m, obstructions)
 		d.finding.Candidates = append(d.finding.Candidates, tried.candidate())
 		if tried.proof.Safe() {

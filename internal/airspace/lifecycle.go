@@ -51,18 +51,18 @@ func (s *Service) Routes(ctx context.Context, caller scope.Caller, states []Stat
 		}
 	}
 	now := s.Now()
-	records, err := s.Store.Routes(ctx, caller.Tenant, RouteFilter{Project: caller.Project, States: states, Now: now}, page)
-	return listOf(records, now, page), err
+	records, more, err := s.Store.Routes(ctx, caller.Tenant, RouteFilter{Project: caller.Project, States: states, Now: now}, page)
+	return listOf(records, now, more), err
 }
 
 // listOf leaves out the tokens, which are for whoever asks for one route.
-func listOf(records []RouteRecord, now time.Time, page Page) RouteList {
+func listOf(records []RouteRecord, now time.Time, more bool) RouteList {
 	var list RouteList
 	for _, record := range records {
 		record.Route.Token = ""
 		list.Routes = append(list.Routes, record.Route.at(now))
 	}
-	list.Cursor = nextCursor(list.Routes, page, func(r Route) string { return r.RouteID })
+	list.Cursor = nextCursor(list.Routes, more, func(r Route) string { return r.RouteID })
 	return list
 }
 

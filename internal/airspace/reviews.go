@@ -91,8 +91,8 @@ func (s *Service) Episodes(ctx context.Context, caller scope.Caller, standing ep
 	if !slices.Contains(known, standing) {
 		return EpisodeList{}, fault.Field("standing", "must be unverified, verified-safe, rejected or disputed")
 	}
-	episodes, err := s.Store.Episodes(ctx, caller.Tenant, standing, page)
-	return EpisodeList{Episodes: episodes, Cursor: nextCursor(episodes, page, func(e Reviewed) string { return e.ID })}, err
+	episodes, more, err := s.Store.Episodes(ctx, caller.Tenant, standing, page)
+	return EpisodeList{Episodes: episodes, Cursor: nextCursor(episodes, more, func(e Reviewed) string { return e.ID })}, err
 }
 
 // Review records a verdict. One that disagrees with another opens a conflict, and the episode

@@ -79,8 +79,8 @@ func sees(caller scope.Caller, project string) bool {
 }
 
 // nextCursor gives the cursor after a page that may not be the last.
-func nextCursor[T any](items []T, page Page, id func(T) string) string {
-	if len(items) < page.Limit || len(items) == 0 {
+func nextCursor[T any](items []T, more bool, id func(T) string) string {
+	if !more {
 		return ""
 	}
 	return id(items[len(items)-1])

@@ -35,9 +35,9 @@ type Reader interface {
 
 	Route(ctx context.Context, tenant, id string) (*RouteRecord, error)
 	RouteVersions(ctx context.Context, tenant string, versions []Version) ([]RouteRecord, error)
-	Routes(ctx context.Context, tenant string, filter RouteFilter, page Page) ([]RouteRecord, error)
+	Routes(ctx context.Context, tenant string, filter RouteFilter, page Page) (items []RouteRecord, more bool, err error)
 	// RoutesAt lists the routes that were live at a moment, by id. An empty project means all.
-	RoutesAt(ctx context.Context, tenant, project string, moment Moment, page Page) ([]RouteRecord, error)
+	RoutesAt(ctx context.Context, tenant, project string, moment Moment, page Page) (items []RouteRecord, more bool, err error)
 	// LiveRoutesIn lists the live routes that touch some tiles.
 	LiveRoutesIn(ctx context.Context, tenant string, tiles []int64, now time.Time) ([]rules.Neighbour, error)
 	// DueRoutes lists routes that have expired or become overdue since they were last written.
@@ -48,7 +48,7 @@ type Reader interface {
 	// StructuresIn lists the corridors and blocking zones that touch some tiles.
 	StructuresIn(ctx context.Context, tenant string, tiles []int64) ([]rules.Structure, error)
 	StructureVersions(ctx context.Context, tenant string, versions []Version) ([]StructureRecord, error)
-	StructuresAt(ctx context.Context, tenant string, kind rules.Kind, moment Moment, page Page) ([]StructureRecord, error)
+	StructuresAt(ctx context.Context, tenant string, kind rules.Kind, moment Moment, page Page) (items []StructureRecord, more bool, err error)
 
 	Receipt(ctx context.Context, tenant, id string) (*ReceiptRecord, error)
 	// PositionTime is when the event at a position of the ledger happened.
@@ -57,7 +57,7 @@ type Reader interface {
 	Commands(ctx context.Context, tenant, project string, state CommandState, page Page) ([]Command, error)
 
 	Episode(ctx context.Context, tenant, id string) (*Reviewed, error)
-	Episodes(ctx context.Context, tenant string, standing episode.Standing, page Page) ([]Reviewed, error)
+	Episodes(ctx context.Context, tenant string, standing episode.Standing, page Page) (items []Reviewed, more bool, err error)
 	// TakenEpisodeIDs gives those of ids that are in use.
 	TakenEpisodeIDs(ctx context.Context, tenant string, ids []string) ([]string, error)
 	// Recall ranks the verified episodes of a scenario's region and class by likeness to a vector.

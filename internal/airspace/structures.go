@@ -2,6 +2,7 @@ package airspace
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/airspace/rules"
@@ -62,6 +63,32 @@ func place(kind rules.Kind, name string, layers []flightfile.Layer, filed any) (
 		placed.Prisms = append(placed.Prisms, prism)
 	}
 	return placed, nil
+}
+
+// The caps on one request's structures. Listing tiles takes time for each layer, and by its area.
+const (
+	maxLayersAtOnce  = 50_000
+	maxAreaAtOnceKM2 = 100_000_000
+)
+
+// extent is how much a request has placed so far.
+type extent struct {
+	layers  int
+	areaKM2 float64
+}
+
+func (e *extent) add(field string, placed rules.Structure) error {
+	for _, prism := range placed.Prisms {
+		radiusKM := geometry.Metres(prism.Area.RadiusMM) / 1000
+		e.layers, e.areaKM2 = e.layers+1, e.areaKM2+math.Pi*radiusKM*radiusKM
+	}
+	switch {
+	case e.layers > maxLayersAtOnce:
+		return fault.Field(field, "has more than %d layers in all; send fewer at a time", maxLayersAtOnce)
+	case e.areaKM2 > maxAreaAtOnceKM2:
+		return fault.Field(field, "covers more than %d million km², by the circle around each layer; send fewer at a time", maxAreaAtOnceKM2/1_000_000)
+	}
+	return nil
 }
 
 // putStructure stores the next version of a zone or corridor, and tells the whole tenant.

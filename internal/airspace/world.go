@@ -44,16 +44,17 @@ func (s *Service) World(ctx context.Context, caller scope.Caller, asOf string, p
 	}
 	err = s.Store.View(ctx, func(from Reader) error {
 		var records []RouteRecord
+		var more bool
 		if asOf == "" {
 			live := RouteFilter{Project: visibleProject(caller), States: []State{Committed, Active}, Now: world.AsOf}
-			records, err = from.Routes(ctx, caller.Tenant, live, pages[0])
+			records, more, err = from.Routes(ctx, caller.Tenant, live, pages[0])
 		} else {
-			records, err = from.RoutesAt(ctx, caller.Tenant, visibleProject(caller), moment, pages[0])
+			records, more, err = from.RoutesAt(ctx, caller.Tenant, visibleProject(caller), moment, pages[0])
 		}
 		if err != nil {
 			return err
 		}
-		routes := listOf(records, world.AsOf, pages[0])
+		routes := listOf(records, world.AsOf, more)
 		zones, err := zonesAt(ctx, from, caller, moment, pages[1])
 		if err != nil {
 			return err

@@ -123,12 +123,16 @@ func (r ZonesRequest) records() ([]StructureRecord, error) {
 		return nil, fault.Field("zones", "must have from 1 to %d entries", MaxZonesAtOnce)
 	}
 	var records []StructureRecord
+	var extent extent
 	for i, zone := range r.Zones {
 		if err := zone.Validate(); err != nil {
 			return nil, fault.Field(fmt.Sprintf("zones[%d]", i), "is not usable: %v", err)
 		}
 		placed, err := place(rules.Zone, cmp.Or(zone.Name, zone.Identifier), zone.Layers, zone)
 		if err != nil {
+			return nil, err
+		}
+		if err := extent.add("zones", placed); err != nil {
 			return nil, err
 		}
 		placed.Periods = zone.Periods
@@ -218,8 +222,8 @@ func (s *Service) Zones(ctx context.Context, caller scope.Caller, page Page) (Zo
 }
 
 func zonesAt(ctx context.Context, from Reader, caller scope.Caller, moment Moment, page Page) (ZoneList, error) {
-	records, err := from.StructuresAt(ctx, caller.Tenant, rules.Zone, moment, page)
-	list := ZoneList{Cursor: nextCursor(records, page, structureID)}
+	records, more, err := from.StructuresAt(ctx, caller.Tenant, rules.Zone, moment, page)
+	list := ZoneList{Cursor: nextCursor(records, more, structureID)}
 	for _, record := range records {
 		list.Zones = append(list.Zones, zoneFor(caller, record))
 	}

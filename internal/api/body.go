@@ -44,8 +44,8 @@ const (
 	Decoded BodyCost = iota
 	// Streamed bodies are decoded a line at a time.
 	Streamed
-	// Packed bodies may unpack to the route's limit, however small they are.
-	Packed
+	// Expansive bodies may take the largest share however small they are, as a zip file does.
+	Expansive
 	// prepaid bodies come from a request that has its share already, and would wait for itself.
 	prepaid
 )
@@ -57,7 +57,7 @@ func (r Route) shareBytes(bodyBytes int64) int64 {
 	switch {
 	case r.BodyCost == prepaid, bodyBytes > r.maxBodyBytes():
 		return 0
-	case r.BodyCost == Packed:
+	case r.BodyCost == Expansive:
 		return largestShareBytes
 	case bodyBytes <= smallBodyBytes:
 		return 0

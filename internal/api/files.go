@@ -42,7 +42,7 @@ func fileRoutes() []Route {
 		// It reads nothing stored and stores nothing, so it needs no role.
 		Method: http.MethodPost, Path: "/v1/files/read", Function: FunctionGeneral,
 		Summary:      "Turn a mission, route or geozone file into a request",
-		MaxBodyBytes: MaxFlightFileBytes, BodyCost: Packed,
+		MaxBodyBytes: MaxFlightFileBytes, BodyCost: Expansive,
 		Query: []Parameter{
 			{"depart", "An RFC 3339 time, now, or a delay such as 10m."},
 			{"speed", "Metres per second, in place of the file's times or default speed."},

@@ -33,8 +33,9 @@ func memoryRoutes() []Route {
 		}),
 	}, {
 		// An import speaks in other agents' names, which only an admin may do.
-		Method: http.MethodPost, Path: "/v1/import", Function: FunctionCorpus, Role: scope.Admin, MaxBodyBytes: 2 * memory.PageBytes,
-		Summary: "Add a batch of exported records to the project",
+		Method: http.MethodPost, Path: "/v1/import", Function: FunctionCorpus, Role: scope.Admin,
+		Summary:      "Add a batch of exported records to the project",
+		MaxBodyBytes: 2 * memory.PageBytes, BodyCost: Expansive,
 		Handler: exchange(func(ctx context.Context, c *Call, batch memory.ImportBatch) (memory.Imported, error) {
 			return c.Memory.Import(ctx, c.Caller, batch)
 		}),

@@ -83,6 +83,9 @@ func (r *zoneReader) featureZone(feature geoObject) (Zone, error) {
 	}
 
 	parts := feature.Geometry.parts()
+	if len(parts) > maxZoneLayers {
+		return zone, errTooManyLayers
+	}
 	isED318 := slices.ContainsFunc(parts, func(part geoObject) bool { return part.Layer != nil })
 	if isED318 {
 		r.Format = FormatED318

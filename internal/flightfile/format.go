@@ -89,7 +89,7 @@ func recognise(text []byte) (Format, error) {
 		return recogniseJSON(text)
 	case start[0] == '<':
 		return recogniseXML(text)
-	case wplHeader.Match(text):
+	case wplHeader.Match(text[:min(len(text), maxLineBytes)]):
 		return FormatWPL, checkLineCount(text)
 	default:
 		return FormatCSV, checkLineCount(text)

@@ -56,13 +56,17 @@ func (o *geoObject) parts() []geoObject {
 	if o == nil {
 		return nil
 	}
+	return o.appendParts(nil)
+}
+
+func (o geoObject) appendParts(parts []geoObject) []geoObject {
 	if o.Type != "GeometryCollection" {
-		return []geoObject{*o}
+		return append(parts, o)
 	}
-	var parts []geoObject
+	parts = slices.Grow(parts, len(o.Geometries))
 	for _, member := range o.Geometries {
 		member.Layer = cmp.Or(member.Layer, o.Layer)
-		parts = append(parts, member.parts()...)
+		parts = member.appendParts(parts)
 	}
 	return parts
 }

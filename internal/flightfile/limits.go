@@ -27,6 +27,7 @@ const (
 
 	maxRoutes     = 10_000
 	maxFilePoints = 250_000
+	maxFileLayers = 50_000
 )
 
 var errLongLine = fmt.Errorf("a row is longer than %d KiB", maxLineBytes>>10)

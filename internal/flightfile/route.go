@@ -56,6 +56,10 @@ func choose(routes []route, name string) (route, error) {
 	if len(routes) == 0 {
 		return route{}, errors.New("the file holds no route")
 	}
+	// Many routes may share one long name, and each is compared with the others.
+	for i := range routes {
+		routes[i].name = fmt.Sprintf("%.256s", routes[i].name)
+	}
 	name = strings.TrimSpace(name)
 	matches := slices.DeleteFunc(slices.Clone(routes), func(r route) bool { return !r.answersTo(name) })
 	if len(matches) == 1 {

@@ -76,28 +76,38 @@ func (p Point) validate() error {
 	return nil
 }
 
-// scalar is a JSON string or number as text, since publishers mix the two. Null is empty.
+// prose is a JSON string or number as text, since publishers mix the two. Null is empty.
+type prose string
+
+func (p *prose) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' || text[0] == 'n' {
+		return json.Unmarshal(text, (*string)(p))
+	}
+	*p = prose(text)
+	return nil
+}
+
+// scalar is prose that is short, since it may be parsed again for each part of a feature.
 type scalar string
 
 func (s *scalar) UnmarshalJSON(text []byte) error {
-	if text[0] == '"' || text[0] == 'n' {
-		return json.Unmarshal(text, (*string)(s))
+	if len(text) > maxNameBytes {
+		return fmt.Errorf("the value that starts %.20s is longer than %d bytes", text, maxNameBytes)
 	}
-	*s = scalar(text)
-	return nil
+	return (*prose)(s).UnmarshalJSON(text)
 }
 
 func (s scalar) upper() string {
 	return strings.ToUpper(strings.TrimSpace(string(s)))
 }
 
-// label is a name or message: a scalar, or ED-318's list of translations, of which it keeps the first.
+// label is a name or message: prose, or ED-318's list of translations, of which it keeps the first.
 type label string
 
 func (l *label) UnmarshalJSON(text []byte) error {
-	var translations list[struct{ Text scalar }]
+	var translations list[struct{ Text prose }]
 	if json.Unmarshal(text, &translations) != nil {
-		return (*scalar)(l).UnmarshalJSON(text)
+		return (*prose)(l).UnmarshalJSON(text)
 	}
 	if len(translations) > 0 {
 		*l = label(translations[0].Text)

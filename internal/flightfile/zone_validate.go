@@ -13,6 +13,13 @@ import (
 // MaxLayerVertices bounds a layer's outline and holes together.
 const MaxLayerVertices = 50_000
 
+// Each plan near a zone is tested against every layer in every period, and is told the zone's name.
+const (
+	maxZoneLayers  = 5000
+	maxZonePeriods = 1000 // with their daily windows
+	maxNameBytes   = 4096
+)
+
 // Validate checks a zone, whether a reader or a caller made it.
 func (z Zone) Validate() error {
 	if z.Identifier == "" {
@@ -26,6 +33,9 @@ func (z Zone) Validate() error {
 	}
 	if len(z.Layers) == 0 {
 		return errors.New("it has no geometry")
+	}
+	if err := z.checkSize(); err != nil {
+		return err
 	}
 	for i, layer := range z.Layers {
 		if _, err := layer.Area(); err != nil {
@@ -42,6 +52,24 @@ func (z Zone) Validate() error {
 	}
 	return nil
 }
+
+func (z Zone) checkSize() error {
+	periods := len(z.Periods)
+	for _, period := range z.Periods {
+		periods += len(period.Daily)
+	}
+	switch {
+	case len(z.Layers) > maxZoneLayers:
+		return errTooManyLayers
+	case periods > maxZonePeriods:
+		return fmt.Errorf("it has more than %d periods and daily windows", maxZonePeriods)
+	case max(len(z.Identifier), len(z.Name)) > maxNameBytes:
+		return fmt.Errorf("its identifier or name is longer than %d bytes", maxNameBytes)
+	}
+	return nil
+}
+
+var errTooManyLayers = fmt.Errorf("it has more than %d layers", maxZoneLayers)
 
 func errNotARestriction(text string) error {
 	return fmt.Errorf("the restriction %.40q is not PROHIBITED, REQ_AUTHORISATION, CONDITIONAL or NO_RESTRICTION", text)

@@ -69,6 +69,7 @@ type zoneReader struct {
 	cautions map[caution][]int
 	// addedCorners counts those that followMapLines has put into the file's edges.
 	addedCorners int
+	layerCount   int
 }
 
 // add finishes the zone that is being read, or names it in the error that reading it gave.
@@ -80,6 +81,9 @@ func (r *zoneReader) add(zone Zone, err error) error {
 	}
 	if err != nil {
 		return fmt.Errorf("zone %d (%.60s): %w", number, zone.Identifier, err)
+	}
+	if r.layerCount += len(zone.Layers); r.layerCount > maxFileLayers {
+		return errTooMany(maxFileLayers, "zone layers")
 	}
 	if zone.Restriction == Conditional {
 		r.warn(conditions)

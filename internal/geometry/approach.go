@@ -29,13 +29,16 @@ func (a Approach) Closer(b Approach, minima Minima) bool {
 // witness. It reports false if they are never aloft together. It explains verdicts and does not make
 // them, so floats do.
 func (p Path) ClosestApproach(other Path, minima Minima) (closest Approach, found bool) {
-	for a, b := range legPairs(p, other, minima.TimeMS) {
+	reachMM := int64(math.MaxInt64)
+	for a, b := range legPairs(p, other, minima.TimeMS, &reachMM) {
 		atBest := Approach{HorizontalMM: boxGapMM(a, b), VerticalMM: heightGapMM(a, b)}
 		if found && !atBest.Closer(closest, minima) {
 			continue
 		}
 		if approach, together := leastMargin(a, b, minima); together && (!found || approach.Closer(closest, minima)) {
 			closest, found = approach, true
+			// Legs further apart than this have more margin at any height.
+			reachMM = int64(math.Ceil(closest.Margin(minima)*float64(minima.HorizontalMM))) + 1
 		}
 	}
 	return closest, found

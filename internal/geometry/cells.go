@@ -89,8 +89,11 @@ func (c *Cover) AddPath(path Path, pad Padding) {
 func (c *Cover) AddPrism(prism Prism, pad Padding) {
 	first, last := SlotOf(prism.StartMS-pad.BeforeMS), SlotOf(prism.EndMS+pad.AfterMS)
 	slots := int(last - first + 1)
-	cells := prism.Area.cells(cellLevel, pad.HorizontalMM, (c.limit-c.ofPrisms)/slots)
-	c.ofPrisms += len(cells) * slots
+	// Each cell is tested against each vertex, so an intricate outline counts as a lasting one does.
+	const verticesPerSlot = 100
+	weight := max(slots, len(slices.Concat(prism.Area.Rings...))/verticesPerSlot)
+	cells := prism.Area.cells(cellLevel, pad.HorizontalMM, (c.limit-c.ofPrisms)/weight)
+	c.ofPrisms += len(cells) * weight
 	for _, cell := range cells {
 		for slot := first; slot <= last && len(c.members) <= c.limit; slot++ {
 			c.Add(CellSlot{Cell: cellKey(cell), Slot: slot})

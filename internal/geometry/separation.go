@@ -1,9 +1,5 @@
 package geometry
 
-import (
-	"iter"
-)
-
 // AnyTimeMS as a time minimum compares every instant of one path with every instant of the other.
 const AnyTimeMS = 1 << 48
 
@@ -21,7 +17,7 @@ type Minima struct {
 
 // Overlaps reports exactly whether two paths ever lose separation.
 func (p Path) Overlaps(other Path, minima Minima) bool {
-	for a, b := range legPairs(p, other, minima.TimeMS) {
+	for a, b := range legPairs(p, other, minima.TimeMS, &minima.HorizontalMM) {
 		if legsOverlap(a, b, minima) {
 			return true
 		}
@@ -29,23 +25,8 @@ func (p Path) Overlaps(other Path, minima Minima) bool {
 	return false
 }
 
-// legPairs yields the legs of two paths that are flown at most timeMS apart.
-func legPairs(one, other Path, timeMS int64) iter.Seq2[leg, leg] {
-	return func(yield func(leg, leg) bool) {
-		for i := one.legAt(other.StartMS() - timeMS); i < len(one)-1 && one[i].TimeMS <= other.EndMS()+timeMS; i++ {
-			a := leg{one[i], one[i+1]}
-			earliest, latest := a.from.TimeMS-timeMS, a.to.TimeMS+timeMS
-			for j := other.legAt(earliest); j < len(other)-1 && other[j].TimeMS <= latest; j++ {
-				if b := (leg{other[j], other[j+1]}); b.to.TimeMS >= earliest && !yield(a, b) {
-					return
-				}
-			}
-		}
-	}
-}
-
 func legsOverlap(a, b leg, minima Minima) bool {
-	if heightGapMM(a, b) >= minima.VerticalMM || boxGapMM(a, b) >= minima.HorizontalMM {
+	if heightGapMM(a, b) >= minima.VerticalMM {
 		return false
 	}
 	generous := Minima{minima.HorizontalMM + floatDoubtMM, minima.VerticalMM + floatDoubtMM, minima.TimeMS + 1}
@@ -64,11 +45,7 @@ func closerThan[N number[N]](a, b leg, minima Minima) bool {
 
 // boxGapMM is a cheap lower bound of the horizontal distance between two legs.
 func boxGapMM(a, b leg) int64 {
-	var widest int64
-	for axis := range a.from.Ground {
-		widest = max(widest, gap(a.from.Ground[axis], a.to.Ground[axis], b.from.Ground[axis], b.to.Ground[axis]))
-	}
-	return widest
+	return boxOf(a.from, a.to).gapMM(boxOf(b.from, b.to))
 }
 
 func heightGapMM(a, b leg) int64 {

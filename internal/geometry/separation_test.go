@@ -113,7 +113,7 @@ func TestFloatShortcutNeverChangesTheExactVerdict(t *testing.T) {
 	for range 300 {
 		s := randomSite(rng)
 		one, other := wander(rng, s), wander(rng, s)
-		for a, b := range legPairs(one, other, standard.TimeMS) {
+		for a, b := range legPairs(one, other, standard.TimeMS, new(int64(equatorRadiusMM))) {
 			closest, _ := nearestUnder(a, b, standard.TimeMS, standard.VerticalMM)
 			minima := standard
 			minima.HorizontalMM = max(closest.HorizontalMM+rng.Int64N(15)-7, 1)

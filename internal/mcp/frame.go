@@ -5,11 +5,15 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 // MaxFrameBytes bounds one JSON-RPC message from a client.
 const MaxFrameBytes = 1 << 20
+
+// maxFrameObjects is more than any tool's arguments hold. The SDK makes a map of each object.
+const maxFrameObjects = 40_000
 
 // A rejection answers a frame that never reached a method. The SDK would end the
 // session on stdio, and answer in plain text over HTTP.
@@ -31,6 +35,8 @@ func decodeFrame(frame []byte) (jsonrpc.Message, *rejection) {
 		return nil, reject(jsonrpc.CodeParseError, "the frame is not JSON")
 	case bytes.HasPrefix(bytes.TrimSpace(frame), []byte("[")):
 		return nil, reject(jsonrpc.CodeInvalidRequest, "batches are not supported; send one request in each frame")
+	case hasTooManyObjects(frame):
+		return nil, reject(jsonrpc.CodeInvalidRequest, fmt.Sprintf("the frame holds more than %d objects", maxFrameObjects))
 	}
 	var members struct{ ID, Result, Error any }
 	_ = json.Unmarshal(frame, &members) // What is not an object fails below.
@@ -44,4 +50,15 @@ func decodeFrame(frame []byte) (jsonrpc.Message, *rejection) {
 		return nil, refusal
 	}
 	return message, nil
+}
+
+func hasTooManyObjects(frame []byte) bool {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(frame), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	objects := 0
+	for token, err := decoder.ReadToken(); err == nil && objects <= maxFrameObjects; token, err = decoder.ReadToken() {
+		if token.Kind() == '{' {
+			objects++
+		}
+	}
+	return objects > maxFrameObjects
 }

@@ -9,9 +9,7 @@ import (
 const maxResultBytes = 700 << 10
 
 func (r *Result) fits() bool {
-	encoded, err := wire.Marshal(r)
-	// The transport will meet the same error, and report it.
-	return err != nil || len(encoded) <= maxResultBytes
+	return wire.Fits(r, maxResultBytes)
 }
 
 // items counts the entries of whichever list the data holds.

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"errors"
+	"io"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -51,4 +52,22 @@ func CheckDepth(field string, value Raw) error {
 		}
 	}
 	return nil
+}
+
+// Fits reports whether v encodes in at most maxBytes, without encoding much more than that.
+// What cannot be encoded fits: whoever sends it will meet the error, and report it.
+func Fits(v any, maxBytes int) bool {
+	left := allowance(maxBytes)
+	_ = json.MarshalWrite(&left, v, output)
+	return left >= 0
+}
+
+// allowance is a writer that takes only so many bytes.
+type allowance int
+
+func (a *allowance) Write(data []byte) (int, error) {
+	if *a -= allowance(len(data)); *a < 0 {
+		return 0, io.ErrShortWrite
+	}
+	return len(data), nil
 }

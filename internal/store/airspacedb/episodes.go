@@ -91,21 +91,21 @@ func (r reader) TakenEpisodeIDs(ctx context.Context, tenant string, ids []string
 }
 
 func (r reader) Episode(ctx context.Context, tenant, id string) (*airspace.Reviewed, error) {
-	found, err := r.reviewed(ctx, tenant, `e.key = $2`, episode.Key(id))
+	found, _, err := r.reviewed(ctx, 1, tenant, `e.key = $2`, episode.Key(id))
 	if len(found) == 0 {
 		return nil, err
 	}
 	return &found[0], err
 }
 
-func (r reader) Episodes(ctx context.Context, tenant string, wanted episode.Standing, page airspace.Page) ([]airspace.Reviewed, error) {
-	return r.reviewed(ctx, tenant, `e.key > $2 AND ($3 = '' OR `+standing+` = $3) ORDER BY e.key LIMIT $4`,
+func (r reader) Episodes(ctx context.Context, tenant string, wanted episode.Standing, page airspace.Page) ([]airspace.Reviewed, bool, error) {
+	return r.reviewed(ctx, page.Limit, tenant, `e.key > $2 AND ($3 = '' OR `+standing+` = $3) ORDER BY e.key LIMIT $4`,
 		episode.Key(page.Cursor), wanted, page.Limit)
 }
 
 // reviewed reads some episodes with their verdicts and latest conflict, all in one statement so
 // that they agree.
-func (r reader) reviewed(ctx context.Context, tenant, condition string, arguments ...any) ([]airspace.Reviewed, error) {
+func (r reader) reviewed(ctx context.Context, limit int, tenant, condition string, arguments ...any) ([]airspace.Reviewed, bool, error) {
 	scan := func(row pgx.CollectableRow) (found airspace.Reviewed, err error) {
 		err = row.Scan(store.JSONInto(&found.Episode), &found.Standing, store.JSONInto(&found.Verdicts), store.JSONInto(&found.Conflict))
 		for i := range found.Verdicts {
@@ -113,7 +113,7 @@ func (r reader) reviewed(ctx context.Context, tenant, condition string, argument
 		}
 		return found, err
 	}
-	return store.All(ctx, r.q, scan, `
+	return store.Page(ctx, r.q, limit, scan, `
 		SELECT e.document, `+standing+`,
 			(SELECT jsonb_agg(jsonb_build_object('claim_id', c.id, 'outcome', said.value::jsonb, 'reason', said.text,
 					'reviewer', c.actor, 'state', s.state, 'time', c.created_at) ORDER BY c.created_at)::text

@@ -56,16 +56,16 @@ func (r reader) RouteVersions(ctx context.Context, tenant string, versions []air
 		ORDER BY v.route_id`, tenant, ids, numbers)
 }
 
-func (r reader) Routes(ctx context.Context, tenant string, filter airspace.RouteFilter, page airspace.Page) ([]airspace.RouteRecord, error) {
-	return store.All(ctx, r.q, store.RowToJSON[airspace.RouteRecord], `
+func (r reader) Routes(ctx context.Context, tenant string, filter airspace.RouteFilter, page airspace.Page) ([]airspace.RouteRecord, bool, error) {
+	return store.Page(ctx, r.q, page.Limit, store.RowToJSON[airspace.RouteRecord], `
 		SELECT `+latestDocument+` FROM routes r
 		WHERE tenant = $1 AND id > $2 AND ($3 = '' OR project = $3) AND ($4::text[] IS NULL OR
 			CASE WHEN state IN ('planned', 'committed') AND due_at < $5 THEN 'expired' ELSE state END = ANY ($4))
 		ORDER BY id LIMIT $6`, tenant, page.Cursor, filter.Project, filter.States, filter.Now, page.Limit)
 }
 
-func (r reader) RoutesAt(ctx context.Context, tenant, project string, moment airspace.Moment, page airspace.Page) ([]airspace.RouteRecord, error) {
-	return store.All(ctx, r.q, store.RowToJSON[airspace.RouteRecord], `
+func (r reader) RoutesAt(ctx context.Context, tenant, project string, moment airspace.Moment, page airspace.Page) ([]airspace.RouteRecord, bool, error) {
+	return store.Page(ctx, r.q, page.Limit, store.RowToJSON[airspace.RouteRecord], `
 		SELECT document FROM route_versions v
 		WHERE tenant = $1 AND route_id > $4 AND ($6 = '' OR project = $6)
 			AND (state = 'active' OR (state = 'committed' AND (due_at >= $2 OR route_id = $7)))

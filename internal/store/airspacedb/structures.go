@@ -58,11 +58,11 @@ func (r reader) StructureVersions(ctx context.Context, tenant string, versions [
 		ORDER BY wanted.place`, tenant, ids, numbers)
 }
 
-func (r reader) StructuresAt(ctx context.Context, tenant string, kind rules.Kind, moment airspace.Moment, page airspace.Page) ([]airspace.StructureRecord, error) {
+func (r reader) StructuresAt(ctx context.Context, tenant string, kind rules.Kind, moment airspace.Moment, page airspace.Page) ([]airspace.StructureRecord, bool, error) {
 	if moment.Time.IsZero() {
 		moment.Time = endOfTime
 	}
-	return store.All(ctx, r.q, store.RowToJSON[airspace.StructureRecord], `
+	return store.Page(ctx, r.q, page.Limit, store.RowToJSON[airspace.StructureRecord], `
 		SELECT document FROM structure_versions v
 		WHERE tenant = $1 AND structure_id > $4 AND kind = $6 AND NOT removed AND `+wasLatest("structure_versions", "structure_id")+`
 		ORDER BY structure_id LIMIT $5`, tenant, moment.Time, moment.Position, page.Cursor, page.Limit, kind)

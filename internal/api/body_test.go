@@ -1,0 +1,109 @@
+package api
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"testing/synctest"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+)
+
+// spaces is a body that counts what is read of it.
+type spaces struct{ size, read int64 }
+
+func (s *spaces) Read(buffer []byte) (int, error) {
+	if s.read == s.size {
+		return 0, io.EOF
+	}
+	n := copy(buffer, strings.Repeat(" ", int(min(int64(len(buffer)), s.size-s.read))))
+	s.read += int64(n)
+	return n, nil
+}
+
+// upload serves a body of a declared length, which is -1 if it is unknown.
+func upload(route Route, w http.ResponseWriter, body io.Reader, declared int64) {
+	route.Open = true
+	request := httptest.NewRequest(http.MethodPost, "/", body)
+	request.ContentLength = declared
+	(&Services{Log: slog.New(slog.DiscardHandler)}).serve(route, w, request)
+}
+
+var readsBody = answer(func(_ context.Context, c *Call) (int, error) {
+	body, err := c.Body()
+	return len(body), err
+})
+
+func TestNoMoreOfABodyIsReadThanItsLimit(t *testing.T) {
+	for size, want := range map[int64]int{defaultMaxBodyBytes: 200, defaultMaxBodyBytes + 1: 413, 1 << 40: 413} {
+		for _, declared := range []int64{size, -1} {
+			body, reply := &spaces{size: size}, httptest.NewRecorder()
+			upload(Route{Handler: readsBody}, reply, body, declared)
+			if reply.Code != want || body.read > defaultMaxBodyBytes+1 {
+				t.Errorf("%d bytes, declared as %d: got %d after reading %d", size, declared, reply.Code, body.read)
+			}
+		}
+	}
+}
+
+func TestOnlyLargeRequestsWaitForRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		defer func(shared *semaphore.Weighted) { room = shared }(room)
+		room = semaphore.NewWeighted(roomBytes)
+		status := func(cost BodyCost, size, declared int64) int {
+			reply := httptest.NewRecorder()
+			upload(Route{Handler: readsBody, BodyCost: cost}, reply, &spaces{size: size}, declared)
+			return reply.Code
+		}
+		const small, large = smallBodyBytes, smallBodyBytes + 1
+		if status(Expansive, large, -1) != http.StatusOK || !room.TryAcquire(roomBytes) {
+			t.Fatal("a request should take its share and give it back")
+		}
+		for _, test := range []struct {
+			cost           BodyCost
+			size, declared int64
+			want           int
+		}{
+			{Decoded, small, small, 200}, {Decoded, small, -1, 200}, {prepaid, large, large, 200}, {Decoded, 1 << 30, 1 << 30, 413},
+			{Decoded, large, large, 503}, {Decoded, large, -1, 503}, {Streamed, large, large, 503}, {Expansive, 1, 1, 503},
+		} {
+			if got := status(test.cost, test.size, test.declared); got != test.want {
+				t.Errorf("with no room, %+v got %d", test, got)
+			}
+		}
+	})
+}
+
+// deadlines counts how often a read deadline is set.
+type deadlines struct {
+	http.ResponseWriter
+	set int
+}
+
+func (d *deadlines) SetReadDeadline(time.Time) error {
+	d.set++
+	return nil
+}
+
+func TestATrickleDoesNotPutOffTheDeadline(t *testing.T) {
+	deadlinesFor := func(unhurried bool, body io.Reader) int {
+		connection := &deadlines{ResponseWriter: httptest.NewRecorder()}
+		upload(Route{Handler: readsBody, Unhurried: unhurried, MaxBodyBytes: 4 * uploadStrideBytes, BodyCost: prepaid}, connection, body, -1)
+		return connection.set
+	}
+	if got := deadlinesFor(false, &spaces{size: 3 * uploadStrideBytes}); got != 1 {
+		t.Errorf("an ordinary request got %d deadlines", got)
+	}
+	oneByte := deadlinesFor(true, &spaces{size: 1})
+	trickle := deadlinesFor(true, iotest.OneByteReader(&spaces{size: 1000}))
+	steady := deadlinesFor(true, &spaces{size: 3 * uploadStrideBytes})
+	if trickle != oneByte || steady <= trickle {
+		t.Errorf("one byte got %d deadlines, a trickle %d and a steady upload %d", oneByte, trickle, steady)
+	}
+}

@@ -1,0 +1,31 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// maxPageBytes ends a page early, since a limit on rows alone lets large ones fill the memory.
+const maxPageBytes = 8 << 20
+
+// Page returns the rows of a query that has the given limit, or fewer if they are large.
+// It reports whether there may be more.
+func Page[T any](ctx context.Context, q Querier, limit int, scan pgx.RowToFunc[T], sql string, args ...any) (page []T, more bool, err error) {
+	var batch pgx.Batch
+	batch.Queue(sql, args...).Query(func(rows pgx.Rows) error {
+		for sizeBytes := 0; !more && rows.Next(); more = len(page) == limit || sizeBytes >= maxPageBytes {
+			for _, column := range rows.RawValues() {
+				sizeBytes += len(column)
+			}
+			row, err := scan(rows)
+			if err != nil {
+				return err
+			}
+			page = append(page, row)
+		}
+		return rows.Err()
+	})
+	err = q.Send(ctx, &batch)
+	return page, more, err
+}

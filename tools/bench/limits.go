@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/fleetline/fleetline/internal/client"
+)
+
+// trial is a POST near a limit, with the answer that it must get.
+type trial struct {
+	name, path string
+	body       string
+	// repeats, if set, sends the body that many times over, for one too large to hold.
+	repeats int
+	status  int
+	mention string
+}
+
+// limits sends what is past each limit, and then the costliest that is inside.
+func (b *bench) limits(ctx context.Context, s *server) error {
+	_, ordinary, err := together(ctx, 1, 100, func(ctx context.Context, n int) error {
+		_, err := book(ctx, s.admin, n, 0)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	restingMB, hasPeak := s.peakMemoryMB()
+
+	progress("Going past the limits")
+	slowest, err := slowestOf(ctx, s.admin, pastLimits())
+	if err != nil {
+		return err
+	}
+	b.add("refusal_slowest_ms", slowest.Seconds()*1000)
+	b.add("refusal_slowest_ratio", slowest.Seconds()*1000/percentileMS(ordinary, 50))
+	refusingMB, _ := s.peakMemoryMB()
+
+	progress("Staying just inside the limits")
+	if slowest, err = slowestOf(ctx, s.admin, insideLimits()); err != nil {
+		return err
+	}
+	b.add("costliest_request_s", slowest.Seconds())
+	if peakMB, _ := s.peakMemoryMB(); hasPeak {
+		b.add("refusal_memory_growth_mb", refusingMB-restingMB)
+		b.add("limits_peak_memory_mb", peakMB)
+	}
+	return nil
+}
+
+// slowestOf times each trial alone, and then sends several at once with no Content-Length.
+func slowestOf(ctx context.Context, api client.Client, trials []trial) (time.Duration, error) {
+	const atOnce = 4
+	var times []time.Duration
+	for _, t := range trials {
+		took, err := timed(func() error { return t.send(ctx, api, true) })
+		if err == nil {
+			_, _, err = together(ctx, atOnce, atOnce, func(ctx context.Context, _ int) error { return t.send(ctx, api, false) })
+		}
+		if err != nil {
+			return 0, fmt.Errorf("%s: %w", t.name, err)
+		}
+		progress("  %6d ms  %s", took.Milliseconds(), t.name)
+		times = append(times, took)
+	}
+	return slices.Max(times), nil
+}
+
+func (t trial) send(ctx context.Context, api client.Client, withLength bool) error {
+	parts := make([]io.Reader, cmp.Or(t.repeats, 1))
+	for i := range parts {
+		parts[i] = strings.NewReader(t.body)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, api.URL+t.path, io.MultiReader(parts...))
+	if err != nil {
+		return err
+	}
+	if withLength {
+		request.ContentLength = int64(len(parts) * len(t.body))
+	}
+	request.Header.Set("Authorization", "Bearer "+api.Key)
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Idempotency-Key", uuid.NewString())
+	response, err := api.HTTP.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	// A server that refuses mid-upload may reset the connection after its answer.
+	reply, _ := io.ReadAll(response.Body)
+	if response.StatusCode != t.status || !strings.Contains(string(reply), t.mention) {
+		return fmt.Errorf("want %d and a mention of %q, got %d: %.300s", t.status, t.mention, response.StatusCode, reply)
+	}
+	return nil
+}
