@@ -36,7 +36,6 @@ func TestWhatWouldCostTooMuchLaterIsRefusedNow(t *testing.T) {
 		{"/v1/episodes", jsonBody("{" + episode + `, "provenance": ` + deep + "}"), 422, "provenance nests deeper"},
 		{"/v1/rulebook", jsonBody(`{"memory": ` + deep + "}"), 422, "memory nests deeper"},
 		{"/v1/zones", circularZones(32, 1_000_000, ""), 422, "100 million km²"},
-		{"/mcp", jsonBody(`{"id": [` + strings.Repeat("{},", 40_000) + "{}]}"), 400, "40000 objects"},
 	} {
 		if problem := apptest.Refused(t, test.status, admin, http.MethodPost, test.path, test.body); !strings.Contains(problem.Detail, test.want) {
 			t.Errorf("%s: got %q, want %q", test.path, problem.Detail, test.want)

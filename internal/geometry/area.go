@@ -128,6 +128,10 @@ func (r region) distanceMM(a, b s2.Point, reachMM int64) int64 {
 			if vertex.Sub(a.Vector).Norm() > near+vertex.Sub(ring[i].Vector).Norm() {
 				continue
 			}
+			// So is a long edge whose great circle passes a that far away.
+			if normal := ring[i].PointCross(vertex); math.Abs(normal.Dot(a.Vector)) > near*normal.Norm() {
+				continue
+			}
 			if s2.CrossingSign(a, b, ring[i], vertex) != s2.DoNotCross {
 				return 0
 			}

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func wander(random *rand.Rand) (path Path) {
+func drift(random *rand.Rand) (path Path) {
 	lat, lon := 47.0, 8.0
 	for i := range int64(4*runLegs + random.IntN(3)) {
 		lat, lon = lat+random.NormFloat64()/5000, lon+random.NormFloat64()/5000
@@ -17,7 +17,7 @@ func wander(random *rand.Rand) (path Path) {
 func TestPassingOverRunsLosesNoPairWithinReach(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 3 {
-		one, other, reachMM := wander(random), wander(random), int64(30_000)
+		one, other, reachMM := drift(random), drift(random), int64(30_000)
 		yielded := map[[2]leg]bool{}
 		for a, b := range legPairs(one, other, AnyTimeMS, &reachMM) {
 			yielded[[2]leg{a, b}] = true

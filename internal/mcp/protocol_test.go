@@ -40,6 +40,7 @@ func TestBadFramesAreAnsweredAndTheSessionGoesOn(t *testing.T) {
 		send(`{"jsonrpc":"2.0","id":1}`).wantError(t, -32600, "not a JSON-RPC request")
 		send(padded(mcp.MaxFrameBytes+1)).wantError(t, -32600, "over the limit")
 		send(padded(mcp.MaxFrameBytes+5000)).wantError(t, -32600, "over the limit")
+		send(`{"id":[`+strings.Repeat("{},", 40_000)+"{}]}").wantError(t, -32600, "40000 objects")
 		if refused := send(`{"jsonrpc":"1.0","id":"seven","method":"ping"}`); refused.ID != "seven" {
 			t.Errorf("the refusal lost its id: %s", refused.raw)
 		}

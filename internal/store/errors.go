@@ -96,7 +96,11 @@ func unavailable(cause error) error {
 	if fault.Is(cause, "database_unavailable") {
 		return cause
 	}
-	return fault.New(fault.Unavailable, "database_unavailable", "the database is unavailable; try again shortly").Because(cause)
+	detail := "the database is unavailable"
+	if errors.Is(cause, context.DeadlineExceeded) {
+		detail = "time ran out before the database answered"
+	}
+	return fault.New(fault.Unavailable, "database_unavailable", "%s; try again shortly", detail).Because(cause)
 }
 
 func outcomeUnknown(cause error) error {

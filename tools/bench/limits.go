@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -25,6 +26,8 @@ type trial struct {
 	mention string
 }
 
+var errUnavailable = errors.New("the answer is 503")
+
 // limits sends what is past each limit, and then the costliest that is inside.
 func (b *bench) limits(ctx context.Context, s *server) error {
 	_, ordinary, err := together(ctx, 1, 100, func(ctx context.Context, n int) error {
@@ -37,7 +40,7 @@ func (b *bench) limits(ctx context.Context, s *server) error {
 	restingMB, hasPeak := s.peakMemoryMB()
 
 	progress("Going past the limits")
-	slowest, err := slowestOf(ctx, s.admin, pastLimits())
+	slowest, err := slowestOf(ctx, s.admin, pastLimits(), false)
 	if err != nil {
 		return err
 	}
@@ -46,7 +49,7 @@ func (b *bench) limits(ctx context.Context, s *server) error {
 	refusingMB, _ := s.peakMemoryMB()
 
 	progress("Staying just inside the limits")
-	if slowest, err = slowestOf(ctx, s.admin, insideLimits()); err != nil {
+	if slowest, err = slowestOf(ctx, s.admin, insideLimits(), true); err != nil {
 		return err
 	}
 	b.add("costliest_request_s", slowest.Seconds())
@@ -58,13 +61,20 @@ func (b *bench) limits(ctx context.Context, s *server) error {
 }
 
 // slowestOf times each trial alone, and then sends several at once with no Content-Length.
-func slowestOf(ctx context.Context, api client.Client, trials []trial) (time.Duration, error) {
+// Costly requests take turns, so the last of those may run out of time.
+func slowestOf(ctx context.Context, api client.Client, trials []trial, mayRunOutOfTime bool) (time.Duration, error) {
 	const atOnce = 4
 	var times []time.Duration
 	for _, t := range trials {
 		took, err := timed(func() error { return t.send(ctx, api, true) })
 		if err == nil {
-			_, _, err = together(ctx, atOnce, atOnce, func(ctx context.Context, _ int) error { return t.send(ctx, api, false) })
+			_, _, err = together(ctx, atOnce, atOnce, func(ctx context.Context, _ int) error {
+				err := t.send(ctx, api, false)
+				if mayRunOutOfTime && errors.Is(err, errUnavailable) {
+					return nil
+				}
+				return err
+			})
 		}
 		if err != nil {
 			return 0, fmt.Errorf("%s: %w", t.name, err)
@@ -97,6 +107,9 @@ func (t trial) send(ctx context.Context, api client.Client, withLength bool) err
 	defer response.Body.Close()
 	// A server that refuses mid-upload may reset the connection after its answer.
 	reply, _ := io.ReadAll(response.Body)
+	if response.StatusCode == http.StatusServiceUnavailable {
+		return fmt.Errorf("%w: %s", errUnavailable, reply)
+	}
 	if response.StatusCode != t.status || !strings.Contains(string(reply), t.mention) {
 		return fmt.Errorf("want %d and a mention of %q, got %d: %.300s", t.status, t.mention, response.StatusCode, reply)
 	}

@@ -25,15 +25,21 @@ func (b *bench) load(ctx context.Context, s *server) error {
 	if err != nil {
 		return err
 	}
+	if peakMB, known := s.peakMemoryMB(); known {
+		b.add("peak_memory_mb", peakMB)
+	}
+	return nil
+}
+
+func (s *server) peakMemoryMB() (peakMB float64, known bool) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))
 	peak := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)
 	if peak == nil {
 		progress("This system does not tell a process's peak memory")
-		return nil
+		return 0, false
 	}
 	peakKB, err := strconv.ParseFloat(string(peak[1]), 64)
-	b.add("peak_memory_mb", peakKB*1024/1e6)
-	return err
+	return peakKB * 1024 / 1e6, err == nil
 }
 
 func (b *bench) remember(ctx context.Context, project client.Client) error {

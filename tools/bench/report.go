@@ -28,6 +28,8 @@ var targets = map[string]target{
 	"dense_recall":       {bound: 0.95},
 	"hot_cell_5xx":       {atMost: true, bound: 0},
 	"peak_memory_mb":     {atMost: true, bound: 300},
+
+	"limits_peak_memory_mb": {atMost: true, bound: 300},
 }
 
 type figure struct {

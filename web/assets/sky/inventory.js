@@ -27,7 +27,7 @@ export function inventory(sky) {
     return row({ route: route.route_id }, route.vehicle.id, detail, standingBadge(sky, route));
   });
   return [
-    cursor && h("p", "notice", "The sky holds more than is shown: these are the first 1,000 of each kind."),
+    cursor && h("p", "notice", "The sky holds more than is shown: these are the first of each kind, up to 1,000."),
     list("Zones", zoneRows),
     list("Corridors", corridorRows),
     list("Flights", flightRows),
