@@ -122,7 +122,7 @@ func sendForRoute(cmd *cobra.Command, api client.Client, path string, request an
 	reply, err := api.Send(cmd.Context(), http.MethodPost, path+queryOf(cmd, "broker"), request)
 	if problem := client.ProblemOf(err); problem.Code == "no_safe_route" && !wantsJSON(cmd) {
 		shown := show(cmd, problem.Body, nil, func(w io.Writer, finding airspace.Finding) { describeFinding(w, finding) })
-		return cmp.Or(shown, errors.New("there is no safe route, so nothing was reserved (no_safe_route)\nTry another departure, height or path."))
+		return cmp.Or(shown, errors.New("there is no safe route, so nothing was reserved; try another departure, height or path (no_safe_route)"))
 	}
 	return show(cmd, reply, err, describeRoute)
 }

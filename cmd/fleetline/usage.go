@@ -39,8 +39,8 @@ func wrongArguments(cmd *cobra.Command, args []string, check cobra.PositionalArg
 	if cmd.HasSubCommands() {
 		return unknownCommand(cmd, args[0])
 	}
-	for taken := len(args) - 1; taken >= 0; taken-- {
-		switch extra := args[taken]; {
+	for taken, extra := range slices.Backward(args) {
+		switch {
 		case check(cmd, args[:taken]) != nil:
 		case extra == "true", extra == "false":
 			return fmt.Errorf("%q is one argument too many; a switch takes its value as --FLAG=%s", extra, extra)
