@@ -21,12 +21,6 @@ func (p Prism) Intersects(other Prism) bool {
 		p.Area.Intersects(other.Area)
 }
 
-// Meets reports whether a path touches the prism or fails to keep the minima from it.
-func (p Prism) Meets(path Path, minima Minima) bool {
-	_, met := p.firstLegMet(path, minima)
-	return met
-}
-
 // Approach finds where the first leg that meets the prism comes closest to it, or enters it.
 func (p Prism) Approach(path Path, minima Minima) (Approach, bool) {
 	met, found := p.firstLegMet(path, minima)

@@ -10,10 +10,11 @@ import (
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/memory/search"
 	"github.com/fleetline/fleetline/model"
 )
 
-const defaultLimit, maxLimit = 10, 100
+const defaultLimit, maxLimit = search.DefaultLimit, search.MaxLimit
 
 // inquiry is a recall request that has been checked.
 type inquiry struct {

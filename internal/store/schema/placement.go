@@ -14,8 +14,7 @@ import (
 
 // Region is one of the places that hold the database.
 type Region struct {
-	Name    string
-	Primary bool
+	Name string
 	// Zones counts those in which the cluster has nodes.
 	Zones int64
 }
@@ -40,7 +39,7 @@ func ReadPlacement(ctx context.Context, db *store.DB) (placement Placement, err 
 		return placement, err
 	}
 	placement.Regions, err = store.All(ctx, db, pgx.RowToStructByPos[Region],
-		`SELECT region, "primary", coalesce(array_length(zones, 1), 0) FROM [SHOW REGIONS FROM DATABASE] ORDER BY region`)
+		`SELECT region, coalesce(array_length(zones, 1), 0) FROM [SHOW REGIONS FROM DATABASE] ORDER BY region`)
 	if err != nil {
 		return placement, err
 	}
