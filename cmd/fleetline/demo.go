@@ -29,7 +29,7 @@ any other database setting is present.`,
 			if options.Dir, err = dataDir(cmd); err != nil {
 				return err
 			}
-			options.DatabaseURL = os.Getenv(app.PublicationSetting + "DATABASE_URL")
+			options.DatabaseURL = os.Getenv(app.PublicationSetting)
 			options.Model = model.OptionsFromEnvironment(os.Getenv)
 			options.Progress = cmd.ErrOrStderr()
 			return app.ServePublic(cmd.Context(), options, func(url string) {

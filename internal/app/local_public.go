@@ -31,7 +31,7 @@ func ServePublic(ctx context.Context, options LocalPublicOptions, ready func(url
 		url, err := os.ReadFile(options.Dir.Path(local.PublicationFile))
 		if err != nil {
 			return errors.New("no instance on this machine offers a publication login; run `fleetline up` first, or set " +
-				PublicationSetting + "DATABASE_URL")
+				PublicationSetting)
 		}
 		options.DatabaseURL = string(url)
 	}

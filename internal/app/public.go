@@ -17,8 +17,11 @@ import (
 	"github.com/fleetline/fleetline/model"
 )
 
-// PublicationSetting starts the name of each setting that the public page may have for its database.
-const PublicationSetting = "FLEETLINE_PUBLICATION_"
+// PublicationSetting holds the URL of the public page's database login.
+const PublicationSetting = "FLEETLINE_PUBLICATION_DATABASE_URL"
+
+// publicationPrefix also starts the name of the hosted page's secret.
+const publicationPrefix = "FLEETLINE_PUBLICATION_"
 
 // databaseSetting matches the drivers' own settings, and any of ours that leads to a database.
 var databaseSetting = regexp.MustCompile(`^(PG[A-Z]+(_TIMEOUT)?|DATABASE_URL|FLEETLINE_\w*DATABASE\w*)$`)
@@ -29,7 +32,7 @@ func RefuseOtherDatabaseSettings(environ []string) error {
 	var others []string
 	for _, setting := range environ {
 		name, value, _ := strings.Cut(setting, "=")
-		if value != "" && databaseSetting.MatchString(name) && !strings.HasPrefix(name, PublicationSetting) {
+		if value != "" && databaseSetting.MatchString(name) && !strings.HasPrefix(name, publicationPrefix) {
 			others = append(others, name)
 		}
 	}
