@@ -9,16 +9,30 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/fleetline/fleetline/internal/flightfile"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
+// maxInputBytes bounds what is read whole. Geozone files are the largest.
+const maxInputBytes = flightfile.MaxFileBytes
+
 // readInput returns a file's bytes, or for "-" those of standard input.
 func readInput(cmd *cobra.Command, path string) ([]byte, error) {
-	if path == "-" {
-		return io.ReadAll(cmd.InOrStdin())
+	input := cmd.InOrStdin()
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		input = file
 	}
-	return os.ReadFile(path)
+	content, err := io.ReadAll(io.LimitReader(input, maxInputBytes+1))
+	if len(content) > maxInputBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB: check that it is the right file, or split it", path, maxInputBytes>>20)
+	}
+	return content, err
 }
 
 // readText returns a file as UTF-8, whether it was saved as that or as UTF-16.

@@ -3,12 +3,16 @@ package api_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/app/apptest"
 	"github.com/fleetline/fleetline/internal/flightfile"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/internal/memory/search"
 )
 
 func circularZones(count int, radiusM float64, message string) (request airspace.ZonesRequest) {
@@ -50,5 +54,25 @@ func TestAPageOfLargeItemsEndsEarlyAndLosesNone(t *testing.T) {
 	rest := apptest.Get[airspace.ZoneList](t, admin, "/v1/zones?cursor="+first.Cursor)
 	if len(first.Zones) != 2 || len(rest.Zones) != 1 || rest.Cursor != "" {
 		t.Errorf("got pages of %d and %d zones, and then the cursor %q", len(first.Zones), len(rest.Zones), rest.Cursor)
+	}
+}
+
+func TestASearchOfLargeExtrasHoldsFewOfThemAndReturnsTheBestWhole(t *testing.T) {
+	instance := apptest.Start(t)
+	var lines strings.Builder
+	for i := range 8 {
+		fmt.Fprintf(&lines, `{"source": "a", "source_id": "%d", "text": "zebra", "extra": {"a": %q}}`+"\n", i, strings.Repeat("a", 600_000))
+	}
+	apptest.Post[any](t, instance.Admin, "/v1/ingest", jsonBody(lines.String()))
+
+	caller := apptest.Get[scope.Caller](t, instance.Admin, "/v1/me")
+	found, err := instance.Services.Search.Search(t.Context(), caller, search.Query{Text: "zebra", Limit: 8, MaxPerSourceID: 1})
+	abridged := slices.DeleteFunc(found.Hits, func(hit search.Hit) bool { return !hit.Abridged })
+	if err != nil || len(abridged) != 2 || string(abridged[0].Extra) != "{}" {
+		t.Errorf("%d hits were abridged (%v), want the 2 that are past 4 MiB", len(abridged), err)
+	}
+	reply := apptest.Post[memory.Result](t, instance.Admin, "/v1/recall", memory.RecallRequest{Action: "search", Query: "zebra"})
+	if hits := reply.Data.Hits; len(hits) != 1 || len(hits[0].Extra) < 600_000 || reply.Data.Cursor == "" {
+		t.Errorf("got %d hits and the cursor %q, want one whole hit and a cursor", len(hits), reply.Data.Cursor)
 	}
 }

@@ -21,7 +21,7 @@ const (
 	// a Lambda payload it at most doubles, and so stays under the limit of 6 MB.
 	PageBytes = 2 << 20
 	// exportStride is how many records are read at once. Each may be a megabyte.
-	exportStride = 32
+	exportStride = 8
 )
 
 // Record is one chunk, claim or conflict of an exported project. Exactly one field is set.

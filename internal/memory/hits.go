@@ -78,6 +78,10 @@ func (s *Service) search(ctx context.Context, q inquiry, result *Result) error {
 	for _, warning := range found.Warnings {
 		result.Warnings = append(result.Warnings, Warning{Code: warning.Code, Message: warning.Message})
 	}
+	if slices.ContainsFunc(hits, func(hit search.Hit) bool { return hit.Abridged }) {
+		result.Warnings = append(result.Warnings, warn("output_projection_truncated",
+			"the hits' links and extra are too large, so some are left out; get a chunk by its id to see them"))
+	}
 	result.Diagnostics.Retrieval = &Retrieval{Diagnostics: found.Diagnostics}
 	if !query.ClaimsOnly {
 		result.Coverage.partial("chunks are prose: a conflict is shown only if a hit is one of its claims, or is cited by one")

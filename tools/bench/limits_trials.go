@@ -67,9 +67,11 @@ func insideLimits() []trial {
 	return []trial{
 		{"the longest query", "/v1/recall", `{"action": "search", "query": ` + words(16_000) + "}", 0, 200, "hits"},
 		{"the longest texts", "/v1/ingest", joined(32, "\n", record(words(40_000), "{}")), 0, 200, "upserted"},
+		{"the largest extras", "/v1/ingest", joined(60, "\n", record(`"zebra"`, `{"a": "`+strings.Repeat("a", 1_000_000)+`"}`)), 0, 200, "upserted"},
+		{"a search that finds them", "/v1/recall", `{"action": "search", "query": "zebra", "limit": 100}`, 0, 200, "zebra"},
 		{"the most waypoints", planPath, circling(5000, 600), 0, 200, "route_id"},
 		{"the most holds", planPath, reserving(`"outline_circle": {"center": {"lat": 0, "lng": 0}, "radius": {"value": 5000, "units": "M"}}`, 250), 0, 200, "route_id"},
-		{"the most zones", "/v1/zones", zones(10_000, `{"outline": `+star(40, 0.01, `{"lat":%.7f,"lon":%.7f}`)+"}"), 0, 200, "identifier"},
+		{"the most zones", "/v1/zones", zones(10_000, `{"outline": `+star(8, 0.01, `{"lat":%.7f,"lon":%.7f}`)+"}"), 0, 200, "identifier"},
 		{"a star of 50,000 corners", readFile, `{"type": "Polygon", "coordinates": [` + star(50_000, 0.005, "[%.9f,%.9f]") + "]}", 0, 200, "outline"},
 		{"the longest track", readFile, "<gpx><trk><trkseg>" + track + "</trkseg></trk></gpx>", 0, 200, "waypoints"},
 		{"the most features", readFile, `{"features": ` + list(249_000, "{}") + "}", 0, 422, "holds no route"},

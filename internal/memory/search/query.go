@@ -81,6 +81,8 @@ type Hit struct {
 	Similarity float64 `json:"-"`
 	// Cited says whether some claim cites this ingested chunk.
 	Cited bool `json:"-"`
+	// Abridged says that Links and Extra were left out for their size.
+	Abridged bool `json:"-"`
 	// ClaimID is 0 unless the chunk is a claim. So are the passage fields.
 	ClaimID        int64  `json:"-"`
 	PassageIndex   int    `json:"-"`

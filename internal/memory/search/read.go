@@ -53,6 +53,18 @@ func (r Row) chunk(project string) (chunk.Chunk, error) {
 	return found, nil
 }
 
+// Abridge keeps only the time and the role of the row's metadata.
+func (r Row) Abridge() (Row, error) {
+	stored, err := r.chunk("")
+	if err != nil {
+		return r, err
+	}
+	links := stored.Links
+	r.Abridged = stored.Extra != nil || links.FilePath+links.DuckDBRowKey != "" || len(links.ParentIDs) > 0
+	r.Metadata, err = wire.Marshal(chunk.Metadata{Time: stored.Time, Role: stored.Role})
+	return r, err
+}
+
 // Listing asks for a page of a project's ingested chunks, in the order they were last written.
 type Listing struct {
 	SourceConfigID string // only this collection, if set

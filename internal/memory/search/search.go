@@ -140,6 +140,7 @@ func present(
 			Score: found.Score, MatchFeatures: found.Features, SHA256: row.SHA256, Similarity: found.Cosine, ClaimID: found.Claim,
 			Cited: row.Cited,
 		}
+		hit.Abridged = row.Abridged
 		if hit.Extra == nil {
 			hit.Extra = wire.Raw("{}")
 		}

@@ -108,6 +108,8 @@ type Row struct {
 	RetiredAt *time.Time
 	// Cited is set on the excerpt of a chunk that some claim cites.
 	Cited bool
+	// Abridged is set on an excerpt whose links or extra were left out.
+	Abridged bool
 }
 
 // Version identifies one state of a chunk. Any change gives it a new number and fingerprint.

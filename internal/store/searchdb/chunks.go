@@ -30,9 +30,19 @@ func scanChunk(row pgx.CollectableRow) (r search.Row, err error) {
 	return r, err
 }
 
-func scanExcerpt(row pgx.CollectableRow) (r search.Row, err error) {
-	err = row.Scan(append(chunkFields(&r), &r.Cited)...)
-	return r, err
+// excerptScanner abridges rows as they arrive once they hold more metadata than any reply could.
+// Each may have a megabyte, and a search reads a hundred.
+func excerptScanner() pgx.RowToFunc[search.Row] {
+	spareBytes := 4 << 20
+	return func(row pgx.CollectableRow) (r search.Row, err error) {
+		if err := row.Scan(append(chunkFields(&r), &r.Cited)...); err != nil {
+			return r, err
+		}
+		if spareBytes -= len(r.Metadata); spareBytes < 0 {
+			return r.Abridge()
+		}
+		return r, nil
+	}
 }
 
 func orNil(row search.Row, found bool, err error) (*search.Row, error) {

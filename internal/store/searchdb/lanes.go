@@ -166,7 +166,7 @@ func (c corpus) Excerpts(ctx context.Context, refs []rank.Ref, maxRunes int) (ma
 	var chunks []search.Row
 	var claims []claimRow
 	if len(docs) > 0 {
-		store.QueueAll(&batch, &chunks, scanExcerpt, `SELECT `+chunkColumns+`, metadata, left(text, $4::int4),
+		store.QueueAll(&batch, &chunks, excerptScanner(), `SELECT `+chunkColumns+`, metadata, left(text, $4::int4),
 				(SELECT 1 FROM claim_citations x WHERE x.chunk_id = c.chunk_id AND x.tenant = $1 AND x.project = $2 LIMIT 1) IS NOT NULL
 			FROM chunks c WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`, scoped(c.caller, docs, maxRunes)...)
 	}
