@@ -17,7 +17,7 @@ import (
 // load takes the figures that have no baseline.
 func (b *bench) load(ctx context.Context, s *server) error {
 	project, err := s.project(ctx, "load")
-	for _, measure := range []func(context.Context, client.Client) error{b.remember, b.feedLag, b.hotCell, b.largestImport} {
+	for _, measure := range []func(context.Context, client.Client) error{b.remember, b.feedLag, b.hotCell, b.fillCaches, b.largestImport} {
 		if err == nil {
 			err = cmp.Or(measure(ctx, project), s.settle(ctx))
 		}
@@ -81,6 +81,18 @@ func (b *bench) feedLag(ctx context.Context, project client.Client) error {
 	}
 	b.addTimes("feed_lag", lags)
 	return nil
+}
+
+// fillCaches has the server hold all that it will of a large project, so that the peak is the worst one.
+func (b *bench) fillCaches(ctx context.Context, project client.Client) error {
+	progress("Filling the server's caches")
+	err := ingest(ctx, project, b.corpus.passages)
+	for _, query := range b.corpus.queries {
+		if err == nil {
+			_, err = recall(ctx, project, map[string]any{"query": query})
+		}
+	}
+	return err
 }
 
 // largestImport sends as many records, and nearly as many bytes, as one request may have.

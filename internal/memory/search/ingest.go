@@ -53,6 +53,8 @@ func (s *Service) Ingest(ctx context.Context, caller scope.Caller, records []chu
 // each batch is searchable once committed. After a failure, the same import again finishes the job.
 func (s *Service) ingest(ctx context.Context, caller scope.Caller, records iter.Seq2[chunk.Record, error]) (Ingested, error) {
 	var rows []Row
+	heldBytes, resume := 0, func() {}
+	defer func() { resume() }()
 	for record, err := range records {
 		if err != nil {
 			return Ingested{}, err
@@ -65,6 +67,10 @@ func (s *Service) ingest(ctx context.Context, caller scope.Caller, records iter.
 			return Ingested{}, err
 		}
 		rows = append(rows, row)
+		wasSmall := heldBytes < largeImportBytes
+		if heldBytes += len(row.Text) + len(row.Metadata); wasSmall && heldBytes >= largeImportBytes {
+			resume = s.residents.giveWay()
+		}
 	}
 	if len(rows) == 0 {
 		return Ingested{}, fault.New(fault.Invalid, "empty_import", "there are no records; send one JSON object on each line")

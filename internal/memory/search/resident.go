@@ -17,6 +17,8 @@ const (
 	maxResidentBytes = 48 << 20
 	// searchesBeforeLoading spares a process that serves a search or two, as a function may, the cost of loading.
 	searchesBeforeLoading = 3
+	// largeImportBytes is the size from which an import and the residents would not fit in memory together.
+	largeImportBytes = 24 << 20
 	// idleAfter is how long a project keeps its place without being searched.
 	idleAfter = 5 * time.Minute
 )
@@ -26,6 +28,8 @@ const (
 type residents struct {
 	mu       sync.Mutex
 	projects map[projectKey]*residence
+	// largeImports counts the imports that need the memory more.
+	largeImports int
 	// loading admits one load at a time. Other searches do not wait for it.
 	loading sync.Mutex
 }
@@ -74,7 +78,7 @@ func (r *residents) refresh(ctx context.Context, reader Reader, key projectKey, 
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if project := r.projects[key]; project != nil && !maps.Equal(held, visited.held) {
+	if project := r.projects[key]; project != nil && r.largeImports == 0 && !maps.Equal(held, visited.held) {
 		project.held = held
 	}
 	return nil
@@ -92,7 +96,20 @@ func (r *residents) makeRoom(now time.Time) bool {
 			bytes += contents.Bytes()
 		}
 	}
-	return bytes < maxResidentBytes
+	return bytes < maxResidentBytes && r.largeImports == 0
+}
+
+// giveWay drops everything, and loads nothing until it is told to resume.
+func (r *residents) giveWay() (resume func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	clear(r.projects)
+	r.largeImports++
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.largeImports--
+	}
 }
 
 // of returns a segment's contents, or nil if they are not held or it has since moved to another model.

@@ -41,6 +41,10 @@ func TestResidentsKeepToTheirBudgetAndOnlyIdleProjectsGiveWay(t *testing.T) {
 	expectHeld("first", 10, now, 4)
 	expectHeld("second", 10, now, 0)
 	expectHeld("second", 10, now.Add(2*idleAfter), 4)
+	resume := r.giveWay()
+	expectHeld("second", 10, now.Add(2*idleAfter), 0)
+	resume()
+	expectHeld("second", 10, now.Add(2*idleAfter), 4)
 	segments = segments[3:4]
 	expectHeld("second", 1, now.Add(2*idleAfter), 1)
 }
