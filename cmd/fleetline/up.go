@@ -18,7 +18,7 @@ const defaultListen = "127.0.0.1:8088"
 
 // softHeapLimitBytes keeps the heap from doubling under the largest import, so that with the mapped
 // model the server stays within 300 MB.
-const softHeapLimitBytes = 128 << 20
+const softHeapLimitBytes = 112 << 20
 
 func upCommand() *cobra.Command {
 	var options app.LocalOptions
