@@ -49,7 +49,9 @@ func TestWhatWouldCostTooMuchLaterIsRefusedNow(t *testing.T) {
 
 func TestAPageOfLargeItemsEndsEarlyAndLosesNone(t *testing.T) {
 	admin := apptest.Start(t).Admin
-	apptest.Post[airspace.ZonesAdded](t, admin, "/v1/zones", circularZones(3, 10, strings.Repeat("x", 4<<20)))
+	for _, letter := range []string{"a", "b", "c"} {
+		apptest.Post[airspace.ZonesAdded](t, admin, "/v1/zones", circularZones(1, 10, strings.Repeat(letter, 4<<20)))
+	}
 	first := apptest.Get[airspace.ZoneList](t, admin, "/v1/zones")
 	rest := apptest.Get[airspace.ZoneList](t, admin, "/v1/zones?cursor="+first.Cursor)
 	if len(first.Zones) != 2 || len(rest.Zones) != 1 || rest.Cursor != "" {

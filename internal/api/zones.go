@@ -9,8 +9,8 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 
-// maxZonesBytes holds a country's geozones.
-const maxZonesBytes = 16 << 20
+// maxZonesBytes holds about 200,000 corners, whose one transaction takes over ten times that in memory.
+const maxZonesBytes = 8 << 20
 
 func structureRoutes() []Route {
 	return []Route{{

@@ -45,7 +45,7 @@ func pastLimits() []trial {
 		{"too many volumes", planPath, plan(`"volumes": ` + list(690_000, "{}")), 0, 422, "volumes"},
 		{"too many holds", planPath, reserving(`"outline_circle": {"center": {"lat": 0, "lng": 0}, "radius": {"value": 1e6, "units": "M"}}`, 1), 0, 422, "route_too_large"},
 		{"a vast star of a volume", planPath, reserving(`"outline_polygon": {"vertices": `+star(2000, 8, `{"lat":%.7f,"lng":%.7f}`)+"}", 1), 0, 422, "route_too_large"},
-		{"too many zones", "/v1/zones", `{"zones": ` + list(5_000_000, "{}") + "}", 0, 422, "zones"},
+		{"too many zones", "/v1/zones", `{"zones": ` + list(2_500_000, "{}") + "}", 0, 422, "zones"},
 		{"too much of the Earth", "/v1/zones", zones(10_000, `{"circle": {"radius_m": 1e6}}`), 0, 422, "km²"},
 
 		{"a KMZ of 256 MiB", readFile, kmz(blank, 256), 0, 422, "unpacks to more"},
@@ -71,7 +71,7 @@ func insideLimits() []trial {
 		{"a search that finds them", "/v1/recall", `{"action": "search", "query": "zebra", "limit": 100}`, 0, 200, "zebra"},
 		{"the most waypoints", planPath, circling(5000, 600), 0, 200, "route_id"},
 		{"the most holds", planPath, reserving(`"outline_circle": {"center": {"lat": 0, "lng": 0}, "radius": {"value": 5000, "units": "M"}}`, 250), 0, 200, "route_id"},
-		{"the most zones", "/v1/zones", zones(10_000, `{"outline": `+star(8, 0.01, `{"lat":%.7f,"lon":%.7f}`)+"}"), 0, 200, "identifier"},
+		{"the most zones", "/v1/zones", zones(10_000, `{"outline": `+star(20, 0.01, `{"lat":%.7f,"lon":%.7f}`)+"}"), 0, 200, "identifier"},
 		{"a star of 50,000 corners", readFile, `{"type": "Polygon", "coordinates": [` + star(50_000, 0.005, "[%.9f,%.9f]") + "]}", 0, 200, "outline"},
 		{"the longest track", readFile, "<gpx><trk><trkseg>" + track + "</trkseg></trk></gpx>", 0, 200, "waypoints"},
 		{"the most features", readFile, `{"features": ` + list(249_000, "{}") + "}", 0, 422, "holds no route"},
