@@ -87,7 +87,7 @@ func (c Citation) checked(prefix string) (_ Citation, err error) {
 	case err != nil:
 		return c, err
 	case len(c.Excerpt) > maxExcerptBytes:
-		return c, fault.Field(prefix+"excerpt", "is %d bytes long; the limit is %d", len(c.Excerpt), maxExcerptBytes)
+		return c, fault.TooLong(prefix+"excerpt", len(c.Excerpt), maxExcerptBytes)
 	case (c.ChunkID != "" || c.ContentSHA256 != "") && (hexErr != nil || len(digest) != 32):
 		return c, fault.Field(prefix+"content_sha256", "must be the 64 hex digits of the cited text's SHA-256")
 	}

@@ -96,7 +96,7 @@ func checkAuthor(prefix, actor string, at, notBefore time.Time) error {
 
 func checkReasonSize(prefix, reason string) error {
 	if len(reason) > maxReasonBytes {
-		return fault.Field(prefix+"reason", "is %d bytes long; the limit is %d", len(reason), maxReasonBytes)
+		return fault.TooLong(prefix+"reason", len(reason), maxReasonBytes)
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func NewKey(subject, predicate string) (key Key, err error) {
 func keyPart(field, text string) (string, error) {
 	folded := fold(text)
 	if size := max(len(strings.TrimSpace(text)), len(folded)); size > maxKeyPartBytes {
-		return "", fault.Field(field, "is %d bytes long; the limit is %d", size, maxKeyPartBytes)
+		return "", fault.TooLong(field, size, maxKeyPartBytes)
 	}
 	return folded, nil
 }

@@ -131,7 +131,7 @@ func (s Scope) check(caller scope.Caller) error {
 		return err
 	}
 	if len(s.SessionID) > maxLabelBytes {
-		return fault.Field("scope.session_id", "is %d bytes long; the limit is %d", len(s.SessionID), maxLabelBytes)
+		return fault.TooLong("scope.session_id", len(s.SessionID), maxLabelBytes)
 	}
 	switch s.PrivacyTier {
 	case "", TierPrivate, TierProject:

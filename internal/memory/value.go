@@ -27,7 +27,7 @@ func checkValue(value wire.Raw) (wire.Raw, error) {
 		return nil, fault.Field("value", "is not valid JSON")
 	}
 	if len(value) > maxValueBytes {
-		return nil, fault.Field("value", "is %d bytes long; the limit is %d", len(value), maxValueBytes)
+		return nil, fault.TooLong("value", len(value), maxValueBytes)
 	}
 	return value, wire.CheckDepth("value", value)
 }

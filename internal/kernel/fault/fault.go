@@ -91,3 +91,8 @@ func Is(err error, code string) bool {
 	found, ok := errors.AsType[*Error](err)
 	return ok && found.Code == code
 }
+
+// TooLong refuses a field for its size.
+func TooLong(field string, bytes, maxBytes int) *Error {
+	return Field(field, "is %d bytes long; the limit is %d", bytes, maxBytes)
+}

@@ -15,7 +15,7 @@ func Label(field, value string, maxBytes int) (string, error) {
 	case value == "":
 		return "", fault.Field(field, "is required")
 	case len(value) > maxBytes:
-		return "", fault.Field(field, "is %d bytes long; the limit is %d", len(value), maxBytes)
+		return "", fault.TooLong(field, len(value), maxBytes)
 	case !utf8.ValidString(value):
 		return "", fault.Field(field, "is not valid UTF-8")
 	case strings.ContainsFunc(value, unicode.IsControl):

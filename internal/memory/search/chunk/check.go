@@ -80,7 +80,7 @@ func CheckText(field, text string, maxBytes int) error {
 func checkValue(field, value string, maxBytes int) error {
 	switch {
 	case len(value) > maxBytes:
-		return fault.Field(field, "is %d bytes long; the limit is %d", len(value), maxBytes)
+		return fault.TooLong(field, len(value), maxBytes)
 	case !utf8.ValidString(value):
 		return fault.Field(field, "is not valid UTF-8")
 	case strings.ContainsRune(value, 0):
