@@ -15,10 +15,10 @@ var overlaySQL string
 // minRegions is what it takes for a majority to outlive one region.
 const minRegions = 3
 
-// GlobalTables and RegionalTables are those that the overlay places. The rest stay in the first region.
+// globalTables and regionalTables are those that the overlay places. The rest stay in the first region.
 var (
-	GlobalTables   = []string{"rulebook_versions", "rulebook_activations", "structures", "receipt_keys", "checkpoint_keys", "revoked_receipt_keys"}
-	RegionalTables = []string{
+	globalTables   = []string{"rulebook_versions", "rulebook_activations", "structures", "receipt_keys", "checkpoint_keys", "revoked_receipt_keys"}
+	regionalTables = []string{
 		"routes", "route_versions", "holds", "corridor_slots", "receipts", "commands", "command_acks", "episode_reads", "idempotency_keys",
 	}
 )
@@ -47,7 +47,7 @@ func Overlay(database string, regions []string, homes map[string]string) (Migrat
 	var sql strings.Builder
 	err = overlay.Execute(&sql, map[string]any{
 		"Database": quote(`"`)(database), "Regions": regions, "Homes": homes,
-		"GlobalTables": GlobalTables, "RegionalTables": RegionalTables,
+		"GlobalTables": globalTables, "RegionalTables": regionalTables,
 	})
 	return Migration{Name: "regions", SQL: sql.String()}, err
 }

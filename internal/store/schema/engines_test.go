@@ -160,10 +160,15 @@ func TestTheRegionsOverlay(t *testing.T) {
 		t.Errorf("the tenant's home is missing from %s", overlay.SQL)
 	}
 	admin := dbtest.New(t).Admin(t)
-	for _, table := range slices.Concat(migrations.GlobalTables, migrations.RegionalTables) {
+	placed := regexp.MustCompile(`ALTER TABLE (\w+) SET LOCALITY (\w+)`).FindAllStringSubmatch(overlay.SQL, -1)
+	if len(placed) == 0 {
+		t.Error("the overlay places no table")
+	}
+	for _, match := range placed {
+		table, locality := match[1], match[2]
 		keyedByTenant := dbtest.Value[bool](t, admin, `SELECT count(*) > 0 FROM information_schema.key_column_usage
 			WHERE table_name = $1 AND column_name = 'tenant' AND constraint_name LIKE '%_pkey'`, table)
-		if grants.All()[table] == nil || (slices.Contains(migrations.RegionalTables, table) && !keyedByTenant) {
+		if grants.All()[table] == nil || (locality == "REGIONAL" && !keyedByTenant) {
 			t.Errorf("%s is not a table, or its key does not decide its region", table)
 		}
 	}
