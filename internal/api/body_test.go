@@ -11,8 +11,6 @@ import (
 	"testing/iotest"
 	"testing/synctest"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 )
 
 // spaces is a body that counts what is read of it.
@@ -54,11 +52,9 @@ func TestNoMoreOfABodyIsReadThanItsLimit(t *testing.T) {
 
 func TestOnlyLargeRequestsWaitForRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		defer func(shared *semaphore.Weighted) { room = shared }(room)
-		room = semaphore.NewWeighted(roomBytes)
 		status := func(cost BodyCost, size, declared int64) int {
 			reply := httptest.NewRecorder()
-			upload(Route{Handler: readsBody, BodyCost: cost}, reply, &spaces{size: size}, declared)
+			upload(Route{Handler: readsBody, BodyCost: cost, MaxBodyBytes: 2 * defaultMaxBodyBytes}, reply, &spaces{size: size}, declared)
 			return reply.Code
 		}
 		const small, large = smallBodyBytes, smallBodyBytes + 1
@@ -76,6 +72,10 @@ func TestOnlyLargeRequestsWaitForRoom(t *testing.T) {
 			if got := status(test.cost, test.size, test.declared); got != test.want {
 				t.Errorf("with no room, %+v got %d", test, got)
 			}
+		}
+		room.Release(roomBytes)
+		if status(Expansive, 1, 1) != http.StatusOK || status(Expansive, large, -1) != http.StatusOK {
+			t.Error("a request that gave up should leave no queue blocked")
 		}
 	})
 }
@@ -106,4 +106,37 @@ func TestATrickleDoesNotPutOffTheDeadline(t *testing.T) {
 	if trickle != oneByte || steady <= trickle {
 		t.Errorf("one byte got %d deadlines, a trickle %d and a steady upload %d", oneByte, trickle, steady)
 	}
+}
+
+func TestLargeImportsHoldUpOnlyOtherLargeRequests(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		finish := make(chan struct{})
+		defer close(finish)
+		slowImport := Route{BodyCost: Streamed, Unhurried: true, MaxBodyBytes: largestShareBytes}
+		slowImport.Handler = answer(func(context.Context, *Call) (struct{}, error) { return <-finish, nil })
+		// One runs, and one waits for it.
+		for range 2 {
+			go upload(slowImport, httptest.NewRecorder(), &spaces{size: largestShareBytes}, largestShareBytes)
+		}
+		synctest.Wait()
+
+		for _, test := range []struct {
+			name string
+			cost BodyCost
+			body string
+			want int
+		}{
+			{"a long plan", Decoded, strings.Repeat(" ", 500_000), 200},
+			{"a batch of chunks", Streamed, strings.Repeat(" ", 2<<20), 200},
+			{"a mission file", Expansive, "QGC WPL 110", 200},
+			{"a large file", Expansive, strings.Repeat(" ", 2<<20), 503},
+			{"a zip file", Expansive, "PK\x03\x04", 503},
+		} {
+			reply := httptest.NewRecorder()
+			route := Route{Handler: readsBody, BodyCost: test.cost, MaxBodyBytes: largestShareBytes}
+			if upload(route, reply, strings.NewReader(test.body), int64(len(test.body))); reply.Code != test.want {
+				t.Errorf("%s got %d, want %d", test.name, reply.Code, test.want)
+			}
+		}
+	})
 }

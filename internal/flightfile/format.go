@@ -39,9 +39,12 @@ var (
 		"F3548 volumes, a plan request, or a CSV whose header names latitude and longitude")
 )
 
+// IsZip reports whether a file starts as a KMZ does.
+func IsZip(start []byte) bool { return bytes.HasPrefix(start, []byte("PK\x03\x04")) }
+
 // textOf gives a file's text as UTF-8, taking it out of a KMZ if need be.
 func textOf(file []byte) ([]byte, error) {
-	if bytes.HasPrefix(file, []byte("PK\x03\x04")) {
+	if IsZip(file) {
 		var err error
 		if file, err = unzipKML(file); err != nil {
 			return nil, err
