@@ -116,6 +116,8 @@ func TestRoutesThatCannotBePlacedAreRefusedWithTheItemAndTheCause(t *testing.T) 
 		{"[[8, 47], [8, 48]]", "not a QGroundControl plan"},
 		{"[" + strings.Repeat("{},", maxJSONEntries) + "{}]", "JSON objects"},
 		{kmzOf(t, "doc.kml", strings.Repeat(" ", maxKMLBytes+1)), "unpacks to more than"},
+		{`{"vehicle": {"id": "a", "id": "b"}, "waypoints": []}`, `"/vehicle/id" is given twice`},
+		{`{"volume": {"altitude_lower": 1, "altitude_lower": 2}}`, `"/volume/altitude_lower" is given twice`},
 		{"<html></html>", "root element is <html>"},
 		{kmzOf(t, "sheet.xml", "<x/>"), "holds no KML"},
 		{strings.Replace(sampleKML, "<altitudeMode>absolute</altitudeMode>", "", 1), "no usable height: give --alt"},

@@ -1,11 +1,15 @@
 package flightfile
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // readRequest reads a plan request saved as a file, so that options apply to it as to any other.
@@ -18,7 +22,7 @@ func readRequest(text []byte) ([]route, error) {
 			Time     string
 		}
 	}
-	if err := decodeJSON(text, &request); err != nil {
+	if err := cmp.Or(decodeJSON(text, &request), refuseRepeats(text)); err != nil {
 		return nil, err
 	}
 	var filed route
@@ -53,6 +57,15 @@ func settingsOf(text []byte) (map[string]any, error) {
 	}
 	delete(settings, "commit")
 	return settings, err
+}
+
+// refuseRepeats is for files whose JSON is passed on as it stands, since the API takes no field twice.
+func refuseRepeats(text []byte) error {
+	err := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true)).SkipValue()
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+		return fmt.Errorf("the field %.100q is given twice: keep one", syntax.JSONPointer)
+	}
+	return nil
 }
 
 // volume4D is an ASTM F3548 volume. The planner checks its shape; here it is only found and moved in time.
@@ -94,7 +107,7 @@ func readVolumes(text []byte, options Options) (Mission, error) {
 		return Mission{}, errors.New("volumes carry their own heights and times, so --alt and --speed do not apply")
 	}
 	holders, err := decodeOneOrMany[f3548Holder](text)
-	if err != nil {
+	if err := cmp.Or(err, refuseRepeats(text)); err != nil {
 		return Mission{}, err
 	}
 	var volumes []volume4D
