@@ -29,9 +29,10 @@ const (
 	baselineInsert      = `INSERT INTO baseline (text, embedding) VALUES ($1, $2::vector)`
 	baselineSearch      = `
 		WITH lexical AS (
-			SELECT id, row_number() OVER (ORDER BY ts_rank(words, query) DESC) AS rank
-			FROM baseline, CAST(replace(plainto_tsquery('english', $1)::text, ' & ', ' | ') AS tsquery) AS query
-			WHERE words @@ query ORDER BY rank LIMIT 40
+			SELECT id, row_number() OVER () AS rank FROM (
+				SELECT id FROM baseline, CAST(replace(plainto_tsquery('english', $1)::text, ' & ', ' | ') AS tsquery) AS query
+				WHERE words @@ query ORDER BY ts_rank(words, query) DESC LIMIT 40
+			) best
 		), dense AS (
 			SELECT id, row_number() OVER () AS rank FROM (SELECT id FROM baseline ORDER BY embedding <=> $2::vector LIMIT 40) nearest
 		)
