@@ -85,6 +85,9 @@ func run(ctx context.Context, o options) (err error) {
 		return err
 	}
 	fmt.Printf("\n%s in %s; %d connections were cut at COMMIT.\n\n", work.summary(), time.Since(started).Round(time.Second), c.cuts.Load())
+	if c.cuts.Load() == 0 {
+		return errors.New("no connection was cut at COMMIT, so that fault went untested; run more operations")
+	}
 
 	found, err := gather(ctx, c, work.history, feed, o.sabotage)
 	if err != nil {
