@@ -125,7 +125,13 @@ func (o geoObject) routeProperties() (p routeProperties, err error) {
 	return p, nil
 }
 
-func readGeoJSON(text []byte) ([]route, error) {
+// isCircle does not count a property named only radius, which waypoints often have.
+func (o geoObject) isCircle() bool {
+	return bytes.Contains(o.Properties, []byte(`"radius_m"`)) ||
+		slices.ContainsFunc(o.Geometry.parts(), func(part geoObject) bool { return part.radius() != "" })
+}
+
+func readGeoJSON(text []byte, options Options) ([]route, error) {
 	objects, err := decodeOneOrMany[geoObject](text)
 	if err != nil {
 		return nil, err
@@ -141,7 +147,8 @@ func readGeoJSON(text []byte) ([]route, error) {
 
 	var routes []route
 	loose := route{name: looseName, loose: true, usualDatum: W84}
-	hasAreas := false
+	// Circles are written as points, and are waypoints only for whoever asks for those.
+	hasAreas := options.Name == "" && slices.ContainsFunc(features, geoObject.isCircle)
 	var tally routeTally
 	for i, feature := range features {
 		// Read once, however many parts share them.

@@ -117,7 +117,7 @@ func readMission(format Format, text []byte, options Options) (Mission, error) {
 	case FormatWPL:
 		routes, err = readWPL(text, options)
 	case FormatGeoJSON:
-		routes, err = readGeoJSON(text)
+		routes, err = readGeoJSON(text, options)
 	case FormatKML:
 		routes, err = readKML(text)
 	case FormatGPX:

@@ -131,6 +131,8 @@ func TestRoutesThatCannotBePlacedAreRefusedWithTheItemAndTheCause(t *testing.T) 
 		{`{"type": "LineString", "coordinates": [[8, 47, 9], [8, 48]]}`, "some positions have a height"},
 		{`{"type": "LineString", "crs": {"properties": {"name": "EPSG:2056"}}, "coordinates": [[8, 47], [8, 48]]}`, "EPSG:2056"},
 		{plainZone(""), "zones import"},
+		{`{"type": "Feature", "properties": {"radius_m": 50}, "geometry": {"type": "Point", "coordinates": [8, 47]}}`, "zones import"},
+		{`{"type": "Feature", "geometry": {"type": "Point", "coordinates": [8, 47], "extent": {"radius": 50}}}`, "zones import"},
 		{"lat,lon,alt_amsl,time\n47,8,500,2027-01-05T10:00:00\n", "line 2: time: the time \"2027-01-05T10:00:00\" has no UTC offset"},
 		{"lat,lon,alt_amsl,time\n47,8,500,20\n47.1,8,500,10\n", "line 3: its time is not after that of line 2"},
 		{"lat,lon,alt_amsl\n47,8,500\n47.1,8,\n", "line 3 has no usable height"},
