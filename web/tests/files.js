@@ -50,6 +50,18 @@ export function fileTests() {
     await see(page.getByLabel("Geometry decides"), /Geozones: .*Invented heliport/);
   });
 
+  it("imports a file of zones that one request could not carry", async (t) => {
+    const page = await openOwn(t, "sky");
+    const features = [1, 2, 3].map((n) => ({
+      type: "Feature",
+      properties: { name: `Wordy ${n}`, restriction: "PROHIBITED", radius_m: 50, message: "x".repeat(3_000_000) },
+      geometry: { type: "Point", coordinates: [-100, n] },
+    }));
+    await drop(page, "wordy.geojson", JSON.stringify({ type: "FeatureCollection", features }));
+    await press(page, "Import 3 zones");
+    await see(page, "Added 3 zones");
+  });
+
   it("asks for what a file lacks, and names the fault in one that it cannot read", async (t) => {
     const page = await openOwn(t, "sky", { refusals: /422/ });
     await drop(page, "untimed.csv", "lat,lon,alt_amsl_m\n10,10,600\n10,10.01,600\n");

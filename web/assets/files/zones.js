@@ -10,6 +10,9 @@ import { readingNotes } from "./mission.js";
 /** @import { Upload } from "./intake.js" */
 
 const PREVIEWED_ZONES = 8;
+// Batches stay under a Lambda function's payload, and well within a request's deadline.
+const BATCH_BYTES = 4 * 1024 * 1024;
+const BATCH_ZONES = 1000;
 
 /**
  * @param {Upload} upload
@@ -25,7 +28,7 @@ export function zonesForm({ finish }, { format, notes, request }) {
   const element = h("div");
   const preview = form(
     "stack",
-    async () => fill(element, result(await post("/v1/zones", request), finish)),
+    async () => fill(element, result(await add(zones), finish)),
     readingNotes(format, notes),
     h("ul", "rows", rows),
     zones.length > rows.length && h("p", "muted", `And ${zones.length - rows.length} more.`),
@@ -33,6 +36,36 @@ export function zonesForm({ finish }, { format, notes, request }) {
   );
   fill(element, preview);
   return element;
+}
+
+/** @param {Api.ZoneRequest[]} zones */
+async function add(zones) {
+  /** @type {Api.ZonesAdded} */
+  let all = { zones: [], affected: [] };
+  for (const batch of batches(zones)) {
+    const added = await post("/v1/zones", { zones: batch }).catch((error) => {
+      if (all.zones.length === 0) throw error;
+      throw new Error(
+        `only ${all.zones.length} of ${zones.length} zones are in force, so import the file again: ${error.message}`,
+      );
+    });
+    all = { zones: all.zones.concat(added.zones), affected: all.affected.concat(added.affected) };
+  }
+  return all;
+}
+
+/** @param {Api.ZoneRequest[]} zones */
+function* batches(zones) {
+  let [start, batchBytes] = [0, 0];
+  for (const [i, zone] of zones.entries()) {
+    const bytes = new TextEncoder().encode(JSON.stringify(zone)).length;
+    batchBytes += bytes;
+    if (i > start && (batchBytes > BATCH_BYTES || i - start === BATCH_ZONES)) {
+      yield zones.slice(start, i);
+      [start, batchBytes] = [i, bytes];
+    }
+  }
+  yield zones.slice(start);
 }
 
 /**
