@@ -1,7 +1,7 @@
 # `make help` lists the targets. Each area keeps its own in make/.
 
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-product lint
+.PHONY: help build run test test-product lint surface
 
 # The AWS tools would otherwise call the instance metadata address and AWS itself.
 OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_ENDPOINT_URL=http://127.0.0.1:9 \
@@ -27,9 +27,13 @@ run: build ## Start Fleetline, show a tour, and keep serving
 
 test: test-product test-aws ## Run every test on a real PostgreSQL (or on FLEETLINE_TEST_DATABASE_URL)
 
+# Left to itself, the race detector sleeps for a second before each package's tests exit.
 test-product: ## Run the tests outside infra/, with the race detector
 	$(if $(RACE),,@echo "No C compiler was found, so the race detector is off.")
-	$(OFFLINE) go test $(RACE) -timeout 30m $$(go list $(PACKAGES) | grep -v /infra)
+	$(OFFLINE) GORACE=atexit_sleep_ms=0 go test $(RACE) -timeout 30m $$(go list $(PACKAGES) | grep -v /infra)
+
+surface: ## Add new routes, tools, commands, flags and settings to the list of what may never go
+	$(OFFLINE) go test ./cmd/fleetline -run NothingReleasedHasGone -add-surface
 
 lint: $(GOLANGCI) ## Check formatting, vet, lint and import directions
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Run gofmt on:"; echo "$$unformatted"; exit 1; }

@@ -49,6 +49,11 @@ func Field(name, format string, args ...any) *Error {
 	return New(Invalid, "invalid_input", "%s %s", name, fmt.Sprintf(format, args...))
 }
 
+// TooLong refuses a field for its size.
+func TooLong(field string, bytes, maxBytes int) *Error {
+	return Field(field, "is %d bytes long; the limit is %d", bytes, maxBytes)
+}
+
 // Missing reports something absent or hidden, as in Missing("route %q", id).
 func Missing(format string, args ...any) *Error {
 	return New(NotFound, "not_found", "%s was not found", fmt.Sprintf(format, args...))
@@ -90,9 +95,4 @@ func From(err error) *Error {
 func Is(err error, code string) bool {
 	found, ok := errors.AsType[*Error](err)
 	return ok && found.Code == code
-}
-
-// TooLong refuses a field for its size.
-func TooLong(field string, bytes, maxBytes int) *Error {
-	return Field(field, "is %d bytes long; the limit is %d", bytes, maxBytes)
 }
