@@ -9,7 +9,18 @@ import (
 const maxResultBytes = 700 << 10
 
 func (r *Result) fits() bool {
-	return wire.Fits(r, maxResultBytes)
+	return r.isPlainlySmall() || wire.Fits(r, maxResultBytes)
+}
+
+// isPlainlySmall spares the usual search, of a few chunks and nothing else, from being encoded twice.
+func (r *Result) isPlainlySmall() bool {
+	bytes := 0
+	for _, hit := range r.Data.Hits {
+		if bytes += hit.MaxBytes(); hit.ClaimID != 0 {
+			return false
+		}
+	}
+	return bytes > 0 && bytes < maxResultBytes/2 && len(r.Conflicts)+len(r.Warnings) == 0
 }
 
 // items counts the entries of whichever list the data holds.

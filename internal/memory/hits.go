@@ -65,6 +65,7 @@ func (s *Service) search(ctx context.Context, q inquiry, result *Result) error {
 	if err != nil {
 		return err
 	}
+	result.Coverage.Detector = Rules{Detector: Detector(found.Detector)}.in(q.caller.Project).Detector
 	mayBeMore := len(found.Hits) == query.Limit && query.Limit < search.MaxLimit
 	hits := slices.DeleteFunc(found.Hits, seen.includes)
 	hits = hits[:min(len(hits), q.limit)]

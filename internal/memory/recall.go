@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
@@ -35,26 +34,17 @@ func (s *Service) Recall(ctx context.Context, caller scope.Caller, request Recal
 	if err != nil {
 		return Result{}, err
 	}
-	// A search needs the rules only to name their detector, so it runs while they are read.
-	var rules Rulebook
-	var readingRules errgroup.Group
-	reader := s.Store.Glance(caller, q.view)
-	readingRules.Go(func() (err error) {
-		rules, err = rulesOf(ctx, reader, caller)
-		return err
-	})
+	// A search reads what it needs of the rules by itself.
 	if q.Action != "search" {
-		if err := readingRules.Wait(); err != nil {
+		if q.rules, err = rulesOf(ctx, s.Store.Glance(caller, q.view), caller); err != nil {
 			return Result{}, err
 		}
-		q.rules = rules
 	}
 	for {
 		result := s.newResult("recall", q.Action, q.rules)
-		if err := cmp.Or(s.answer(ctx, q, &result), readingRules.Wait()); err != nil {
+		if err := s.answer(ctx, q, &result); err != nil {
 			return Result{}, err
 		}
-		result.Coverage.Detector = rules.Detector
 		if result.fits() {
 			return result, nil
 		}

@@ -33,6 +33,11 @@ func TestTheEnvelope(t *testing.T) {
 		equal(t, "the model named", result.Diagnostics.EmbeddingModel, instance.Parts.Embedder.Identity())
 	}
 
+	for _, detector := range []memory.Detector{memory.DetectorV1, memory.DetectorV2} {
+		setRules(t, instance, fields{"detector": detector})
+		equal(t, "a search's detector", ada.recall("search", fields{"query": "api"}).Coverage.Detector, detector)
+	}
+
 	status := ada.recall("status").Data.Status
 	equal(t, "counts", status.Counts, memory.Counts{CurrentClaims: 1})
 	if strings.Contains(asJSON(t, status.Database), "false") {

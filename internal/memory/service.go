@@ -23,14 +23,20 @@ type Service struct {
 	Now            func() time.Time
 }
 
-// rulesOf returns the rules for the caller's project. Episode verdicts guide
-// vehicles, so no declaration may make two of them compatible.
+// rulesOf returns the rules for the caller's project.
 func rulesOf(ctx context.Context, reader Reader, caller scope.Caller) (Rulebook, error) {
 	rules, err := reader.Rules(ctx)
-	if caller.Project == scope.VerdictProject {
-		rules.Rules = Rules{Detector: DetectorV2}
-	}
+	rules.Rules = rules.in(caller.Project)
 	return rules, err
+}
+
+// in returns the tenant's rules as they apply in one project. Episode verdicts
+// guide vehicles, so no declaration may make two of them compatible.
+func (r Rules) in(project string) Rules {
+	if project == scope.VerdictProject {
+		return Rules{Detector: DetectorV2}
+	}
+	return r
 }
 
 func (s *Service) newResult(tool, action string, rules Rulebook) Result {

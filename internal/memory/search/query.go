@@ -57,6 +57,8 @@ type Result struct {
 	Hits        []Hit
 	Diagnostics Diagnostics
 	Warnings    []Warning
+	// Detector is for the reply that carries the hits. It is read with the corpus, to save a round trip.
+	Detector string
 }
 
 // Hit is one chunk found, and why it ranked. Its features' contributions add up to its score.
@@ -87,6 +89,15 @@ type Hit struct {
 	ClaimID        int64  `json:"-"`
 	PassageIndex   int    `json:"-"`
 	MatchedPassage string `json:"-"`
+
+	metadataBytes int
+}
+
+// MaxBytes is a size that the hit's JSON cannot exceed, even if every byte has to be escaped.
+func (h Hit) MaxBytes() int {
+	const escapedBytes, namesAndNumbersBytes = 6, 2048
+	text := len(h.ChunkID) + len(h.Project) + len(h.Source) + len(h.SourceID) + len(h.Snippet)
+	return escapedBytes*(text+h.metadataBytes) + namesAndNumbersBytes
 }
 
 // Diagnostics says how a search was made.

@@ -3,13 +3,10 @@ package search
 import (
 	"context"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/fleetline/fleetline/internal/memory/search/rank"
 	"github.com/fleetline/fleetline/internal/memory/search/segment"
-	"github.com/fleetline/fleetline/internal/memory/search/vector"
 )
 
 const (
@@ -35,13 +32,10 @@ type residents struct {
 }
 
 type residence struct {
-	held       heldSegments
+	held       segment.Held
 	searches   int
 	lastSearch time.Time
 }
-
-// heldSegments holds contents by segment id. Searches share it, so it is replaced and never changed.
-type heldSegments map[int64]*segment.Contents
 
 // visit notes a search, and returns what is held of its project.
 func (r *residents) visit(key projectKey, now time.Time) residence {
@@ -58,10 +52,10 @@ func (r *residents) visit(key projectKey, now time.Time) residence {
 // refresh drops what the project no longer has, and loads one more of its segments if there is room.
 // Taking one at a time spreads the cost over several searches.
 func (r *residents) refresh(ctx context.Context, reader Reader, key projectKey, visited residence, segments []segment.Info) error {
-	held := heldSegments{}
+	held := segment.Held{}
 	var missing []segment.Info
 	for _, info := range segments {
-		if contents := visited.held.of(info); contents != nil {
+		if contents := visited.held.Of(&info); contents != nil {
 			held[info.ID] = contents
 		} else {
 			missing = append(missing, info)
@@ -110,45 +104,4 @@ func (r *residents) giveWay() (resume func()) {
 		defer r.mu.Unlock()
 		r.largeImports--
 	}
-}
-
-// of returns a segment's contents, or nil if they are not held or it has since moved to another model.
-func (h heldSegments) of(info segment.Info) *segment.Contents {
-	if contents := h[info.ID]; contents != nil && contents.Model == info.Model {
-		return contents
-	}
-	return nil
-}
-
-// residentReader answers from memory what it can. The database still says which segments exist.
-type residentReader struct {
-	Reader
-	held     heldSegments
-	segments []segment.Info
-}
-
-func (r *residentReader) Survey(ctx context.Context, lookup Lookup) (Survey, error) {
-	lookup.HeldSegments = slices.Collect(maps.Keys(r.held))
-	survey, err := r.Reader.Survey(ctx, lookup)
-	r.segments, survey.Evidence.AllBlocks = survey.Segments, map[int64][]segment.Block{}
-	for id, contents := range r.held {
-		survey.Evidence.AllBlocks[id] = contents.Blocks
-	}
-	return survey, err
-}
-
-func (r *residentReader) Vectors(ctx context.Context, refs []rank.Ref, model string) (map[rank.Ref]vector.Packed, error) {
-	vectors := make(map[rank.Ref]vector.Packed, len(refs))
-	var unheld []rank.Ref
-	for _, ref := range refs {
-		at := slices.IndexFunc(r.segments, func(info segment.Info) bool { return info.FirstDoc <= ref.Doc && ref.Doc <= info.LastDoc })
-		if at >= 0 && r.held.of(r.segments[at]) != nil {
-			vectors[ref] = r.held[r.segments[at].ID].Vector(ref.Doc)
-		} else {
-			unheld = append(unheld, ref)
-		}
-	}
-	read, err := r.Reader.Vectors(ctx, unheld, model)
-	maps.Copy(vectors, read)
-	return vectors, err
 }

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,43 +37,43 @@ func (s *Service) Search(ctx context.Context, caller scope.Caller, query Query) 
 
 	result := Result{Diagnostics: diagnose(query.Lane, request.Model)}
 	err := s.store.View(ctx, caller, func(reader Reader) error {
-		ranked, models, err := s.rank(ctx, reader, projectKey{caller.Tenant, caller.Project}, request, lookup)
+		ranked, survey, err := s.rank(ctx, reader, projectKey{caller.Tenant, caller.Project}, request, lookup)
 		if err != nil {
 			return err
 		}
 		ranked = slices.DeleteFunc(ranked, func(hit rank.Hit) bool { return hit.Score < query.MinScore })
-		result.Warnings = warn(models)
+		result.Warnings, result.Detector = warn(survey.Models), survey.Detector
 		result.Hits, err = present(ctx, reader, caller, request, lookup.Claims, ranked)
 		return err
 	})
 	return result, err
 }
 
-// rank returns the best candidates, and the models that the project is on.
-func (s *Service) rank(ctx context.Context, stored Reader, project projectKey, request rank.Request, lookup Lookup) ([]rank.Hit, Models, error) {
+// rank returns the best candidates, and the survey that they were chosen from.
+func (s *Service) rank(ctx context.Context, reader Reader, project projectKey, request rank.Request, lookup Lookup) ([]rank.Hit, Survey, error) {
+	visited := s.residents.visit(project, s.now())
+	lookup.HeldSegments = slices.Collect(maps.Keys(visited.held))
 	// The corpus has seldom changed since the last search, so the dense lane need not wait to hear.
 	var hunt rank.Hunt
 	if cached := s.cache.get(project); cached != nil && lookup.WithChunks {
-		hunt = cached.Start(request)
+		hunt = cached.Start(request, visited.held)
 	}
-	visited := s.residents.visit(project, s.now())
-	reader := &residentReader{Reader: stored, held: visited.held}
 	survey, err := reader.Survey(ctx, lookup)
 	if err := cmp.Or(err, survey.Models.checkSearch(request.Model)); err != nil {
-		return nil, Models{}, err
+		return nil, survey, err
 	}
 	corpus, err := s.cache.corpus(ctx, reader, project, survey.Segments)
 	if err != nil {
-		return nil, Models{}, err
+		return nil, survey, err
 	}
 	if hunt.Corpus != corpus {
-		hunt = corpus.Start(request)
+		hunt = corpus.Start(request, visited.held)
 	}
 	candidates, err := shortlist(ctx, reader, hunt, lookup.Claims, survey.Evidence)
 	if err == nil && lookup.WithChunks {
-		err = s.residents.refresh(ctx, stored, project, visited, survey.Segments)
+		err = s.residents.refresh(ctx, reader, project, visited, survey.Segments)
 	}
-	return candidates.Fuse(), survey.Models, err
+	return candidates.Fuse(), survey, err
 }
 
 func diagnose(only rank.Lane, model string) Diagnostics {
@@ -110,7 +111,9 @@ func shortlist(ctx context.Context, reader Reader, hunt rank.Hunt, view ClaimVie
 	}
 	vectors, err := reader.Vectors(ctx, wanted, request.Model)
 	for i, candidate := range shortlist.Candidates {
-		shortlist.Candidates[i].Vector = vectors[candidate.Ref]
+		if candidate.WantsVector {
+			shortlist.Candidates[i].Vector = vectors[candidate.Ref]
+		}
 	}
 	return shortlist, err
 }
@@ -138,9 +141,8 @@ func present(
 			Time: stored.Time, Links: stored.Links, Extra: stored.Extra, Role: cmp.Or(stored.Role, "primary"),
 			Stale: row.RetiredAt != nil && !row.RetiredAt.After(view.ValidAt),
 			Score: found.Score, MatchFeatures: found.Features, SHA256: row.SHA256, Similarity: found.Cosine, ClaimID: found.Claim,
-			Cited: row.Cited,
+			Cited: row.Cited, Abridged: row.Abridged, metadataBytes: len(row.Metadata),
 		}
-		hit.Abridged = row.Abridged
 		if hit.Extra == nil {
 			hit.Extra = wire.Raw("{}")
 		}

@@ -93,6 +93,8 @@ type ClaimView struct {
 type Survey struct {
 	Head
 	Evidence rank.Evidence
+	// Detector is the conflict detector that the tenant's rulebook names.
+	Detector string
 }
 
 // Row is a chunk or a claim as it is stored.

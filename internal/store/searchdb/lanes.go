@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/fleetline/fleetline/internal/memory"
 	"github.com/fleetline/fleetline/internal/memory/search"
 	"github.com/fleetline/fleetline/internal/memory/search/analysis"
 	"github.com/fleetline/fleetline/internal/memory/search/rank"
@@ -73,6 +74,8 @@ func (c corpus) Survey(ctx context.Context, lookup search.Lookup) (search.Survey
 	var survey search.Survey
 	var batch pgx.Batch
 	queueModels(&batch, c.caller, &survey.Models)
+	rules := memory.DefaultRules()
+	store.QueueRules(&batch, c.caller.Tenant, memory.RulesSection, new(int64), &rules)
 	if lookup.WithChunks {
 		queueSegments(&batch, c.caller, &survey.Segments)
 		blocks := map[rank.BlockKey]segment.Block{}
@@ -86,6 +89,7 @@ func (c corpus) Survey(ctx context.Context, lookup search.Lookup) (search.Survey
 		c.queueClaims(&batch, terms, lookup.Claims, &survey.Evidence.Claims)
 	}
 	err := c.Send(ctx, &batch)
+	survey.Detector = string(rules.Detector)
 	return survey, err
 }
 

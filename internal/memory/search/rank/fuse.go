@@ -45,7 +45,7 @@ type Hit struct {
 
 type contender struct {
 	*Candidate
-	cosine, feedback, score float64
+	feedback, score float64
 }
 
 // Fuse returns the request's hits, best first.
@@ -56,7 +56,10 @@ func (s Shortlist) Fuse() []Hit {
 	request := s.request
 	contenders := make([]contender, 0, len(s.Candidates))
 	for i := range s.Candidates {
-		c := contender{Candidate: &s.Candidates[i], cosine: s.Candidates[i].Vector.Cosine(request.Vector)}
+		c := contender{Candidate: &s.Candidates[i]}
+		if c.WantsVector {
+			c.cosine = c.Vector.Cosine(request.Vector)
+		}
 		if c.lexical.own+c.lexical.neighbours > 0 || request.TrustsVector && c.cosine >= MinCosine {
 			contenders = append(contenders, c)
 		}

@@ -32,6 +32,7 @@ func (s lexicalScore) total() float32 { return s.own + s.opening + s.neighbours 
 // lexicalLane scores every chunk and claim that has a term of the query, and the chunks beside them.
 type lexicalLane struct {
 	corpus   *Corpus
+	held     segment.Held
 	evidence Evidence
 	// Chunks and claims share their statistics, so that their scores can be compared.
 	documents, meanLength float32
@@ -61,9 +62,9 @@ type match struct {
 // lanePool spares each search an allocation the size of the corpus.
 var lanePool = sync.Pool{New: func() any { return new(lexicalLane) }}
 
-func scoreLexically(corpus *Corpus, query analysis.Query, evidence Evidence) *lexicalLane {
+func scoreLexically(corpus *Corpus, held segment.Held, query analysis.Query, evidence Evidence) *lexicalLane {
 	lane := lanePool.Get().(*lexicalLane)
-	lane.corpus, lane.evidence, lane.claims = corpus, evidence, map[int64]lexicalScore{}
+	lane.corpus, lane.held, lane.evidence, lane.claims = corpus, held, evidence, map[int64]lexicalScore{}
 	lane.documents = float32(corpus.live + evidence.Claims.Count)
 	lane.meanLength = float32(corpus.totalLength+float64(evidence.Claims.TotalLength)) / lane.documents
 	lane.fullMatch = 0
@@ -89,7 +90,7 @@ func zeroed[T any](buffer []T, length int) []T {
 
 // release returns the lane to the pool, with its buffers alone.
 func (l *lexicalLane) release() {
-	l.corpus, l.evidence, l.claims = nil, Evidence{}, nil
+	l.corpus, l.held, l.evidence, l.claims = nil, nil, Evidence{}, nil
 	lanePool.Put(l)
 }
 
@@ -98,7 +99,7 @@ func (l *lexicalLane) match(term analysis.Term) []match {
 	matches := l.matches[:0]
 	for i := range l.corpus.tables {
 		info, start := &l.corpus.tables[i].Info, l.corpus.starts[i]
-		l.postings = l.evidence.block(info.ID, info.BlockOf(term)).AppendPostings(l.postings[:0], term)
+		l.postings = l.block(info.ID, info.BlockOf(term)).AppendPostings(l.postings[:0], term)
 		for _, posting := range l.postings {
 			if position := start + int32(posting.Ordinal); info.Live == info.Entries || l.corpus.chunks[position].whole != removed {
 				matches = append(matches, match{position, float32(posting.Count)})
@@ -107,6 +108,13 @@ func (l *lexicalLane) match(term analysis.Term) []match {
 	}
 	l.matches = matches
 	return matches
+}
+
+func (l *lexicalLane) block(segmentID int64, number int) segment.Block {
+	if contents := l.held[segmentID]; contents != nil {
+		return contents.Blocks[number]
+	}
+	return l.evidence.Blocks[BlockKey{segmentID, number}]
 }
 
 func rarity(documents float32, matching int) float32 {

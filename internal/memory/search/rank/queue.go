@@ -1,6 +1,10 @@
 package rank
 
-import "math"
+import (
+	"iter"
+	"math"
+	"slices"
+)
 
 // scored is a position with its score, packed so that the better of two is the greater number.
 // Of equal scores, the newer chunk is the better.
@@ -18,8 +22,30 @@ func (s scored) position() int32 { return int32(s) }
 
 func (s scored) score() float32 { return math.Float32frombits(uint32(s >> 32)) }
 
-// queue is a heap that yields the best first. A lane scores thousands of chunks and names a few,
-// so sorting them all would cost more than the rest of a search, and so would container/heap's calls.
+// bestFirst yields the positions in order of score, and shuffles pool to do so. A lane scores
+// thousands of chunks and names a few, so it orders no more than it must: first those with at
+// least half of the best score, then those with half of the best of the rest, and so on.
+func bestFirst(pool []scored) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for len(pool) > 0 {
+			floor, count := scoredAt(0, slices.Max(pool).score()/2), 0
+			for i, item := range pool {
+				if item >= floor {
+					pool[i], pool[count] = pool[count], item
+					count++
+				}
+			}
+			for tier := newQueue(pool[:count]); len(tier) > 0; {
+				if !yield(tier.pop().position()) {
+					return
+				}
+			}
+			pool = pool[count:]
+		}
+	}
+}
+
+// queue is a heap with the best on top. It is written out because container/heap's calls would be most of its cost.
 type queue []scored
 
 func newQueue(pool []scored) queue {

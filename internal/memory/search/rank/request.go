@@ -58,17 +58,9 @@ func (r Request) SeeksNearest() bool { return r.Vector != nil && r.TrustsVector 
 
 // Evidence is what storage holds about a request.
 type Evidence struct {
-	// AllBlocks holds every block of some segments, by id. Blocks holds those of the request's terms in the rest.
-	AllBlocks map[int64][]segment.Block
-	Blocks    map[BlockKey]segment.Block
-	Claims    Claims
-}
-
-func (e Evidence) block(segmentID int64, number int) segment.Block {
-	if all, ok := e.AllBlocks[segmentID]; ok {
-		return all[number]
-	}
-	return e.Blocks[BlockKey{segmentID, number}]
+	// Blocks holds at least the blocks of the request's terms, in the segments that are not held.
+	Blocks map[BlockKey]segment.Block
+	Claims Claims
 }
 
 // BlockKey names a block.

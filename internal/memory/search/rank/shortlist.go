@@ -14,7 +14,7 @@ const (
 	minDepth, depthPerHit = 50, 3
 	// Sketches only estimate cosines, so the dense lane names at least minDenseDepth chunks,
 	// chosen with the better estimate from sketchesPerCandidate times as many.
-	minDenseDepth, sketchesPerCandidate = 250, 12
+	minDenseDepth, sketchesPerCandidate = 128, 10
 )
 
 // Depth is the number of candidates that a lane should name.
@@ -32,8 +32,10 @@ type Candidate struct {
 	WantsVector bool
 	Vector      vector.Packed
 
+	position int32
 	sourceID segment.Key
 	lexical  lexicalScore
+	cosine   float64
 }
 
 // Shortlist holds the candidates of both lanes.
@@ -48,36 +50,51 @@ type Shortlist struct {
 type Hunt struct {
 	Corpus  *Corpus
 	Request Request
-	nearest chan []int32
+	held    segment.Held
+	nearest chan []Candidate
 }
 
 // Start sets the dense lane going. It needs nothing from storage, so it can run while the caller reads the evidence.
-func (c *Corpus) Start(request Request) Hunt {
-	hunt := Hunt{c, request, make(chan []int32, 1)}
+func (c *Corpus) Start(request Request, held segment.Held) Hunt {
+	hunt := Hunt{c, request, held, make(chan []Candidate, 1)}
 	if !request.SeeksNearest() || c.live == 0 {
 		close(hunt.nearest)
 		return hunt
 	}
 	depth := max(minDenseDepth, request.Depth())
-	go func() { hunt.nearest <- c.admit(request, c.nearest(request, depth*sketchesPerCandidate), depth) }()
+	go func() {
+		hunt.nearest <- hunt.candidates(c.admit(request, c.nearest(request, depth*sketchesPerCandidate), depth))
+	}()
 	return hunt
+}
+
+// candidates describes the chunks at some positions, and measures those whose vectors are held.
+func (h Hunt) candidates(positions []int32) []Candidate {
+	candidates := make([]Candidate, len(positions))
+	for i, position := range positions {
+		entry, info := h.Corpus.at(position)
+		candidate := &candidates[i]
+		candidate.Doc, candidate.position, candidate.sourceID = entry.Doc, position, entry.SourceID
+		candidate.WantsVector = h.Request.Vector != nil && info.Model == h.Request.Model
+		if contents := h.held.Of(info); candidate.WantsVector && contents != nil {
+			candidate.WantsVector, candidate.Vector = false, contents.Vector(entry.Doc)
+			candidate.cosine = candidate.Vector.Cosine(h.Request.Vector)
+		}
+	}
+	return candidates
 }
 
 // Shortlist lets each lane name its candidates. Call it once.
 func (h Hunt) Shortlist(evidence Evidence) Shortlist {
-	c, request := h.Corpus, h.Request
-	lane := scoreLexically(c, request.Query, evidence)
+	request := h.Request
+	lane := scoreLexically(h.Corpus, h.held, request.Query, evidence)
 	defer lane.release()
-	positions := c.admit(request, lane.reached(), request.Depth())
-	positions = append(positions, <-h.nearest...)
-
-	candidates := make([]Candidate, 0, len(positions))
-	for _, position := range distinct(positions) {
-		entry, info := c.at(position)
-		candidates = append(candidates, Candidate{
-			Ref: Ref{Doc: entry.Doc}, WantsVector: request.Vector != nil && info.Model == request.Model,
-			sourceID: entry.SourceID, lexical: lane.scoreAt(position),
-		})
+	matching := h.Corpus.admit(request, lane.reached(), request.Depth())
+	candidates := h.candidates(matching)
+	nearest := slices.DeleteFunc(<-h.nearest, func(c Candidate) bool { return slices.Contains(matching, c.position) })
+	candidates = append(candidates, nearest...)
+	for i := range candidates {
+		candidates[i].lexical = lane.scoreAt(candidates[i].position)
 	}
 	for _, claim := range distinct(append(bestClaims(lane, request.Depth()), evidence.Claims.Nearest...)) {
 		candidates = append(candidates, Candidate{
@@ -99,8 +116,10 @@ func (c *Corpus) admit(request Request, pool []scored, depth int) (admitted []in
 	}
 	quota := cmp.Or(depthPerHit*min(request.MaxPerSourceID, depth), depth)
 	taken := make(map[segment.Key]int, depth)
-	for waiting := newQueue(pool); len(waiting) > 0 && len(admitted) < depth; {
-		position := waiting.pop().position()
+	for position := range bestFirst(pool) {
+		if len(admitted) == depth {
+			break
+		}
 		entry, _ := c.at(position)
 		if taken[entry.SourceID]++; taken[entry.SourceID] <= quota {
 			admitted = append(admitted, position)
@@ -115,13 +134,15 @@ func bestClaims(lane *lexicalLane, depth int) (best []int64) {
 	for i, claim := range claims {
 		pool[i] = scoredAt(int32(i), lane.claims[claim].total())
 	}
-	for waiting := newQueue(pool); len(waiting) > 0 && len(best) < depth; {
-		best = append(best, claims[waiting.pop().position()])
+	for i := range bestFirst(pool) {
+		if best = append(best, claims[i]); len(best) == depth {
+			break
+		}
 	}
 	return best
 }
 
-func distinct[ID cmp.Ordered](ids []ID) []ID {
+func distinct(ids []int64) []int64 {
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }

@@ -18,6 +18,17 @@ type Contents struct {
 	vectors []byte
 }
 
+// Held is the contents of some segments, by id. Searches share it, so it is replaced and never changed.
+type Held map[int64]*Contents
+
+// Of returns a segment's contents, or nil if they are not held or it has since moved to another model.
+func (h Held) Of(info *Info) *Contents {
+	if contents := h[info.ID]; contents != nil && contents.Model == info.Model {
+		return contents
+	}
+	return nil
+}
+
 // NewContents makes room for a segment's vectors.
 func NewContents(of Info, blocks []Block) *Contents {
 	return &Contents{

@@ -72,8 +72,11 @@ func NewProbe(query []float32) *Probe {
 	probe := &Probe{sketch: signsOf(&rotated)}
 	for i := range probe.sums {
 		sums := &probe.sums[i]
-		for b := 1; b < len(sums); b++ {
-			sums[b] = sums[b&(b-1)] + int16(probeScale*rotated[8*i+bits.TrailingZeros(uint(b))])
+		for bit, component := range rotated[8*i:][:8] {
+			step, with := int16(probeScale*component), sums[1<<bit:]
+			for b, without := range sums[:1<<bit] {
+				with[b] = without + step
+			}
 		}
 	}
 	return probe

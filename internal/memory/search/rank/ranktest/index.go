@@ -45,7 +45,7 @@ func NewIndex(records []chunk.Record, embedder model.Embedder) *Index {
 
 // Search returns hits, best first. A hit's record is at position Doc - 1.
 func (i *Index) Search(request rank.Request) []rank.Hit {
-	shortlist := i.corpus.Start(request).Shortlist(i.evidence)
+	shortlist := i.corpus.Start(request, nil).Shortlist(i.evidence)
 	for n, candidate := range shortlist.Candidates {
 		if candidate.WantsVector {
 			shortlist.Candidates[n].Vector = i.vectors[candidate.Doc-1]
