@@ -73,6 +73,7 @@ func (b *bench) run(ctx context.Context) (err error) {
 		{"commit", b.onServer(b.commits)},
 		{"load", b.onServer(b.load)},
 		{"limits", b.onServer(b.limits)},
+		{"limits", b.onServer(b.rate, rateSetting)},
 	} {
 		if slices.Contains(strings.Split(b.only, ","), part.name) && err == nil {
 			err = part.run(ctx)

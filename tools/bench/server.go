@@ -30,7 +30,7 @@ type server struct {
 }
 
 // onServer gives a part of the benchmark an instance of its own.
-func (b *bench) onServer(part func(context.Context, *server) error) func(context.Context) error {
+func (b *bench) onServer(part func(context.Context, *server) error, settings ...string) func(context.Context) error {
 	return func(ctx context.Context) (err error) {
 		dir := filepath.Join(b.dir, "instance")
 		defer os.RemoveAll(dir)
@@ -38,6 +38,7 @@ func (b *bench) onServer(part func(context.Context, *server) error) func(context
 		process.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
 			return strings.HasPrefix(setting, "FLEETLINE_") && !strings.HasPrefix(setting, "FLEETLINE_MODEL_")
 		})
+		process.Env = append(process.Env, settings...)
 		process.Stderr = os.Stderr
 		if err := process.Start(); err != nil {
 			return err
