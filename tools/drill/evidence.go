@@ -20,6 +20,8 @@ type evidence struct {
 	claims   []storedClaim
 	receipts []storedReceipt
 	chunks   []string
+	// findable holds the chunks that a search for their own name found.
+	findable map[string]bool
 	outbox   []string
 	heard    []heardEvent
 	keys     jose.JSONWebKeySet
@@ -83,9 +85,9 @@ func (f *follower) soFar() []heardEvent {
 	return f.heard
 }
 
-func gather(ctx context.Context, c *cluster, history []operation, feed *follower, sabotaged bool) (*evidence, error) {
+func gather(ctx context.Context, c *cluster, work *workload, feed *follower) (*evidence, error) {
 	settled := `SELECT NOT EXISTS (SELECT FROM outbox_pending JOIN outbox ON id = event_id)`
-	if !sabotaged {
+	if !work.sabotage {
 		settled += ` AND NOT EXISTS (SELECT FROM archive_pending)`
 	}
 	if err := c.await(ctx, "the feed and the archive to catch up", settled); err != nil {
@@ -99,8 +101,8 @@ func gather(ctx context.Context, c *cluster, history []operation, feed *follower
 		return nil, err
 	}
 
-	e := &evidence{history: history, heard: feed.soFar(), archive: c.archive()}
-	var failures [6]error
+	e := &evidence{history: work.history, heard: feed.soFar(), archive: c.archive()}
+	var failures [7]error
 	e.routes, failures[0] = query(ctx, c, pgx.RowToStructByPos[storedRoute], `
 		SELECT DISTINCT ON (route_id) route_id, route->>'label', state, route->'trajectory',
 			count(*) FILTER (WHERE state = 'committed') OVER (PARTITION BY route_id),
@@ -115,8 +117,37 @@ func gather(ctx context.Context, c *cluster, history []operation, feed *follower
 	e.chunks, failures[3] = query(ctx, c, pgx.RowTo[string], `SELECT source_id FROM chunks`)
 	e.outbox, failures[4] = query(ctx, c, pgx.RowTo[string], `SELECT id::text FROM outbox`)
 	e.keys, failures[5] = client.Get[jose.JSONWebKeySet](ctx, c.anyServer(), "/.well-known/jwks.json")
+	e.findable, failures[6] = searchFor(ctx, c, work.keys[:min(projects, len(work.keys))], e.chunks)
 	if said, err := c.command(c.servers[0], "audit", "--archive", c.archive()).CombinedOutput(); err != nil {
 		e.auditFailure = fmt.Sprintf("%.160q", said)
 	}
 	return e, errors.Join(failures[:]...)
+}
+
+// searchFor looks for each chunk in every project, since a row that no segment names is as good as lost.
+func searchFor(ctx context.Context, c *cluster, projectKeys, chunks []string) (map[string]bool, error) {
+	type reply struct {
+		Data struct {
+			Hits []struct {
+				SourceID string `json:"source_id"`
+			} `json:"hits"`
+		} `json:"data"`
+	}
+	found := map[string]bool{}
+	for _, name := range chunks {
+		for _, key := range projectKeys {
+			if found[name] {
+				break
+			}
+			request := map[string]any{"action": "search", "query": name, "source": "markdown", "lane": "lexical"}
+			results, err := client.Post[reply](ctx, c.anyServer().WithKey(key), "/v1/recall", request)
+			if err != nil {
+				return nil, err
+			}
+			for _, hit := range results.Data.Hits {
+				found[hit.SourceID] = true
+			}
+		}
+	}
+	return found, nil
 }

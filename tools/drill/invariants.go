@@ -133,7 +133,6 @@ func nothingLost(e *evidence) (writes int, broken violations) {
 	routes := byKey(e.routes, func(r storedRoute) string { return r.ID })
 	claims := byKey(e.claims, func(c storedClaim) int64 { return c.ID })
 	receipts := byKey(e.receipts, func(r storedReceipt) string { return r.ID })
-	chunks := byKey(e.chunks, func(source string) string { return source })
 	for _, done := range e.history {
 		route, claim := routes[done.RouteID], claims[done.Data.Claim.ID]
 		kept, isWrite := map[string]bool{
@@ -144,7 +143,7 @@ func nothingLost(e *evidence) (writes int, broken violations) {
 			"record":    claim.Text == done.Key,
 			"supersede": claim.Text == done.Key,
 			"retract":   claim.State == "retracted",
-			"ingest":    chunks[done.Key] != "",
+			"ingest":    e.findable[done.Key],
 		}[done.Kind]
 		if isWrite && done.acknowledged() {
 			if writes++; !kept {

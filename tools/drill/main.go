@@ -89,7 +89,7 @@ func run(ctx context.Context, o options) (err error) {
 		return errors.New("no connection was cut at COMMIT, so that fault went untested; run more operations")
 	}
 
-	found, err := gather(ctx, c, work.history, feed, o.sabotage)
+	found, err := gather(ctx, c, work, feed)
 	if err != nil {
 		return err
 	}

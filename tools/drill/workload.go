@@ -142,7 +142,7 @@ func (a *actor) choose(key string) (kind, path string, body any) {
 	case roll < 86:
 		return "record", "/v1/remember", claim
 	case roll < 92:
-		line := fmt.Appendf(nil, `{"source":"markdown","source_id":%q,"text":"Notes on the port of %s"}`, key, subject)
+		line := fmt.Appendf(nil, `{"source":"markdown","source_id":%q,"text":"Note %[1]s is on the port of %s"}`, key, subject)
 		return "ingest", "/v1/ingest", client.File{MediaType: "application/x-ndjson", Content: line}
 	default:
 		return "search", "/v1/recall", map[string]any{"action": "search", "query": subject + " port"}
