@@ -57,18 +57,6 @@ func (b *bench) commits(ctx context.Context, s *server) error {
 	if err != nil {
 		return err
 	}
-	// fill grows the sky a town at a time. Its rate counts the time until the feed and the archive have caught up.
-	fill := func(from, to int) (perS float64, times []time.Duration, err error) {
-		progress("Committing routes %d to %d", from, to)
-		took, err := timed(func() (err error) {
-			_, times, err = together(ctx, clients, to-from, func(ctx context.Context, n int) error {
-				_, err := book(ctx, operator, from+n, (from+n)/routesPerTown)
-				return err
-			})
-			return cmp.Or(err, s.settle(ctx))
-		})
-		return float64(to-from) / took.Seconds(), times, err
-	}
 	// probe commits one at a time into the towns that exist, under numbers that fill never uses.
 	probe := func(key string, routes int) (medianMS float64, err error) {
 		times, err := inTurn(550, func(n int) error {
@@ -82,30 +70,15 @@ func (b *bench) commits(ctx context.Context, s *server) error {
 	}
 
 	small := b.routes / 10
-	// The baseline runs before and after, so that a machine whose speed drifts favours neither side.
-	insertsBefore, err := serializableInserts(ctx, s)
-	if err != nil {
+	if err := b.compareCommits(ctx, s, operator, small); err != nil {
 		return err
 	}
-	commitsPerS, times, err := fill(0, small)
-	if err != nil {
-		return err
-	}
-	insertsAfter, err := serializableInserts(ctx, s)
-	if err != nil {
-		return err
-	}
-	insertsPerS := (insertsBefore + insertsAfter) / 2
-	b.add("commit_per_s", commitsPerS)
-	b.addTimes("commit_loaded", times)
-	b.add("baseline_insert_per_s", insertsPerS)
-	b.add("commit_share", commitsPerS/insertsPerS)
-
 	smallMS, err := probe("commit_small", small)
 	if err != nil {
 		return err
 	}
-	if _, _, err := fill(small, b.routes); err != nil {
+	progress("Committing routes %d to %d", small, b.routes)
+	if _, _, err := fill(ctx, s, operator, small, b.routes); err != nil {
 		return err
 	}
 	largeMS, err := probe("commit", b.routes)
@@ -115,18 +88,55 @@ func (b *bench) commits(ctx context.Context, s *server) error {
 	return err
 }
 
-func serializableInserts(ctx context.Context, s *server) (perS float64, err error) {
-	progress("Inserting single rows")
-	if _, err := s.sql.Exec(ctx, `DROP TABLE IF EXISTS baseline; CREATE TABLE baseline (id int8 PRIMARY KEY, note text NOT NULL)`); err != nil {
-		return 0, err
+// compareCommits has commits and inserts take turns, so that a machine whose speed drifts favours neither.
+func (b *bench) compareCommits(ctx context.Context, s *server, operator client.Client, routes int) error {
+	const rounds, insertsPerRoute = 5, 6
+	progress("Committing %d routes, and inserting single rows", routes)
+	if _, err := s.sql.Exec(ctx, `CREATE TABLE baseline (id int8 PRIMARY KEY, note text NOT NULL)`); err != nil {
+		return err
 	}
-	perS, _, err = together(ctx, clients, 40_000, func(ctx context.Context, n int) error {
+	var committing, inserting time.Duration
+	var times []time.Duration
+	for round := range rounds {
+		from, to := routes*round/rounds, routes*(round+1)/rounds
+		theirs, err := timed(func() error { return insertRows(ctx, s, insertsPerRoute*from, insertsPerRoute*to) })
+		if err != nil {
+			return err
+		}
+		ours, each, err := fill(ctx, s, operator, from, to)
+		if err != nil {
+			return err
+		}
+		committing, inserting, times = committing+ours, inserting+theirs, append(times, each...)
+	}
+	commitsPerS, insertsPerS := float64(routes)/committing.Seconds(), float64(insertsPerRoute*routes)/inserting.Seconds()
+	b.add("commit_per_s", commitsPerS)
+	b.addTimes("commit_loaded", times)
+	b.add("baseline_insert_per_s", insertsPerS)
+	b.add("commit_share", commitsPerS/insertsPerS)
+	return nil
+}
+
+// fill grows the sky a town at a time. It is done when the feed and the archive have caught up.
+func fill(ctx context.Context, s *server, operator client.Client, from, to int) (took time.Duration, each []time.Duration, err error) {
+	took, err = timed(func() (err error) {
+		_, each, err = together(ctx, clients, to-from, func(ctx context.Context, n int) error {
+			_, err := book(ctx, operator, from+n, (from+n)/routesPerTown)
+			return err
+		})
+		return cmp.Or(err, s.settle(ctx))
+	})
+	return took, each, err
+}
+
+func insertRows(ctx context.Context, s *server, from, to int) error {
+	_, _, err := together(ctx, clients, to-from, func(ctx context.Context, n int) error {
 		return pgx.BeginTxFunc(ctx, s.sql, pgx.TxOptions{IsoLevel: pgx.Serializable}, func(tx pgx.Tx) error {
-			_, err := tx.Exec(ctx, `INSERT INTO baseline VALUES ($1, 'one row')`, n)
+			_, err := tx.Exec(ctx, `INSERT INTO baseline VALUES ($1, 'one row')`, from+n)
 			return err
 		})
 	})
-	return perS, err
+	return err
 }
 
 // hotCell has 32 writers book one line, stacked 40 m apart, a minute's worth at a time.

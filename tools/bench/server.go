@@ -83,7 +83,7 @@ func (s *server) project(ctx context.Context, name string) (client.Client, error
 // settle waits until the feed and the archive have nothing left to do.
 func (s *server) settle(ctx context.Context) error {
 	return await(ctx, "the feed", func() (idle bool, err error) {
-		time.Sleep(50 * time.Millisecond)
+		time.Sleep(20 * time.Millisecond)
 		err = s.sql.QueryRow(ctx, `SELECT NOT EXISTS (SELECT FROM outbox_pending) AND NOT EXISTS (SELECT FROM archive_pending)`).Scan(&idle)
 		return idle, err
 	})
