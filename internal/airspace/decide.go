@@ -59,17 +59,7 @@ type decision struct {
 // decide chooses how to fly a proposal: as filed if that is clear, or else by the best safe maneuver.
 func decide(ctx context.Context, sky Reader, tenant string, p proposal, now time.Time, counsel *counsel) (d *decision, err error) {
 	d = &decision{proposal: p, tenant: tenant, now: now}
-	if d.inForce, err = sky.Policy(ctx, tenant); err != nil {
-		return nil, err
-	}
-	under := d.inForce.Policy
-	if err := p.checkDeparture(under, now); err != nil {
-		return nil, err
-	}
-	if d.holds, err = p.holds(p.filed, under); err != nil {
-		return nil, err
-	}
-	if d.survey, err = sky.Survey(ctx, tenant, d.holds, p.base.Route.RouteID, now); err != nil {
+	if err := d.look(ctx, sky); err != nil {
 		return nil, err
 	}
 	filed := d.judge(nil, slices.Concat(p.booked, p.open), p.filed)
@@ -95,6 +85,28 @@ func decide(ctx context.Context, sky Reader, tenant string, p proposal, now time
 		ClosestApproach: d.closestApproach(),
 	}
 	return d, nil
+}
+
+// look reads the policy, and the sky around the filed route. How far to look depends on the policy,
+// but most keep the default separation, and for them one round trip does both.
+func (d *decision) look(ctx context.Context, sky Reader) (err error) {
+	usual := flight.Reach{HorizontalM: policy.Default().HorizontalSeparationM}
+	holds, within := d.around(d.filed, usual, flight.MaxHolds)
+	if !within {
+		holds = nil
+	}
+	if d.survey, err = sky.Survey(ctx, d.tenant, holds, d.base.Route.RouteID, d.now); err != nil {
+		return err
+	}
+	d.inForce, d.holds = d.survey.InForce, holds
+	under := d.inForce.Policy
+	if err := d.checkDeparture(under, d.now); err != nil || within && under.HorizontalSeparationM == usual.HorizontalM {
+		return err
+	}
+	if d.holds, err = d.proposal.holds(d.filed, under); err == nil {
+		d.survey, err = sky.Survey(ctx, d.tenant, d.holds, d.base.Route.RouteID, d.now)
+	}
+	return err
 }
 
 func (d *decision) closestApproach() *rules.Witness {

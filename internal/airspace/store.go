@@ -107,6 +107,7 @@ type PolicyInForce struct {
 
 // Survey is what was read around a flight.
 type Survey struct {
+	InForce PolicyInForce
 	rules.Sky
 	// HighestSeq is absent for a cell-slot that has never been held.
 	HighestSeq map[geometry.CellSlot]int64

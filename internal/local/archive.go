@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -26,6 +27,9 @@ const (
 	// Files that are synced together share the disk's flushes. One at a time, they fall behind a busy sky.
 	parallelPuts = 16
 )
+
+// creating lets parallel puts sleep for their turn at a folder, where the kernel would have them spin.
+var creating sync.Mutex
 
 // Archive is a folder that implements ledger.Archive.
 type Archive string
@@ -83,7 +87,9 @@ func (a Archive) put(object ledger.Object) error {
 		return fmt.Errorf("%q is not a name inside the archive", object.Name)
 	}
 	path := a.path(object.Name)
+	creating.Lock()
 	file, err := os.CreateTemp(filepath.Dir(path), ".new-")
+	creating.Unlock()
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// pacedPerCore lets one transaction compute while another waits for the disk.
-	pacedPerCore = 2
+	// pacedPerCore lets one transaction compute while others wait for the disk.
+	pacedPerCore = 3
 	// maxPacingWait keeps a few slow transactions from holding up all the rest.
 	maxPacingWait = 250 * time.Millisecond
 )

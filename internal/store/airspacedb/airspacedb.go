@@ -76,10 +76,14 @@ type writer struct {
 
 func (w writer) Retries() int { return w.Tx.Retries }
 
-func (r reader) Policy(ctx context.Context, tenant string) (airspace.PolicyInForce, error) {
-	inForce := airspace.PolicyInForce{Policy: policy.Default()}
+func (r reader) Policy(ctx context.Context, tenant string) (inForce airspace.PolicyInForce, err error) {
 	var batch pgx.Batch
-	store.QueueRules(&batch, tenant, "policy", &inForce.Version, &inForce.Policy)
-	err := r.q.Send(ctx, &batch)
+	queuePolicy(&batch, tenant, &inForce)
+	err = r.q.Send(ctx, &batch)
 	return inForce, err
+}
+
+func queuePolicy(batch *pgx.Batch, tenant string, into *airspace.PolicyInForce) {
+	into.Policy = policy.Default()
+	store.QueueRules(batch, tenant, "policy", &into.Version, &into.Policy)
 }

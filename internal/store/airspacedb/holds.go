@@ -50,6 +50,7 @@ func (r reader) Survey(ctx context.Context, tenant string, around []geometry.Cel
 	survey := airspace.Survey{HighestSeq: map[geometry.CellSlot]int64{}}
 	var holders []holder
 	var batch pgx.Batch
+	queuePolicy(&batch, tenant, &survey.InForce)
 	store.QueueAll(&batch, &holders, scanHolder, surveyHolds, tenant, slots, cells)
 	store.QueueAll(&batch, &survey.Neighbours, store.RowToJSON[rules.Neighbour], surveyOverdue, tenant, now, tiles)
 	store.QueueAll(&batch, &survey.Structures, store.RowToJSON[rules.Structure], surveyStructures, tenant, tiles)
