@@ -58,7 +58,7 @@ type decision struct {
 
 // decide chooses how to fly a proposal: as filed if that is clear, or else by the best safe maneuver.
 func decide(ctx context.Context, sky Reader, tenant string, p proposal, now time.Time, counsel *counsel) (d *decision, err error) {
-	d = &decision{proposal: p, tenant: tenant, now: now}
+	d = &decision{proposal: p.withUsualHolds(), tenant: tenant, now: now}
 	if err := d.look(ctx, sky); err != nil {
 		return nil, err
 	}
@@ -90,18 +90,17 @@ func decide(ctx context.Context, sky Reader, tenant string, p proposal, now time
 // look reads the policy, and the sky around the filed route. How far to look depends on the policy,
 // but most keep the default separation, and for them one round trip does both.
 func (d *decision) look(ctx context.Context, sky Reader) (err error) {
-	usual := flight.Reach{HorizontalM: policy.Default().HorizontalSeparationM}
-	holds, within := d.around(d.filed, usual, flight.MaxHolds)
-	if !within {
-		holds = nil
-	}
+	holds := d.usual()
 	if d.survey, err = sky.Survey(ctx, d.tenant, holds, d.base.Route.RouteID, d.now); err != nil {
 		return err
 	}
 	d.inForce, d.holds = d.survey.InForce, holds
 	under := d.inForce.Policy
-	if err := d.checkDeparture(under, d.now); err != nil || within && under.HorizontalSeparationM == usual.HorizontalM {
+	if err := d.checkDeparture(under, d.now); err != nil {
 		return err
+	}
+	if holds != nil && under.HorizontalSeparationM == policy.Default().HorizontalSeparationM {
+		return nil
 	}
 	if d.holds, err = d.proposal.holds(d.filed, under); err == nil {
 		d.survey, err = sky.Survey(ctx, d.tenant, d.holds, d.base.Route.RouteID, d.now)

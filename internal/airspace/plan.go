@@ -10,7 +10,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"
@@ -31,16 +30,29 @@ func (s *Service) Plan(ctx context.Context, caller scope.Caller, key string, req
 	if err != nil {
 		return Route{}, err
 	}
-	return once.Do(ctx, s.Store, call, func() (Route, error) {
-		// A random id spreads routes over their index, so that unrelated commits do not conflict there.
-		fresh := RouteRecord{Route: Route{RouteID: uuid.NewString(), Project: caller.Project, Agent: caller.Agent}}
-		p, err := newProposal(fresh, filing, nil, filing.Filed)
-		if err != nil {
-			return Route{}, err
+	// A random id spreads routes over their index, so that unrelated commits do not conflict there.
+	fresh := RouteRecord{Route: Route{RouteID: uuid.NewString(), Project: caller.Project, Agent: caller.Agent}}
+	p, unfit := newProposal(fresh, filing, nil, filing.Filed)
+	p = p.withUsualHolds()
+	write := func() (Route, error) {
+		if unfit != nil {
+			return Route{}, unfit
 		}
-		propose := func(Reader) (proposal, error) { return p, nil }
-		return s.settle(ctx, caller, call, propose, request.Commit)
-	})
+		return s.settle(ctx, caller, call, func(Reader) (proposal, error) { return p, nil }, request.Commit)
+	}
+	if unfit == nil && s.isCheapToRepeat(p) {
+		return once.Try(ctx, s.Store, call, write)
+	}
+	return once.Do(ctx, s.Store, call, write)
+}
+
+// isCheapToRepeat reports whether planning a retried request again would take only moments, and call no model.
+func (s *Service) isCheapToRepeat(p proposal) bool {
+	const fewWaypoints, fewHolds = 20, 200
+	if s.Models.Embedder != nil || s.Models.Ranker != nil || len(p.open) == 0 || len(p.open) > fewWaypoints {
+		return false
+	}
+	return p.usual() != nil && len(p.usual()) <= fewHolds
 }
 
 // Commit books a planned route. The plan may have gone stale, so it is chosen and proved afresh.
@@ -66,9 +78,8 @@ func (s *Service) settle(ctx context.Context, caller scope.Caller, call once.Req
 	if err != nil {
 		return route, err
 	}
-	// Only a guess at what will be contested, so the first holds under the default policy are enough.
-	const guessed = 1000
-	contested, _ := expected.around(expected.filed, flight.Reach{HorizontalM: policy.Default().HorizontalSeparationM}, guessed)
+	// Only a guess at what will be contested, so the default policy will do.
+	contested := expected.withUsualHolds().usual()
 
 	counsel := &counsel{models: s.Models}
 	var earlierRetries, retries int

@@ -110,6 +110,22 @@ func TestARetriedCommitHappensOnce(t *testing.T) {
 	s.refused(http.StatusConflict, "idempotency_mismatch", s.kestrel.Once("key"), "/v1/routes/plan", rigid(wanted))
 }
 
+func TestARetryLeavesNoTraceWhetherOrNotItCouldBeBookedAgain(t *testing.T) {
+	s, wanted := newSky(t), site{10, 10}.crossing(0, 100)
+	planned, booked := s.plan(s.kestrel.Once("plan"), wanted), s.book(s.kestrel.Once("book"), wanted)
+	expectReplays := func() {
+		t.Helper()
+		events := s.count("outbox")
+		plannedAgain, bookedAgain := s.plan(s.kestrel.Once("plan"), wanted), s.book(s.kestrel.Once("book"), wanted)
+		if plannedAgain.RouteID != planned.RouteID || bookedAgain.Token != booked.Token || s.count("routes") != 2 || s.count("outbox") != events {
+			t.Errorf("the retries gave %+v and %+v", plannedAgain, bookedAgain)
+		}
+	}
+	expectReplays()
+	s.do(s.kestrel, "cancel", booked)
+	expectReplays()
+}
+
 func TestEachRouteBringsItsOwnTimeUncertainty(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	vague := here.crossing(0, 100)

@@ -3,6 +3,7 @@ package airspace
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
@@ -23,6 +24,19 @@ type proposal struct {
 	// filed is all of it, with no new maneuver.
 	filed flight.Flight
 	terms rules.Terms
+	// usual gives what the filed route would hold under the default separation, or nil if that is too much.
+	usual func() []geometry.CellSlot
+}
+
+// withUsualHolds completes a proposal. The holds are worked out once, however many attempts ask for them.
+func (p proposal) withUsualHolds() proposal {
+	if p.usual == nil {
+		p.usual = sync.OnceValue(func() []geometry.CellSlot {
+			holds, _ := p.holds(p.filed, policy.Default())
+			return holds
+		})
+	}
+	return p
 }
 
 func newProposal(base RouteRecord, filing Filing, booked, open []flight.Waypoint) (p proposal, err error) {

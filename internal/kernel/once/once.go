@@ -83,22 +83,37 @@ type replayable[T any] interface {
 // must call SaveReply. Put checks that depend on the clock inside write, so
 // that a replay still succeeds later.
 func Do[T any, P replayable[T]](ctx context.Context, log Log, request Request, write func() (T, error)) (T, error) {
-	var reply T
 	saved, err := log.SavedReply(ctx, request.Tenant, request.Key)
-	if err != nil {
-		return reply, err
+	switch {
+	case err != nil:
+		return *new(T), err
+	case saved != nil:
+		return replay[T, P](request, saved)
 	}
-	if saved == nil {
-		written, writeErr := write()
-		if writeErr == nil {
-			return written, nil
-		}
-		// The write may have failed only because it has already happened: in a
-		// parallel call, or in this one with the acknowledgement lost.
-		if saved, _ = log.SavedReply(ctx, request.Tenant, request.Key); saved == nil {
-			return reply, writeErr
-		}
+	return Try[T, P](ctx, log, request, write)
+}
+
+// Try is Do for a write that is cheap to attempt again. It looks for a saved
+// reply only if write fails, which spares a new request one round trip.
+func Try[T any, P replayable[T]](ctx context.Context, log Log, request Request, write func() (T, error)) (T, error) {
+	written, err := write()
+	if err == nil {
+		return written, nil
 	}
+	// The write may have failed only because it has already happened: in an earlier
+	// or a parallel call, or in this one with the acknowledgement lost.
+	saved, lookupErr := log.SavedReply(ctx, request.Tenant, request.Key)
+	switch {
+	case saved != nil:
+		return replay[T, P](request, saved)
+	case lookupErr != nil && fault.From(err).Kind != fault.Unavailable:
+		// A refusal would tell the caller that nothing has landed, which is not known.
+		return *new(T), lookupErr
+	}
+	return *new(T), err
+}
+
+func replay[T any, P replayable[T]](request Request, saved *Saved) (reply T, err error) {
 	if !bytes.Equal(saved.Digest, request.Digest) {
 		return reply, fault.New(fault.Conflict, "idempotency_mismatch",
 			"idempotency key %q belongs to a different request; use a new key", request.Key)
