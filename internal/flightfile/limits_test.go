@@ -22,17 +22,17 @@ func readCounting(file string) (allocated uint64, err error) {
 func TestAFilePastALimitIsRefusedBeforeItIsHeldInMemory(t *testing.T) {
 	many := strings.Repeat
 	for want, file := range map[string]string{
-		"JSON objects and list entries":                 `{"features": [` + many("0,", maxJSONEntries) + `0]}`,
-		"nests deeper":                                  many(`{"details":`, maxJSONDepth+1) + "0" + many("}", maxJSONDepth+1),
-		"1000000 positions":                             `{"coordinates": [` + many("[],", maxPositions) + `[]]}`,
-		"Polygon has more than":                         `{"type": "Polygon", "coordinates": [[` + many("[1,1],", MaxPoints) + `[1,1]]]}`,
-		"longer than 4096 bytes":                        `{"type": "Point", "radius": "` + many("1", maxNameBytes) + `"}`,
-		"XML elements and attributes":                   "<kml>" + many("<a>", maxXMLNodes),
-		"route has more than":                           "<kml><Placemark><LineString><coordinates>" + many("1,1 ", 4*MaxPoints) + "</coordinates></LineString></Placemark></kml>",
-		"250000 lines":                                  "QGC WPL 110" + many("\r", maxLines+1),
-		"line 2: a row is longer":                       "QGC WPL 110\n" + many("1 ", 8*maxLineBytes),
-		"a row is longer than 64 KiB":                   "lat,lon\n" + many("\"\n\""+many(",", 1000), 1000),
-		`placemark "` + many("n", 60) + `", point 1001`: "<kml><Placemark><name>" + many("n", 100_000) + "</name><LineString><coordinates>" + many("1,1 ", 1000) + "x</coordinates></LineString></Placemark></kml>",
+		"JSON objects and list entries":                `{"features": [` + many("0,", maxJSONEntries) + `0]}`,
+		"nests deeper":                                 many(`{"details":`, maxJSONDepth+1) + "0" + many("}", maxJSONDepth+1),
+		"1000000 positions":                            `{"coordinates": [` + many("[],", maxPositions) + `[]]}`,
+		"Polygon has more than":                        `{"type": "Polygon", "coordinates": [[` + many("[1,1],", MaxPoints) + `[1,1]]]}`,
+		"longer than 4096 bytes":                       `{"type": "Point", "radius": "` + many("1", maxNameBytes) + `"}`,
+		"XML elements and attributes":                  "<kml>" + many("<a>", maxXMLNodes),
+		"route has more than":                          "<kml><Placemark><LineString><coordinates>" + many("1,1 ", 4*MaxPoints) + "</coordinates></LineString></Placemark></kml>",
+		"250000 lines":                                 "QGC WPL 110" + many("\r", maxLines+1),
+		"line 2: a row is longer":                      "QGC WPL 110\n" + many("1 ", 8*maxLineBytes),
+		"a row is longer than 64 KiB":                  "lat,lon\n" + many("\"\n\""+many(",", 1000), 1000),
+		`placemark "` + many("n", 60) + `", point 101`: "<kml><Placemark><name>" + many("n", 100_000) + "</name><LineString><coordinates>" + many("1,1 ", 100) + "x</coordinates></LineString></Placemark></kml>",
 	} {
 		allocated, err := readCounting(file)
 		expectMention(t, err, want)
