@@ -109,8 +109,19 @@ func TestEveryClashIsInAnOpenConflict(t *testing.T) {
 	instance, ada, _ := pair(t)
 	instance.StartFeed(t)
 	servers := []agent{ada, ada.through(instance, instance.Database.As(t, grants.Runtime)), ada.through(instance, instance.Database.As(t, grants.Runtime))}
+	// The writers' timing decides whether the last of them resolve every clash, so they go on until one is left.
+	clashes := 0
+	for seed := uint64(7); seed < 12 && clashes == 0; seed++ {
+		raceOnFewKeys(t, servers, seed)
+		clashes = checkClashes(t, ada)
+	}
+	equal(t, "the workload left clashes to check", clashes > 0, true)
+	are(t, "the audit's findings", audited(t, instance))
+}
+
+func raceOnFewKeys(t *testing.T, servers []agent, seed uint64) {
 	together(6, func(w int) {
-		random := rand.New(rand.NewPCG(7, uint64(w)))
+		random := rand.New(rand.NewPCG(seed, uint64(w)))
 		var last memory.Result
 		for range 20 {
 			request := claimOf("api", fmt.Sprint("setting ", random.IntN(4)), random.IntN(3), fields{"polarity": []int{1, 1, -1}[random.IntN(3)]})
@@ -132,9 +143,11 @@ func TestEveryClashIsInAnOpenConflict(t *testing.T) {
 			}
 		}
 	})
+}
 
+// checkClashes holds each claim's state and conflict against the other claims, and counts the clashes.
+func checkClashes(t *testing.T, ada agent) (clashes int) {
 	claims := ada.recall("lookup", fields{"limit": 100}).Data.Claims
-	clashes := 0
 	for _, a := range claims {
 		want, wantConflicts := memory.Active, 0
 		for _, b := range claims {
@@ -146,8 +159,7 @@ func TestEveryClashIsInAnOpenConflict(t *testing.T) {
 		}
 		equal(t, "claim "+a.ID.String(), []any{a.State, len(a.ConflictIDs)}, []any{want, wantConflicts})
 	}
-	equal(t, "the workload left clashes to check", clashes > 0, true)
-	are(t, "the audit's findings", audited(t, instance))
+	return clashes
 }
 
 func TestALostCommitIsSettledByItsKey(t *testing.T) {
