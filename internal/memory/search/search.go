@@ -73,7 +73,10 @@ func (s *Service) rank(ctx context.Context, reader Reader, project projectKey, r
 	if err == nil && lookup.WithChunks {
 		err = s.residents.refresh(ctx, reader, project, visited, survey.Segments)
 	}
-	return candidates.Fuse(), survey, err
+	if err != nil {
+		return nil, survey, err
+	}
+	return candidates.Fuse(), survey, nil
 }
 
 func diagnose(only rank.Lane, model string) Diagnostics {

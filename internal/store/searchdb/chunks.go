@@ -45,15 +45,8 @@ func excerptScanner() pgx.RowToFunc[search.Row] {
 	}
 }
 
-func orNil(row search.Row, found bool, err error) (*search.Row, error) {
-	if !found {
-		return nil, err
-	}
-	return &row, nil
-}
-
 func (c corpus) Chunk(ctx context.Context, id string) (*search.Row, error) {
-	return orNil(store.One(ctx, c, scanChunk, `SELECT `+chunkColumns+`, metadata, text
+	return store.Optional(store.One(ctx, c, scanChunk, `SELECT `+chunkColumns+`, metadata, text
 		FROM chunks WHERE `+withChunkIDs, scoped(c.caller, []string{id})...))
 }
 

@@ -123,5 +123,5 @@ func scanClaim(row pgx.CollectableRow) (r claimRow, err error) {
 func (c corpus) Claim(ctx context.Context, id int64) (*search.Row, error) {
 	claim, found, err := store.One(ctx, c, scanClaim,
 		`SELECT `+claimColumns+`, text FROM search_claims c WHERE `+readableClaim+` AND claim_id = $4`, scoped(c.caller, c.caller.Agent, id)...)
-	return orNil(claim.Row, found, err)
+	return store.Optional(claim.Row, found, err)
 }
