@@ -21,12 +21,12 @@ linters:
     depguard:
       rules:
         pure:
-          files: ["!$test", "**/internal/kernel/**", "**/internal/geometry/**", "**/internal/flightfile/**", "${base-path}/model/**"]
+          files: ["!$test", "**/internal/kernel/**", "**/internal/airspace/geometry/**", "**/internal/airspace/flightfile/**", "${base-path}/model/**"]
           list-mode: lax
           allow:
             - github.com/fleetline/fleetline/internal/kernel
-            - github.com/fleetline/fleetline/internal/geometry
-            - github.com/fleetline/fleetline/internal/flightfile
+            - github.com/fleetline/fleetline/internal/airspace/geometry
+            - github.com/fleetline/fleetline/internal/airspace/flightfile
           deny:
             - { pkg: github.com/fleetline/fleetline/internal, desc: a pure package imports only pure packages }
         memory:
@@ -43,8 +43,8 @@ linters:
           list-mode: lax
           allow:
             - github.com/fleetline/fleetline/internal/kernel
-            - github.com/fleetline/fleetline/internal/geometry
-            - github.com/fleetline/fleetline/internal/flightfile
+            - github.com/fleetline/fleetline/internal/airspace/geometry
+            - github.com/fleetline/fleetline/internal/airspace/flightfile
             - github.com/fleetline/fleetline/internal/airspace
           deny: *domain-denied
         ledger:
@@ -66,17 +66,17 @@ linters:
           deny:
             - { pkg: github.com/fleetline/fleetline/internal/app, desc: only mains import the wiring }
         transports:
-          files: ["!$test", "**/internal/api/**", "**/internal/mcp/**", "**/internal/client/**", "**/internal/demo/**"]
+          files: ["!$test", "**/internal/server/api/**", "**/internal/server/mcp/**", "**/client/**", "**/internal/demo/**"]
           deny:
             - { pkg: github.com/fleetline/fleetline/internal/store, desc: transports reach storage through a domain }
         sql:
-          files: ["!$test", "${base-path}/cmd/**", "${base-path}/functions/**", "${base-path}/internal/**", "!**/internal/store/**", "!**/internal/local/**"]
+          files: ["!$test", "${base-path}/cmd/**", "${base-path}/functions/**", "${base-path}/internal/**", "!**/internal/store/**", "!**/internal/run/local/**"]
           deny:
             - { pkg: github.com/jackc, desc: SQL and pgx stay in internal/store }
         aws:
-          files: ["!$test", "${base-path}/internal/**", "!**/internal/cloud/**", "!**/internal/app/hosted/**"]
+          files: ["!$test", "${base-path}/internal/**", "!**/internal/run/aws/**", "!**/internal/run/aws/hosted/**"]
           deny:
-            - { pkg: github.com/aws, desc: AWS stays in internal/cloud and its wiring }
+            - { pkg: github.com/aws, desc: AWS stays in internal/run/aws and its wiring }
         cdk:
           files: ["!${base-path}/infra/**"]
           deny:

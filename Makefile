@@ -33,7 +33,7 @@ test-product: ## Run the tests outside infra/, with the race detector
 	$(OFFLINE) GORACE=atexit_sleep_ms=0 go test $(RACE) -timeout 30m $$(go list $(PACKAGES) | grep -v /infra)
 
 surface: ## Add new routes, tools, commands, flags and settings to the list of what may never go
-	$(OFFLINE) go test ./cmd/fleetline -run NothingReleasedHasGone -add-surface
+	$(OFFLINE) go test ./internal/cli -run NothingReleasedHasGone -add-surface
 
 lint: $(GOLANGCI) ## Check formatting, vet, lint and import directions
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Run gofmt on:"; echo "$$unformatted"; exit 1; }

@@ -3,7 +3,7 @@
 FUZZ_TIME := 10s
 
 fuzz: ## Fuzz each flight and geozone file reader for FUZZ_TIME
-	@for target in $$(go test ./internal/flightfile -list '^Fuzz' | grep '^Fuzz'); do \
+	@for target in $$(go test ./internal/airspace/flightfile -list '^Fuzz' | grep '^Fuzz'); do \
 		echo "$$target"; \
-		go test ./internal/flightfile -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s || exit 1; \
+		go test ./internal/airspace/flightfile -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s || exit 1; \
 	done

@@ -1,4 +1,4 @@
-MCP_INTEROP := internal/mcp/interop
+MCP_INTEROP := internal/server/mcp/interop
 
 .PHONY: mcp-interop
 

@@ -2,9 +2,9 @@
 package main
 
 import (
-	"github.com/fleetline/fleetline/internal/api"
-	"github.com/fleetline/fleetline/internal/app/hosted"
-	"github.com/fleetline/fleetline/internal/app/hosted/planner"
+	"github.com/fleetline/fleetline/internal/run/aws/hosted"
+	"github.com/fleetline/fleetline/internal/run/aws/hosted/planner"
+	"github.com/fleetline/fleetline/internal/server/api"
 )
 
 func main() { hosted.ServeRoutes(api.FunctionMCP, planner.Bedrock) }

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/fleetline/fleetline/internal/api"
-	"github.com/fleetline/fleetline/internal/app/hosted"
+	"github.com/fleetline/fleetline/internal/run/aws/hosted"
+	"github.com/fleetline/fleetline/internal/server/api"
 )
 
 func main() { hosted.ServeRoutes(api.FunctionRecall) }

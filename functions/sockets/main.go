@@ -1,6 +1,6 @@
 // Command sockets is the Lambda function that admits and subscribes WebSocket clients.
 package main
 
-import "github.com/fleetline/fleetline/internal/app/hosted"
+import "github.com/fleetline/fleetline/internal/run/aws/hosted"
 
 func main() { hosted.ServeSockets() }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace/episode"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
-	"github.com/fleetline/fleetline/internal/geometry"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 

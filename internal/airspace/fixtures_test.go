@@ -9,18 +9,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/episode"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/app"
-	"github.com/fleetline/fleetline/internal/app/apptest"
-	"github.com/fleetline/fleetline/internal/client"
-	"github.com/fleetline/fleetline/internal/flightfile"
-	"github.com/fleetline/fleetline/internal/geometry"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }

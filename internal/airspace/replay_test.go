@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
-	"github.com/fleetline/fleetline/internal/app/apptest"
-	"github.com/fleetline/fleetline/internal/flightfile"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
 func (s sky) keys() signing.KeySet {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace/episode"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
-	"github.com/fleetline/fleetline/internal/geometry"
 )
 
 // unknownBatteryPct stands in for a charge that was not filed. It is as near to any as can be.

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
-	"github.com/fleetline/fleetline/internal/flightfile"
-	"github.com/fleetline/fleetline/internal/geometry"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
-	"github.com/fleetline/fleetline/internal/app/apptest"
-	"github.com/fleetline/fleetline/internal/flightfile"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
 func zoneOf(layer flightfile.Layer, periods ...flightfile.Period) airspace.ZonesRequest {

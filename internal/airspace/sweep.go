@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
-	"github.com/fleetline/fleetline/internal/geometry"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 

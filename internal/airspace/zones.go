@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
-	"github.com/fleetline/fleetline/internal/flightfile"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"

@@ -10,11 +10,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/oidc"
+	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/internal/store/trustdb"
 	"github.com/fleetline/fleetline/internal/trust"
+	"github.com/fleetline/fleetline/internal/trust/oidc"
 )
 
 // AccessSettings say who may call the API, and from where.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/fleetline/fleetline/internal/api"
-	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/demo"
-	"github.com/fleetline/fleetline/internal/ingest"
+	"github.com/fleetline/fleetline/internal/search/ingest"
+	"github.com/fleetline/fleetline/internal/server/api"
 )
 
 // DemoKeyName is what the data directory keeps the demo tenant's key under.

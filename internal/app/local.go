@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
-	"github.com/fleetline/fleetline/internal/local"
+	"github.com/fleetline/fleetline/internal/run/local"
+	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/model"

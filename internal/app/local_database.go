@@ -10,7 +10,7 @@ import (
 	"io"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
-	"github.com/fleetline/fleetline/internal/local"
+	"github.com/fleetline/fleetline/internal/run/local"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/internal/store/schema"

@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
-	"github.com/fleetline/fleetline/internal/local"
+	"github.com/fleetline/fleetline/internal/run/local"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/model"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wait"
-	"github.com/fleetline/fleetline/internal/local"
+	"github.com/fleetline/fleetline/internal/run/local"
 	"github.com/fleetline/fleetline/internal/store"
 )
 

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/ledger"
-	"github.com/fleetline/fleetline/internal/memory/search"
+	"github.com/fleetline/fleetline/internal/search"
+	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/demodb"
 	"github.com/fleetline/fleetline/internal/store/ledgerdb"

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/airspace/policy"
-	"github.com/fleetline/fleetline/internal/api"
 	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/trustdb"
 	"github.com/fleetline/fleetline/internal/trust"

@@ -3,9 +3,9 @@ package demo
 import (
 	"context"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/client"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
-	"github.com/fleetline/fleetline/internal/memory/search/chunk"
+	"github.com/fleetline/fleetline/internal/search/chunk"
 )
 
 // belief is an invented claim, with the note that its agent cites.

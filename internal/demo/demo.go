@@ -8,7 +8,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"

@@ -7,14 +7,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/app"
-	"github.com/fleetline/fleetline/internal/app/apptest"
-	"github.com/fleetline/fleetline/internal/client"
 	"github.com/fleetline/fleetline/internal/demo"
-	"github.com/fleetline/fleetline/internal/ingest"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
+	"github.com/fleetline/fleetline/internal/search/ingest"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 	"github.com/fleetline/fleetline/model"
 )
 

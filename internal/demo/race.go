@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/client"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/scope"

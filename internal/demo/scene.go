@@ -7,8 +7,8 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/flightfile"
-	"github.com/fleetline/fleetline/internal/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/docs"
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/client"
-	"github.com/fleetline/fleetline/internal/flightfile"
-	"github.com/fleetline/fleetline/internal/ingest"
+	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/memory/search"
+	"github.com/fleetline/fleetline/internal/search"
+	"github.com/fleetline/fleetline/internal/search/ingest"
 )
 
 const inventedNote = "(Invented for the demo.)"

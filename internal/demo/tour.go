@@ -7,10 +7,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
-	"github.com/fleetline/fleetline/internal/client"
-	"github.com/fleetline/fleetline/internal/ingest"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/search/ingest"
 )
 
 // TourQuestion is what the tour asks of the manual.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/client"
 )
 
 // Deliveries hop between pads on a ring around the race, so that they meet each other but not the racers.

@@ -12,17 +12,17 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/app"
-	"github.com/fleetline/fleetline/internal/app/apptest"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/ledger"
-	"github.com/fleetline/fleetline/internal/local"
-	"github.com/fleetline/fleetline/internal/local/postgres"
+	"github.com/fleetline/fleetline/internal/run/local"
+	"github.com/fleetline/fleetline/internal/run/local/postgres"
 	"github.com/fleetline/fleetline/internal/store"
-	"github.com/fleetline/fleetline/internal/store/cutproxy"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/internal/store/ledgerdb"
 	"github.com/fleetline/fleetline/internal/store/schema"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
+	"github.com/fleetline/fleetline/internal/testkit/cutproxy"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
 const ownSlot = `FROM pg_replication_slots WHERE database = current_database()`

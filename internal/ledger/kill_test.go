@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fleetline/fleetline/internal/app/apptest"
 	"github.com/fleetline/fleetline/internal/ledger"
-	"github.com/fleetline/fleetline/internal/local"
+	"github.com/fleetline/fleetline/internal/run/local"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
 var errDead = errors.New("this consumer is dead")

@@ -7,12 +7,12 @@ import (
 	"testing"
 
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
-	"github.com/fleetline/fleetline/internal/app/apptest"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/seal"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/ledger"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
 func TestProofsHoldAcrossGrowthAndKeyRotation(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fleetline/fleetline/internal/kernel/wire"
-	"github.com/fleetline/fleetline/internal/memory/search/chunk"
+	"github.com/fleetline/fleetline/internal/search/chunk"
 )
 
 // Kind is the sort of thing that a claim says.

@@ -10,17 +10,17 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/fleetline/fleetline/internal/api"
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/app"
-	"github.com/fleetline/fleetline/internal/app/apptest"
-	"github.com/fleetline/fleetline/internal/client"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/internal/store"
-	"github.com/fleetline/fleetline/internal/store/cutproxy"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/internal/store/memorydb"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
+	"github.com/fleetline/fleetline/internal/testkit/cutproxy"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
 // through returns the agent as a client of another server, which shares only the database.

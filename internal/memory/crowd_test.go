@@ -5,10 +5,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fleetline/fleetline/internal/app/apptest"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
 func TestAKeyWithThousandsOfAgreeingClaimsStillTakesWrites(t *testing.T) {

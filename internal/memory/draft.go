@@ -10,7 +10,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
-	"github.com/fleetline/fleetline/internal/memory/search/chunk"
+	"github.com/fleetline/fleetline/internal/search/chunk"
 )
 
 const (

@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/fleetline/fleetline/internal/app/apptest"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/memory"
-	"github.com/fleetline/fleetline/internal/projectfile"
+	"github.com/fleetline/fleetline/internal/memory/projectfile"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
 func admin(t *testing.T, instance *apptest.Instance, project string) agent {

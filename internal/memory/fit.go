@@ -2,7 +2,7 @@ package memory
 
 import (
 	"github.com/fleetline/fleetline/internal/kernel/wire"
-	"github.com/fleetline/fleetline/internal/memory/search/chunk"
+	"github.com/fleetline/fleetline/internal/search/chunk"
 )
 
 // maxResultBytes leaves room for a text summary within the 768 KiB of an MCP result.

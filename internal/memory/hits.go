@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
-	"github.com/fleetline/fleetline/internal/memory/search"
-	"github.com/fleetline/fleetline/internal/memory/search/rank"
+	"github.com/fleetline/fleetline/internal/search"
+	"github.com/fleetline/fleetline/internal/search/rank"
 )
 
 const hitTextRunes = 2000

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fleetline/fleetline/internal/app/apptest"
 	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
 func TestAPrivateClaimAndItsConflictShowToNobodyElse(t *testing.T) {

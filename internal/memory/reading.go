@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fleetline/fleetline/internal/memory/search/chunk"
+	"github.com/fleetline/fleetline/internal/search/chunk"
 )
 
 // What an abridged claim keeps, and how many of them a conflict shows.

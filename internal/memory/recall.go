@@ -9,7 +9,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/memory/search"
+	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/model"
 )
 

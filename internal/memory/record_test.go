@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fleetline/fleetline/internal/app/apptest"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/memory"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
 func TestARivalOpensOneConflictThatLaterClashesJoin(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/memory/search"
+	"github.com/fleetline/fleetline/internal/search"
 )
 
 // Service serves every project's memory. It is safe for concurrent use.

@@ -17,8 +17,8 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/store"
-	"github.com/fleetline/fleetline/internal/store/cutproxy"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
+	"github.com/fleetline/fleetline/internal/testkit/cutproxy"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/app"
-	"github.com/fleetline/fleetline/internal/app/apptest"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 	"github.com/fleetline/fleetline/internal/trust"
 )
 

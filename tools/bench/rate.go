@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/client"
 )
 
 const allowedPerS = 50

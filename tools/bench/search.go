@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/client"
 )
 
 const (

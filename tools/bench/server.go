@@ -14,10 +14,10 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
-	"github.com/fleetline/fleetline/internal/local"
+	"github.com/fleetline/fleetline/internal/run/local"
 	"github.com/fleetline/fleetline/internal/trust"
 )
 

@@ -16,11 +16,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
-	"github.com/fleetline/fleetline/internal/local"
-	"github.com/fleetline/fleetline/internal/local/postgres"
-	"github.com/fleetline/fleetline/internal/store/cutproxy"
+	"github.com/fleetline/fleetline/internal/run/local"
+	"github.com/fleetline/fleetline/internal/run/local/postgres"
+	"github.com/fleetline/fleetline/internal/testkit/cutproxy"
 )
 
 // patience bounds every wait, so that a drill which is stuck fails.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fleetline/fleetline/internal/store/cutproxy"
+	"github.com/fleetline/fleetline/internal/testkit/cutproxy"
 )
 
 // fault breaks something and then mends it. meanwhile lets a stretch of the workload run.

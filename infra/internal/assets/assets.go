@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/fleetline/fleetline/internal/api"
+	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/web"
 )
 

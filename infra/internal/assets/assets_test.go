@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fleetline/fleetline/internal/api"
+	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/model"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fleetline/fleetline/internal/download"
+	"github.com/fleetline/fleetline/internal/kernel/download"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/fleetline/fleetline/infra/internal/assets"
-	"github.com/fleetline/fleetline/internal/cloud/gateway"
+	"github.com/fleetline/fleetline/internal/run/aws/gateway"
 )
 
 // readable is written out, and not derived from the code that it checks.

@@ -16,14 +16,14 @@ import (
 	"github.com/coder/websocket/wsjson"
 	"github.com/google/uuid"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/infra/internal/assets"
-	"github.com/fleetline/fleetline/internal/api"
-	"github.com/fleetline/fleetline/internal/app/apptest"
-	"github.com/fleetline/fleetline/internal/app/hosted/env"
-	"github.com/fleetline/fleetline/internal/client"
+	"github.com/fleetline/fleetline/internal/cli/instance/smoke"
 	"github.com/fleetline/fleetline/internal/ledger"
-	"github.com/fleetline/fleetline/internal/smoke"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
+	"github.com/fleetline/fleetline/internal/run/aws/hosted/env"
+	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 	"github.com/fleetline/fleetline/internal/trust"
 )
 

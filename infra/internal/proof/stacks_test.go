@@ -12,8 +12,8 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 
 	"github.com/fleetline/fleetline/infra/internal/assets"
-	"github.com/fleetline/fleetline/internal/api"
-	"github.com/fleetline/fleetline/internal/app/hosted/env"
+	"github.com/fleetline/fleetline/internal/run/aws/hosted/env"
+	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/model"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/fleetline/fleetline/infra/internal/assets"
-	"github.com/fleetline/fleetline/internal/api"
-	"github.com/fleetline/fleetline/internal/app/hosted/env"
+	"github.com/fleetline/fleetline/internal/run/aws/hosted/env"
+	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/internal/store/grants"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/fleetline/fleetline/internal/cloud/bedrock"
+	"github.com/fleetline/fleetline/internal/run/aws/bedrock"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/fleetline/fleetline/infra/internal/assets"
-	"github.com/fleetline/fleetline/internal/api"
-	"github.com/fleetline/fleetline/internal/cloud/metrics"
+	"github.com/fleetline/fleetline/internal/run/aws/metrics"
+	"github.com/fleetline/fleetline/internal/server/api"
 )
 
 // alarm is a figure that must stay under a threshold. It rings after so many minutes in a row at or above it.

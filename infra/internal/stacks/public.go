@@ -13,9 +13,9 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/fleetline/fleetline/infra/internal/assets"
-	"github.com/fleetline/fleetline/internal/api"
-	"github.com/fleetline/fleetline/internal/app/hosted/env"
-	"github.com/fleetline/fleetline/internal/cloud/gateway"
+	"github.com/fleetline/fleetline/internal/run/aws/gateway"
+	"github.com/fleetline/fleetline/internal/run/aws/hosted/env"
+	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/web"
 )

@@ -15,7 +15,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 	"github.com/gofrs/flock"
 
-	"github.com/fleetline/fleetline/internal/local/conda"
+	"github.com/fleetline/fleetline/internal/run/local/conda"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/fleetline/fleetline/internal/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 )
 

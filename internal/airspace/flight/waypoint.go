@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/fleetline/fleetline/internal/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )

@@ -10,9 +10,9 @@ import (
 	"github.com/golang/geo/r3"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
-	"github.com/fleetline/fleetline/internal/geometry"
 )
 
 // marginsMS are how long before and after an obstruction a maneuver is complete, in the order

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
-	"github.com/fleetline/fleetline/internal/geometry"
 )
 
 // winding is a route of at least a minute that turns and climbs gently.

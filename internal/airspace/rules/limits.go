@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
-	"github.com/fleetline/fleetline/internal/geometry"
 )
 
 // roundingMM forgives what rounding two points to millimetres can add to a distance or a height.

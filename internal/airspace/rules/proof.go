@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
-	"github.com/fleetline/fleetline/internal/geometry"
 )
 
 // Rule names one test that every flight is put to.

@@ -2,8 +2,8 @@ package rules
 
 import (
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
-	"github.com/fleetline/fleetline/internal/geometry"
 )
 
 // Minima are what a flight must keep from the neighbour.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/flightfile"
-	"github.com/fleetline/fleetline/internal/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 )
 
 // Sky is what a flight might meet.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 )
 
 // roughDecimals of a degree are about 100 m: enough to find an overlap on a map, and no more.

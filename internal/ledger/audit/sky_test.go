@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/app/apptest"
-	"github.com/fleetline/fleetline/internal/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
 func layerAround(lat, lon float64) []flightfile.Layer {

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
-	"github.com/fleetline/fleetline/internal/geometry"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/store"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/ledger/audit"
 	"github.com/fleetline/fleetline/internal/store"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
 func TestAQuietProjectsPageDoesNotReadABusyOnesEntries(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/memory"
-	"github.com/fleetline/fleetline/internal/memory/search/chunk"
+	"github.com/fleetline/fleetline/internal/search/chunk"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/schema"
 	"github.com/fleetline/fleetline/internal/store/searchdb"

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fleetline/fleetline/internal/store/dbtest"
 	"github.com/fleetline/fleetline/internal/store/grants"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 	"github.com/fleetline/fleetline/migrations"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fleetline/fleetline/internal/store/dbtest"
 	"github.com/fleetline/fleetline/internal/store/schema"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 	"github.com/fleetline/fleetline/migrations"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fleetline/fleetline/internal/store"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/internal/store/schema"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
 // deployment is a database provisioned as on Aurora, by an owner who is no superuser.

@@ -8,11 +8,11 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fleetline/fleetline/internal/memory"
-	"github.com/fleetline/fleetline/internal/memory/search"
-	"github.com/fleetline/fleetline/internal/memory/search/analysis"
-	"github.com/fleetline/fleetline/internal/memory/search/rank"
-	"github.com/fleetline/fleetline/internal/memory/search/segment"
-	"github.com/fleetline/fleetline/internal/memory/search/vector"
+	"github.com/fleetline/fleetline/internal/search"
+	"github.com/fleetline/fleetline/internal/search/analysis"
+	"github.com/fleetline/fleetline/internal/search/rank"
+	"github.com/fleetline/fleetline/internal/search/segment"
+	"github.com/fleetline/fleetline/internal/search/vector"
 	"github.com/fleetline/fleetline/internal/store"
 )
 

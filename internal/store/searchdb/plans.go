@@ -7,9 +7,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/memory/search"
-	"github.com/fleetline/fleetline/internal/memory/search/rank"
-	"github.com/fleetline/fleetline/internal/memory/search/vector"
+	"github.com/fleetline/fleetline/internal/search"
+	"github.com/fleetline/fleetline/internal/search/rank"
+	"github.com/fleetline/fleetline/internal/search/vector"
 	"github.com/fleetline/fleetline/internal/store"
 )
 

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
-	"github.com/fleetline/fleetline/internal/memory/search"
-	"github.com/fleetline/fleetline/internal/memory/search/chunk"
-	"github.com/fleetline/fleetline/internal/memory/search/rank"
+	"github.com/fleetline/fleetline/internal/search"
+	"github.com/fleetline/fleetline/internal/search/chunk"
+	"github.com/fleetline/fleetline/internal/search/rank"
 	"github.com/fleetline/fleetline/internal/store"
 )
 

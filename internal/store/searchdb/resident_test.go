@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/fleetline/fleetline/internal/memory/search"
-	"github.com/fleetline/fleetline/internal/memory/search/rank"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
+	"github.com/fleetline/fleetline/internal/search"
+	"github.com/fleetline/fleetline/internal/search/rank"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
 // warmUp searches often enough for the process to load all of a small project's segments.

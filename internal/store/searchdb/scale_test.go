@@ -3,10 +3,10 @@ package searchdb_test
 import (
 	"testing"
 
-	"github.com/fleetline/fleetline/internal/memory/search"
-	"github.com/fleetline/fleetline/internal/memory/search/rank"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
+	"github.com/fleetline/fleetline/internal/search"
+	"github.com/fleetline/fleetline/internal/search/rank"
 	"github.com/fleetline/fleetline/internal/store/searchdb"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
 // cloneClaim copies claim 1 of the project up to the given id, far quicker than writing each.

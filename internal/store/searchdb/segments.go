@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/memory/search/segment"
+	"github.com/fleetline/fleetline/internal/search/segment"
 	"github.com/fleetline/fleetline/internal/store"
 )
 

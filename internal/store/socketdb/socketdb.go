@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fleetline/fleetline/internal/cloud/sockets"
+	"github.com/fleetline/fleetline/internal/run/aws/sockets"
 	"github.com/fleetline/fleetline/internal/store"
 )
 

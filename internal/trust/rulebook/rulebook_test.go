@@ -8,14 +8,14 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/app"
-	"github.com/fleetline/fleetline/internal/app/apptest"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/memory"
 	"github.com/fleetline/fleetline/internal/store"
-	"github.com/fleetline/fleetline/internal/store/dbtest"
 	"github.com/fleetline/fleetline/internal/store/grants"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 	"github.com/fleetline/fleetline/internal/trust/rulebook"
 )
 

@@ -1,9 +1,0 @@
-package api_test
-
-import (
-	"testing"
-
-	"github.com/fleetline/fleetline/internal/store/dbtest"
-)
-
-func TestMain(m *testing.M) { dbtest.Main(m) }

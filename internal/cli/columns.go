@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+)
+
+// columns collects rows, and prints them aligned.
+type columns [][]string
+
+func (c *columns) add(cells ...string) {
+	*c = append(*c, cells)
+}
+
+func (c columns) print(w io.Writer, indent string) {
+	flatten := strings.NewReplacer("\t", " ", "\n", " ")
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range c {
+		fmt.Fprint(table, indent)
+		for _, cell := range row {
+			fmt.Fprint(table, flatten.Replace(cell), "\t")
+		}
+		fmt.Fprintln(table)
+	}
+	_ = table.Flush() // a Builder takes every write
+	for line := range strings.Lines(aligned.String()) {
+		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
+	}
+}
+
+// printUnder prints the rows under a header, or says what there is none of.
+func (c columns) printUnder(w io.Writer, ifEmpty string, header ...string) {
+	if len(c) == 0 {
+		fmt.Fprintln(w, ifEmpty)
+		return
+	}
+	append(columns{header}, c...).print(w, "")
+}

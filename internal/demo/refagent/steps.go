@@ -1,0 +1,211 @@
+package refagent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/internal/search"
+	"github.com/fleetline/fleetline/internal/search/chunk"
+)
+
+const (
+	strategy       = "migration strategy"
+	singleMigrator = "single dedicated migrator"
+	everyWorker    = "every worker migrates independently"
+	holdWorkers    = "hold workers until migration completes"
+	pauseRollout   = "pause rollout for operator review"
+)
+
+// guidance is the text that the first decision cites. The agent brings its own, so that it runs on any project.
+var guidance = chunk.Record{
+	Source: "markdown", SourceID: "reference-agent/migration-policy.md", SourceConfigID: "fleet:reference-agent:v1",
+	Text: "Schema migration policy: a single dedicated migrator applies each schema change, and workers wait until it completes.",
+}
+
+func (r run) record(ctx context.Context, draft memory.Draft, value any) (result memory.Result, err error) {
+	draft.Subject = r.subject()
+	if draft.Value, err = wire.Marshal(value); err != nil {
+		return result, err
+	}
+	return r.remember(ctx, memory.RememberRequest{Action: "record", Draft: draft})
+}
+
+func (r run) decision(value string) memory.Draft {
+	return memory.Draft{Kind: "decision", Predicate: strategy, Text: fmt.Sprintf("The %s for %s is: %s.", strategy, r.subject(), value)}
+}
+
+func (r run) recordDecision(ctx context.Context) (Result, error) {
+	citation, err := r.evidence(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	draft := r.decision(singleMigrator)
+	draft.Support = []memory.Citation{citation}
+	first, err := r.record(ctx, draft, singleMigrator)
+	if err != nil {
+		return Result{}, err
+	}
+	again, err := r.record(ctx, draft, singleMigrator)
+	if err != nil {
+		return Result{}, err
+	}
+	if !again.Data.IdempotentReplay || again.Data.Claim.ID != first.Data.Claim.ID {
+		return Result{}, errors.New("sending the decision twice did not replay it")
+	}
+	return Result{ClaimID: first.Data.Claim.ID, CitedChunkID: citation.ChunkID, IdempotentReplay: true}, nil
+}
+
+// evidence returns a citation of a stored chunk: the one that this run cited before, the
+// agent's own guidance or, with a key that cannot ingest, the project's best on migrations, or else a note.
+func (r run) evidence(ctx context.Context) (memory.Citation, error) {
+	earlier, err := r.recall(ctx, memory.RecallRequest{Action: "lookup", Subject: r.subject(), Predicate: strategy, IncludeHistory: true})
+	if err != nil {
+		return memory.Citation{}, err
+	}
+	for _, claim := range earlier.Data.Claims {
+		if says(claim, singleMigrator) && len(claim.Support) > 0 {
+			return claim.Support[0].Citation, nil
+		}
+	}
+	chunkID, err := r.findGuidance(ctx)
+	if err != nil {
+		return memory.Citation{}, err
+	}
+	got, err := r.recall(ctx, memory.RecallRequest{Action: "get", ID: memory.Ref(chunkID)})
+	if err != nil {
+		return memory.Citation{}, err
+	}
+	stored := got.Data.Chunk
+	if stored == nil {
+		return memory.Citation{}, fmt.Errorf("chunk %s cannot be read back", chunkID)
+	}
+	return memory.CitationOf(*stored), nil
+}
+
+func (r run) findGuidance(ctx context.Context) (chunkID string, err error) {
+	if r.caller.Has(scope.Ingest) {
+		line, err := wire.Marshal(guidance)
+		if err == nil {
+			_, err = client.Post[search.Ingested](ctx, r.api, "/v1/ingest", client.File{MediaType: "application/x-ndjson", Content: line})
+		}
+		return guidance.ID(), err
+	}
+	found, err := r.recall(ctx, memory.RecallRequest{Action: "search", Query: guidance.Text, Limit: new(search.MaxLimit)})
+	if err != nil {
+		return "", err
+	}
+	for _, hit := range found.Data.Hits {
+		if hit.Source != search.ClaimSource {
+			return hit.ChunkID, nil
+		}
+	}
+	// Claims are chunks too.
+	note, err := r.remember(ctx, memory.RememberRequest{Action: "record", Draft: memory.Draft{Kind: "note", Text: guidance.Text}})
+	if err != nil {
+		return "", err
+	}
+	return search.ClaimCoordinates(int64(note.Data.Claim.ID), "").ChunkID, nil
+}
+
+func says(claim memory.Claim, value string) bool {
+	var own string
+	return wire.Unmarshal(claim.Value, &own) == nil && own == value
+}
+
+// findDecision recalls the first step's claim as an agent would, by asking.
+func (r run) findDecision(ctx context.Context) (memory.Claim, []memory.Conflict, error) {
+	found, err := r.recall(ctx, memory.RecallRequest{
+		Action: "search", Kind: "claim", Query: r.subject() + " " + strategy, Limit: new(search.MaxLimit),
+	})
+	if err != nil {
+		return memory.Claim{}, nil, err
+	}
+	key, err := memory.NewKey(r.subject(), strategy)
+	if err != nil {
+		return memory.Claim{}, nil, err
+	}
+	for _, hit := range found.Data.Hits {
+		if hit.ClaimHit != nil && hit.Claim.Key() == key && says(hit.Claim, singleMigrator) {
+			return hit.Claim, found.Conflicts, nil
+		}
+	}
+	return memory.Claim{}, nil, errors.New("recall did not find this run's decision; take the step record-decision first")
+}
+
+func (r run) recallAndAct(ctx context.Context) (Result, error) {
+	decision, _, err := r.findDecision(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if decision.State != memory.Active {
+		// A run that has acted already, before the dispute, only repeats itself.
+		acted, err := r.recall(ctx, memory.RecallRequest{Action: "lookup", Subject: r.subject(), Predicate: "rollout action"})
+		if err != nil {
+			return Result{}, err
+		}
+		if len(acted.Data.Claims) == 0 {
+			return Result{}, fmt.Errorf("the decision, claim %s, is %s, so it is not safe to act on", decision.ID, decision.State)
+		}
+	}
+	action, err := r.record(ctx,
+		memory.Draft{Kind: "procedure", Predicate: "rollout action", Text: fmt.Sprintf("For %s: %s.", r.subject(), holdWorkers)},
+		map[string]any{"action": holdWorkers, "based_on_claim_id": decision.ID})
+	if err != nil {
+		return Result{}, err
+	}
+	_, err = r.remember(ctx, memory.RememberRequest{Action: "relate", ID: action.Data.Claim.ID, To: decision.ID, Relation: memory.DependsOn})
+	return Result{ClaimID: action.Data.Claim.ID, Action: holdWorkers, BasedOnClaimID: decision.ID}, err
+}
+
+func (r run) recordConflict(ctx context.Context) (Result, error) {
+	// Without a decision to dispute, the rival would stand unopposed.
+	if _, _, err := r.findDecision(ctx); err != nil {
+		return Result{}, err
+	}
+	rival, err := r.record(ctx, r.decision(everyWorker), everyWorker)
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := conflictOver(rival.Data.Claim.ID, rival.Conflicts)
+	result.ClaimID = rival.Data.Claim.ID
+	return result, err
+}
+
+// conflictOver finds the open conflict between the claim and just one other.
+func conflictOver(claimID memory.ID, conflicts []memory.Conflict) (Result, error) {
+	for _, conflict := range conflicts {
+		var members []memory.ID
+		for _, member := range conflict.Members {
+			members = append(members, member.ID)
+		}
+		if conflict.State == memory.Open && conflict.MemberCount == 2 && slices.Contains(members, claimID) {
+			return Result{ConflictID: conflict.ID, MemberClaimIDs: members}, nil
+		}
+	}
+	return Result{}, fmt.Errorf("claim %s is not in an open conflict of two claims, as it is after the step record-conflict", claimID)
+}
+
+func (r run) escalate(ctx context.Context) (Result, error) {
+	decision, conflicts, err := r.findDecision(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := conflictOver(decision.ID, conflicts)
+	if err != nil {
+		return Result{}, err
+	}
+	escalation, err := r.record(ctx,
+		memory.Draft{Kind: "open_question", Predicate: "escalation status", Text: fmt.Sprintf("For %s: %s.", r.subject(), pauseRollout)},
+		map[string]any{"action": pauseRollout, "conflict_id": result.ConflictID, "next_step": "a reviewer resolves the conflict"})
+	if err != nil {
+		return Result{}, err
+	}
+	result.ClaimID, result.Action = escalation.Data.Claim.ID, pauseRollout
+	return result, nil
+}

@@ -1,0 +1,105 @@
+// Package projectfile moves a project's memory between an instance and a file, as a client of the API.
+//
+// The file is NDJSON: a header, a line for each record, and a trailer that
+// counts them, by which a file cut short is told from a whole one.
+package projectfile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/internal/search/chunk"
+)
+
+const (
+	format = "fleetline-project-v1"
+	// maxLineBytes leaves one record able to travel in a batch of its own.
+	maxLineBytes = 2*memory.PageBytes - 1024
+)
+
+// line is one line of the file.
+type line struct {
+	Format        string `json:"format,omitzero"`
+	memory.Record `json:",embed"`
+	Total         *int `json:"total_records,omitzero"`
+}
+
+// Counts says how much was moved.
+type Counts struct {
+	Chunks    int `json:"chunks"`
+	Claims    int `json:"claims"`
+	Conflicts int `json:"conflicts"`
+	// Present counts the claims and conflicts that an import found in place.
+	Present int `json:"already_present,omitzero"`
+}
+
+// scan checks a file's records and passes each to visit, with its size. Its own errors name the line.
+func scan(file io.Reader, visit func(record memory.Record, sizeBytes int) error) error {
+	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, maxLineBytes)
+	lines.Split(chunk.SplitLines)
+	var progress progress
+	number := 1
+	for ; lines.Scan(); number++ {
+		text := bytes.TrimSpace(lines.Bytes())
+		if len(text) == 0 {
+			continue
+		}
+		record, err := progress.read(text)
+		if err != nil {
+			return fmt.Errorf("line %d: %w", number, err)
+		}
+		if record != (memory.Record{}) {
+			if err := visit(record, len(text)); err != nil {
+				return err
+			}
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return fmt.Errorf("line %d is over the limit of %d bytes", number, maxLineBytes)
+	case err == nil && !progress.ended:
+		return errors.New("the file is empty or cut short, since no line counts its records; export the project again")
+	default:
+		return err
+	}
+}
+
+// progress is how far a file has been read.
+type progress struct {
+	begun, ended bool
+	records      int
+}
+
+// read returns a line's record, which is empty for the header and the trailer.
+func (p *progress) read(text []byte) (memory.Record, error) {
+	var parsed line
+	err := wire.Decode(text, &parsed)
+	switch {
+	case !p.begun && (err != nil || parsed != line{Format: format}):
+		err = fmt.Errorf(`an export starts with {"format":%q}; for other NDJSON use `+"`fleetline ingest`", format)
+	case err != nil:
+		err = errors.New(fault.From(err).Detail)
+	case p.ended:
+		err = errors.New("the export has ended already; import one file at a time")
+	case !p.begun:
+		p.begun = true
+	case parsed.Total != nil && parsed.Record == memory.Record{}:
+		if p.ended = true; *parsed.Total != p.records {
+			err = fmt.Errorf("total_records is %d, but the file holds %d", *parsed.Total, p.records)
+		}
+	default:
+		p.records++
+		err = parsed.Check()
+	}
+	return parsed.Record, err
+}

@@ -1,0 +1,101 @@
+// Package hosted wires Fleetline for AWS, where each program gets its settings
+// from the variables in package env and its secrets from Secrets Manager.
+// What only some programs link, such as Bedrock and S3, is in packages below.
+package hosted
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+
+	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/run/aws/hosted/env"
+	"github.com/fleetline/fleetline/internal/run/aws/secrets"
+	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/grants"
+	"github.com/fleetline/fleetline/model"
+)
+
+// Process is what every hosted program starts with.
+type Process struct {
+	Log     *slog.Logger
+	AWS     aws.Config
+	secrets secrets.Manager
+}
+
+// Start begins a program.
+func Start(name string) *Process {
+	// Requests that succeed are logged at the debug level, and here every request is wanted.
+	p := &Process{Log: slog.New(slog.NewJSONHandler(os.Stdout, &slog.HandlerOptions{Level: slog.LevelDebug})).With("program", name)}
+	var err error
+	p.AWS, err = config.LoadDefaultConfig(context.Background())
+	p.ExitOn(err)
+	p.secrets = secrets.New(p.AWS, p.Log)
+	return p
+}
+
+// ExitOn ends the program on a fault that trying again would not mend.
+func (p *Process) ExitOn(err error) {
+	if err != nil {
+		p.Log.Error("cannot start", "error", err)
+		os.Exit(1)
+	}
+}
+
+// Setting returns a variable that the program cannot do without.
+func (p *Process) Setting(variable string) string {
+	value := os.Getenv(variable)
+	if value == "" {
+		p.ExitOn(fmt.Errorf("%s is not set; the stack sets it, so deploy the stack and its code together", variable))
+	}
+	return value
+}
+
+// Connect opens a pool as identity, which reads its password again for each new connection.
+func (p *Process) Connect(ctx context.Context, identity grants.Identity, connections int) (*store.DB, error) {
+	address, password, err := p.follow(ctx, identity, connections)
+	if err != nil {
+		return nil, err
+	}
+	return store.Open(ctx, address, store.WithPassword(password))
+}
+
+func (p *Process) follow(ctx context.Context, identity grants.Identity, connections int) (string, func(context.Context) string, error) {
+	login, password, err := p.secrets.Follow(ctx, p.Setting(env.LoginSecret(identity)))
+	if err != nil {
+		return "", nil, err
+	}
+	address := p.databaseURL(login)
+	query := address.Query()
+	query.Set("pool_max_conns", strconv.Itoa(connections))
+	address.RawQuery = query.Encode()
+	return address.String(), password, nil
+}
+
+func (p *Process) databaseURL(login secrets.Login) *url.URL {
+	address, err := url.Parse(p.Setting(env.DatabaseAddress))
+	p.ExitOn(err)
+	address.User = url.UserPassword(login.Username, login.Password)
+	return address
+}
+
+// SigningKey returns the key in the secret that variable names.
+func (p *Process) SigningKey(ctx context.Context, variable string, purpose signing.Purpose) (*signing.Key, error) {
+	secret, err := p.secrets.Text(ctx, p.Setting(variable))
+	if err != nil {
+		return nil, err
+	}
+	return signing.KeyFromSecret(secret, purpose)
+}
+
+// embedder loads the layer's model, which must have the digest that was deployed. There is no stand-in.
+func (p *Process) embedder(ctx context.Context) (model.Embedder, error) {
+	loaded, err := model.Load(ctx, model.Options{Dir: p.Setting(env.ModelDir), SHA256: p.Setting(env.ModelSHA256)})
+	return loaded.Embedder, err
+}

@@ -1,0 +1,195 @@
+package search
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/event"
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/search/analysis"
+	"github.com/fleetline/fleetline/internal/search/chunk"
+	"github.com/fleetline/fleetline/internal/search/segment"
+)
+
+// maxEditors is how many edits one process runs at once. Each may hold tens of megabytes.
+const maxEditors = 2
+
+// edit is one transaction on a project's chunks. It keeps Head in step with what it writes.
+type edit struct {
+	Editor
+	Head
+	now time.Time
+}
+
+func (s *Service) edit(ctx context.Context, caller scope.Caller, work func(*edit) error) error {
+	if err := s.editors.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.editors.Release(1)
+	return s.store.Edit(ctx, caller, func(editor Editor, head Head) error { return work(&edit{editor, head, s.now()}) })
+}
+
+func (s *Service) event(caller scope.Caller, eventType string, facts map[string]any) event.Event {
+	happened := event.New(caller, eventType, caller.Project, s.now())
+	happened.Facts = facts
+	return happened
+}
+
+// upsert writes the rows that differ from what is stored, and counts them.
+func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row) (written int, err error) {
+	model := s.embedder.Identity()
+	ids := make([]string, len(rows))
+	for i, row := range rows {
+		ids[i] = row.ChunkID
+	}
+	err = s.edit(ctx, caller, func(e *edit) error {
+		if err := e.Models.CheckWrite(model); err != nil {
+			return err
+		}
+		if e.Models.Current == "" {
+			e.StartOn(model)
+		}
+		stored, err := e.Versions(ctx, ids)
+		if err != nil {
+			return err
+		}
+		var changed []Row
+		var replaced []int64
+		for _, row := range rows {
+			old, exists := stored[row.ChunkID]
+			if bytes.Equal(old.Fingerprint, row.Fingerprint) {
+				continue
+			}
+			if changed = append(changed, row); exists {
+				replaced = append(replaced, old.Doc)
+			}
+		}
+		if written = len(changed); written == 0 {
+			return nil
+		}
+		if err := e.remove(ctx, replaced); err != nil {
+			return err
+		}
+		e.add(changed, model)
+		if err := e.merge(ctx); err != nil {
+			return err
+		}
+		return e.Append(s.event(caller, "chunks.ingested", map[string]any{"added": written - len(replaced), "replaced": len(replaced)}))
+	})
+	return written, err
+}
+
+// Removal names the chunks to remove.
+type Removal struct {
+	ChunkIDs []string `json:"chunk_ids"`
+}
+
+// Removed is the reply to a Removal.
+type Removed struct {
+	Removed int `json:"removed" doc:"The chunks that were there. Other ids are ignored, so a repeat is harmless."`
+}
+
+// Remove deletes ingested chunks.
+func (s *Service) Remove(ctx context.Context, caller scope.Caller, removal Removal) (reply Removed, err error) {
+	if len(removal.ChunkIDs) == 0 || len(removal.ChunkIDs) > chunk.MaxRecords {
+		return reply, fault.Field("chunk_ids", "must hold from 1 to %d ids", chunk.MaxRecords)
+	}
+	for _, id := range removal.ChunkIDs {
+		if _, isClaim := ClaimIDOf(id); isClaim {
+			return reply, fault.Field("chunk_ids", "names %s, which is a claim; retract or forget it instead", id)
+		}
+	}
+	err = s.edit(ctx, caller, func(e *edit) error {
+		stored, err := e.Versions(ctx, removal.ChunkIDs)
+		if reply.Removed = len(stored); err != nil || len(stored) == 0 {
+			return err
+		}
+		var docs []int64
+		for _, version := range stored {
+			docs = append(docs, version.Doc)
+		}
+		if err := e.remove(ctx, docs); err != nil {
+			return err
+		}
+		if err := e.merge(ctx); err != nil {
+			return err
+		}
+		return e.Append(s.event(caller, "chunks.removed", map[string]any{"removed": len(docs)}))
+	})
+	return reply, err
+}
+
+// add numbers the rows, and writes them with a segment of their own.
+func (e *edit) add(rows []Row, model string) {
+	var last int64
+	if len(e.Segments) > 0 {
+		last = e.Segments[len(e.Segments)-1].LastDoc
+	}
+	var analyser analysis.Analyser
+	var builder segment.Builder
+	for i := range rows {
+		row := &rows[i]
+		row.Doc = last + 1 + int64(i)
+		builder.Add(segment.NewEntry(row.Doc, row.Coordinates, row.Index), row.Vector.Sketch(), analyser.Document(row.Text))
+	}
+	added := builder.Build(model)
+	e.InsertChunks(rows)
+	e.InsertSegment(added)
+	e.Segments = append(e.Segments, added.Info)
+}
+
+// remove deletes chunks and blanks their entries. A segment that has none left goes too.
+func (e *edit) remove(ctx context.Context, docs []int64) error {
+	if len(docs) == 0 {
+		return nil
+	}
+	slices.Sort(docs)
+	e.DeleteChunks(docs, e.now)
+	for i, info := range e.Segments {
+		if first, _ := slices.BinarySearch(docs, info.FirstDoc); first == len(docs) || docs[first] > info.LastDoc {
+			continue
+		}
+		table, err := e.table(ctx, info)
+		if err != nil {
+			return err
+		}
+		table.Remove(docs)
+		if e.Segments[i] = table.Info; table.Info.Live == 0 {
+			e.DeleteSegment(info)
+		} else {
+			e.UpdateTable(table)
+		}
+	}
+	e.Segments = slices.DeleteFunc(e.Segments, func(info segment.Info) bool { return info.Live == 0 })
+	return nil
+}
+
+// merge keeps the segments few, so that no background job is needed. It must be an edit's last step.
+func (e *edit) merge(ctx context.Context) error {
+	for _, infos := range segment.PlanMerges(e.Segments) {
+		run := make([]segment.Segment, len(infos))
+		for i, info := range infos {
+			var err error
+			if run[i].Table, err = e.table(ctx, info); err != nil {
+				return err
+			}
+			if run[i].Blocks, err = e.Blocks(ctx, info); err != nil {
+				return err
+			}
+			e.DeleteSegment(info)
+		}
+		e.InsertSegment(segment.Merge(run))
+	}
+	return nil
+}
+
+func (e *edit) table(ctx context.Context, info segment.Info) (segment.Table, error) {
+	tables, err := e.Tables(ctx, []segment.Info{info})
+	if err != nil {
+		return segment.Table{}, err
+	}
+	return tables[0], nil
+}

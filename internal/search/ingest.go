@@ -1,0 +1,125 @@
+package search
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/search/chunk"
+	"github.com/fleetline/fleetline/internal/search/segment"
+)
+
+// maxBatchBytes bounds one transaction, and the postings that it holds in memory.
+const maxBatchBytes = 1 << 20
+
+// Ingested is the reply to an import.
+type Ingested struct {
+	Upserted       int    `json:"upserted" doc:"Every record of the import."`
+	Unchanged      int    `json:"unchanged" doc:"Those of them that were already stored as given."`
+	TenantID       string `json:"tenant_id"`
+	Project        string `json:"project"`
+	EmbeddingModel string `json:"embedding_model"`
+}
+
+// Import ingests an NDJSON stream of the given size, which is negative if it is unknown.
+func (s *Service) Import(ctx context.Context, caller scope.Caller, input io.Reader, size int64) (Ingested, error) {
+	if size > chunk.MaxImportBytes {
+		return Ingested{}, importTooLarge(chunk.MaxImportBytes, "bytes")
+	}
+	return s.ingest(ctx, caller, chunk.Scan(input))
+}
+
+// Ingest adds or replaces chunks. Of two records for one chunk, the later wins.
+func (s *Service) Ingest(ctx context.Context, caller scope.Caller, records []chunk.Record) (Ingested, error) {
+	return s.ingest(ctx, caller, func(yield func(chunk.Record, error) bool) {
+		for i, record := range records {
+			err := record.Check()
+			if err != nil {
+				err = fault.Field(fmt.Sprintf("record %d:", i+1), "%s", fault.From(err).Detail)
+			}
+			if !yield(record, err) {
+				return
+			}
+		}
+	})
+}
+
+// ingest checks and embeds every record before it writes any. It then commits batch by batch, and
+// each batch is searchable once committed. After a failure, the same import again finishes the job.
+func (s *Service) ingest(ctx context.Context, caller scope.Caller, records iter.Seq2[chunk.Record, error]) (Ingested, error) {
+	var rows []Row
+	heldBytes, resume := 0, func() {}
+	defer func() { resume() }()
+	for record, err := range records {
+		if err != nil {
+			return Ingested{}, err
+		}
+		if len(rows) == chunk.MaxRecords {
+			return Ingested{}, importTooLarge(chunk.MaxRecords, "records")
+		}
+		row, err := s.prepare(record, caller.Agent)
+		if err != nil {
+			return Ingested{}, err
+		}
+		rows = append(rows, row)
+		wasSmall := heldBytes < largeImportBytes
+		if heldBytes += len(row.Text) + len(row.Metadata); wasSmall && heldBytes >= largeImportBytes {
+			resume = s.residents.giveWay()
+		}
+	}
+	if len(rows) == 0 {
+		return Ingested{}, fault.New(fault.Invalid, "empty_import", "there are no records; send one JSON object on each line")
+	}
+
+	reply := Ingested{Upserted: len(rows), TenantID: caller.Tenant, Project: caller.Project, EmbeddingModel: s.embedder.Identity()}
+	for len(rows) > 0 {
+		batch := rows[:batchLength(rows)]
+		written, err := s.upsert(ctx, caller, batch)
+		if err != nil {
+			return Ingested{}, err
+		}
+		reply.Unchanged += len(batch) - written
+		clear(batch) // frees its text for the batches to come
+		rows = rows[len(batch):]
+	}
+	return reply, nil
+}
+
+func importTooLarge(limit int, unit string) error {
+	return fault.New(fault.TooLarge, "import_too_large",
+		"an import holds at most %d %s; split it, or use `fleetline ingest`, which does", limit, unit)
+}
+
+func (s *Service) prepare(record chunk.Record, agent string) (Row, error) {
+	metadata, err := wire.Marshal(record.Metadata)
+	if err != nil {
+		return Row{}, fmt.Errorf("encode a record's metadata: %w", err)
+	}
+	textHash := chunk.HashText(record.Text)
+	fingerprint := sha256.Sum256(append([]byte(textHash), metadata...))
+	return Row{
+		Coordinates: chunk.Coordinates{
+			ChunkID: record.ID(), SourceConfigID: record.SourceConfigID, Source: record.Source, SourceID: record.SourceID, SHA256: textHash,
+		},
+		Version: Version{Fingerprint: fingerprint[:]},
+		Index:   record.ChunkIndex, Text: record.Text, Metadata: metadata, Agent: agent, Vector: s.embed(record.Text),
+	}, nil
+}
+
+// batchLength returns how many of the first rows make one batch, in which no chunk comes twice.
+func batchLength(rows []Row) int {
+	taken, bytes := map[string]bool{}, 0
+	for i, row := range rows {
+		if i == segment.MaxEntries || bytes >= maxBatchBytes || taken[row.ChunkID] {
+			return i
+		}
+		taken[row.ChunkID] = true
+		bytes += len(row.Text) + len(row.Metadata)
+	}
+	return len(rows)
+}

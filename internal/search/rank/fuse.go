@@ -1,0 +1,168 @@
+package rank
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fleetline/fleetline/internal/search/segment"
+	"github.com/fleetline/fleetline/internal/search/vector"
+)
+
+// Fusion names the method, for diagnostics.
+const Fusion = "weighted_sum"
+
+// MinCosine is the cosine below which a vector alone does not make a hit.
+const MinCosine = 0.18
+
+// The weights of the other features, beside 1 for the lexical lane.
+const (
+	trustedDenseWeight = 0.5
+	// An untrusted vector knows only spelling, which the lexical lane knows better.
+	untrustedDenseWeight = 0.1
+	feedbackWeight       = 0.3
+)
+
+// weakMatchShare is the share of a full lexical match below which even the best is a weak one.
+const weakMatchShare = 0.4
+
+// feedbackHits is how many of the best hits stand for the query's topic.
+const feedbackHits = 5
+
+// Feature is one part of a score: Contribution is Raw times Weight.
+type Feature struct {
+	Raw          float64 `json:"raw"`
+	Weight       float64 `json:"weight"`
+	Contribution float64 `json:"contribution"`
+}
+
+// Hit is a ranked candidate. Its features' contributions add up to its score, which is at most 1.
+type Hit struct {
+	Ref
+	Score    float64
+	Cosine   float64
+	Features map[string]Feature
+}
+
+type contender struct {
+	*Candidate
+	feedback, score float64
+}
+
+// Fuse returns the request's hits, best first.
+//
+// It adds scores, not ranks: a chunk that alone has a rare identifier should win by a distance,
+// and ranks forget distances.
+func (s Shortlist) Fuse() []Hit {
+	request := s.request
+	contenders := make([]contender, 0, len(s.Candidates))
+	for i := range s.Candidates {
+		c := contender{Candidate: &s.Candidates[i]}
+		if c.WantsVector {
+			c.cosine = c.Vector.Cosine(request.Vector)
+		}
+		if c.lexical.own+c.lexical.neighbours > 0 || request.TrustsVector && c.cosine >= MinCosine {
+			contenders = append(contenders, c)
+		}
+	}
+	weights := s.weigh(contenders)
+	weights.order(contenders)
+	if weights.feedback > 0 {
+		contenders = s.addFeedback(contenders, weights.feedback)
+		weights.order(contenders)
+	}
+	var hits []Hit
+	for _, c := range s.pick(contenders) {
+		hits = append(hits, Hit{Ref: c.Ref, Score: min(c.score, 1), Cosine: c.cosine, Features: weights.explain(c)})
+	}
+	return hits
+}
+
+// pick returns the first contenders, up to the limit and within the cap on each source id.
+func (s Shortlist) pick(ordered []contender) (picked []contender) {
+	taken := map[segment.Key]int{}
+	for _, c := range ordered {
+		if len(picked) == s.request.Limit {
+			break
+		}
+		taken[c.sourceID]++
+		if c.Claim != 0 || s.request.MaxPerSourceID == 0 || taken[c.sourceID] <= s.request.MaxPerSourceID {
+			picked = append(picked, c)
+		}
+	}
+	return picked
+}
+
+// addFeedback measures each contender's likeness to the best few, which lifts chunks that are on
+// the topic but put it in other words than the query's. It drops those that no likeness could make a hit.
+func (s Shortlist) addFeedback(ordered []contender, weight float64) []contender {
+	var leaders []vector.Packed
+	for _, c := range ordered[:min(feedbackHits, len(ordered))] {
+		leaders = append(leaders, c.Vector)
+	}
+	topic := vector.Centre(leaders)
+	if picked := s.pick(ordered); len(picked) == s.request.Limit {
+		last := picked[len(picked)-1]
+		ordered = slices.DeleteFunc(ordered, func(c contender) bool { return c.score+weight < last.score })
+	}
+	for i := range ordered {
+		ordered[i].feedback = max(0, ordered[i].Vector.Cosine(topic))
+	}
+	return ordered
+}
+
+type weights struct {
+	lexical, dense, feedback float64
+}
+
+// weigh scales each lane by its best contender, so that models whose cosines run high or low get
+// the same say, and then all of them so that no score is above 1.
+func (s Shortlist) weigh(contenders []contender) weights {
+	var w weights
+	bestLexical, bestCosine := 0.0, MinCosine
+	for _, c := range contenders {
+		bestLexical, bestCosine = max(bestLexical, float64(c.lexical.total())), max(bestCosine, c.cosine)
+	}
+	hasWords, hasVector := len(s.request.Query.Terms) > 0, s.request.Vector != nil
+	if hasWords {
+		w.lexical = 1
+	}
+	if hasWords && hasVector {
+		w.dense, w.feedback = untrustedDenseWeight, feedbackWeight
+	}
+	if s.request.SeeksNearest() {
+		w.dense = trustedDenseWeight
+		// Chunks that share one common word with the query must not bury a good paraphrase of it.
+		bestLexical = max(bestLexical, weakMatchShare*s.fullMatch)
+	}
+	sum := w.lexical + w.dense + w.feedback
+	return weights{w.lexical / sum / cmp.Or(bestLexical, 1), w.dense / sum / bestCosine, w.feedback / sum}
+}
+
+func (w weights) order(contenders []contender) {
+	for i := range contenders {
+		c := &contenders[i]
+		c.score = w.lexical*float64(c.lexical.total()) + w.dense*max(0, c.cosine) + w.feedback*c.feedback
+	}
+	slices.SortFunc(contenders, func(a, b contender) int {
+		if a.score != b.score {
+			return cmp.Compare(b.score, a.score)
+		}
+		return cmp.Or(cmp.Compare(b.Claim, a.Claim), cmp.Compare(b.Doc, a.Doc))
+	})
+}
+
+func (w weights) explain(c contender) map[string]Feature {
+	features := map[string]Feature{}
+	add := func(name string, raw, weight float64) {
+		if raw > 0 {
+			features[name] = Feature{Raw: raw, Weight: weight, Contribution: raw * weight}
+		}
+	}
+	add("bm25", float64(c.lexical.own), w.lexical)
+	add("opening_word", float64(c.lexical.opening), w.lexical)
+	add("neighbours", float64(c.lexical.neighbours), w.lexical)
+	add("source", float64(c.lexical.whole), w.lexical)
+	add("dense", c.cosine, w.dense)
+	add("feedback", c.feedback, w.feedback)
+	return features
+}

@@ -1,0 +1,63 @@
+package segment
+
+import (
+	"slices"
+
+	"github.com/fleetline/fleetline/internal/search/vector"
+	"github.com/fleetline/fleetline/model"
+)
+
+// Contents is all that a search could read of a segment besides its table.
+// Removing chunks does not outdate it, since the table says which are live.
+type Contents struct {
+	Model  string
+	Blocks []Block
+
+	// The vectors lie end to end, so that the garbage collector has one object to visit and not thousands.
+	docs    []int64
+	vectors []byte
+}
+
+// Held is the contents of some segments, by id. Searches share it, so it is replaced and never changed.
+type Held map[int64]*Contents
+
+// Of returns a segment's contents, or nil if they are not held or it has since moved to another model.
+func (h Held) Of(info *Info) *Contents {
+	if contents := h[info.ID]; contents != nil && contents.Model == info.Model {
+		return contents
+	}
+	return nil
+}
+
+// NewContents makes room for a segment's vectors.
+func NewContents(of Info, blocks []Block) *Contents {
+	return &Contents{
+		Model: of.Model, Blocks: blocks,
+		docs: make([]int64, 0, of.Live), vectors: make([]byte, 0, of.Live*model.Dimensions),
+	}
+}
+
+// AddVector appends the vector of a chunk, whose number must be above those before it.
+func (c *Contents) AddVector(doc int64, packed vector.Packed) {
+	if len(packed) == model.Dimensions {
+		c.docs, c.vectors = append(c.docs, doc), append(c.vectors, packed...)
+	}
+}
+
+// Vector returns a chunk's vector, which is empty if it has none.
+func (c *Contents) Vector(doc int64) vector.Packed {
+	i, found := slices.BinarySearch(c.docs, doc)
+	if !found {
+		return nil
+	}
+	return c.vectors[i*model.Dimensions:][:model.Dimensions:model.Dimensions]
+}
+
+// Bytes is about the memory that the contents take.
+func (c *Contents) Bytes() int {
+	bytes := cap(c.vectors)
+	for _, block := range c.Blocks {
+		bytes += cap(block)
+	}
+	return bytes
+}

@@ -1,0 +1,246 @@
+package api_test
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/app"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/store/grants"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
+)
+
+// holdings is what fill left in a project.
+type holdings struct {
+	owner client.Client
+	route airspace.Route
+}
+
+// fill gives a project a document, a conflict, a private claim and a flight, each marked with a word.
+func fill(t *testing.T, fleetline *apptest.Instance, tenant, project, word string, lat float64) holdings {
+	owner := fleetline.As(t, scope.Caller{Tenant: tenant, Project: project, Agent: "owner", Roles: scope.AllRoles()})
+	apptest.Post[wire.Raw](t, owner, "/v1/ingest", client.File{MediaType: "application/x-ndjson",
+		Content: fmt.Appendf(nil, `{"source":"markdown","source_id":"notes.md","text":"The launch codeword is %s."}`, word)})
+	for value, tier := range map[string]string{word: "t1_project", word + "-rival": "t1_project", "whispered-" + word: "t0_private"} {
+		apptest.Post[wire.Raw](t, owner, "/v1/remember", map[string]any{
+			"action": "record", "idempotency_key": value, "kind": "fact", "text": "The launch codeword is " + value,
+			"subject": "launch", "predicate": "codeword", "value": value, "scope": map[string]any{"privacy_tier": tier},
+			"support": []any{map[string]any{"source_config_id": "radio", "source": "log", "source_id": "tower", "excerpt": "Heard " + value}},
+		})
+	}
+	point := func(after time.Duration) map[string]any {
+		return map[string]any{"lat": lat, "lon": 10, "alt_m": 500, "time": fleetline.Now().Add(after)}
+	}
+	return holdings{owner, apptest.Post[airspace.Route](t, owner, "/v1/routes/plan", map[string]any{
+		"vehicle": map[string]any{"id": word, "class": "survey", "battery_pct": 90}, "region": "eu-west-1",
+		"altitude_reference": "W84", "waypoints": []any{point(time.Hour), point(time.Hour + time.Minute)}, "commit": true,
+	})}
+}
+
+func setPublication(t *testing.T, admin client.Client, method, project string) {
+	if _, err := admin.Send(t.Context(), method, "/v1/projects/"+project+"/publication", nil); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func startPublic(t *testing.T, fleetline *apptest.Instance, identity grants.Identity) (*app.Public, error) {
+	public, err := app.NewPublic(t.Context(), app.PublicParts{
+		DatabaseURL: fleetline.Database.URL(identity), Embedder: fleetline.Parts.Embedder, Log: slog.New(slog.DiscardHandler),
+	})
+	if err == nil {
+		t.Cleanup(public.DB.Close)
+	}
+	return public, err
+}
+
+// visitor makes requests, each from a new address unless it is given one.
+type visitor struct {
+	public  http.Handler
+	address string
+	visits  int
+}
+
+func (v *visitor) send(method, path, body string) *httptest.ResponseRecorder {
+	request, reply := httptest.NewRequest(method, path, strings.NewReader(body)), httptest.NewRecorder()
+	if v.visits++; v.address != "" {
+		request.RemoteAddr = fmt.Sprintf(v.address, v.visits)
+	} else {
+		request.RemoteAddr = fmt.Sprintf("192.0.2.%d:1", v.visits)
+	}
+	if body != "" {
+		request.Header.Set("Content-Type", "application/json; charset=utf-8")
+	}
+	v.public.ServeHTTP(reply, request)
+	return reply
+}
+
+func TestThePublicSeesOnlyWhatIsPublished(t *testing.T) {
+	fleetline := apptest.Start(t)
+	fleetline.StartFeed(t)
+	shown := fill(t, fleetline, scope.DemoTenant, "demo", "marigold", 1)
+	hidden := fill(t, fleetline, scope.DemoTenant, "backstage", "quokkaberry", 2)
+	fill(t, fleetline, scope.DefaultTenant, "demo", "quokkaberry", 3)
+	setPublication(t, shown.owner, http.MethodPut, "demo")
+	fleetline.AwaitFeed(t)
+	public, err := startPublic(t, fleetline, grants.Publication)
+	if err != nil {
+		t.Fatal(err)
+	}
+	v := &visitor{public: public}
+	secrets := []string{"quokkaberry", "whispered", hidden.route.RouteID, "backstage"}
+	expectNoSecret := func(where, text string) {
+		for _, secret := range secrets {
+			if strings.Contains(text, secret) {
+				t.Errorf("%s shows %q: %s", where, secret, text)
+			}
+		}
+	}
+
+	receipt := "/api/receipts/" + shown.route.ReceiptID
+	for path, want := range map[string]string{
+		"/": "<html", "/healthz": "ready", "/api/status": `"vector_index_enabled":true`, "/api/jwks": "Ed25519", "/api/policy": "maneuvers",
+		"/api/scenario": "invented", "/api/regions": "regions", "/api/events": "route.committed",
+		"/api/world": "marigold", "/api/world?as_of=" + shown.route.ReceiptID: "marigold", "/api/routes/" + shown.route.RouteID: "marigold",
+		receipt: `"archived":true`, receipt + "/separation": "samples",
+	} {
+		reply := v.send("GET", path, "")
+		if expectNoSecret(path, reply.Body.String()); reply.Code != 200 || !strings.Contains(reply.Body.String(), want) {
+			t.Errorf("%s gave %d without %q: %.300s", path, reply.Code, want, reply.Body)
+		}
+	}
+	for _, path := range []string{"/api/routes/" + hidden.route.RouteID, "/api/receipts/" + hidden.route.ReceiptID} {
+		if reply := v.send("GET", path, ""); reply.Code != 404 {
+			t.Errorf("%s gave %d", path, reply.Code)
+		}
+	}
+	search := func(category string) (result api.PublicResult) {
+		reply := v.send("POST", "/api/recall", `{"query":"launch codeword","category":"`+category+`"}`)
+		if expectNoSecret("a search", reply.Body.String()); reply.Code != 200 || wire.Unmarshal(reply.Body.Bytes(), &result) != nil {
+			t.Fatalf("a search gave %d: %s", reply.Code, reply.Body)
+		}
+		return result
+	}
+	if all := search("all"); len(all.Data.Hits) != 3 || len(all.Conflicts) != 1 || len(search("document").Data.Hits) != 1 || len(search("claim").Data.Hits) != 2 {
+		t.Fatalf("a search found %+v", all)
+	}
+	found := search("claim")
+	for _, member := range found.Conflicts[0].Members {
+		if len(member.Support) != 1 || !found.Demo {
+			t.Errorf("a conflict of the demo came with the evidence %+v, and demo = %v", member.Support, found.Demo)
+		}
+	}
+
+	// The limit is the database's own, so it holds for any query that the login could send.
+	login := fleetline.Database.As(t, grants.Publication)
+	for _, view := range grants.PublishedViews() {
+		expectNoSecret(view.Table, dbtest.Value[string](t, login, `SELECT coalesce(string_agg(t::text, ''), '') FROM `+view.Table+` t`))
+	}
+	setPublication(t, shown.owner, http.MethodDelete, "demo")
+	for _, view := range grants.PublishedViews() {
+		if rows := dbtest.Value[int64](t, login, `SELECT count(*) FROM `+view.Table); rows != 0 {
+			t.Errorf("with nothing published, %s has %d rows", view.Table, rows)
+		}
+	}
+}
+
+func TestThePublicPageWarnsOfAnUnpublishedProject(t *testing.T) {
+	fleetline := apptest.Start(t)
+	for method, wantWarning := range map[string]bool{http.MethodPut: false, http.MethodDelete: true} {
+		setPublication(t, fleetline.Admin, method, "default")
+		var log strings.Builder
+		public, err := app.NewPublic(t.Context(), app.PublicParts{
+			DatabaseURL: fleetline.Database.URL(grants.Publication), Project: "default/default",
+			Embedder: fleetline.Parts.Embedder, Log: slog.New(slog.NewTextHandler(&log, nil)),
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		public.DB.Close()
+		if strings.Contains(log.String(), "projects publish") != wantWarning {
+			t.Errorf("after %s, the log is %q", method, log.String())
+		}
+	}
+}
+
+func TestThePublicRoutesAreBounded(t *testing.T) {
+	public, err := startPublic(t, apptest.Start(t), grants.Publication)
+	if err != nil {
+		t.Fatal(err)
+	}
+	v := &visitor{public: public}
+	for _, route := range api.Routes() {
+		if strings.HasPrefix(route.Path, "/v1") || route.Path == "/mcp" {
+			if reply := v.send(route.Method, route.Path, "{}"); reply.Code != 404 {
+				t.Errorf("%s gave %d", route.Pattern(), reply.Code)
+			}
+		}
+	}
+	for body, status := range map[string]int{
+		`{"query":`:                400,
+		`{"query":" "}`:            422,
+		`{"query":"a","limit":21}`: 422,
+		`{"query":"a","scope":{"project":"other"}}`:       422,
+		`{"query":"a","category":"code","source":"mail"}`: 422,
+		`{"query":"` + strings.Repeat("é", 2001) + `"}`:   422,
+		`{"query":"` + strings.Repeat("a", 16<<10) + `"}`: 413,
+		``: 415,
+	} {
+		if reply := v.send("POST", "/api/recall", body); reply.Code != status || !strings.Contains(reply.Body.String(), `"error":"`) {
+			t.Errorf("%.40s gave %d, want %d: %s", body, reply.Code, status, reply.Body)
+		}
+	}
+	if reply := v.send("POST", "/api/world", "{}"); reply.Code != 405 {
+		t.Errorf("writing to the sky gave %d", reply.Code)
+	}
+
+	greedy := &visitor{public: public, address: "[2001:db8::%x]:1"}
+	reply := greedy.send("POST", "/api/recall", "{")
+	for reply.Code != 429 && greedy.visits < 20 {
+		reply = greedy.send("POST", "/api/recall", "{")
+	}
+	if reply.Code != 429 || greedy.visits < 7 || reply.Header().Get("Retry-After") == "" {
+		t.Errorf("request %d gave %d with %v", greedy.visits, reply.Code, reply.Header())
+	}
+	if reply := v.send("POST", "/api/recall", `{"query":"a"}`); reply.Code != 200 {
+		t.Errorf("another visitor got %d: %s", reply.Code, reply.Body)
+	}
+}
+
+func TestThePublicPageHoldsOnlyItsOwnLogin(t *testing.T) {
+	fleetline := apptest.Start(t)
+	if _, err := startPublic(t, fleetline, grants.Audit); err == nil || !strings.Contains(err.Error(), "publication login") {
+		t.Errorf("starting as the audit login gave %v", err)
+	}
+	own := []string{"PAGER=less", "FLEETLINE_PUBLICATION_DATABASE_URL=x", "FLEETLINE_DATA_DIR=x"}
+	if err := app.RefuseOtherDatabaseSettings(own); err != nil {
+		t.Error(err)
+	}
+	for _, name := range []string{"FLEETLINE_DATABASE_URL", "FLEETLINE_TEST_DATABASE_URL", "DATABASE_URL", "PGPASSWORD", "PGOPTIONS"} {
+		err := app.RefuseOtherDatabaseSettings(append(own, name+"=hunter2"))
+		if err == nil || !strings.Contains(err.Error(), name) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s gave %v", name, err)
+		}
+	}
+
+	public, err := startPublic(t, fleetline, grants.Publication)
+	if err != nil {
+		t.Fatal(err)
+	}
+	v := &visitor{public: public}
+	for _, change := range []string{`SET search_path = public`, `SET application_name = other`} {
+		dbtest.Exec(t, public.DB, change)
+		if reused, next := v.send("GET", "/api/jwks", "").Code, v.send("GET", "/api/jwks", "").Code; reused != 503 || next != 200 {
+			t.Errorf("after %s, the reused connection gave %d and a new one %d", change, reused, next)
+		}
+	}
+}
