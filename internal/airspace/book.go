@@ -12,6 +12,7 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
 // book writes all that a commit consists of: the holds and corridor use, the route, the receipt with
@@ -38,8 +39,11 @@ func (s *Service) book(tx Tx, caller scope.Caller, d *decision, retries int) (Ro
 	command := newCommand(Move, *route)
 	route.CommandID = command.ID
 
-	sources := d.sources()
-	issued, err := d.receipt(caller, *route, sources.Salt)
+	sources, err := d.sources()
+	if err != nil {
+		return Route{}, err
+	}
+	issued, err := d.receipt(caller, *route, sources)
 	if err != nil {
 		return Route{}, err
 	}
@@ -78,22 +82,23 @@ func (d *decision) numberedHolds() []Hold {
 	return holds
 }
 
-func (d *decision) sources() Sources {
-	sources := Sources{Salt: rand.Text(), Policy: d.inForce.Policy}
+func (d *decision) sources() (sources Sources, err error) {
+	sources.Salt = rand.Text()
 	for _, neighbour := range d.survey.Neighbours {
 		sources.Neighbours = append(sources.Neighbours, Version{ID: neighbour.RouteID, Version: neighbour.Version})
 		if neighbour.Overdue {
 			sources.Overdue = append(sources.Overdue, neighbour.RouteID)
 		}
 	}
-	return sources
+	sources.Policy, err = wire.Marshal(d.inForce.Policy)
+	return sources, err
 }
 
-func (d *decision) receipt(caller scope.Caller, route Route, salt string) (receipt.Receipt, error) {
-	evidence := receipt.Evidence{Policy: d.inForce.Policy, Flight: d.chosen.flight, Sky: d.survey.Sky, Salt: salt}
+func (d *decision) receipt(caller scope.Caller, route Route, sources Sources) (receipt.Receipt, error) {
+	evidence := receipt.Evidence{Policy: sources.Policy, Flight: d.chosen.flight, Sky: d.survey.Sky, Salt: sources.Salt}
 	proof, err := receipt.NewProof(d.chosen.proof.Results, d.chosen.terms, evidence)
 	return receipt.Receipt{
-		Format: receipt.Format, ID: route.ReceiptID, RouteID: route.RouteID, RouteVersion: route.Version,
+		Format: receipt.Format(), ID: route.ReceiptID, RouteID: route.RouteID, RouteVersion: route.Version,
 		Extends: d.base.Route.ReceiptID,
 		Tenant:  caller.Tenant, Project: caller.Project, Agent: caller.Agent, Region: route.Region,
 		IssuedAt: route.UpdatedAt, RetryCount: *route.RetryCount,

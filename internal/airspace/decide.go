@@ -108,7 +108,7 @@ func (d *decision) look(ctx context.Context, sky Reader) (err error) {
 	return err
 }
 
-func (d *decision) closestApproach() *rules.Witness {
+func (d *decision) closestApproach() *rules.Location {
 	return rules.ClosestApproach(d.inForce.Policy, d.terms.Ahead(d.chosen.flight), d.survey.Neighbours)
 }
 
@@ -117,7 +117,7 @@ func (d *decision) judge(m *policy.Maneuver, trajectory []flight.Waypoint, f fli
 	if m != nil {
 		terms.DelayS, terms.EnergyPct = m.DelayS, flight.Round(terms.EnergyPct+m.EnergyPct, 6)
 	}
-	return option{maneuver: m, trajectory: trajectory, flight: f, terms: terms, proof: rules.Judge(d.inForce.Policy, terms, f, d.survey.Sky)}
+	return option{maneuver: m, trajectory: trajectory, flight: f, terms: terms, proof: rules.Judge(rules.Case{Policy: d.inForce.Policy, Terms: terms, Flight: f, Sky: d.survey.Sky})}
 }
 
 // yield finds another way for a route that cannot fly as filed, or else finds it blocked.
@@ -250,6 +250,6 @@ func (d *decision) findLaterDeparture(ctx context.Context, sky Reader) error {
 	if surveyed, err := d.widenSurvey(ctx, sky, reach); !surveyed {
 		return err
 	}
-	d.finding.EarliestDeparture, _ = rules.EarliestDeparture(d.inForce.Policy, d.terms, d.filed, d.survey.Sky)
+	d.finding.EarliestDeparture, _ = rules.EarliestDeparture(rules.Case{Policy: d.inForce.Policy, Terms: d.terms, Flight: d.filed, Sky: d.survey.Sky})
 	return nil
 }

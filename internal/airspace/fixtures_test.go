@@ -158,8 +158,8 @@ func (s sky) blocked(operator client.Client, r airspace.PlanRequest, by rules.Ru
 	if err := wire.Unmarshal(problem.Body, &finding); err != nil {
 		s.t.Fatal(err)
 	}
-	if failures := finding.Candidates[0].Failures; len(failures) != 1 || failures[0].Rule != by || len(failures[0].Witnesses) == 0 {
-		s.t.Fatalf("want a witness against %s alone, got %+v", by, failures)
+	if failures := finding.Candidates[0].Failures; len(failures) != 1 || failures[0].Rule != by || len(failures[0].Locations) == 0 {
+		s.t.Fatalf("want a location against %s alone, got %+v", by, failures)
 	}
 	return finding
 }

@@ -140,13 +140,22 @@ func (s *Service) recheckZones(ctx context.Context, tx Tx, tenant string, record
 	if err != nil {
 		return err
 	}
-	result := rules.JudgeZones(record.Route.Project, record.Flight.Remaining(s.Now().UnixMilli()), structures)
+	inForce, err := tx.Policy(ctx, tenant)
+	if err != nil {
+		return err
+	}
+	result := rules.JudgeOne(rules.Geozones, rules.Case{
+		Policy: inForce.Policy,
+		Terms:  rules.Terms{Project: record.Route.Project, Ground: record.Route.Ground, ProvedFrom: s.Now()},
+		Flight: record.Flight,
+		Sky:    rules.Sky{Structures: structures},
+	})
 	if result.Status != rules.Failed {
 		return nil
 	}
 	return fault.New(fault.Conflict, "zone_closed",
 		"cannot activate the route: it now %s; cancel it and plan another, or ask an admin to authorise the project", result.Detail).
-		With("witnesses", result.Witnesses)
+		With("witnesses", result.Locations)
 }
 
 // ownRoute reads a route that the caller's project is about to change, if its state allows that.

@@ -71,9 +71,9 @@ func TestARefusalExplainsEachCandidateAndOffersALaterDeparture(t *testing.T) {
 		t.Fatalf("candidates: %+v", refusal.Candidates)
 	}
 	for _, candidate := range refusal.Candidates {
-		witness := candidate.Failures[0].Witnesses[0]
-		if candidate.Safe || witness.RouteID != wall.RouteID || witness.Time.IsZero() || *witness.HorizontalM >= 30 {
-			t.Errorf("%s has the witness %+v", candidate.ID, witness)
+		location := candidate.Failures[0].Locations[0]
+		if candidate.Safe || location.RouteID != wall.RouteID || location.Time.IsZero() || *location.HorizontalM >= 30 {
+			t.Errorf("%s has the location %+v", candidate.ID, location)
 		}
 	}
 	wait := refusal.EarliestDeparture.Sub(wanted.Waypoints[0].Time)

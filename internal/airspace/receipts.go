@@ -129,8 +129,12 @@ func (s *Service) Profile(ctx context.Context, caller scope.Caller, id string) (
 	if err != nil {
 		return Profile{}, err
 	}
-	profile := Profile{HorizontalMinimumM: evidence.Policy.HorizontalSeparationM, VerticalMinimumM: evidence.Policy.VerticalSeparationM}
-	path := evidence.Flight.Path
+	proved, err := evidence.Case(issued.Proof.Terms)
+	if err != nil {
+		return Profile{}, err
+	}
+	profile := Profile{HorizontalMinimumM: proved.Policy.HorizontalSeparationM, VerticalMinimumM: proved.Policy.VerticalSeparationM}
+	path := proved.Flight.Path
 	if path == nil {
 		return profile, nil
 	}
@@ -138,26 +142,26 @@ func (s *Service) Profile(ctx context.Context, caller scope.Caller, id string) (
 	for i := range int64(profileSamples + 1) {
 		timesMS = append(timesMS, path.StartMS()+(path.EndMS()-path.StartMS())*i/profileSamples)
 	}
-	if closest := rules.ClosestApproach(evidence.Policy, evidence.Flight, evidence.Neighbours); closest != nil {
+	if closest := rules.ClosestApproach(proved.Policy, proved.Flight, proved.Sky.Neighbours); closest != nil {
 		timesMS = append(timesMS, closest.Time.UnixMilli())
 	}
 	slices.Sort(timesMS)
 	for _, timeMS := range slices.Compact(timesMS) {
-		profile.Samples = append(profile.Samples, sample(caller, evidence, path.At(timeMS)))
+		profile.Samples = append(profile.Samples, sample(caller, proved, path.At(timeMS)))
 	}
 	return profile, nil
 }
 
-func sample(caller scope.Caller, evidence *receipt.Evidence, at geometry.Point) Sample {
+func sample(caller scope.Caller, proved rules.Case, at geometry.Point) Sample {
 	taken := Sample{Time: flight.Time(at.TimeMS), Margin: maxMarginShown}
-	instant := flight.Flight{Path: geometry.Path{at, at}, UncertaintyMS: evidence.Flight.UncertaintyMS}
-	closest := rules.ClosestApproach(evidence.Policy, instant, evidence.Neighbours)
+	instant := flight.Flight{Path: geometry.Path{at, at}, UncertaintyMS: proved.Flight.UncertaintyMS}
+	closest := rules.ClosestApproach(proved.Policy, instant, proved.Sky.Neighbours)
 	if closest == nil {
 		return taken
 	}
-	taken.Margin = min(flight.Round(rules.Margin(evidence.Policy, closest.Approach()), 1), maxMarginShown)
+	taken.Margin = min(flight.Round(rules.Margin(proved.Policy, closest.Approach()), 1), maxMarginShown)
 	visible := func(n rules.Neighbour) bool { return n.RouteID == closest.RouteID && sees(caller, n.Project) }
-	if slices.ContainsFunc(evidence.Neighbours, visible) {
+	if slices.ContainsFunc(proved.Sky.Neighbours, visible) {
 		taken.HorizontalM, taken.VerticalM = closest.HorizontalM, closest.VerticalM
 	}
 	return taken

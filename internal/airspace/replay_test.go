@@ -50,7 +50,7 @@ func TestAnExportProvesItselfAndNoAlterationSurvives(t *testing.T) {
 	for mention, alter := range map[string]func(*receipt.Export){
 		"content_hash":      func(e *receipt.Export) { e.Receipt = wire.Raw(`{"note":1,` + string(e.Receipt[1:])) },
 		"different receipt": func(e *receipt.Export) { e.Token = neighbour.Token },
-		"policy":            func(e *receipt.Export) { e.Evidence.Policy.VerticalSeparationM = 1 },
+		"policy":            func(e *receipt.Export) { e.Evidence.Policy = wire.Raw(`{"note":1,` + string(e.Evidence.Policy[1:])) },
 		"flight":            func(e *receipt.Export) { e.Evidence.Flight.Path[1].HeightMM++ },
 		"altered":           func(e *receipt.Export) { e.Evidence.Neighbours[0].Flight.Path[0].TimeMS++ },
 		"removed":           func(e *receipt.Export) { e.Evidence.Neighbours = nil },

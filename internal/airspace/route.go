@@ -77,7 +77,7 @@ type Filing struct {
 // Finding is what the latest planning of a route found.
 type Finding struct {
 	Verdict           Verdict            `json:"verdict" enum:"clear,maneuver,blocked"`
-	Overlaps          []rules.Witness    `json:"overlaps" doc:"Where the filed path loses separation."`
+	Overlaps          []rules.Location   `json:"overlaps" doc:"Where the filed path loses separation."`
 	Maneuver          *receipt.Choice    `json:"maneuver"`
 	Memories          []episode.Recalled `json:"memories"`
 	Trajectory        []flight.Waypoint  `json:"trajectory" doc:"As it will be flown, W84. A blocked route shows the filed one."`
@@ -99,15 +99,15 @@ type Candidate struct {
 
 // Safety is the proof for the trajectory.
 type Safety struct {
-	Safe            bool           `json:"safe"`
-	PolicyVersion   int64          `json:"policy_version"`
-	Rules           []rules.Result `json:"rules"`
-	ClosestApproach *rules.Witness `json:"closest_approach" doc:"Where the greater of the two distances, each as a multiple of its minimum, is least."`
+	Safe            bool            `json:"safe"`
+	PolicyVersion   int64           `json:"policy_version"`
+	Rules           []rules.Result  `json:"rules"`
+	ClosestApproach *rules.Location `json:"closest_approach" doc:"Where the greater of the two distances, each as a multiple of its minimum, is least."`
 }
 
 // Counterfactual is what would have happened otherwise.
 type Counterfactual struct {
-	FiledClosestApproach *rules.Witness `json:"filed_closest_approach"`
+	FiledClosestApproach *rules.Location `json:"filed_closest_approach"`
 	// WithoutMemory is the candidate that cost alone would have chosen, or null if none is safe.
 	WithoutMemory *string `json:"without_memory"`
 }
@@ -129,7 +129,7 @@ type Lesson struct {
 	Encounter  episode.Encounter `json:"encounter"`
 	Choice     receipt.Choice    `json:"choice"`
 	Considered []Candidate       `json:"considered"`
-	Overlap    rules.Witness     `json:"overlap"`
+	Overlap    rules.Location    `json:"overlap"`
 }
 
 // Neighbour is the route as other routes are judged against it.

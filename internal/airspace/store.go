@@ -14,6 +14,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/seal"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
 // Store is the database.
@@ -146,8 +147,9 @@ type ReceiptRecord struct {
 // Sources say where a receipt's evidence is. They name other operators' routes, so they are for
 // auditors only.
 type Sources struct {
-	Salt       string        `json:"salt"`
-	Policy     policy.Policy `json:"policy"`
-	Neighbours []Version     `json:"neighbours,omitempty"`
-	Overdue    []string      `json:"overdue,omitempty"`
+	Salt string `json:"salt"`
+	// Policy is the policy.Policy in force, as it was hashed.
+	Policy     wire.Raw  `json:"policy"`
+	Neighbours []Version `json:"neighbours,omitempty"`
+	Overdue    []string  `json:"overdue,omitempty"`
 }

@@ -58,7 +58,7 @@ type AddedZone struct {
 // AffectedRoute is where a booking enters a zone.
 type AffectedRoute struct {
 	Project string `json:"project"`
-	rules.Witness
+	rules.Location
 }
 
 // Authorisation lets a project into a zone, or with Revoke shuts it out again.
@@ -170,7 +170,7 @@ func (s *Service) warnAffected(ctx context.Context, tx Tx, caller scope.Caller, 
 				continue
 			}
 			entry.RouteID = route.RouteID
-			affected = append(affected, AffectedRoute{Project: route.Project, Witness: entry})
+			affected = append(affected, AffectedRoute{Project: route.Project, Location: entry})
 			warning := event.New(caller, "route.affected", route.RouteID, now)
 			warning.Project, warning.Facts = route.Project, map[string]any{"zone_id": zone.Placed.ID}
 			if err := tx.Append(warning); err != nil {

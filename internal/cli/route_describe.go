@@ -120,7 +120,7 @@ func addSafety(facts *columns, safety airspace.Safety) {
 	}
 	facts.add("Rules", summary)
 	if closest := safety.ClosestApproach; closest != nil {
-		facts.add("Closest", witnessText(*closest))
+		facts.add("Closest", locationText(*closest))
 	}
 }
 
@@ -171,10 +171,10 @@ func describeObstacles(w io.Writer, failures []rules.Result) {
 	fmt.Fprintln(w, "As filed:")
 	for _, failure := range failures {
 		fmt.Fprintf(w, "  ✗ %s: %s\n", ruleName(failure.Rule), failure.Detail)
-		for _, witness := range failure.Witnesses[:min(len(failure.Witnesses), maxWitnessesShown)] {
-			fmt.Fprintf(w, "      %s\n        near %.5f, %.5f at %.0f m W84\n", witnessText(witness), witness.Lat, witness.Lon, witness.AltM)
+		for _, location := range failure.Locations[:min(len(failure.Locations), maxWitnessesShown)] {
+			fmt.Fprintf(w, "      %s\n        near %.5f, %.5f at %.0f m W84\n", locationText(location), location.Lat, location.Lon, location.AltM)
 		}
-		if more := len(failure.Witnesses) - maxWitnessesShown; more > 0 {
+		if more := len(failure.Locations) - maxWitnessesShown; more > 0 {
 			fmt.Fprintf(w, "      and %d more\n", more)
 		}
 	}
@@ -192,34 +192,34 @@ func reasonForChoice(finding airspace.Finding) string {
 }
 
 func failureText(failure rules.Result) string {
-	if len(failure.Witnesses) == 0 {
+	if len(failure.Locations) == 0 {
 		return ruleName(failure.Rule) + ": " + failure.Detail
 	}
-	witness := failure.Witnesses[0]
-	if witness.RouteID+witness.Name == "" {
-		return fmt.Sprintf("%s: %s, at %s", ruleName(failure.Rule), failure.Detail, witness.Time.Format(clockLayout))
+	location := failure.Locations[0]
+	if location.RouteID+location.Name == "" {
+		return fmt.Sprintf("%s: %s, at %s", ruleName(failure.Rule), failure.Detail, location.Time.Format(clockLayout))
 	}
-	return ruleName(failure.Rule) + ": " + witnessText(witness)
+	return ruleName(failure.Rule) + ": " + locationText(location)
 }
 
-// witnessText says what is met, how closely, and when.
-func witnessText(witness rules.Witness) string {
-	when := "at " + witness.Time.Format(clockLayout)
-	other := "route " + witness.RouteID
-	if witness.Overdue {
+// locationText says what is met, how closely, and when.
+func locationText(location rules.Location) string {
+	when := "at " + location.Time.Format(clockLayout)
+	other := "route " + location.RouteID
+	if location.Overdue {
 		other = "overdue " + other
 	}
 	switch {
-	case witness.ZoneID != "":
-		return fmt.Sprintf("enters %q (%s) %s", witness.Name, witness.ZoneID, when)
-	case witness.CorridorID != "":
-		return fmt.Sprintf("enters corridor %q %s", witness.Name, when)
-	case witness.RouteID == "":
+	case location.ZoneID != "":
+		return fmt.Sprintf("enters %q (%s) %s", location.Name, location.ZoneID, when)
+	case location.CorridorID != "":
+		return fmt.Sprintf("enters corridor %q %s", location.Name, when)
+	case location.RouteID == "":
 		return when
-	case witness.HorizontalM == nil || witness.VerticalM == nil:
+	case location.HorizontalM == nil || location.VerticalM == nil:
 		return other + " " + when
 	default:
-		return fmt.Sprintf("%g m across and %g m in height from %s %s", *witness.HorizontalM, *witness.VerticalM, other, when)
+		return fmt.Sprintf("%g m across and %g m in height from %s %s", *location.HorizontalM, *location.VerticalM, other, when)
 	}
 }
 

@@ -48,7 +48,7 @@ func TestPlacementsKeepTheEndsAndCanBeFlown(t *testing.T) {
 					t.Fatalf("%s: %v", m.ID, err)
 				}
 				terms := rules.Terms{FiledTopSpeedMPS: path.TopSpeedMPS(), FiledLowestAltM: flight.LowestAltM, DelayS: m.DelayS}
-				if proof := rules.Judge(under, terms, flight.Flight{Path: flight.PathThrough(flown)}, rules.Sky{}); !proof.Safe() {
+				if proof := rules.Judge(rules.Case{Policy: under, Terms: terms, Flight: flight.Flight{Path: flight.PathThrough(flown)}}); !proof.Safe() {
 					t.Fatalf("%s around %v of %v: %+v", m.ID, obstructions, filed, proof.Failures())
 				}
 			}

@@ -5,19 +5,31 @@ import (
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/kernel/seal"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
-// Evidence is everything that a proof was made on.
+// Evidence is everything that a proof was made on. It is hashed as JSON, so a field that is added
+// to any of its types must be left out when empty, or old receipts would no longer match it.
 type Evidence struct {
-	Policy policy.Policy `json:"policy"`
+	// Policy is a policy.Policy, kept as it was written so that it never gains a later release's limits.
+	Policy wire.Raw      `json:"policy"`
 	Flight flight.Flight `json:"flight"`
 	rules.Sky
 	// Salt keeps an operator from confirming a guess at a neighbour by its hash.
 	Salt string `json:"salt"`
+}
+
+// Case reads the evidence for the rules. A limit that the policy did not yet have is zero, and no
+// rule that the receipt names reads it.
+func (e Evidence) Case(terms rules.Terms) (rules.Case, error) {
+	c := rules.Case{Terms: terms, Flight: e.Flight, Sky: e.Sky}
+	if err := wire.Unmarshal(e.Policy, &c.Policy); err != nil {
+		return c, fmt.Errorf("read the policy in the evidence: %w", err)
+	}
+	return c, nil
 }
 
 // Export is the portable file for an auditor. A saved Reply reads as an Export with no evidence.

@@ -3,6 +3,8 @@ package receipt
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/episode"
@@ -14,8 +16,25 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
-// Format names this layout of a receipt.
-const Format = "fleetline.receipt.v1"
+const formatPrefix = "fleetline.receipt.v"
+
+// Format names the format of new receipts. It says which rules they must have been proved by.
+func Format() string {
+	return formatName(rules.All.Format())
+}
+
+func formatName(number int) string {
+	return formatPrefix + strconv.Itoa(number)
+}
+
+// formatNumber is 0 for a format that is not Fleetline's.
+func (r Receipt) formatNumber() int {
+	digits, ours := strings.CutPrefix(r.Format, formatPrefix)
+	if number, err := strconv.Atoi(digits); ours && err == nil {
+		return number
+	}
+	return 0
+}
 
 // Receipt links the episodes read, the decision, the proof and the grant. It is what is signed.
 type Receipt struct {

@@ -13,12 +13,20 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
-// Verify checks a receipt's hash and token and, if the export has evidence, runs every rule again
-// on it and checks its place in the ledger. It returns the receipt only if all of that holds.
+// Verify checks a receipt's hash and token and, if the export has evidence, proves it again by the
+// rules that it names and checks its place in the ledger. It returns the receipt only if all of that holds.
 func (e Export) Verify(keys signing.KeySet) (Receipt, error) {
+	return e.verify(keys, rules.All)
+}
+
+func (e Export) verify(keys signing.KeySet, known rules.Catalogue) (Receipt, error) {
 	receipt, err := e.verifySignature(keys)
+	if err != nil {
+		return Receipt{}, err
+	}
+	named, err := known.NamedBy(receipt.Proof.Rules, receipt.formatNumber())
 	if err == nil && e.Evidence != nil {
-		err = receipt.replay(*e.Evidence)
+		err = receipt.proveAgain(*e.Evidence, named)
 	}
 	if err == nil && e.Inclusion != nil {
 		err = e.verifyInclusion(keys, receipt.ID)
@@ -32,7 +40,7 @@ func (e Export) Verify(keys signing.KeySet) (Receipt, error) {
 	return receipt, nil
 }
 
-// verifyInclusion also holds the unsigned standing, which is what people read, to the proved entry.
+// verifyInclusion also holds the unsigned position and time, which are what people read, to the proved entry.
 func (e Export) verifyInclusion(keys signing.KeySet, receiptID string) error {
 	if err := e.Inclusion.VerifyReceipt(keys, receiptID, e.ContentHash); err != nil {
 		return err
@@ -84,8 +92,8 @@ func (s Signed) verifySignature(keys signing.KeySet) (receipt Receipt, err error
 	return receipt, nil
 }
 
-// replay checks that the evidence is what the receipt cites, and that it leads to the same results.
-func (r Receipt) replay(evidence Evidence) error {
+// proveAgain checks that the evidence is what the receipt cites, and that it leads to the same results.
+func (r Receipt) proveAgain(evidence Evidence, named rules.Catalogue) error {
 	cited, err := NewProof(nil, r.Proof.Terms, evidence)
 	switch {
 	case err != nil:
@@ -101,7 +109,11 @@ func (r Receipt) replay(evidence Evidence) error {
 	case !slices.Equal(cited.CorridorUse, r.Proof.CorridorUse):
 		return errors.New("the corridor use in the evidence was altered")
 	}
-	proof := rules.Judge(evidence.Policy, r.Proof.Terms, evidence.Flight, evidence.Sky)
+	judged, err := evidence.Case(r.Proof.Terms)
+	if err != nil {
+		return err
+	}
+	proof := named.Judge(judged)
 	if failures := proof.Failures(); len(failures) > 0 {
 		return fmt.Errorf("the flight was granted, yet it fails the %s rule: it %s", failures[0].Rule, failures[0].Detail)
 	}

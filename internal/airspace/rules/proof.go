@@ -10,23 +10,6 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 )
 
-// Rule names one test that every flight is put to.
-type Rule string
-
-// The rules.
-const (
-	Separation       Rule = "separation"
-	Geozones         Rule = "geozones"
-	CorridorCapacity Rule = "corridor_capacity"
-	OneVehicle       Rule = "one_vehicle_one_place"
-	BatteryFloor     Rule = "battery_floor"
-	Delay            Rule = "delay"
-	ClimbRate        Rule = "climb_rate"
-	Speed            Rule = "speed"
-	Ceiling          Rule = "ceiling"
-	AboveGround      Rule = "above_ground"
-)
-
 // Status is how a rule came out.
 type Status string
 
@@ -39,10 +22,13 @@ const (
 
 // Result is one rule's finding.
 type Result struct {
-	Rule      Rule      `json:"rule"`
-	Status    Status    `json:"status"`
-	Detail    string    `json:"detail,omitempty"`
-	Witnesses []Witness `json:"witnesses,omitempty"`
+	Rule      Rule       `json:"rule"`
+	Version   int        `json:"version,omitzero" doc:"The version of the rule. Absent means 1."`
+	Status    Status     `json:"status"`
+	Detail    string     `json:"detail,omitempty"`
+	Locations []Location `json:"witnesses,omitempty"`
+
+	corridorSlots []CorridorSlot
 }
 
 // Terms are what the rules need to know of a flight besides its geometry.
@@ -72,6 +58,20 @@ func (t Terms) Ahead(f flight.Flight) flight.Flight {
 	return f.Remaining(t.ProvedFrom.UnixMilli())
 }
 
+// Case is everything that a rule may look at. A receipt's export holds all of it.
+type Case struct {
+	Policy policy.Policy
+	Terms  Terms
+	// Flight is all of the route, even what an extension has already flown.
+	Flight flight.Flight
+	Sky    Sky
+}
+
+// Ahead is the part of the flight that is still to be flown.
+func (c Case) Ahead() flight.Flight {
+	return c.Terms.Ahead(c.Flight)
+}
+
 // Proof is every rule's result for one flight.
 type Proof struct {
 	Results []Result
@@ -79,25 +79,25 @@ type Proof struct {
 	CorridorSlots []CorridorSlot
 }
 
-// Judge puts a flight to every rule.
-func Judge(p policy.Policy, terms Terms, f flight.Flight, sky Sky) Proof {
-	ahead := terms.Ahead(f)
-	capacity, slots := corridorCapacity(ahead, sky)
-	return Proof{
-		CorridorSlots: slots,
-		Results: []Result{
-			separation(p, ahead, sky.Neighbours),
-			JudgeZones(terms.Project, ahead, sky.Structures),
-			capacity,
-			oneVehicle(terms, ahead, sky.Neighbours),
-			batteryFloor(p, terms, f),
-			delay(p, terms, f),
-			climbRate(p, ahead),
-			speed(p, terms, ahead),
-			ceiling(p, terms, ahead),
-			aboveGround(terms, ahead),
-		},
+// Judge puts a flight to the latest version of every rule.
+func Judge(c Case) Proof {
+	return All.RequiredBy(All.Format()).Judge(c)
+}
+
+// JudgeOne puts a flight to the latest version of one rule.
+func JudgeOne(rule Rule, c Case) Result {
+	latest := All.RequiredBy(All.Format())
+	return Catalogue{latest[latest.index(rule)]}.Judge(c).Results[0]
+}
+
+// Judge puts a flight to each rule in the catalogue.
+func (c Catalogue) Judge(judged Case) (proof Proof) {
+	for _, definition := range c {
+		result := definition.Judge(judged)
+		result.Rule, result.Version = definition.Rule, definition.Version
+		proof.Results, proof.CorridorSlots = append(proof.Results, result), append(proof.CorridorSlots, result.corridorSlots...)
 	}
+	return proof
 }
 
 // Failures are the results that block the flight.
@@ -110,9 +110,9 @@ func (p Proof) Safe() bool {
 	return len(p.Failures()) == 0
 }
 
-// Overlaps are the witnesses against separation, earliest first.
-func (p Proof) Overlaps() []Witness {
-	return p.Results[slices.IndexFunc(p.Results, func(r Result) bool { return r.Rule == Separation })].Witnesses
+// Overlaps are the locations against separation, earliest first.
+func (p Proof) Overlaps() []Location {
+	return p.Results[slices.IndexFunc(p.Results, func(r Result) bool { return r.Rule == Separation })].Locations
 }
 
 // Window is a stretch of a path's own time.
@@ -124,11 +124,11 @@ type Window struct {
 func (p Proof) Obstructions(f flight.Flight) []Window {
 	var windows []Window
 	for _, failure := range p.Failures() {
-		for _, witness := range failure.Witnesses {
+		for _, location := range failure.Locations {
 			meets := func(part geometry.Path) bool {
-				return witness.meets(flight.Flight{Path: part, UncertaintyMS: f.UncertaintyMS})
+				return location.meets(flight.Flight{Path: part, UncertaintyMS: f.UncertaintyMS})
 			}
-			if witness.meets != nil && meets(f.Path) {
+			if location.meets != nil && meets(f.Path) {
 				from, to := f.Path.Extent(meets)
 				windows = append(windows, Window{from, to})
 			}
@@ -137,74 +137,25 @@ func (p Proof) Obstructions(f flight.Flight) []Window {
 	return windows
 }
 
-// found passes a rule with no witness against it, and otherwise fails it with a count of them.
-func found(rule Rule, witnesses []Witness, format string) Result {
-	if len(witnesses) == 0 {
-		return Result{Rule: rule, Status: Passed}
-	}
-	slices.SortStableFunc(witnesses, func(a, b Witness) int { return a.Time.Compare(b.Time) })
-	return Result{Rule: rule, Status: Failed, Detail: fmt.Sprintf(format, len(witnesses)), Witnesses: witnesses}
+func passed() Result {
+	return Result{Status: Passed}
 }
 
-func separation(p policy.Policy, f flight.Flight, neighbours []Neighbour) Result {
-	var witnesses []Witness
-	for _, neighbour := range neighbours {
-		if approach, overlaps := neighbour.overlap(p, f); overlaps {
-			witness := neighbour.witness(approach)
-			witness.meets = func(part flight.Flight) bool { return neighbour.meets(p, part) }
-			witnesses = append(witnesses, witness)
-		}
-	}
-	return found(Separation, witnesses, "loses separation from %d other route(s)")
+func lacks(input string) Result {
+	return Result{Status: NotEvaluated, Detail: "needs " + input}
 }
 
-// JudgeZones puts a project's flight to the one rule that can turn against it after its commit.
-func JudgeZones(project string, f flight.Flight, structures []Structure) Result {
-	var witnesses []Witness
-	for _, structure := range structures {
-		if !structure.Bars(project) {
-			continue
-		}
-		if witness, enters := structure.Entry(f); enters {
-			witnesses = append(witnesses, witness)
-		}
-	}
-	return found(Geozones, witnesses, "enters %d zone(s) that an admin has not authorised this project for")
+func failedAt(point geometry.Point, format string, args ...any) Result {
+	return Result{Status: Failed, Detail: fmt.Sprintf(format, args...), Locations: []Location{locationAt(point)}}
 }
 
-func corridorCapacity(f flight.Flight, sky Sky) (Result, []CorridorSlot) {
-	var witnesses []Witness
-	var used []CorridorSlot
-	for _, structure := range sky.Structures {
-		if structure.Kind != Corridor {
-			continue
-		}
-		slots := structure.Slots(f)
-		if slots == nil {
-			continue
-		}
-		used = append(used, slots...)
-		overdue := sky.overdueThrough(structure)
-		isFull := func(slot CorridorSlot) bool { return sky.used(slot)+overdue >= slot.Capacity }
-		if i := slices.IndexFunc(slots, isFull); i >= 0 {
-			entry, _ := structure.entryInSlot(f, slots[i].Slot)
-			witnesses = append(witnesses, structure.witness(entry))
-		}
+// found passes a rule with no location against it, and otherwise fails it with a count of them.
+func found(locations []Location, format string) Result {
+	if len(locations) == 0 {
+		return Result{Status: Passed}
 	}
-	return found(CorridorCapacity, witnesses, "enters %d corridor(s) that are full at that time"), used
-}
-
-func oneVehicle(terms Terms, f flight.Flight, neighbours []Neighbour) Result {
-	var witnesses []Witness
-	for _, other := range neighbours {
-		together := other.Flight.StartMS() <= f.EndMS() && (other.Overdue || other.Flight.EndMS() >= f.StartMS())
-		if together && other.Project == terms.Project && other.VehicleID == terms.Vehicle.ID {
-			witness := witnessAt(positionAt(f, max(other.Flight.StartMS(), f.StartMS())))
-			witness.RouteID, witness.Overdue = other.RouteID, other.Overdue
-			witnesses = append(witnesses, witness)
-		}
-	}
-	return found(OneVehicle, witnesses, "needs a vehicle that is on %d other route(s) at that time")
+	slices.SortStableFunc(locations, func(a, b Location) int { return a.Time.Compare(b.Time) })
+	return Result{Status: Failed, Detail: fmt.Sprintf(format, len(locations)), Locations: locations}
 }
 
 // positionAt is where a flight is at a time. Volumes go by the middle of the first.

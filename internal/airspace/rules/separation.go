@@ -6,6 +6,19 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 )
 
+func separation(c Case) Result {
+	p, f := c.Policy, c.Ahead()
+	var locations []Location
+	for _, neighbour := range c.Sky.Neighbours {
+		if approach, overlaps := neighbour.overlap(p, f); overlaps {
+			location := neighbour.location(approach)
+			location.meets = func(part flight.Flight) bool { return neighbour.meets(p, part) }
+			locations = append(locations, location)
+		}
+	}
+	return found(locations, "loses separation from %d other route(s)")
+}
+
 // Minima are what a flight must keep from the neighbour.
 func (n Neighbour) Minima(p policy.Policy, f flight.Flight) geometry.Minima {
 	minima := distanceMinima(p)
@@ -20,7 +33,7 @@ func distanceMinima(p policy.Policy) geometry.Minima {
 	return geometry.Minima{HorizontalMM: geometry.Millimetres(p.HorizontalSeparationM), VerticalMM: geometry.Millimetres(p.VerticalSeparationM)}
 }
 
-// meets gives the verdict of overlap alone, which between two paths is far less work than the witness.
+// meets gives the verdict of overlap alone, which between two paths is far less work than the location.
 func (n Neighbour) meets(p policy.Policy, f flight.Flight) bool {
 	if f.Path != nil && n.Flight.Path != nil {
 		return f.Path.Overlaps(n.Flight.Path, n.Minima(p, f))
@@ -75,8 +88,8 @@ func meetsPrism(f flight.Flight, prism geometry.Prism, minima geometry.Minima) (
 
 // ClosestApproach finds the moment at which a path has least to spare from any neighbour's path,
 // counting each distance as a share of its minimum. It is nil if none is aloft at the same time.
-func ClosestApproach(p policy.Policy, f flight.Flight, neighbours []Neighbour) *Witness {
-	var closest *Witness
+func ClosestApproach(p policy.Policy, f flight.Flight, neighbours []Neighbour) *Location {
+	var closest *Location
 	for _, neighbour := range neighbours {
 		if f.Path == nil || neighbour.Flight.Path == nil {
 			continue
@@ -84,7 +97,7 @@ func ClosestApproach(p policy.Policy, f flight.Flight, neighbours []Neighbour) *
 		minima := neighbour.Minima(p, f)
 		approach, found := f.Path.ClosestApproach(neighbour.Flight.Path, minima)
 		if found && (closest == nil || approach.Closer(closest.approach, minima)) {
-			closest = new(neighbour.witness(approach))
+			closest = new(neighbour.location(approach))
 		}
 	}
 	return closest

@@ -11,6 +11,7 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/store"
@@ -99,7 +100,9 @@ func compareHolds(row pgx.CollectableRow) (routeID string, agrees bool, err erro
 	}
 	var record airspace.RouteRecord
 	var issued receipt.Receipt
-	var cited airspace.Sources
+	var cited struct {
+		Policy policy.Policy `json:"policy"`
+	}
 	if wire.Unmarshal(version, &record) != nil || wire.Unmarshal(body, &issued) != nil || wire.Unmarshal(sources, &cited) != nil {
 		return routeID, false, nil
 	}

@@ -11,9 +11,9 @@ import (
 // roughDecimals of a degree are about 100 m: enough to find an overlap on a map, and no more.
 const roughDecimals = 3
 
-// Witness says when and where a rule fails or a neighbour is nearest. The time and place are on
+// Location says when and where a rule fails or a neighbour is nearest. The time and place are on
 // the flight being judged, so another operator's route shows only as its opaque id.
-type Witness struct {
+type Location struct {
 	RouteID    string    `json:"route_id,omitempty"`
 	ZoneID     string    `json:"zone_id,omitempty"`
 	CorridorID string    `json:"corridor_id,omitempty"`
@@ -35,26 +35,26 @@ type Witness struct {
 	lasting bool
 }
 
-// Approach is the unrounded meeting behind a witness that has just been found.
-func (w Witness) Approach() geometry.Approach { return w.approach }
+// Approach is the unrounded meeting behind a location that has just been found.
+func (l Location) Approach() geometry.Approach { return l.approach }
 
-func witnessAt(point geometry.Point) Witness {
+func locationAt(point geometry.Point) Location {
 	at := flight.WaypointAt(point)
-	return Witness{Time: at.Time, Lat: at.Lat, Lon: at.Lon, AltM: at.AltM}
+	return Location{Time: at.Time, Lat: at.Lat, Lon: at.Lon, AltM: at.AltM}
 }
 
-func witnessOf(approach geometry.Approach) Witness {
+func locationOf(approach geometry.Approach) Location {
 	decimetresDown := func(millimetres int64) *float64 { return new(math.Floor(float64(millimetres)/100) / 10) }
-	witness := witnessAt(approach.At)
-	witness.HorizontalM, witness.VerticalM = decimetresDown(approach.HorizontalMM), decimetresDown(approach.VerticalMM)
-	witness.approach = approach
-	return witness
+	location := locationAt(approach.At)
+	location.HorizontalM, location.VerticalM = decimetresDown(approach.HorizontalMM), decimetresDown(approach.VerticalMM)
+	location.approach = approach
+	return location
 }
 
-func (n Neighbour) witness(approach geometry.Approach) Witness {
-	witness := witnessOf(approach)
-	witness.RouteID, witness.Overdue, witness.lasting = n.RouteID, n.Overdue, n.Overdue
-	witness.Lat, witness.Lon = flight.Round(witness.Lat, roughDecimals), flight.Round(witness.Lon, roughDecimals)
-	witness.AltM = math.Round(witness.AltM)
-	return witness
+func (n Neighbour) location(approach geometry.Approach) Location {
+	location := locationOf(approach)
+	location.RouteID, location.Overdue, location.lasting = n.RouteID, n.Overdue, n.Overdue
+	location.Lat, location.Lon = flight.Round(location.Lat, roughDecimals), flight.Round(location.Lon, roughDecimals)
+	location.AltM = math.Round(location.AltM)
+	return location
 }
