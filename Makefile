@@ -1,7 +1,7 @@
 # `make help` lists the targets. Each area keeps its own in make/.
 
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-product lint surface
+.PHONY: help build run test test-fast test-product lint surface
 
 # The AWS tools would otherwise call the instance metadata address and AWS itself.
 OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_ENDPOINT_URL=http://127.0.0.1:9 \
@@ -15,6 +15,9 @@ GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # The race detector needs a C compiler, which the product itself does not.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 PACKAGES := ./...
+PRODUCT_PACKAGES = $$(go list $(PACKAGES) | grep -v /infra)
+# One database server, with one migrated template, serves every package.
+GO_TEST := go run ./tools/testserver go test
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -30,7 +33,10 @@ test: test-product test-aws ## Run every test on a real PostgreSQL (or on FLEETL
 # Left to itself, the race detector sleeps for a second before each package's tests exit.
 test-product: ## Run the tests outside infra/, with the race detector
 	$(if $(RACE),,@echo "No C compiler was found, so the race detector is off.")
-	$(OFFLINE) GORACE=atexit_sleep_ms=0 go test $(RACE) -timeout 30m $$(go list $(PACKAGES) | grep -v /infra)
+	$(OFFLINE) GORACE=atexit_sleep_ms=0 $(GO_TEST) $(RACE) -timeout 30m $(PRODUCT_PACKAGES)
+
+test-fast: ## Run most tests in about a minute: no race detector, no infra/, and not the slowest
+	$(OFFLINE) CGO_ENABLED=0 $(GO_TEST) -short -vet=off $(PRODUCT_PACKAGES)
 
 surface: ## Add new routes, tools, commands, flags and settings to the list of what may never go
 	$(OFFLINE) go test ./internal/cli -run NothingReleasedHasGone -add-surface

@@ -22,7 +22,7 @@ import (
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
-func TestMain(m *testing.M) { dbtest.Main(m) }
+func TestMain(m *testing.M) { dbtest.MainWithOwnServer(m) }
 
 var ann = scope.Caller{Tenant: scope.DefaultTenant, Project: "ops", Agent: "ann", Roles: []scope.Role{scope.Read}}
 

@@ -10,7 +10,7 @@ import (
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
-func TestMain(m *testing.M) { dbtest.Main(m) }
+func TestMain(m *testing.M) { dbtest.MainWithOwnServer(m) }
 
 func cursorOf(t *testing.T, source ledger.Source, from string) string {
 	t.Helper()

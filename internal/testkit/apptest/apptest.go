@@ -3,9 +3,11 @@
 package apptest
 
 import (
+	"io/fs"
 	"log/slog"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -38,7 +40,32 @@ func Start(t testing.TB, tune ...func(*app.Parts)) *Instance {
 	if err != nil {
 		t.Fatal(err)
 	}
-	instance := &Instance{Database: dbtest.New(t)}
+	return start(t, dbtest.New(t), receiptKey, tune)
+}
+
+// StartFrom starts an instance on what an earlier release stored, such as dbtest.Format1.
+// It has the backup's receipt key, and its Admin is the agent who made the backup's writes.
+func StartFrom(t testing.TB, backup dbtest.Backup, tune ...func(*app.Parts)) *Instance {
+	t.Helper()
+	secret := func(name string) string {
+		text, err := fs.ReadFile(backup.Files, "keys/"+name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.TrimSpace(string(text))
+	}
+	receiptKey, err := signing.KeyFromSecret(secret("receipt"), signing.ForReceipts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	instance := start(t, backup.Restore(t), receiptKey, tune)
+	instance.Admin = instance.Admin.WithKey(secret("admin"))
+	return instance
+}
+
+func start(t testing.TB, database *dbtest.Database, receiptKey *signing.Key, tune []func(*app.Parts)) *Instance {
+	t.Helper()
+	instance := &Instance{Database: database}
 	instance.Parts = app.Parts{
 		DB:         instance.Database.DB,
 		Log:        slog.New(slog.NewTextHandler(t.Output(), nil)),
@@ -49,6 +76,7 @@ func Start(t testing.TB, tune ...func(*app.Parts)) *Instance {
 	for _, adjust := range tune {
 		adjust(&instance.Parts)
 	}
+	var err error
 	if instance.Services, err = app.NewServices(t.Context(), instance.Parts); err != nil {
 		t.Fatal(err)
 	}

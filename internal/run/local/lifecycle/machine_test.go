@@ -4,7 +4,6 @@ package lifecycle
 import (
 	"bytes"
 	"encoding/json"
-	"log"
 	"net/http"
 	"os"
 	"os/exec"
@@ -17,25 +16,9 @@ import (
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/run/local"
+	"github.com/fleetline/fleetline/internal/testkit/binarytest"
 	"github.com/fleetline/fleetline/internal/trust"
 )
-
-var binary string
-
-func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "fleetline-lifecycle-")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "fleetline")
-	build := exec.Command("go", "build", "-o", binary, "github.com/fleetline/fleetline/cmd/fleetline")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		log.Panicf("%v: %s", err, output)
-	}
-	m.Run()
-}
 
 // machine is a user's shell: a data directory and an environment of its own.
 type machine struct {
@@ -58,7 +41,7 @@ func newMachine(t *testing.T, env ...string) *machine {
 }
 
 func (m *machine) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(binary, args...)
+	cmd := exec.Command(binarytest.Path(m.t), args...)
 	cmd.Env, cmd.Dir = m.env, filepath.Dir(string(m.dir))
 	return cmd
 }
