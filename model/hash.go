@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// hashIdentity is the identity of the feature-hash embedder.
-const hashIdentity = "feature-hash-v1"
+// HashIdentity is the identity of the feature-hash embedder.
+const HashIdentity = "feature-hash-v1"
 
 const (
 	// stemBytes is the length of the prefix that lets "migrate" meet "migration".
@@ -31,9 +31,11 @@ func NewHashEmbedder() Embedder {
 	return hashEmbedder{table: crc64.MakeTable(crc64.ECMA)}
 }
 
-func (hashEmbedder) Identity() string { return hashIdentity }
+func (hashEmbedder) Identity() string { return HashIdentity }
 
 func (hashEmbedder) Knows(string) bool { return false }
+
+func (h hashEmbedder) EmbedQuery(text string) []float32 { return h.Embed(text) }
 
 func (h hashEmbedder) Embed(text string) []float32 {
 	vector := make([]float32, Dimensions)

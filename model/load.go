@@ -43,12 +43,16 @@ type Loaded struct {
 	Embedder
 	// Notice, unless empty, tells the user why a stand-in serves in place of the pinned model.
 	Notice string
+	// Library opens other models under the same options.
+	Library *Library
 }
 
 // Load opens the bundle in Options.Dir, else one downloaded earlier, else downloads one.
 // It never trades a downloaded model for a better one, because projects are bound to theirs.
 func Load(ctx context.Context, options Options) (Loaded, error) {
-	return options.cache(manifest).load(ctx, options)
+	loaded, err := options.cache(manifest).load(ctx, options)
+	loaded.Library = NewLibrary(options)
+	return loaded, err
 }
 
 // Fetch downloads the best model that the hub has, unless it is already there.

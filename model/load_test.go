@@ -81,10 +81,10 @@ func TestLoadChoosesByWhatTheHubDoes(t *testing.T) {
 		{"serves only main", except("/r1/", status(404)), "test/f32@", ""},
 		{"refuses the first", except("f32", status(403)), "test/f16@", "did not serve test/f32"},
 		{"alters the first", except("f32/resolve/r1/model", junk), "test/f16@", "did not serve test/f32"},
-		{"alters both", except(tokenizerName, junk), hashIdentity, "the SHA-256 of tokenizer.json"},
-		{"refuses both", status(403), hashIdentity, "403 Forbidden"},
-		{"has a passing fault", except("f32", status(503)), hashIdentity, "503"},
-		{"hangs up", except(tableName, cutShort), hashIdentity, "unexpected EOF"},
+		{"alters both", except(tokenizerName, junk), HashIdentity, "the SHA-256 of tokenizer.json"},
+		{"refuses both", status(403), HashIdentity, "403 Forbidden"},
+		{"has a passing fault", except("f32", status(503)), HashIdentity, "503"},
+		{"hangs up", except(tableName, cutShort), HashIdentity, "unexpected EOF"},
 	}
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
@@ -100,7 +100,7 @@ func TestLoadChoosesByWhatTheHubDoes(t *testing.T) {
 func TestASilentHubIsGivenUp(t *testing.T) {
 	hub := hubAt(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	hub.stallTimeout = 20 * time.Millisecond
-	wantModel(t, Options{CacheDir: t.TempDir(), Hub: hub, AllowHash: true}, hashIdentity, "sent nothing")
+	wantModel(t, Options{CacheDir: t.TempDir(), Hub: hub, AllowHash: true}, HashIdentity, "sent nothing")
 }
 
 func TestRivalsDownloadOnce(t *testing.T) {
@@ -135,7 +135,7 @@ func TestHubVariablesAreHonoured(t *testing.T) {
 		o.CacheDir, o.Progress, o.AllowHash = cacheDir, &progress, true
 		return o
 	}
-	wantModel(t, options(), hashIdentity, "HF_HUB_OFFLINE")
+	wantModel(t, options(), HashIdentity, "HF_HUB_OFFLINE")
 	environment["HF_HUB_OFFLINE"] = "0"
 	wantModel(t, options(), "test/f32@", "")
 	if !strings.Contains(progress.String(), tableName) {

@@ -4,7 +4,10 @@
 // A feature-hash embedder stands in where no model can be had.
 package model
 
-import "math"
+import (
+	"context"
+	"math"
+)
 
 // Dimensions is the width of every vector. A narrower model is padded with zeros,
 // which leaves its cosines unchanged.
@@ -14,11 +17,20 @@ const Dimensions = 512
 type Embedder interface {
 	// Identity names the vector space. Vectors of different identities must never be compared.
 	Identity() string
-	// Embed returns a vector of Dimensions values and length 1, or nil for a text with no known token.
+	// Embed returns the vector of a stored text. It has Dimensions values and length 1,
+	// or is nil for a text with no known token.
 	Embed(text string) []float32
+	// EmbedQuery is Embed for a question. Some models were trained to read the two differently.
+	EmbedQuery(text string) []float32
 	// Knows reports whether word, in any case and with any accents, is one whole token of the model.
 	// Other words are spelled from pieces, which gives nonsense a vector too.
 	Knows(word string) bool
+}
+
+// Reranker reads a query together with each passage, which is slower and more exact than comparing vectors.
+type Reranker interface {
+	// Rerank returns a score for each passage, higher for a better answer. It uses every core.
+	Rerank(ctx context.Context, query string, passages []string) ([]float32, error)
 }
 
 // normalize scales vector to length 1 in place. It returns nil for a vector with no direction.

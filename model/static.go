@@ -30,6 +30,8 @@ func (s *static) Knows(word string) bool {
 	return count == 1 && known
 }
 
+func (s *static) EmbedQuery(text string) []float32 { return s.Embed(text) }
+
 func (s *static) Embed(text string) []float32 {
 	ids := s.tokenizer.appendIDs(make([]int32, 0, maxTokens), text)
 	vector := make([]float32, Dimensions)

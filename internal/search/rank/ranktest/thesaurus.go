@@ -16,6 +16,9 @@ func (Thesaurus) Identity() string { return "thesaurus" }
 // Knows implements model.Embedder.
 func (t Thesaurus) Knows(word string) bool { return t[word] != "" }
 
+// EmbedQuery implements model.Embedder.
+func (t Thesaurus) EmbedQuery(text string) []float32 { return t.Embed(text) }
+
 // Embed implements model.Embedder.
 func (t Thesaurus) Embed(text string) []float32 {
 	meanings := []string{"anything"} // so that all texts are a little alike
