@@ -16,7 +16,7 @@ var commandLine = regexp.MustCompile("(?m)(?:^ *|`|\\| |\\$\\()fleetline ([^`|#)
 func checkCommands(t *testing.T, where, text string) {
 	t.Helper()
 	for _, match := range commandLine.FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", " "), -1) {
-		shown, rest, _ := rootCommand().Find(strings.Fields(match[1]))
+		shown, rest, _ := Root().Find(strings.Fields(match[1]))
 		if shown.HasSubCommands() && len(rest) > 0 && !strings.HasPrefix(rest[0], "-") {
 			t.Errorf("%s: %s: there is no such command", where, match[0])
 		}
@@ -40,7 +40,7 @@ func TestEveryCommandHasAnExampleWhoseFlagsExist(t *testing.T) {
 			walk(child)
 		}
 	}
-	walk(rootCommand())
+	walk(Root())
 }
 
 func TestTheManualsCommandsAndFlagsExist(t *testing.T) {

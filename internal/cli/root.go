@@ -1,4 +1,7 @@
 // Package cli is the command tree of the fleetline program.
+//
+// Each group in the help is a package below this one, with a file for each verb. They share
+// command, connect, input and output.
 package cli
 
 import (
@@ -6,26 +9,36 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/fleetline/fleetline/internal/cli/agents"
+	"github.com/fleetline/fleetline/internal/cli/airspace"
+	"github.com/fleetline/fleetline/internal/cli/command"
+	"github.com/fleetline/fleetline/internal/cli/connect"
+	"github.com/fleetline/fleetline/internal/cli/demo"
+	"github.com/fleetline/fleetline/internal/cli/instance"
+	"github.com/fleetline/fleetline/internal/cli/ledger"
+	"github.com/fleetline/fleetline/internal/cli/memory"
+	"github.com/fleetline/fleetline/internal/cli/output"
+	"github.com/fleetline/fleetline/internal/cli/trust"
 )
 
 // Main runs the command that the process was given, and returns its exit status.
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	cmd, err := rootCommand().ExecuteContextC(ctx)
+	cmd, err := Root().ExecuteContextC(ctx)
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "fleetline:", printable(withAdvice(cmd, err)))
+		fmt.Fprintln(os.Stderr, "fleetline:", output.Printable(withAdvice(cmd, err)))
 		return 1
 	}
 	return 0
 }
 
-func rootCommand() *cobra.Command {
+// Root returns the whole command tree.
+func Root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "fleetline",
 		Short: "Shared memory and shared commitments for fleets",
@@ -38,51 +51,28 @@ they use this machine's own, and start it if it is not running.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		Args:          cobra.NoArgs,
-		RunE:          showHelp,
+		RunE:          command.ShowHelp,
 	}
 	root.PersistentFlags().Bool("json", false, "print the API's reply alone")
-	root.PersistentFlags().Bool(demoFlag, false, "act in the local demo tenant, not your own")
+	root.PersistentFlags().Bool(connect.DemoFlag, false, "act in the local demo tenant, not your own")
 	root.PersistentFlags().String("data-dir", "", "the local instance's folder (default $FLEETLINE_DATA_DIR, else one per user)")
 	_ = root.MarkPersistentFlagDirname("data-dir") // the flag exists
 
-	addGroup(root, "Running", upCommand(), signInCommand(), demoCommand(), downCommand(), healthCommand(), migrateCommand(), backupCommand(), restoreCommand(), smokeCommand(), versionCommand(), completionCommand())
-	addGroup(root, "Memory", recallCommand(), rememberCommand(), conflictsCommand(), resolveCommand(), supersedeCommand(),
-		retractCommand(), forgetCommand(), relateCommand(), historyCommand(), exportCommand(), importCommand(), ingestCommand(), reembedCommand())
-	addGroup(root, "Airspace", planCommand(), routeCommand(), receiptCommand(), worldCommand(), zonesCommand(), corridorsCommand(), episodesCommand())
-	addGroup(root, "Demo", scenarioCommand(), regionsCommand())
-	addGroup(root, "Ledger", watchCommand(), auditCommand(), rotateCommand())
-	addGroup(root, "Trust", keysCommand(), projectsCommand(), tenantsCommand(), rulebookCommand(), ceremonyCommand(), databaseURLCommand(), doctorCommand())
-	addGroup(root, "Model", modelCommand(), modelDigestCommand())
-	addGroup(root, "Agents", mcpCommand(), referenceAgentCommand())
+	addGroup(root, "Running", append(instance.Commands(), versionCommand(), completionCommand()))
+	addGroup(root, "Memory", memory.Commands())
+	addGroup(root, "Agents", agents.Commands())
+	addGroup(root, "Airspace", airspace.Commands())
+	addGroup(root, "Demo", demo.Commands())
+	addGroup(root, "Ledger", ledger.Commands())
+	addGroup(root, "Trust", trust.Commands())
 	explainMisuse(root)
 	return root
 }
 
-func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
-	for _, command := range commands {
-		command.GroupID = title
-		root.AddCommand(command)
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
 	}
 }
-
-// parent returns a command that only gathers others, with their first examples as its own.
-func parent(use, short string, children ...*cobra.Command) *cobra.Command {
-	var examples []string
-	for _, child := range children {
-		lines := strings.Split(child.Example, "\n")
-		// An earlier line may only prepare for the command.
-		own := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, use+" "+child.Name()) })
-		examples = append(examples, lines[max(own, 0)])
-	}
-	cmd := &cobra.Command{
-		Use: use, Short: short, Example: strings.Join(examples, "\n"),
-		// Without these two, a mistyped verb would print the help and succeed.
-		Args: cobra.NoArgs,
-		RunE: showHelp,
-	}
-	cmd.AddCommand(children...)
-	return cmd
-}
-
-func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }

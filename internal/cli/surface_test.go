@@ -30,7 +30,7 @@ var addSurface = flag.Bool("add-surface", false, "add what is new to "+surfaceFi
 
 func TestNothingReleasedHasGone(t *testing.T) {
 	instance := apptest.Start(t)
-	current := slices.Concat(httpSurface(t, instance), mcpSurface(t, instance), commandSurface(rootCommand()), settingSurface(t))
+	current := slices.Concat(httpSurface(t, instance), mcpSurface(t, instance), commandSurface(Root()), settingSurface(t))
 	text, err := os.ReadFile(surfaceFile)
 	if err != nil {
 		t.Fatal(err)

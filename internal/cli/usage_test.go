@@ -4,13 +4,17 @@ import (
 	"io"
 	"strings"
 	"testing"
+
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
 func TestAMistakeGetsItsCauseAndWhatToDo(t *testing.T) {
-	o := newOperator(t)
+	o := apptest.Start(t)
+	t.Setenv("FLEETLINE_URL", o.Admin.URL)
+	t.Setenv("FLEETLINE_KEY", o.Admin.Key)
 	mistake := func(t *testing.T, line string, wants ...string) {
 		t.Helper()
-		root := rootCommand()
+		root := Root()
 		root.SetArgs(strings.Fields(line))
 		root.SetOut(io.Discard)
 		cmd, err := root.ExecuteContextC(t.Context())

@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/fleetline/fleetline/internal/cli/output"
 )
 
 // version is set by `make dist`. Other builds report what Go recorded.
@@ -38,7 +40,7 @@ func versionCommand() *cobra.Command {
 		Example: "  fleetline version",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return showValue(cmd, currentBuild(), func(w io.Writer, b build) { fmt.Fprintln(w, "fleetline version", b) })
+			return output.Value(cmd, currentBuild(), func(w io.Writer, b build) { fmt.Fprintln(w, "fleetline version", b) })
 		},
 	}
 }

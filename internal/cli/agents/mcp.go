@@ -1,0 +1,39 @@
+package agents
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/cli/connect"
+	"github.com/fleetline/fleetline/internal/cli/output"
+	"github.com/fleetline/fleetline/internal/server/mcp"
+)
+
+func mcpCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "mcp",
+		Aliases: []string{"serve"},
+		Short:   "Serve the recall and remember tools to an agent, over stdio",
+		Long: `Serve the recall and remember tools to an agent, over stdio.
+
+An MCP client runs this command itself. Any number of them share one instance.
+A key with the fly role also gets tools to plan and commit routes.`,
+		Example: "  claude mcp add fleetline -- fleetline mcp\n  fleetline mcp config cursor",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			find := func() (client.Client, error) {
+				api, err := connect.Client(cmd)
+				if err != nil {
+					// The model is told only that Fleetline is unreachable. The client's log gets the cause.
+					fmt.Fprintln(cmd.ErrOrStderr(), "fleetline:", output.Printable(err.Error()))
+				}
+				return api, err
+			}
+			return mcp.ServeStdio(cmd.Context(), find, cmd.InOrStdin(), cmd.OutOrStdout())
+		},
+	}
+	cmd.AddCommand(mcpConfigCommand())
+	return cmd
+}

@@ -1,0 +1,54 @@
+package airspace
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/episode"
+	"github.com/fleetline/fleetline/internal/cli/command"
+)
+
+func episodesReviewCommand() *cobra.Command {
+	cmd := verdictCommand("review", func(cmd *cobra.Command, id string, verdict airspace.Review) error {
+		return command.Call(cmd, http.MethodPost, command.PathTo("episodes", id)+"/review", verdict, func(w io.Writer, judged airspace.Judged) {
+			fmt.Fprintf(w, "Your verdict on %s, %s, is claim %d.\n", id, verdict.Outcome, judged.ClaimID)
+			if judged.ConflictID != nil {
+				describeEpisodeDispute(w, id)
+			}
+		})
+	})
+	cmd.Short = "Give your verdict on an episode that someone else filed"
+	return cmd
+}
+
+func episodesResolveCommand() *cobra.Command {
+	cmd := verdictCommand("resolve", func(cmd *cobra.Command, id string, verdict airspace.Review) error {
+		return command.Call(cmd, http.MethodPost, command.PathTo("episodes", id)+"/resolve", verdict, describeEpisode)
+	})
+	cmd.Short = "End reviewers' disagreement by naming the verdict that stands"
+	return cmd
+}
+
+func verdictCommand(verb string, send func(cmd *cobra.Command, episodeID string, verdict airspace.Review) error) *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use:     fmt.Sprintf("%s EPISODE_ID %s|%s", verb, episode.VerifiedSafe, episode.Rejected),
+		Example: fmt.Sprintf(`  fleetline episodes %s EPISODE_ID %s --reason "both logs show 38 m"`, verb, episode.VerifiedSafe),
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return send(cmd, args[0], airspace.Review{Outcome: args[1], Reason: reason})
+		},
+	}
+	cmd.Flags().StringVar(&reason, "reason", "", "why (required)")
+	_ = cmd.MarkFlagRequired("reason") // the flag exists
+	return cmd
+}
+
+func describeEpisodeDispute(w io.Writer, id string) {
+	fmt.Fprintln(w, "Its reviewers disagree, so it guides no vehicle until a verifier resolves that:")
+	fmt.Fprintf(w, "  fleetline episodes resolve %s %s|%s --reason \"...\"\n", id, episode.VerifiedSafe, episode.Rejected)
+}

@@ -1,0 +1,130 @@
+package airspace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/cli/command"
+	"github.com/fleetline/fleetline/internal/cli/output"
+)
+
+func planCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plan FILE",
+		Short: "Plan a flight from a mission file, and commit it if asked",
+		Long: `Plan a flight from a QGroundControl plan, QGC WPL 110, GeoJSON, KML, KMZ, GPX, CSV,
+F3548 volumes or a plan request. "-" reads standard input.
+
+A plan reserves nothing, and succeeds even if it is blocked. With --commit, a
+flight that has no safe way through is refused.`,
+		Example: `  fleetline plan examples/flights/delivery.plan
+  fleetline plan examples/flights/delivery.plan --depart +10m --vehicle KESTREL-7 --battery 80 --commit
+  fleetline plan route.kml --name North --speed 12 --alt 560 --altitude-reference AMSL`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return planFile(cmd, args[0]) },
+	}
+	addMissionFlags(cmd)
+	addTimeUncertaintyFlag(cmd)
+	flags := cmd.Flags()
+	flags.Bool("commit", false, "reserve the airspace, and get a receipt and a token")
+	flags.String("label", "", "a name for the route (default: the file's)")
+	flags.String("vehicle", "", "the vehicle's `ID` (default: a new one)")
+	flags.String("class", "", `the vehicle's class, by which episodes are recalled (default "unspecified")`)
+	flags.String("region", "", `the region, by which episodes are recalled (default "unspecified")`)
+	flags.Float64("battery", 0, "the charge at departure, in `PERCENT`")
+	flags.Float64("battery-drain", 0, "the drain, in `PERCENT` a minute")
+	flags.Float64("wind", 0, "the wind, in `KNOTS`")
+	flags.Float64("wind-from", 0, "where the wind blows from, in `DEGREES`")
+	flags.Bool("maneuvers", true, "allow a maneuver around other traffic")
+	flags.Bool("memory", true, "let verified episodes guide the maneuver")
+	flags.String("broker", "", "in the demo, the `REGION` whose broker takes the request")
+	return cmd
+}
+
+func addTimeUncertaintyFlag(cmd *cobra.Command) {
+	cmd.Flags().Float64("time-uncertainty", 0, "how many `SECONDS` early or late the vehicle may be (default: 15 if times come from speeds, else 1)")
+}
+
+// requestFields says where each flag goes in a plan request.
+var requestFields = map[string]string{
+	"commit": "commit", "label": "label", "region": "region",
+	"vehicle": "vehicle.id", "class": "vehicle.class", "battery": "vehicle.battery_pct", "battery-drain": "vehicle.battery_pct_per_min",
+	"wind": "weather.wind_kn", "wind-from": "weather.wind_from_deg",
+	"time-uncertainty": "time_uncertainty_s", "maneuvers": "allow_maneuvers", "memory": "use_memory",
+}
+
+func planFile(cmd *cobra.Command, path string) error {
+	if cmd.Flags().Changed("wind") != cmd.Flags().Changed("wind-from") {
+		return errors.New("give both --wind and --wind-from, or neither")
+	}
+	file, mission, err := readMission(cmd, path)
+	if err != nil {
+		return err
+	}
+	output.Notes(cmd, mission.Notes)
+
+	request := map[string]any{"label": labelOf(cmp.Or(mission.Name, filepath.Base(path)))}
+	maps.Copy(request, mission.Request)
+	if err := applyFlags(cmd, request, requestFields); err != nil {
+		return err
+	}
+	return sendForRoute(cmd, file.server, "/v1/routes/plan", request)
+}
+
+// labelOf fits a name from a file to what a label may be.
+func labelOf(name string) string {
+	return fmt.Sprintf("%.60s", strings.Join(strings.Fields(output.Printable(name)), " "))
+}
+
+// applyFlags sets the fields of a request whose flags were given. A field may lie one object deep, as in vehicle.id.
+func applyFlags(cmd *cobra.Command, request map[string]any, fields map[string]string) error {
+	flags := cmd.Flags()
+	for name, field := range fields {
+		if !flags.Changed(name) {
+			continue
+		}
+		var value any
+		var err error
+		switch flag := flags.Lookup(name); flag.Value.Type() {
+		case "bool":
+			value, err = flags.GetBool(name)
+		case "float64":
+			value, err = flags.GetFloat64(name)
+		default:
+			value = flag.Value.String()
+		}
+		if err != nil {
+			return err
+		}
+
+		object := request
+		if outer, inner, isNested := strings.Cut(field, "."); isNested {
+			if object, _ = request[outer].(map[string]any); object == nil {
+				object = map[string]any{}
+			}
+			request[outer], field = object, inner
+		}
+		object[field] = value
+	}
+	return nil
+}
+
+// sendForRoute posts a request that may be refused for want of a safe route, and shows the route or the refusal.
+func sendForRoute(cmd *cobra.Command, api client.Client, path string, request any) error {
+	reply, err := api.Send(cmd.Context(), http.MethodPost, path+command.QueryOf(cmd, "broker"), request)
+	if problem := client.ProblemOf(err); problem.Code == "no_safe_route" && !output.WantsJSON(cmd) {
+		shown := output.Reply(cmd, problem.Body, nil, func(w io.Writer, finding airspace.Finding) { describeFinding(w, finding) })
+		return cmp.Or(shown, errors.New("there is no safe route, so nothing was reserved; try another departure, height or path (no_safe_route)"))
+	}
+	return output.Reply(cmd, reply, err, describeRoute)
+}

@@ -1,0 +1,69 @@
+package airspace
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/cli/command"
+	"github.com/fleetline/fleetline/internal/cli/connect"
+	"github.com/fleetline/fleetline/internal/cli/input"
+	"github.com/fleetline/fleetline/internal/cli/output"
+	"github.com/fleetline/fleetline/internal/server/api"
+)
+
+// addMissionFlags adds the flags that supply what a mission file leaves out.
+func addMissionFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.String("depart", "", "when to leave: an RFC 3339 `TIME`, now, or a delay such as +10m")
+	flags.Float64("speed", 0, "fly at `M_PER_S`, in place of the file's times or default speed")
+	flags.Float64("alt", 0, "fly the whole route level at `M`")
+	flags.String("altitude-reference", "", "the datum of --alt, or of heights whose file names none: `W84|AMSL`")
+	flags.Float64("home-alt", 0, "the take-off point, in `M` above sea level; heights with no other datum count from it")
+	flags.Float64("ground-alt", 0, "the ground, in `M` of the route's datum (default: home's)")
+	flags.String("name", "", "which `ROUTE` of the file, by name or number")
+}
+
+// missionFile is a file that the server turns into a request.
+type missionFile struct {
+	cmd     *cobra.Command
+	server  client.Client
+	path    string
+	content []byte
+}
+
+// readMission opens the file before it connects, so that a mistyped name starts no instance.
+func readMission(cmd *cobra.Command, path string) (file missionFile, mission api.FileReply, err error) {
+	file = missionFile{cmd: cmd, path: path}
+	if file.content, err = input.Bytes(cmd, path); err != nil {
+		return file, mission, err
+	}
+	if len(file.content) > api.MaxFlightFileBytes {
+		return file, mission, fmt.Errorf("%s is larger than %d MiB: save the one route in a file of its own", path, api.MaxFlightFileBytes>>20)
+	}
+	if file.server, err = connect.Client(cmd); err != nil {
+		return file, mission, err
+	}
+	mission, err = file.read("")
+	return file, mission, err
+}
+
+// read departs at the given time, or if that is empty as the flags say.
+func (f missionFile) read(depart string) (api.FileReply, error) {
+	query := command.FlagValues(f.cmd, "depart", "speed", "alt", "altitude-reference", "home-alt", "ground-alt", "name")
+	if depart != "" {
+		query.Set("depart", depart)
+	}
+	upload := client.File{MediaType: "application/octet-stream", Content: f.content}
+	reply, err := f.server.Send(f.cmd.Context(), http.MethodPost, "/v1/files/read?"+query.Encode(), upload)
+	if err != nil {
+		return api.FileReply{}, fmt.Errorf("%s: %w", f.path, output.Reply[any](f.cmd, nil, err, nil))
+	}
+	read, err := client.Decode[api.FileReply](reply, nil)
+	if read.Kind == api.KindZones {
+		err = fmt.Errorf("%s holds geozones, not a route: add them with `fleetline zones import`", f.path)
+	}
+	return read, err
+}

@@ -1,0 +1,71 @@
+package instance
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/cli/connect"
+	"github.com/fleetline/fleetline/internal/cli/output"
+	"github.com/fleetline/fleetline/internal/server/api"
+)
+
+const healthPatience = 15 * time.Second
+
+func healthCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "health",
+		Aliases: []string{"status"},
+		Short:   "Say whether Fleetline is serving, and on what",
+		Long:    "Say whether Fleetline is serving, and on what. It starts nothing, and exits non-zero if the answer is no.",
+		Example: "  fleetline health\n  fleetline status --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			address, err := runningURL(cmd)
+			if err != nil {
+				return err
+			}
+			ctx, cancel := context.WithTimeout(cmd.Context(), healthPatience)
+			defer cancel()
+			reply, err := client.New(address, "").Send(ctx, http.MethodGet, "/health", nil)
+			return output.Reply(cmd, reply, err, func(w io.Writer, health api.Health) {
+				fmt.Fprintf(w, "Fleetline is %s at %s\n", health.Status, address)
+				describeHealth(w, health)
+			})
+		},
+	}
+}
+
+func runningURL(cmd *cobra.Command) (string, error) {
+	if address, err := connect.RemoteURL(); address != "" || err != nil {
+		return address, err
+	}
+	dir, err := connect.DataDir(cmd)
+	if err != nil {
+		return "", err
+	}
+	connection, running, err := dir.Running()
+	if err == nil && !running {
+		err = fmt.Errorf("nothing is serving in %s: start it with `fleetline up`", dir)
+	}
+	return connection.URL, err
+}
+
+func describeHealth(w io.Writer, health api.Health) {
+	fmt.Fprintf(w, "  database  %s, schema version %d\n", health.Database.Engine, health.Database.SchemaVersion)
+	if health.EmbeddingModel != "" {
+		fmt.Fprintf(w, "  model     %s\n", health.EmbeddingModel)
+	}
+	feed := health.Feed
+	fmt.Fprintf(w, "  feed      %s, %d events waiting (lag %.1f s), %d receipts to archive\n",
+		strings.TrimSpace(fmt.Sprint(feed.State, " ", feed.Mode)), feed.Backlog, feed.LagS, feed.ArchiveBacklog)
+	if feed.Notice != "" {
+		fmt.Fprintf(w, "            %s\n", feed.Notice)
+	}
+}

@@ -1,0 +1,85 @@
+package instance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/app"
+	"github.com/fleetline/fleetline/internal/cli/connect"
+	"github.com/fleetline/fleetline/internal/cli/output"
+	"github.com/fleetline/fleetline/internal/run/local"
+	"github.com/fleetline/fleetline/internal/trust"
+)
+
+type signInLink struct {
+	URL string `json:"url"`
+}
+
+func signInCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "sign-in",
+		Short: "Print a one-time link to this machine's control room",
+		Long: `Print a link that signs a browser tab in to this machine's control room, with
+your own key and the demo's. It works once, within an hour.`,
+		Example: "  fleetline sign-in",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			const refusal = "links are for this machine's instance: open FLEETLINE_URL in a browser and give it your key, or unset FLEETLINE_URL"
+			if err := connect.RequireLocal(cmd, refusal); err != nil {
+				return err
+			}
+			dir, err := connect.DataDir(cmd)
+			if err != nil {
+				return err
+			}
+			connection, err := connect.Local(cmd)
+			if err != nil {
+				return err
+			}
+			link, err := newSignInLink(cmd.Context(), dir, connection, true)
+			if err != nil {
+				return err
+			}
+			return output.Value(cmd, link, describeSignInLink)
+		},
+	}
+}
+
+// newSignInLink opens the demo first, if that is wanted and the instance has one.
+func newSignInLink(ctx context.Context, dir local.Dir, connection local.Connection, withDemo bool) (signInLink, error) {
+	var keyring trust.Keyring
+	demoKey, err := os.ReadFile(dir.SecretPath(app.DemoKeyName))
+	switch {
+	case err == nil && withDemo:
+		keyring.Keys = append(keyring.Keys, strings.TrimSpace(string(demoKey)))
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return signInLink{}, err
+	}
+	keyring.Keys = append(keyring.Keys, connection.Key)
+	left, err := client.Post[trust.SignInCode](ctx, client.New(connection.URL, connection.Key), "/v1/sign-in/codes", keyring)
+	// A browser keeps the fragment out of its requests, and so out of any log.
+	return signInLink{connection.URL + "/#/sign-in?code=" + left.Code}, err
+}
+
+func describeSignInLink(out io.Writer, link signInLink) {
+	fmt.Fprintf(out, "Open the control room (the link works once; `fleetline sign-in` prints another):\n  %s\n", link.URL)
+}
+
+// showSignInLink lets the instance serve on if there is no link to be had.
+func showSignInLink(cmd *cobra.Command, instance *app.Local, withDemo bool) {
+	link, err := newSignInLink(cmd.Context(), instance.Dir, instance.Connection, withDemo)
+	switch {
+	case err == nil:
+		describeSignInLink(cmd.OutOrStdout(), link)
+	case cmd.Context().Err() == nil:
+		fmt.Fprintf(cmd.ErrOrStderr(), "No sign-in link could be made: %s\n", output.Printable(err.Error()))
+	}
+}

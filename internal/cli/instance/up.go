@@ -1,0 +1,85 @@
+package instance
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetline/fleetline/internal/app"
+	"github.com/fleetline/fleetline/internal/cli/connect"
+	"github.com/fleetline/fleetline/internal/run/aws/bedrock"
+	"github.com/fleetline/fleetline/model"
+)
+
+const defaultListen = "127.0.0.1:8088"
+
+// softHeapLimitBytes keeps the heap from doubling under the largest import, so that with the mapped
+// model the server stays within 300 MB.
+const softHeapLimitBytes = 112 << 20
+
+func upCommand() *cobra.Command {
+	var options app.LocalOptions
+	var noDemo bool
+	cmd := &cobra.Command{
+		Use:   "up",
+		Short: "Run Fleetline on this machine",
+		Long: `Run Fleetline on this machine, in the foreground, until Ctrl-C or "fleetline down".
+
+It installs and starts a private PostgreSQL unless FLEETLINE_DATABASE_URL names
+one, applies migrations, and writes connection.json in the data directory.`,
+		Example: "  fleetline up\n  fleetline up --data-dir ./fleet --listen 127.0.0.1:9000 --no-demo",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if options.Dir, err = connect.DataDir(cmd); err != nil {
+				return err
+			}
+			options.Listen = cmp.Or(options.Listen, os.Getenv("FLEETLINE_LISTEN"), defaultListen)
+			options.DatabaseURL = connect.ExternalDatabaseURL()
+			options.Model = model.OptionsFromEnvironment(os.Getenv)
+			if options.Access, err = app.AccessFromEnvironment(os.Getenv); err != nil {
+				return err
+			}
+			options.Progress = cmd.ErrOrStderr()
+			if options.Advisers, err = bedrock.Load(cmd.Context(), bedrock.SettingsFromEnvironment(os.Getenv)); err != nil {
+				return err
+			}
+			return up(cmd, options, noDemo)
+		},
+	}
+	cmd.Flags().StringVar(&options.Listen, "listen", "", "the HOST:PORT to serve on (default $FLEETLINE_LISTEN, else "+defaultListen+")")
+	cmd.Flags().BoolVar(&noDemo, "no-demo", false, "leave out the demo and its tour")
+	cmd.Flags().BoolVar(&options.Background, "background", false, "mark the instance as started by a client command")
+	_ = cmd.Flags().MarkHidden("background") // the flag exists
+	return cmd
+}
+
+func up(cmd *cobra.Command, options app.LocalOptions, noDemo bool) error {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softHeapLimitBytes)
+	}
+	// The live heap is a few megabytes, so by default it would be collected many times a second. The limit still holds.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+	ctx := cmd.Context()
+	instance, err := app.StartLocal(ctx, options)
+	if err != nil {
+		if ctx.Err() != nil {
+			return nil // asked to stop while starting
+		}
+		return err
+	}
+	if !noDemo {
+		showTour(cmd, instance)
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "Fleetline is serving at %s, with its data in %s\n", instance.Connection.URL, instance.Dir)
+	// A background instance's output is a log, which is no place for the link.
+	if !options.Background {
+		showSignInLink(cmd, instance, !noDemo)
+	}
+	return errors.Join(instance.Wait(ctx), instance.Close())
+}

@@ -1,0 +1,25 @@
+// Package memory holds the commands that read and change claims, conflicts and ingested text.
+package memory
+
+import (
+	"github.com/spf13/cobra"
+)
+
+// Commands returns the package's top-level commands.
+func Commands() []*cobra.Command {
+	return []*cobra.Command{
+		recallCommand(),
+		rememberCommand(),
+		conflictsCommand(),
+		resolveCommand(),
+		supersedeCommand(),
+		retractCommand(),
+		forgetCommand(),
+		relateCommand(),
+		historyCommand(),
+		exportCommand(),
+		importCommand(),
+		ingestCommand(),
+		reembedCommand(),
+	}
+}

@@ -1,0 +1,186 @@
+package memory
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/spf13/cobra"
+
+	"github.com/fleetline/fleetline/internal/cli/command"
+	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/internal/search/ingest"
+)
+
+func recall(cmd *cobra.Command, request memory.RecallRequest) error {
+	return command.Call(cmd, http.MethodPost, "/v1/recall", request, describeResult)
+}
+
+func remember(cmd *cobra.Command, request memory.RememberRequest) error {
+	request.IdempotencyKey = cmp.Or(request.IdempotencyKey, uuid.NewString())
+	return command.Call(cmd, http.MethodPost, "/v1/remember", request, describeResult)
+}
+
+func describeResult(out io.Writer, result memory.Result) {
+	data := result.Data
+	if data.Write != nil && data.IdempotentReplay {
+		fmt.Fprintln(out, "This was done before, under the same idempotency key.")
+	}
+	for i, hit := range data.Hits {
+		describeHit(out, i+1, hit)
+	}
+	if data.Chunk != nil {
+		fmt.Fprintf(out, "%s (%s, sha256 %s)\n\n%s\n", data.Chunk.SourceID, data.Chunk.Source, data.Chunk.SHA256, data.Chunk.Text)
+	}
+	if data.Claim != nil {
+		describeClaim(out, "", *data.Claim)
+	}
+	for _, claim := range data.Claims {
+		describeClaim(out, "", claim)
+	}
+	for _, change := range data.Events {
+		describeClaimEvent(out, change)
+	}
+	if data.Conflict != nil {
+		describeConflict(out, *data.Conflict)
+	}
+	missed := result.Action == "get" && data.Chunk == nil && data.Claim == nil && data.Conflict == nil && data.Claims == nil
+	if missed || isEmpty(data.Hits) || isEmpty(data.Claims) || isEmpty(data.Events) {
+		fmt.Fprintln(out, "Nothing found.")
+	}
+	if isEmpty(data.Conflicts) {
+		fmt.Fprintln(out, "No conflicts.")
+	}
+	for i, conflict := range result.Conflicts {
+		if i > 0 || result.Action != "conflicts" {
+			fmt.Fprintln(out)
+		}
+		describeConflict(out, conflict)
+	}
+	if data.Write != nil && data.Conflict == nil {
+		for _, id := range data.ConflictsResolved {
+			fmt.Fprintf(out, "Conflict %s is closed.\n", id)
+		}
+	}
+	for _, warning := range result.Warnings {
+		fmt.Fprintf(out, "Warning: %s.\n", strings.TrimSuffix(warning.Message, "."))
+	}
+	if data.Cursor != "" && result.Action != "search" {
+		fmt.Fprintf(out, "There is more: add --cursor %s\n", data.Cursor)
+	}
+}
+
+// isEmpty tells a list with nothing in it from one that the reply does not have.
+func isEmpty[T any](list []T) bool { return list != nil && len(list) == 0 }
+
+func describeHit(out io.Writer, rank int, hit memory.Hit) {
+	if hit.ClaimHit != nil {
+		describeClaim(out, "", hit.Claim)
+		return
+	}
+	var from ingest.Provenance
+	_ = wire.Unmarshal(hit.Extra, &from) // only chunks cut from files have it
+	place := hit.SourceID
+	if from.FirstLine > 0 {
+		place += fmt.Sprintf(":%d-%d", from.FirstLine, from.LastLine)
+	}
+	fmt.Fprintf(out, "%d. %s (score %.2f)\n   %s\n", rank, place, hit.Score, excerptOf(hit))
+	if from.URL != "" {
+		fmt.Fprintf(out, "   %s\n", from.URL)
+	}
+}
+
+// excerptOf marks a snippet that is not its chunk's whole text. It may come from anywhere in that, but a heading opens a chunk.
+func excerptOf(hit memory.Hit) string {
+	line := strings.Join(strings.Fields(hit.Snippet), " ")
+	switch {
+	case signing.SHA256([]byte(hit.Snippet)) == hit.SHA256:
+		return line
+	case hit.Source == "markdown" && strings.HasPrefix(line, "#"):
+		return line + " …"
+	default:
+		return "… " + line + " …"
+	}
+}
+
+func describeClaim(out io.Writer, indent string, claim memory.Claim) {
+	detail := func(format string, args ...any) {
+		text := strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n  "+indent)
+		fmt.Fprintf(out, "%s  %s\n", indent, text)
+	}
+	heading := fmt.Sprintf("Claim %s is %s: %s by %s", claim.ID, claim.State, strings.ReplaceAll(string(claim.Kind), "_", " "), claim.Actor)
+	if claim.PrivateTo() != "" {
+		heading += ", private"
+	}
+	fmt.Fprintln(out, indent+heading)
+	if claim.Text != "" {
+		detail("%s", claim.Text)
+	}
+	if sign := "="; claim.ClaimKey != "" && claim.Value.Kind() != 'n' {
+		if claim.Polarity < 0 {
+			sign = "is not"
+		}
+		detail("%s %s %s", claim.ClaimKey, sign, claim.Value)
+	}
+	if claim.ValidFrom != nil {
+		detail("from %s", claim.ValidFrom.Format(time.RFC3339))
+	}
+	if claim.ValidTo != nil {
+		detail("until %s", claim.ValidTo.Format(time.RFC3339))
+	}
+	if claim.SupersededBy != 0 {
+		detail("superseded by claim %s", claim.SupersededBy)
+	}
+	for _, support := range claim.Support {
+		detail("cites %s (%s)", support.SourceID, support.State)
+	}
+	for _, relation := range claim.Relations {
+		detail("%s claim %s", strings.ReplaceAll(relation.Relation, "_", " "), relation.To)
+	}
+}
+
+func describeConflict(out io.Writer, conflict memory.Conflict) {
+	fmt.Fprintf(out, "Conflict %s on %s is %s (revision %d, rulebook %d)\n",
+		conflict.ID, conflict.ClaimKey, conflict.State, conflict.Revision, conflict.RulebookVersion)
+	if conflict.ResolutionReason != "" {
+		fmt.Fprintf(out, "  %s: %s\n", conflict.ResolvedBy, conflict.ResolutionReason)
+	}
+	for _, member := range conflict.Members {
+		describeClaim(out, "  ", member)
+	}
+	if conflict.MembersTruncated {
+		fmt.Fprintf(out, "  and %d more claims\n", conflict.MemberCount-len(conflict.Members))
+	}
+	switch {
+	case conflict.ReplacedBy != 0:
+		fmt.Fprintf(out, "  It was judged again, as conflict %s.\n", conflict.ReplacedBy)
+	case conflict.State == memory.Open:
+		if conflict.LapsesAt != nil {
+			fmt.Fprintf(out, "  It lapses at %s, as its claims expire.\n", conflict.LapsesAt.Format(time.RFC3339))
+		}
+		fmt.Fprintf(out, "  To end it: fleetline resolve %s --keep CLAIM --reason WHY\n", conflict.ID)
+	}
+}
+
+func describeClaimEvent(out io.Writer, change memory.ClaimEvent) {
+	fmt.Fprintf(out, "%s  claim %s %s by %s",
+		change.At.Format(time.RFC3339Nano), change.ClaimID, strings.TrimPrefix(change.Type, "claim."), change.Actor)
+	switch {
+	case change.To != 0:
+		fmt.Fprintf(out, " (%s %s)", change.Relation, change.To)
+	case change.ConflictID != 0:
+		fmt.Fprintf(out, " (conflict %s)", change.ConflictID)
+	case change.Type == memory.ClaimSuperseded:
+		fmt.Fprintf(out, " (now claim %s)", change.SupersededBy)
+	}
+	if note := cmp.Or(change.Reason, change.Text); note != "" {
+		fmt.Fprint(out, ": ", strings.Join(strings.Fields(note), " "))
+	}
+	fmt.Fprintln(out)
+}

@@ -1,0 +1,34 @@
+package memory
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+func supersedeCommand() *cobra.Command {
+	var flags draftFlags
+	cmd := &cobra.Command{
+		Use:   "supersede CLAIM [TEXT]",
+		Short: "Replace a claim with a newer one",
+		Long: `Replace a claim with a newer one.
+
+The new claim keeps the old one's kind, subject and predicate unless they are given.`,
+		Example: `  fleetline supersede 482193710 "The API moved to 8443." --value 8443`,
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			earlier, err := fetch(cmd, "claim", args[0])
+			if err != nil {
+				return err
+			}
+			if earlier.Claim.ConflictEligible && !cmd.Flags().Changed("value") {
+				return fmt.Errorf("claim %s has a value; give the new one with --value, or --value null for none", earlier.Claim.ID)
+			}
+			flags.request.Action, flags.request.ID = "supersede", earlier.Claim.ID
+			return flags.send(cmd, args[1:], *earlier.Claim)
+		},
+	}
+	flags.addTo(cmd)
+	cmd.Flags().StringVar(&flags.request.Reason, "reason", "", "why, for the history")
+	return cmd
+}
