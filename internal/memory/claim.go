@@ -182,3 +182,9 @@ type ClaimEvent struct {
 	Text  string   `json:"text,omitzero"`
 	Value wire.Raw `json:"value,omitzero"`
 }
+
+func (c *Claim) cutText(runes int) {
+	if cut := firstRunes(c.Text, runes); cut != c.Text {
+		c.Text, c.TextTruncated = cut, true
+	}
+}

@@ -30,9 +30,9 @@ const (
 // lineage for its project, and one for each agent whose private claims clash.
 // When the rules for the key change, a new lineage replaces the old.
 type Lineage struct {
-	ID      ID     `json:"id"`
-	Subject string `json:"subject"`
-	Judge   `json:",embed"`
+	ID             ID     `json:"id"`
+	Subject        string `json:"subject"`
+	PredicateRules `json:",embed"`
 	// PrivateTo, if set, is the only agent who may see the conflict.
 	PrivateTo  string    `json:"private_to,omitzero"`
 	DetectedAt time.Time `json:"detected_at"`

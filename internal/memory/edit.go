@@ -9,7 +9,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 
-// edit is one attempt at a transaction. Every version that it writes goes with an event.
+// edit is one attempt at a write transaction. Each revision that it writes gets a ledger event.
 type edit struct {
 	tx     Tx
 	caller scope.Caller
@@ -29,8 +29,8 @@ type effects struct {
 }
 
 // transact runs work, which may run more than once, as one edit.
-func transact(ctx context.Context, store Store, caller scope.Caller, contendsFor string, now func() time.Time, work func(*edit) error) error {
-	return store.Write(ctx, caller, contendsFor, func(tx Tx) error {
+func transact(ctx context.Context, store Store, caller scope.Caller, queueName string, now func() time.Time, work func(*edit) error) error {
+	return store.Write(ctx, caller, queueName, func(tx Tx) error {
 		rules, err := rulesOf(ctx, tx, caller)
 		if err != nil {
 			return err
@@ -41,7 +41,8 @@ func transact(ctx context.Context, store Store, caller scope.Caller, contendsFor
 	})
 }
 
-// after dates a change later than the one before it, though that one's server may have a faster clock.
+// after returns the time for a change: now, but never before the previous change,
+// which a server with a faster clock may have written.
 func (e *edit) after(previous time.Time) time.Time {
 	at := e.now
 	if previous.After(at) {
@@ -55,12 +56,12 @@ func (e *edit) after(previous time.Time) time.Time {
 
 // newEvent returns an event that only those who may see its subject can read.
 func (e *edit) newEvent(eventType string, subject ID, privateTo string, facts map[string]any) event.Event {
-	announcement := event.New(e.caller, eventType, subject.String(), e.now)
-	announcement.Facts = facts
+	ledgerEvent := event.New(e.caller, eventType, subject.String(), e.now)
+	ledgerEvent.Facts = facts
 	if privateTo != "" {
-		announcement.Audience, announcement.Agent = event.ForAgent, privateTo
+		ledgerEvent.Audience, ledgerEvent.Agent = event.ForAgent, privateTo
 	}
-	return announcement
+	return ledgerEvent
 }
 
 func (e *edit) sees(privateTo string) bool { return privateTo == "" || privateTo == e.caller.Agent }
@@ -71,15 +72,15 @@ func (e *edit) addClaim(statement Statement, supersedes ID) error {
 		Type: ClaimRecorded, ClaimID: statement.ID, Revision: 1, State: Active,
 		Actor: statement.Actor, At: statement.CreatedAt, Supersedes: supersedes,
 	}
-	announcement := e.newEvent(first.Type, first.ClaimID, statement.PrivateTo(), first.facts())
-	if err := e.tx.AddClaim(statement, false, announcement.ID); err != nil {
+	ledgerEvent := e.newEvent(first.Type, first.ClaimID, statement.PrivateTo(), first.facts())
+	if err := e.tx.AddClaim(statement, false, ledgerEvent.ID); err != nil {
 		return err
 	}
-	return e.writeClaimEvent(statement.Key().String(), first, announcement)
+	return e.writeClaimEvent(statement.Key().String(), first, ledgerEvent)
 }
 
 // changeClaim appends change as the claim's next revision.
-func (e *edit) changeClaim(claim Standing, change ClaimEvent) error {
+func (e *edit) changeClaim(claim ClaimVersion, change ClaimEvent) error {
 	change.ClaimID, change.Revision = claim.ID, claim.Revision+1
 	change.Actor, change.At = e.caller.Agent, e.after(claim.UpdatedAt)
 	change.State, change.SupersededBy = cmp.Or(change.State, claim.State), cmp.Or(change.SupersededBy, claim.SupersededBy)
@@ -89,16 +90,16 @@ func (e *edit) changeClaim(claim Standing, change ClaimEvent) error {
 	return e.writeClaimEvent(claim.Key, change, e.newEvent(change.Type, claim.ID, claim.PrivateTo, change.facts()))
 }
 
-func (e *edit) writeClaimEvent(key string, change ClaimEvent, announcement event.Event) error {
-	change.EventID = announcement.ID
+func (e *edit) writeClaimEvent(key string, change ClaimEvent, ledgerEvent event.Event) error {
+	change.EventID = ledgerEvent.ID
 	if err := e.tx.ChangeClaim(key, change); err != nil {
 		return err
 	}
-	return e.tx.Append(announcement)
+	return e.tx.Append(ledgerEvent)
 }
 
 // changeConflict appends change as the conflict's next revision. A conflict at revision 0 is new.
-func (e *edit) changeConflict(conflict Case, change ConflictEvent) error {
+func (e *edit) changeConflict(conflict LiveConflict, change ConflictEvent) error {
 	change.ConflictID, change.Revision, change.RulebookVersion = conflict.ID, conflict.Revision+1, e.rules.Version
 	change.Actor, change.At = e.caller.Agent, e.after(conflict.UpdatedAt)
 	if e.sees(conflict.PrivateTo) {
@@ -113,20 +114,20 @@ func (e *edit) changeConflict(conflict Case, change ConflictEvent) error {
 }
 
 func (e *edit) writeConflictEvent(lineage Lineage, change ConflictEvent, eventType string) error {
-	announcement := e.newEvent(eventType, lineage.ID, lineage.PrivateTo, change.facts())
-	change.EventID = announcement.ID
+	ledgerEvent := e.newEvent(eventType, lineage.ID, lineage.PrivateTo, change.facts())
+	change.EventID = ledgerEvent.ID
 	if change.Revision == 1 {
-		if err := e.tx.AddConflict(lineage, announcement.ID); err != nil {
+		if err := e.tx.AddConflict(lineage, ledgerEvent.ID); err != nil {
 			return err
 		}
 	}
 	if err := e.tx.ChangeConflict(change); err != nil {
 		return err
 	}
-	return e.tx.Append(announcement)
+	return e.tx.Append(ledgerEvent)
 }
 
-// facts are what a watcher needs. They are sealed for good, so they hold none of users' text.
+// facts are the event's payload for followers. The ledger keeps them for ever, so they hold no user's text.
 func (c ClaimEvent) facts() map[string]any {
 	facts := map[string]any{"revision": c.Revision, "state": c.State}
 	for name, id := range map[string]ID{

@@ -20,8 +20,8 @@ const (
 	// PageBytes sizes a page of an export or a batch of an import. Escaped into
 	// a Lambda payload it at most doubles, and so stays under the limit of 6 MB.
 	PageBytes = 2 << 20
-	// exportStride is how many records are read at once. Each may be a megabyte.
-	exportStride = 8
+	// exportBatchRecords is how many records are read at once. Each may be a megabyte.
+	exportBatchRecords = 8
 )
 
 // Record is one chunk, claim or conflict of an exported project. Exactly one field is set.
@@ -49,12 +49,12 @@ type ExportPage struct {
 	Cursor  string   `json:"cursor,omitzero" doc:"Send it back for the next page. The last page has none."`
 }
 
-// exportPlace is an export's cursor. All its pages show claims and conflicts as of one instant.
-type exportPlace struct {
-	AsOf    time.Time `json:"as_of"`
-	Part    int       `json:"part"`
-	InChunk string    `json:"chunk,omitzero"`
-	After   *Mark     `json:"after,omitzero"`
+// exportCursor is an export's cursor. All its pages show claims and conflicts as of one instant.
+type exportCursor struct {
+	AsOf    time.Time     `json:"as_of"`
+	Part    int           `json:"part"`
+	InChunk string        `json:"chunk,omitzero"`
+	After   *ListPosition `json:"after,omitzero"`
 }
 
 // The parts of an export, in order.
@@ -68,22 +68,22 @@ const (
 // Export returns a page of the caller's project. It holds other agents' private
 // claims only if an admin asks for them, who could issue a key for any agent anyway.
 func (s *Service) Export(ctx context.Context, caller scope.Caller, cursor string, withPrivate bool) (ExportPage, error) {
-	place, err := decodeCursor[exportPlace](cursor)
+	place, err := decodeCursor[exportCursor](cursor)
 	if withPrivate {
 		err = cmp.Or(caller.Require(scope.Admin), err)
 	}
 	if err != nil {
 		return ExportPage{}, err
 	}
-	place = cmp.Or(place, &exportPlace{AsOf: s.Now()})
+	place = cmp.Or(place, &exportCursor{AsOf: s.Now()})
 	if place.Part < partChunks || place.Part >= partsDone {
 		return ExportPage{}, fault.Field("cursor", "is not one that this list returned")
 	}
 	view := View{AsOf: place.AsOf, Everyone: withPrivate}
 
 	var result ExportPage
-	for usedBytes, stride := 0, exportStride; place.Part < partsDone; {
-		records, next, err := s.exportFrom(ctx, caller, view, *place, stride)
+	for usedBytes, batchRecords := 0, exportBatchRecords; place.Part < partsDone; {
+		records, next, err := s.exportFrom(ctx, caller, view, *place, batchRecords)
 		if err != nil {
 			return ExportPage{}, err
 		}
@@ -91,10 +91,10 @@ func (s *Service) Export(ctx context.Context, caller scope.Caller, cursor string
 		switch {
 		case err != nil:
 			return ExportPage{}, err
-		case usedBytes+len(encoded) <= PageBytes, len(result.Records) == 0 && stride == 1:
+		case usedBytes+len(encoded) <= PageBytes, len(result.Records) == 0 && batchRecords == 1:
 			result.Records, usedBytes, place = append(result.Records, records...), usedBytes+len(encoded), &next
 		case len(result.Records) == 0:
-			stride /= 2
+			batchRecords /= 2
 		default:
 			result.Cursor = encodeCursor(place)
 			return result, nil
@@ -103,7 +103,7 @@ func (s *Service) Export(ctx context.Context, caller scope.Caller, cursor string
 	return result, nil
 }
 
-func (s *Service) exportFrom(ctx context.Context, caller scope.Caller, view View, place exportPlace, limit int) ([]Record, exportPlace, error) {
+func (s *Service) exportFrom(ctx context.Context, caller scope.Caller, view View, place exportCursor, limit int) ([]Record, exportCursor, error) {
 	var records []Record
 	var err error
 	switch place.Part {
@@ -117,7 +117,7 @@ func (s *Service) exportFrom(ctx context.Context, caller scope.Caller, view View
 	case partClaims:
 		records, place.After, err = s.exportClaims(ctx, caller, view, place.After, limit)
 	case partConflicts:
-		records, place.After, err = exportConflicts(ctx, s.Store.Glance(caller, view), place.After, limit)
+		records, place.After, err = exportConflicts(ctx, s.Store.Reader(caller, view), place.After, limit)
 	}
 	if place.InChunk == "" && place.After == nil {
 		place.Part++
@@ -125,8 +125,8 @@ func (s *Service) exportFrom(ctx context.Context, caller scope.Caller, view View
 	return records, place, err
 }
 
-func (s *Service) exportClaims(ctx context.Context, caller scope.Caller, view View, after *Mark, limit int) (records []Record, next *Mark, err error) {
-	claims, err := s.Store.Glance(caller, view).Claims(ctx, ClaimFilter{After: after, Limit: limit})
+func (s *Service) exportClaims(ctx context.Context, caller scope.Caller, view View, after *ListPosition, limit int) (records []Record, next *ListPosition, err error) {
+	claims, err := s.Store.Reader(caller, view).Claims(ctx, ClaimFilter{After: after, Limit: limit})
 	if err != nil || len(claims) == 0 {
 		return nil, nil, err
 	}
@@ -136,7 +136,7 @@ func (s *Service) exportClaims(ctx context.Context, caller scope.Caller, view Vi
 		byID[claim.ID], ids = claim, append(ids, claim.ID)
 	}
 	// A claim forgotten since the export began has lost its text, so its history must say so.
-	events, err := s.Store.Glance(caller, View{Everyone: view.Everyone}).ClaimEvents(ctx, EventFilter{ClaimIDs: ids})
+	events, err := s.Store.Reader(caller, View{Everyone: view.Everyone}).ClaimEvents(ctx, EventFilter{ClaimIDs: ids})
 	histories := map[ID][]ClaimEvent{}
 	for _, change := range events {
 		if claim := byID[change.ClaimID]; change.Revision <= claim.Revision || claim.State == Forgotten {
@@ -148,12 +148,12 @@ func (s *Service) exportClaims(ctx context.Context, caller scope.Caller, view Vi
 		history := histories[claim.ID]
 		slices.SortFunc(history, func(a, b ClaimEvent) int { return cmp.Compare(a.Revision, b.Revision) })
 		records = append(records, Record{Claim: &ClaimRecord{claim.Statement, history}})
-		next = &Mark{claim.CreatedAt, claim.ID}
+		next = &ListPosition{claim.CreatedAt, claim.ID}
 	}
 	return records, next, err
 }
 
-func exportConflicts(ctx context.Context, reader Reader, after *Mark, limit int) (records []Record, next *Mark, err error) {
+func exportConflicts(ctx context.Context, reader Reader, after *ListPosition, limit int) (records []Record, next *ListPosition, err error) {
 	conflicts, err := reader.Conflicts(ctx, ConflictFilter{WithReplaced: true, After: after, Limit: limit})
 	if err != nil || len(conflicts) == 0 {
 		return nil, nil, err
@@ -162,7 +162,7 @@ func exportConflicts(ctx context.Context, reader Reader, after *Mark, limit int)
 	for _, conflict := range conflicts {
 		byID[conflict.ID] = &ConflictRecord{Lineage: conflict.Lineage}
 		records = append(records, Record{Conflict: byID[conflict.ID]})
-		next = &Mark{conflict.LastSeenAt, conflict.ID}
+		next = &ListPosition{conflict.LastSeenAt, conflict.ID}
 	}
 	events, err := reader.ConflictEvents(ctx, slices.Collect(maps.Keys(byID)))
 	for _, change := range events {

@@ -27,10 +27,10 @@ func (e *edit) forget(ctx context.Context, id ID, reason string) error {
 		}
 	}
 	tombstone := ClaimEvent{Type: ClaimForgotten, State: Forgotten, Reason: withoutQuotes(reason, claim)}
-	if err := e.changeClaim(claim.standing(), tombstone); err != nil {
+	if err := e.changeClaim(claim.version(), tombstone); err != nil {
 		return err
 	}
-	return e.settleWithout(ctx, claim)
+	return e.updateConflictsWithout(ctx, claim)
 }
 
 // withoutQuotes keeps a claim from living on in the reason for forgetting it. It never lengthens the reason.

@@ -22,7 +22,7 @@ const (
 type ImportBatch struct {
 	Records []Record `json:"records,omitempty"`
 	// Finish waits for the last batch, since an earlier one may hold only one side of a conflict.
-	Finish bool `json:"finish,omitzero" doc:"Judge the imported keys. Send it after the last batch, until the reply says finished."`
+	Finish bool `json:"finish,omitzero" doc:"PredicateRules the imported keys. Send it after the last batch, until the reply says finished."`
 }
 
 // Imported counts what a batch added.
@@ -123,13 +123,13 @@ func (e *edit) importClaim(ctx context.Context, claim ClaimRecord, prepared sear
 	}
 	for _, change := range claim.History {
 		// Watchers must not take old events for news, so these have a type of their own.
-		announcement := e.newEvent("claim.imported", claim.ID, claim.PrivateTo(), change.facts())
+		ledgerEvent := e.newEvent("claim.imported", claim.ID, claim.PrivateTo(), change.facts())
 		if change.Revision == 1 {
-			if err := e.tx.AddClaim(claim.Statement, erased, announcement.ID); err != nil {
+			if err := e.tx.AddClaim(claim.Statement, erased, ledgerEvent.ID); err != nil {
 				return false, err
 			}
 		}
-		if err := e.writeClaimEvent(key.String(), change, announcement); err != nil {
+		if err := e.writeClaimEvent(key.String(), change, ledgerEvent); err != nil {
 			return false, err
 		}
 	}
@@ -166,17 +166,17 @@ func (e *edit) importConflict(ctx context.Context, conflict ConflictRecord) (add
 	return true, nil
 }
 
-// judgeImported settles some of the keys that imports have added to. A faithful
-// export under the same rules changes nothing; anything else is put right.
+// judgeImported updates the conflicts of some of the keys that imports have added to.
+// For an unedited export, imported into an empty project under the same rules, nothing changes.
 func (s *Service) judgeImported(ctx context.Context, caller scope.Caller) (finished bool, err error) {
-	keys, err := s.Store.Glance(caller, View{}).Keys(ctx, Key{}, true, keysPerFinish)
+	keys, err := s.Store.Reader(caller, View{}).Keys(ctx, Key{}, true, keysPerFinish)
 	if err != nil {
 		return false, err
 	}
 	err = transact(ctx, s.Store, caller, "import", s.Now, func(e *edit) error {
 		for _, key := range keys {
 			e.tx.SetUnjudged(key, false)
-			if err := e.settle(ctx, key); err != nil {
+			if err := e.updateConflicts(ctx, key); err != nil {
 				return err
 			}
 		}

@@ -6,29 +6,30 @@ import (
 	"time"
 )
 
-// Expiry can end a conflict with nobody writing. So each open revision says when that will be,
-// readers compare that with their clock, and the next write to the key records it.
+// A conflict lapses when so many of its claims have expired that the rest agree. Nobody writes at
+// that moment, so each open revision stores the time in advance. Readers compare it with their
+// clock, and the next write to the key records the closing.
 
 func lapsed(lapsesAt *time.Time, now time.Time) bool { return lapsesAt != nil && !lapsesAt.After(now) }
 
-// lapsesAt is when the claim stops being judged. One that was recorded after its
-// window had ended speaks of the past, which goes on being true or false.
-func (p Position) lapsesAt() *time.Time {
+// lapsesAt is when the claim stops being compared, or nil for never. A claim recorded after
+// its window had ended is a statement about the past, and stays comparable.
+func (p ComparedClaim) lapsesAt() *time.Time {
 	if lapsed(p.ValidTo, p.CreatedAt) {
 		return nil
 	}
 	return p.ValidTo
 }
 
-func unexpired(positions []Position, at time.Time) []Position {
-	return slices.DeleteFunc(slices.Clone(positions), func(p Position) bool { return lapsed(p.lapsesAt(), at) })
+func unexpired(claims []ComparedClaim, at time.Time) []ComparedClaim {
+	return slices.DeleteFunc(slices.Clone(claims), func(p ComparedClaim) bool { return lapsed(p.lapsesAt(), at) })
 }
 
 // lapseOf returns the first time at which the members that are left agree, or nil if they never do.
-func (h hearing) lapseOf(members []ID, audience string) *time.Time {
-	var clashing []Position
+func (d detection) lapseOf(members []ID, audience string) *time.Time {
+	var clashing []ComparedClaim
 	var ends []time.Time
-	for _, p := range h.positions {
+	for _, p := range d.claims {
 		if _, isMember := slices.BinarySearch(members, p.ID); !isMember {
 			continue
 		}
@@ -37,7 +38,7 @@ func (h hearing) lapseOf(members []ID, audience string) *time.Time {
 		}
 	}
 	slices.SortFunc(ends, time.Time.Compare)
-	first := sort.Search(len(ends), func(i int) bool { return len(h.judge.members(unexpired(clashing, ends[i]), audience)) == 0 })
+	first := sort.Search(len(ends), func(i int) bool { return len(d.predicate.members(unexpired(clashing, ends[i]), audience)) == 0 })
 	if first == len(ends) {
 		return nil
 	}
@@ -45,14 +46,14 @@ func (h hearing) lapseOf(members []ID, audience string) *time.Time {
 }
 
 // recordLapse closes a conflict that readers already see as closed, so that a new clash reopens it.
-func (h hearing) recordLapse(conflict Case) (Case, error) {
-	if !lapsed(conflict.LapsesAt, h.now) || !conflict.equal(h.judge) {
+func (d detection) recordLapse(conflict LiveConflict) (LiveConflict, error) {
+	if !lapsed(conflict.LapsesAt, d.now) || !conflict.equal(d.predicate) {
 		return conflict, nil
 	}
 	change := ConflictEvent{
 		Type: ConflictResolved, ConflictID: conflict.ID, Revision: conflict.Revision + 1, State: Resolved,
-		Actor: h.caller.Agent, At: h.after(conflict.UpdatedAt), RulebookVersion: h.rules.Version, ResolutionKind: ResolvedByExpiry,
+		Actor: d.caller.Agent, At: d.after(conflict.UpdatedAt), RulebookVersion: d.rules.Version, ResolutionKind: ResolvedByExpiry,
 	}
 	conflict.State, conflict.Revision, conflict.UpdatedAt, conflict.LapsesAt = Resolved, change.Revision, change.At, nil
-	return conflict, h.writeConflictEvent(conflict.Lineage, change, change.Type)
+	return conflict, d.writeConflictEvent(conflict.Lineage, change, change.Type)
 }

@@ -17,10 +17,10 @@ func (e *edit) record(ctx context.Context, statement Statement, prepared *search
 	if err := checkSupport(ctx, e.tx, statement); err != nil {
 		return err
 	}
-	key, unanimous := statement.Key(), true
+	key, allSame := statement.Key(), true
 	if key.whole() {
 		var err error
-		if unanimous, err = e.tx.LockKeys(ctx, e.rules.judgeOf(key.Predicate).keys(key.Subject), statement.opinion()); err != nil {
+		if allSame, err = e.tx.LockKeys(ctx, e.rules.forPredicate(key.Predicate).keys(key.Subject), statement.assertionDigest()); err != nil {
 			return err
 		}
 	}
@@ -32,16 +32,16 @@ func (e *edit) record(ctx context.Context, statement Statement, prepared *search
 			return err
 		}
 	}
-	// On a new key, or one whose claims all say the same, there is nothing to read. That
-	// matters beyond speed: serializable reads lock index pages, which other keys share.
-	if unanimous || !statement.Comparable() {
+	// A new key, or one whose claims all say the same, has no conflict. Skipping the read also
+	// avoids retries: serializable reads lock index pages, which writers of other keys need.
+	if allSame || !statement.Comparable() {
 		return nil
 	}
-	return e.settle(ctx, key)
+	return e.updateConflicts(ctx, key)
 }
 
-// opinion is equal for two statements that cannot clash under any rules.
-func (s Statement) opinion() []byte { return append(s.ValueDigest(), byte(s.Polarity)) }
+// assertionDigest is equal for two statements that cannot clash under any rules.
+func (s Statement) assertionDigest() []byte { return append(s.ValueDigest(), byte(s.Polarity)) }
 
 func (e *edit) supersede(ctx context.Context, request RememberRequest, id ID, prepared *search.PreparedClaim) error {
 	old, err := e.ownClaim(ctx, request.ID)
@@ -55,14 +55,14 @@ func (e *edit) supersede(ctx context.Context, request RememberRequest, id ID, pr
 	if tier == TierPrivate && old.PrivacyTier != TierPrivate {
 		return fault.Field("scope.privacy_tier", "cannot be private when the project sees claim %s; retract it and record a new one", old.ID)
 	}
-	err = e.changeClaim(old.standing(), ClaimEvent{Type: ClaimSuperseded, State: Superseded, SupersededBy: id, Reason: request.Reason})
+	err = e.changeClaim(old.version(), ClaimEvent{Type: ClaimSuperseded, State: Superseded, SupersededBy: id, Reason: request.Reason})
 	if err != nil {
 		return err
 	}
 	if err := e.record(ctx, request.statement(id, e.caller.Agent, tier, e.now), prepared, old.ID); err != nil {
 		return err
 	}
-	return e.settleWithout(ctx, old)
+	return e.updateConflictsWithout(ctx, old)
 }
 
 // retract also takes an expired claim, which may still be in a conflict.
@@ -74,19 +74,19 @@ func (e *edit) retract(ctx context.Context, id ID, reason string) error {
 	if !claim.State.current() {
 		return notCurrent(claim)
 	}
-	if err := e.changeClaim(claim.standing(), ClaimEvent{Type: ClaimRetracted, State: Retracted, Reason: reason}); err != nil {
+	if err := e.changeClaim(claim.version(), ClaimEvent{Type: ClaimRetracted, State: Retracted, Reason: reason}); err != nil {
 		return err
 	}
-	return e.settleWithout(ctx, claim)
+	return e.updateConflictsWithout(ctx, claim)
 }
 
-// settleWithout judges the key that a claim has left. That also erases the
-// key's consensus, from which a forgotten value could be guessed.
-func (e *edit) settleWithout(ctx context.Context, claim Claim) error {
+// updateConflictsWithout updates the conflicts of a claim that is no longer current. That also
+// clears the key's stored assertion digest, from which a forgotten value could be guessed.
+func (e *edit) updateConflictsWithout(ctx context.Context, claim Claim) error {
 	if !claim.ConflictEligible {
 		return nil
 	}
-	if err := e.settle(ctx, claim.Key()); err != nil {
+	if err := e.updateConflicts(ctx, claim.Key()); err != nil {
 		return err
 	}
 	// If an alias has been withdrawn since, the claim's conflict is filed under another key.
@@ -96,7 +96,7 @@ func (e *edit) settleWithout(ctx context.Context, claim Claim) error {
 	}
 	conflicts, err := e.tx.Conflicts(ctx, ConflictFilter{IDs: elsewhere, OpenOnly: true})
 	for _, conflict := range conflicts {
-		err = cmp.Or(err, e.settle(ctx, conflict.Key()))
+		err = cmp.Or(err, e.updateConflicts(ctx, conflict.Key()))
 	}
 	return err
 }
@@ -121,7 +121,7 @@ func (e *edit) relate(ctx context.Context, id ID, relation Relation) error {
 	case len(claim.Relations) >= maxRelations:
 		return fault.Field("id", "names a claim that has its %d relations already", maxRelations)
 	}
-	return e.changeClaim(claim.standing(), ClaimEvent{Type: ClaimRelated, Relation: relation.Relation, To: relation.To})
+	return e.changeClaim(claim.version(), ClaimEvent{Type: ClaimRelated, Relation: relation.Relation, To: relation.To})
 }
 
 func (e *edit) visibleClaim(ctx context.Context, id ID) (Claim, error) {
@@ -156,8 +156,8 @@ func notCurrent(claim Claim) error {
 		With("state", claim.State)
 }
 
-func (c Claim) standing() Standing {
-	return Standing{
+func (c Claim) version() ClaimVersion {
+	return ClaimVersion{
 		ID: c.ID, Key: string(c.ClaimKey), PrivateTo: c.PrivateTo(),
 		State: c.State, Revision: c.Revision, SupersededBy: c.SupersededBy, UpdatedAt: c.UpdatedAt,
 	}

@@ -15,8 +15,8 @@ import (
 
 const defaultLimit, maxLimit = search.DefaultLimit, search.MaxLimit
 
-// inquiry is a recall request that has been checked.
-type inquiry struct {
+// recallQuery is a recall request that has been checked.
+type recallQuery struct {
 	RecallRequest
 	caller scope.Caller
 	key    Key
@@ -30,13 +30,13 @@ type inquiry struct {
 // Recall answers one read. It writes nothing. A page that would be too large
 // comes back shorter, with a cursor to the rest.
 func (s *Service) Recall(ctx context.Context, caller scope.Caller, request RecallRequest) (Result, error) {
-	q, err := newInquiry(caller, request, s.Now())
+	q, err := newRecallQuery(caller, request, s.Now())
 	if err != nil {
 		return Result{}, err
 	}
 	// A search reads what it needs of the rules by itself.
 	if q.Action != "search" {
-		if q.rules, err = rulesOf(ctx, s.Store.Glance(caller, q.view), caller); err != nil {
+		if q.rules, err = rulesOf(ctx, s.Store.Reader(caller, q.view), caller); err != nil {
 			return Result{}, err
 		}
 	}
@@ -49,15 +49,14 @@ func (s *Service) Recall(ctx context.Context, caller scope.Caller, request Recal
 			return result, nil
 		}
 		if q.limit = result.Data.items() / 2; q.limit == 0 {
-			result.fit()
-			return result, nil
+			return result.truncated()
 		}
 	}
 }
 
-func newInquiry(caller scope.Caller, request RecallRequest, now time.Time) (inquiry, error) {
+func newRecallQuery(caller scope.Caller, request RecallRequest, now time.Time) (recallQuery, error) {
 	trim(&request.Action, &request.Kind, &request.Lane, &request.Intent, &request.Cursor, &request.Scope.PrivacyTier)
-	q := inquiry{RecallRequest: request, caller: caller, limit: defaultLimit, at: now}
+	q := recallQuery{RecallRequest: request, caller: caller, limit: defaultLimit, at: now}
 	var keyErr error
 	q.key, keyErr = NewKey(q.Subject, q.Predicate)
 	err := cmp.Or(caller.Require(scope.Read), q.Scope.check(caller), checkYear("as_of", q.AsOf),
@@ -85,15 +84,15 @@ func newInquiry(caller scope.Caller, request RecallRequest, now time.Time) (inqu
 }
 
 // predicates returns the asked predicate with its aliases, or nil for any.
-func (q inquiry) predicates() []string {
+func (q recallQuery) predicates() []string {
 	if q.key.Predicate == "" {
 		return nil
 	}
-	return q.rules.judgeOf(q.key.Predicate).Predicates
+	return q.rules.forPredicate(q.key.Predicate).Predicates
 }
 
-func (s *Service) answer(ctx context.Context, q inquiry, result *Result) error {
-	var read func(context.Context, reading, *Result) error
+func (s *Service) answer(ctx context.Context, q recallQuery, result *Result) error {
+	var read func(context.Context, presenter, *Result) error
 	switch {
 	case q.Action == "search":
 		return s.search(ctx, q, result)
@@ -113,9 +112,9 @@ func (s *Service) answer(ctx context.Context, q inquiry, result *Result) error {
 		return s.getChunk(ctx, q, result)
 	}
 	blank := *result
-	return s.Store.Read(ctx, q.caller, q.view, func(reader Reader) error {
+	return s.Store.Snapshot(ctx, q.caller, q.view, func(reader Reader) error {
 		*result = blank
-		return read(ctx, reading{reader, q.at}, result)
+		return read(ctx, presenter{reader, q.at}, result)
 	})
 }
 
@@ -125,7 +124,7 @@ func isID(ref Ref) bool {
 	return err == nil
 }
 
-func (s *Service) getChunk(ctx context.Context, q inquiry, result *Result) (err error) {
+func (s *Service) getChunk(ctx context.Context, q recallQuery, result *Result) (err error) {
 	result.Coverage.notEvaluated("getting a chunk does not look for conflicts")
 	if result.Data.Chunk, err = s.Search.Chunk(ctx, q.caller, string(q.ID)); result.Data.Chunk == nil {
 		result.Data.Absent = map[string]any{"chunk": nil}
@@ -133,7 +132,7 @@ func (s *Service) getChunk(ctx context.Context, q inquiry, result *Result) (err 
 	return err
 }
 
-func (q inquiry) getClaim(ctx context.Context, r reading, result *Result) error {
+func (q recallQuery) getClaim(ctx context.Context, r presenter, result *Result) error {
 	id, err := ParseID("id", string(q.ID))
 	if err != nil {
 		return err
@@ -148,7 +147,7 @@ func (q inquiry) getClaim(ctx context.Context, r reading, result *Result) error 
 	return r.attach(ctx, result, claim.ConflictIDs)
 }
 
-func (q inquiry) getConflict(ctx context.Context, r reading, result *Result) error {
+func (q recallQuery) getConflict(ctx context.Context, r presenter, result *Result) error {
 	id, err := ParseID("id", string(q.ID))
 	if err != nil {
 		return err
@@ -160,8 +159,8 @@ func (q inquiry) getConflict(ctx context.Context, r reading, result *Result) err
 }
 
 // lookup lists claims by subject, by predicate, by both or by neither.
-func (q inquiry) lookup(ctx context.Context, r reading, result *Result) error {
-	after, err := decodeCursor[Mark](q.Cursor)
+func (q recallQuery) lookup(ctx context.Context, r presenter, result *Result) error {
+	after, err := decodeCursor[ListPosition](q.Cursor)
 	if err != nil {
 		return err
 	}
@@ -173,7 +172,7 @@ func (q inquiry) lookup(ctx context.Context, r reading, result *Result) error {
 	if err != nil {
 		return err
 	}
-	result.Data.Claims, result.Data.Cursor = page(claims, q.limit, func(c Claim) any { return Mark{c.CreatedAt, c.ID} })
+	result.Data.Claims, result.Data.Cursor = page(claims, q.limit, func(c Claim) any { return ListPosition{c.CreatedAt, c.ID} })
 	var conflictIDs []ID
 	for _, claim := range result.Data.Claims {
 		result.warnOf(claim)
@@ -182,15 +181,15 @@ func (q inquiry) lookup(ctx context.Context, r reading, result *Result) error {
 	return r.attach(ctx, result, conflictIDs)
 }
 
-func (q inquiry) listConflicts(ctx context.Context, r reading, result *Result) error {
-	after, err := decodeCursor[Mark](q.Cursor)
+func (q recallQuery) listConflicts(ctx context.Context, r presenter, result *Result) error {
+	after, err := decodeCursor[ListPosition](q.Cursor)
 	if err != nil {
 		return err
 	}
 	conflicts, err := r.conflicts(ctx, ConflictFilter{
 		Subject: q.key.Subject, Predicates: q.predicates(), OpenOnly: !q.IncludeResolved, After: after, Limit: q.limit + 1,
 	})
-	result.Data.Conflicts, result.Data.Cursor = page(conflicts, q.limit, func(c Conflict) any { return Mark{c.LastSeenAt, c.ID} })
+	result.Data.Conflicts, result.Data.Cursor = page(conflicts, q.limit, func(c Conflict) any { return ListPosition{c.LastSeenAt, c.ID} })
 	result.Conflicts = result.Data.Conflicts
 	if result.Data.Cursor != "" {
 		result.Coverage.partial("there are more conflicts; send data.cursor for them")
@@ -198,13 +197,13 @@ func (q inquiry) listConflicts(ctx context.Context, r reading, result *Result) e
 	return err
 }
 
-// EventMark is a place in a history.
-type EventMark struct {
+// EventPosition is a place in a history.
+type EventPosition struct {
 	At      time.Time `json:"at"`
 	EventID uuid.UUID `json:"event"`
 }
 
-func (q inquiry) history(ctx context.Context, r reading, result *Result) (err error) {
+func (q recallQuery) history(ctx context.Context, r presenter, result *Result) (err error) {
 	filter := EventFilter{Subject: q.key.Subject, Predicates: q.predicates(), Limit: q.limit + 1}
 	switch {
 	case q.Kind != "" && q.Kind != "claim":
@@ -217,16 +216,16 @@ func (q inquiry) history(ctx context.Context, r reading, result *Result) (err er
 	case q.key.Subject == "":
 		return fault.Field("id", "is required, or else subject and predicate")
 	}
-	if filter.After, err = decodeCursor[EventMark](q.Cursor); err != nil {
+	if filter.After, err = decodeCursor[EventPosition](q.Cursor); err != nil {
 		return err
 	}
 	events, err := r.ClaimEvents(ctx, filter)
-	result.Data.Events, result.Data.Cursor = page(events, q.limit, func(e ClaimEvent) any { return EventMark{e.At, e.EventID} })
+	result.Data.Events, result.Data.Cursor = page(events, q.limit, func(e ClaimEvent) any { return EventPosition{e.At, e.EventID} })
 	result.Coverage.notEvaluated("a history does not look for conflicts")
 	return err
 }
 
-func (s *Service) status(ctx context.Context, q inquiry, result *Result) error {
+func (s *Service) status(ctx context.Context, q recallQuery, result *Result) error {
 	corpus, err := s.Search.Status(ctx, q.caller)
 	if err != nil {
 		return err
@@ -238,7 +237,7 @@ func (s *Service) status(ctx context.Context, q inquiry, result *Result) error {
 	if status.Database, err = s.Store.Describe(ctx); err != nil {
 		return err
 	}
-	status.Counts, err = s.Store.Glance(q.caller, q.view).Counts(ctx, q.at)
+	status.Counts, err = s.Store.Reader(q.caller, q.view).Counts(ctx, q.at)
 	status.Counts.Chunks = corpus.Chunks
 	result.Data.Status = status
 	result.Coverage.notEvaluated("status does not look for conflicts")

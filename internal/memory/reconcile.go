@@ -48,12 +48,12 @@ func (r Reconciler) Reconcile(ctx context.Context, caller scope.Caller, id ID, e
 		case old.ReplacedBy != 0:
 			report, err = e.earlierReconciliation(ctx, old.ReplacedBy)
 			return err
-		case old.equal(e.rules.judgeOf(old.Key().Predicate)):
+		case old.equal(e.rules.forPredicate(old.Key().Predicate)):
 			return fault.New(fault.Conflict, "rules_unchanged",
 				"the rules in force are those that judged conflict %s; change the rulebook first, or resolve the conflict", id)
 		}
-		rulings, err := e.hear(ctx, old.Key(), id)
-		report = e.reconciliation(rulings[old.PrivateTo])
+		results, err := e.detect(ctx, old.Key(), id)
+		report = e.reconciliation(results[old.PrivateTo])
 		return err
 	})
 	return report, err
@@ -63,7 +63,7 @@ func (r Reconciler) Reconcile(ctx context.Context, caller scope.Caller, id ID, e
 // the conflicts that it added. It also finds clashes that only the new rules see.
 func (r Reconciler) ReconcileAll(ctx context.Context, caller scope.Caller) (reports []Reconciliation, err error) {
 	for after := (Key{}); ; {
-		keys, err := r.Store.Glance(caller, View{}).Keys(ctx, after, false, maxLimit)
+		keys, err := r.Store.Reader(caller, View{}).Keys(ctx, after, false, maxLimit)
 		if err != nil || len(keys) == 0 {
 			return reports, err
 		}
@@ -79,11 +79,11 @@ func (r Reconciler) ReconcileAll(ctx context.Context, caller scope.Caller) (repo
 
 func (r Reconciler) reconcileKey(ctx context.Context, caller scope.Caller, key Key) (added []Reconciliation, err error) {
 	err = transact(ctx, r.Store, caller, key.String(), r.Now, func(e *edit) error {
-		rulings, err := e.hear(ctx, key, 0)
+		results, err := e.detect(ctx, key, 0)
 		added = nil
-		for _, ruling := range rulings {
-			if ruling.conflict.ID != 0 && ruling.conflict.Revision == 0 {
-				added = append(added, e.reconciliation(ruling))
+		for _, detected := range results {
+			if detected.conflict.ID != 0 && detected.conflict.Revision == 0 {
+				added = append(added, e.reconciliation(detected))
 			}
 		}
 		return err
@@ -91,7 +91,7 @@ func (r Reconciler) reconcileKey(ctx context.Context, caller scope.Caller, key K
 	return added, err
 }
 
-func (e *edit) reconciliation(r ruling) Reconciliation {
+func (e *edit) reconciliation(r detected) Reconciliation {
 	return Reconciliation{
 		ConflictID: r.conflict.ID, Replaces: r.conflict.Replaces, Detector: r.conflict.Detector, RulebookVersion: e.rules.Version,
 		State: r.conflict.State, MemberIDs: r.conflict.Members,

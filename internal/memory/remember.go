@@ -27,24 +27,23 @@ func (s *Service) Remember(ctx context.Context, caller scope.Caller, request Rem
 	if err := request.check(caller); err != nil {
 		return Result{}, err
 	}
-	claimed, err := once.NewRequest(caller, request.IdempotencyKey, "remember", request.identity())
+	idempotent, err := once.NewRequest(caller, request.IdempotencyKey, "remember", request.identity())
 	if err != nil {
 		return Result{}, err
 	}
-	done, err := once.Do(ctx, s.Store, claimed, func() (outcome, error) { return s.write(ctx, caller, request, claimed) })
+	done, err := once.Do(ctx, s.Store, idempotent, func() (outcome, error) { return s.write(ctx, caller, request, idempotent) })
 	if err != nil {
-		return Result{}, mayHaveLanded(err, request)
+		return Result{}, withUnknownOutcome(err, request)
 	}
-	result, err := s.report(ctx, caller, request.Action, claimed.Key, done)
+	result, err := s.report(ctx, caller, request.Action, idempotent.Key, done)
 	if err != nil {
-		return Result{}, mayHaveLanded(err, request)
+		return Result{}, withUnknownOutcome(err, request)
 	}
-	result.fit()
-	return result, nil
+	return result.truncated()
 }
 
-// mayHaveLanded adds the unknown outcome to a failure of ours.
-func mayHaveLanded(err error, request RememberRequest) error {
+// withUnknownOutcome adds the unknown outcome to a failure of ours.
+func withUnknownOutcome(err error, request RememberRequest) error {
 	failure := fault.From(err)
 	if failure.Kind != fault.Unavailable && failure.Kind != fault.Internal {
 		return err
@@ -94,8 +93,8 @@ func required(field string, given bool) error {
 	return fault.Field(field, "is required")
 }
 
-// identity drops what may differ between a request and its retry: the session,
-// and fields that only repeat the credential.
+// identity is the request as its idempotency key identifies it. It leaves out what
+// may differ in a retry: the session, and fields that only repeat the credential.
 func (r RememberRequest) identity() RememberRequest {
 	r.IdempotencyKey, r.Actor = "", ""
 	r.Scope = Scope{PrivacyTier: r.Scope.PrivacyTier}
@@ -107,7 +106,8 @@ func (r RememberRequest) identity() RememberRequest {
 
 func (r RememberRequest) addsClaim() bool { return r.Action == "record" || r.Action == "supersede" }
 
-func (r RememberRequest) contendsFor() string {
+// queueName is the same for writes that would collide, so that they wait in turn instead of retrying.
+func (r RememberRequest) queueName() string {
 	if key, _ := NewKey(r.Subject, r.Predicate); key.whole() {
 		return key.String()
 	}
@@ -117,13 +117,13 @@ func (r RememberRequest) contendsFor() string {
 	return ""
 }
 
-func (s *Service) write(ctx context.Context, caller scope.Caller, request RememberRequest, claimed once.Request) (done outcome, err error) {
+func (s *Service) write(ctx context.Context, caller scope.Caller, request RememberRequest, idempotent once.Request) (done outcome, err error) {
 	// No key can search the verdicts, so the processes that write them need no model.
 	var prepared *search.PreparedClaim
 	if request.addsClaim() && caller.Project != scope.VerdictProject {
 		prepared = new(s.Search.PrepareClaim(request.Text, request.keywords()))
 	}
-	err = transact(ctx, s.Store, caller, request.contendsFor(), s.Now, func(e *edit) (err error) {
+	err = transact(ctx, s.Store, caller, request.queueName(), s.Now, func(e *edit) (err error) {
 		done = outcome{ClaimID: request.ID, ConflictID: request.ConflictID}
 		switch request.Action {
 		case "record":
@@ -145,16 +145,16 @@ func (s *Service) write(ctx context.Context, caller scope.Caller, request Rememb
 			return err
 		}
 		done.effects = e.effects
-		return e.tx.SaveReply(claimed, done)
+		return e.tx.SaveReply(idempotent, done)
 	})
 	return done, err
 }
 
 // report reads the reply to a write that has committed.
 func (s *Service) report(ctx context.Context, caller scope.Caller, action, idempotencyKey string, done outcome) (Result, error) {
-	then := reading{Reader: s.Store.Glance(caller, View{AsOf: done.At, LapsedBy: done.At}), at: done.At}
+	then := presenter{Reader: s.Store.Reader(caller, View{AsOf: done.At, LapsedBy: done.At}), at: done.At}
 	at := s.Now()
-	now := reading{Reader: s.Store.Glance(caller, View{LapsedBy: at}), at: at}
+	now := presenter{Reader: s.Store.Reader(caller, View{LapsedBy: at}), at: at}
 	rules, err := rulesOf(ctx, now, caller)
 	if err != nil {
 		return Result{}, err
@@ -176,25 +176,25 @@ func (s *Service) report(ctx context.Context, caller scope.Caller, action, idemp
 		return Result{}, err
 	}
 	if done.IdempotentReplay && done.ClaimID != 0 {
-		joinedSince, err := now.Attachments(ctx, []ID{done.ClaimID}, nil)
+		joinedSince, err := now.ConflictLinks(ctx, []ID{done.ClaimID}, nil)
 		if err != nil {
 			return Result{}, err
 		}
-		for _, attachment := range joinedSince {
-			open = append(open, attachment.ConflictID)
+		for _, link := range joinedSince {
+			open = append(open, link.ConflictID)
 		}
 	}
 	if err := now.attach(ctx, &result, open); err != nil {
 		return Result{}, err
 	}
 	if action == "record" || action == "supersede" {
-		err = s.advise(ctx, caller, &result, rules)
+		err = s.warnOfMissedConflicts(ctx, caller, &result, rules)
 	}
 	return result, err
 }
 
-// advise tells the writer of a new claim why a conflict might have been missed.
-func (s *Service) advise(ctx context.Context, caller scope.Caller, result *Result, rules Rulebook) error {
+// warnOfMissedConflicts tells the writer of a new claim why a conflict might have been missed.
+func (s *Service) warnOfMissedConflicts(ctx context.Context, caller scope.Caller, result *Result, rules Rulebook) error {
 	claim := result.Data.Claim
 	key := claim.Key()
 	if len(claim.Value) > 0 && !key.whole() {
@@ -204,7 +204,7 @@ func (s *Service) advise(ctx context.Context, caller scope.Caller, result *Resul
 	if !key.whole() || caller.Project == scope.VerdictProject {
 		return nil
 	}
-	similar, err := s.nearKeyWarnings(ctx, caller, key, rules.judgeOf(key.Predicate))
+	similar, err := s.nearKeyWarnings(ctx, caller, key, rules.forPredicate(key.Predicate))
 	result.Warnings = append(result.Warnings, similar...)
 	return err
 }

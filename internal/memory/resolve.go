@@ -9,7 +9,7 @@ import (
 
 // resolve ends a conflict by retracting the members that a reviewer did not keep.
 func (e *edit) resolve(ctx context.Context, request RememberRequest) error {
-	conflict, members, err := e.openCase(ctx, request.ConflictID, request.Revision)
+	conflict, members, err := e.openConflict(ctx, request.ConflictID, request.Revision)
 	if err != nil {
 		return err
 	}
@@ -24,7 +24,7 @@ func (e *edit) resolve(ctx context.Context, request RememberRequest) error {
 		if claim.PrivateTo == conflict.PrivateTo {
 			change.ConflictID, change.Reason = conflict.ID, request.Reason
 		}
-		if err := e.changeClaim(claim.Standing, change); err != nil {
+		if err := e.changeClaim(claim.ClaimVersion, change); err != nil {
 			return err
 		}
 	}
@@ -34,32 +34,32 @@ func (e *edit) resolve(ctx context.Context, request RememberRequest) error {
 		return err
 	}
 	for _, key := range conflict.keys(conflict.Subject) {
-		if err := e.settle(ctx, key); err != nil {
+		if err := e.updateConflicts(ctx, key); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// openCase returns an open conflict that the caller may see, and its members.
-func (e *edit) openCase(ctx context.Context, id ID, expectedRevision int64) (Case, []Position, error) {
+// openConflict returns an open conflict that the caller may see, and its members.
+func (e *edit) openConflict(ctx context.Context, id ID, expectedRevision int64) (LiveConflict, []ComparedClaim, error) {
 	conflict, err := findConflict(ctx, e.tx, id, expectedRevision)
 	switch {
 	case err != nil:
-		return Case{}, nil, err
+		return LiveConflict{}, nil, err
 	case conflict.ReplacedBy != 0:
-		return Case{}, nil, fault.New(fault.Conflict, "conflict_not_open", "conflict %s was judged again, as conflict %s", id, conflict.ReplacedBy)
+		return LiveConflict{}, nil, fault.New(fault.Conflict, "conflict_not_open", "conflict %s was judged again, as conflict %s", id, conflict.ReplacedBy)
 	case conflict.State != Open:
-		return Case{}, nil, fault.New(fault.Conflict, "conflict_not_open", "conflict %s is already %s", id, conflict.State)
+		return LiveConflict{}, nil, fault.New(fault.Conflict, "conflict_not_open", "conflict %s is already %s", id, conflict.State)
 	case lapsed(conflict.LapsesAt, e.now):
-		return Case{}, nil, fault.New(fault.Conflict, "conflict_not_open", "conflict %s is already resolved: its claims have expired", id)
+		return LiveConflict{}, nil, fault.New(fault.Conflict, "conflict_not_open", "conflict %s is already resolved: its claims have expired", id)
 	}
-	positions, cases, err := e.tx.Docket(ctx, conflict.keys(conflict.Subject))
+	claims, conflicts, err := e.tx.KeyContents(ctx, conflict.keys(conflict.Subject))
 	if err != nil {
-		return Case{}, nil, err
+		return LiveConflict{}, nil, err
 	}
-	open := cases[slices.IndexFunc(cases, func(c Case) bool { return c.ID == id })]
-	return open, slices.DeleteFunc(positions, func(p Position) bool { return !open.holds(p.ID) }), nil
+	open := conflicts[slices.IndexFunc(conflicts, func(c LiveConflict) bool { return c.ID == id })]
+	return open, slices.DeleteFunc(claims, func(p ComparedClaim) bool { return !open.holds(p.ID) }), nil
 }
 
 // findConflict returns a conflict without its members. An expected revision of 0 is any.
@@ -79,13 +79,13 @@ func findConflict(ctx context.Context, reader Reader, id ID, expectedRevision in
 
 // losers returns the members to retract. Those that say just what a kept claim
 // says are spared, since a reviewer cannot list thousands of them.
-func (c Case) losers(members []Position, keep []ID) ([]Position, error) {
-	var kept, allies, losers []Position
-	keptStances := map[stance]bool{}
+func (c LiveConflict) losers(members []ComparedClaim, keep []ID) ([]ComparedClaim, error) {
+	var kept, agreeing, losers []ComparedClaim
+	keptAssertions := map[assertion]bool{}
 	for _, member := range members {
 		if slices.Contains(keep, member.ID) {
 			kept = append(kept, member)
-			keptStances[member.stance()] = true
+			keptAssertions[member.assertion()] = true
 		}
 	}
 	for _, id := range keep {
@@ -100,13 +100,13 @@ func (c Case) losers(members []Position, keep []ID) ([]Position, error) {
 	for _, member := range members {
 		switch {
 		case slices.Contains(keep, member.ID):
-		case keptStances[member.stance()]:
-			allies = append(allies, member)
+		case keptAssertions[member.assertion()]:
+			agreeing = append(agreeing, member)
 		default:
 			losers = append(losers, member)
 		}
 	}
-	// An ally's window may reach into that of another side that was kept.
-	clash := c.members(slices.Concat(kept, allies), c.PrivateTo)
-	return append(losers, slices.DeleteFunc(allies, func(p Position) bool { return !slices.Contains(clash, p.ID) })...), nil
+	// A spared claim may still overlap in time with a different kept claim, and must then go too.
+	clash := c.members(slices.Concat(kept, agreeing), c.PrivateTo)
+	return append(losers, slices.DeleteFunc(agreeing, func(p ComparedClaim) bool { return !slices.Contains(clash, p.ID) })...), nil
 }

@@ -103,41 +103,41 @@ func (d Declaration) names() []string {
 	return names
 }
 
-// Judge is all that the rules say about one predicate.
-type Judge struct {
+// PredicateRules is all that the rules say about one predicate.
+type PredicateRules struct {
 	Detector Detector    `json:"detector"`
 	Values   Cardinality `json:"declared_values,omitzero"`
 	// Predicates holds the predicate's own name, and then its aliases.
 	Predicates []string `json:"predicates"`
 }
 
-func (r Rules) judgeOf(predicate string) Judge {
+func (r Rules) forPredicate(predicate string) PredicateRules {
 	for _, declaration := range r.Predicates {
 		if names := declaration.names(); slices.Contains(names, predicate) {
-			return Judge{Detector: r.Detector, Values: declaration.Values, Predicates: names}
+			return PredicateRules{Detector: r.Detector, Values: declaration.Values, Predicates: names}
 		}
 	}
-	return Judge{Detector: r.Detector, Predicates: []string{predicate}}
+	return PredicateRules{Detector: r.Detector, Predicates: []string{predicate}}
 }
 
-func (j Judge) equal(other Judge) bool {
-	return j.Detector == other.Detector && j.Values == other.Values && slices.Equal(j.Predicates, other.Predicates)
+func (p PredicateRules) equal(other PredicateRules) bool {
+	return p.Detector == other.Detector && p.Values == other.Values && slices.Equal(p.Predicates, other.Predicates)
 }
 
 // keys returns the keys of subject whose claims are judged together.
-func (j Judge) keys(subject string) []Key {
-	keys := make([]Key, len(j.Predicates))
-	for i, predicate := range j.Predicates {
+func (p PredicateRules) keys(subject string) []Key {
+	keys := make([]Key, len(p.Predicates))
+	for i, predicate := range p.Predicates {
 		keys[i] = Key{subject, predicate}
 	}
 	return keys
 }
 
-func (j Judge) rationale() string {
+func (p PredicateRules) rationale() string {
 	switch {
-	case j.Values == Many:
+	case p.Values == Many:
 		return "One claim affirms a value that another denies, for the same time."
-	case j.Detector == DetectorV1:
+	case p.Detector == DetectorV1:
 		return "Claims on this key differ in value or polarity, for the same time."
 	default:
 		return "This key holds one value at a time, but claims affirm different ones, or one denies what another affirms."

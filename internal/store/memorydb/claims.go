@@ -1,9 +1,8 @@
 package memorydb
 
 import (
-	"cmp"
 	"context"
-	"strconv"
+	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -13,58 +12,67 @@ import (
 	"github.com/fleetline/fleetline/internal/store"
 )
 
-const isCurrent = `s.state IN ('active', 'disputed')`
+// selectClaims reads claims by id, each at the revision that the view sees.
+const selectClaims = `
+	SELECT c.id, c.project, c.kind, c.subject, c.predicate, c.claim_key, c.polarity, c.many_valued, c.confidence,
+		c.valid_from, c.valid_to, c.actor, c.private_to, c.created_at,
+		CASE WHEN s.state = 'disputed' AND its_conflicts.all_lapsed THEN 'active' ELSE s.state END,
+		s.revision, s.superseded_by, s.changed_at, t.value_digest IS NOT NULL,
+		left(t.text, @text_runes::int4),
+		CASE WHEN octet_length(t.value) <= @value_bytes::int4 THEN t.value END,
+		CASE WHEN @abridge::bool THEN '[]' ELSE t.support END,
+		coalesce(length(t.text) > @text_runes::int4, false),
+		coalesce(octet_length(t.value) > @value_bytes::int4, false),
+		its_conflicts.open_ids, its_relations.relations, its_relations.related_to
+	FROM claims c
+	JOIN LATERAL (
+		SELECT * FROM claim_versions v
+		WHERE v.claim_id = c.id AND v.tenant = @tenant AND v.project = @project AND v.changed_at <= @as_of
+		ORDER BY v.revision DESC LIMIT 1
+	) s ON true
+	LEFT JOIN LATERAL (
+		SELECT * FROM claim_contents t WHERE t.claim_id = c.id AND t.tenant = @tenant AND t.project = @project LIMIT 1
+	) t ON true
+	JOIN LATERAL (
+		SELECT array_agg(v.relation ORDER BY v.revision) AS relations, array_agg(v.related_to ORDER BY v.revision) AS related_to
+		FROM claim_versions v
+		WHERE v.claim_id = c.id AND v.tenant = @tenant AND v.project = @project AND v.revision <= s.revision AND v.related_to <> 0
+	) its_relations ON true
+	JOIN LATERAL (
+		SELECT array_agg(k.id ORDER BY k.detected_at) FILTER (WHERE NOT ks.lapsed) AS open_ids,
+			bool_and(ks.lapsed) FILTER (WHERE k.private_to = c.private_to) AS all_lapsed
+		FROM conflict_members m
+		JOIN LATERAL (
+			SELECT * FROM conflicts k WHERE k.tenant = @tenant AND k.project = @project AND k.id = m.conflict_id LIMIT 1
+		) k ON true
+		JOIN LATERAL (
+			SELECT v.revision, v.state, coalesce(v.lapses_at <= @lapsed_by, false) AS lapsed FROM conflict_versions v
+			WHERE v.tenant = @tenant AND v.project = @project AND v.conflict_id = k.id AND v.changed_at <= @as_of
+			ORDER BY v.revision DESC LIMIT 1
+		) ks ON true
+		WHERE m.claim_id = c.id AND m.tenant = @tenant AND m.project = @project
+			AND m.joined_revision <= ks.revision AND (m.left_revision IS NULL OR m.left_revision > ks.revision)
+			AND ks.state = 'open' AND (k.private_to IN ('', @agent) OR @everyone)
+			AND NOT EXISTS (
+				SELECT 1 FROM conflict_successions n
+				WHERE n.tenant = @tenant AND n.project = @project AND n.conflict_id = k.id AND n.replaced_at <= @as_of)
+	) its_conflicts ON true
+	WHERE c.id = ANY(@ids) AND c.tenant = @tenant AND c.project = @project AND (c.private_to IN ('', @agent) OR @everyone)
+	ORDER BY c.created_at DESC, c.id DESC`
 
-var (
-	// The text, value and support of claim_contents t, then whether the first two were cut.
-	wholeContent = `t.text, t.value, t.support, false, false`
-	briefText    = `left(t.text, ` + strconv.Itoa(memory.BriefTextRunes) + `)`
-	briefValue   = `CASE WHEN octet_length(t.value) <= ` + strconv.Itoa(memory.BriefValueBytes) + ` THEN t.value END`
-	briefContent = briefText + `, ` + briefValue + `, '[]', coalesce(` + briefText + ` <> t.text, false),
-		t.value IS NOT NULL AND ` + briefValue + ` IS NULL`
-
-	joinContent = ` LEFT` + joinOne("claim_contents", "t", own("t")+` AND t.claim_id = c.id`)
-)
-
-// wholeProject lets a statement use the index that lists a project's claims c by age.
-const wholeProject = `c.kind <> ''`
-
-// joinClaim joins, as c, the claim whose id is in idColumn.
-func joinClaim(idColumn string) string {
-	return joinOne("claims", "c", own("c")+" AND c.id = "+idColumn)
-}
-
-// onKey narrows claims c to a subject and to predicates, where they are given.
-func onKey(subject string, predicates []string) string {
-	return when(subject != "", "c.subject = @subject") + when(predicates != nil, "c.predicate = ANY(@predicates)")
-}
-
-func (r reader) Claims(ctx context.Context, filter memory.ClaimFilter) ([]memory.Claim, error) {
-	content := wholeContent
-	if filter.Abridge {
-		content = briefContent
+func (r reader) Claims(ctx context.Context, filter memory.ClaimFilter) (_ []memory.Claim, err error) {
+	ids := filter.IDs
+	if ids == nil {
+		if ids, err = r.listClaims(ctx, filter); err != nil {
+			return nil, err
+		}
 	}
-	relations := ` FROM claim_versions v WHERE ` + own("v") + ` AND v.claim_id = c.id AND v.revision <= s.revision
-		AND v.related_to <> 0 ORDER BY v.revision`
-	state := `CASE WHEN s.state = 'disputed' AND EXISTS (SELECT 1 ` + r.memberships(hasLapsed) + `
-		AND m.claim_id = c.id AND k.private_to = c.private_to) THEN 'active' ELSE s.state END`
-	after := cmp.Or(filter.After, &memory.Mark{})
-	return store.All(ctx, r.q, scanClaim, `
-		SELECT c.id, c.project, c.kind, c.subject, c.predicate, c.claim_key, c.polarity, c.many_valued, c.confidence,
-			c.valid_from, c.valid_to, c.actor, c.private_to, c.created_at,
-			`+state+`, s.revision, s.superseded_by, s.changed_at, t.value_digest IS NOT NULL, `+content+`,
-			ARRAY(SELECT m.conflict_id `+r.memberships(isOpen)+` AND m.claim_id = c.id ORDER BY k.detected_at),
-			ARRAY(SELECT v.relation`+relations+`), ARRAY(SELECT v.related_to`+relations+`)
-		FROM claims c`+r.joinState("claim", "c.id")+joinContent+`
-		WHERE `+r.visible("c")+onKey(filter.Subject, filter.Predicates)+
-		when(filter.IDs != nil, "c.id = ANY(@ids)")+when(filter.IDs == nil && filter.Subject == "", wholeProject)+
-		when(!filter.CurrentAt.IsZero(), isCurrent+" AND t.claim_id IS NOT NULL AND (c.valid_to IS NULL OR c.valid_to > @now)")+
-		when(filter.After != nil, "(c.created_at, c.id) < (@after_at, @after_id)")+`
-		ORDER BY c.created_at DESC, c.id DESC`+limit(filter.Limit),
-		r.args(pgx.NamedArgs{
-			"ids": numbers(filter.IDs), "subject": filter.Subject, "predicates": filter.Predicates, "now": filter.CurrentAt,
-			"after_at": after.At, "after_id": int64(after.ID), "limit": filter.Limit,
-		}))
+	textRunes, valueBytes := math.MaxInt32, math.MaxInt32
+	if filter.Abridge {
+		textRunes, valueBytes = memory.AbridgedTextRunes, memory.AbridgedValueBytes
+	}
+	return store.All(ctx, r.q, scanClaim, selectClaims,
+		r.args(pgx.NamedArgs{"ids": numbers(ids), "abridge": filter.Abridge, "text_runes": textRunes, "value_bytes": valueBytes}))
 }
 
 func scanClaim(row pgx.CollectableRow) (c memory.Claim, err error) {
@@ -97,53 +105,19 @@ func scanClaim(row pgx.CollectableRow) (c memory.Claim, err error) {
 	return c, err
 }
 
-func (r reader) ClaimEvents(ctx context.Context, filter memory.EventFilter) ([]memory.ClaimEvent, error) {
-	after := cmp.Or(filter.After, &memory.EventMark{})
-	return store.All(ctx, r.q, scanClaimEvent, `
-		SELECT v.event_id, v.type, v.claim_id, v.revision, v.state, v.actor, v.changed_at, v.conflict_id,
-			v.supersedes, v.superseded_by, v.relation, v.related_to, coalesce(w.reason, ''),
-			coalesce(CASE WHEN v.revision = 1 THEN `+briefText+` END, ''), CASE WHEN v.revision = 1 THEN `+briefValue+` END
-		FROM claims c`+joinContent+`
-		JOIN claim_versions v ON `+own("v")+` AND v.claim_id = c.id
-		LEFT JOIN claim_reasons w ON `+own("w")+` AND w.claim_id = c.id AND w.revision = v.revision
-		WHERE `+r.visible("c")+onKey(filter.Subject, filter.Predicates)+r.byThen("v.changed_at")+
-		when(filter.ClaimIDs != nil, "c.id = ANY(@ids)")+
-		when(filter.After != nil, "(v.changed_at, v.event_id) > (@after_at, @after_event)")+`
-		ORDER BY v.changed_at, v.event_id`+limit(filter.Limit),
-		r.args(pgx.NamedArgs{
-			"ids": numbers(filter.ClaimIDs), "subject": filter.Subject, "predicates": filter.Predicates,
-			"after_at": after.At, "after_event": after.EventID, "limit": filter.Limit,
-		}))
-}
+const selectStaleTimes = `
+	SELECT chunk_id, retired_at FROM claim_citations
+	WHERE claim_id = @id AND tenant = @tenant AND project = @project AND retired_at IS NOT NULL`
 
-func scanClaimEvent(row pgx.CollectableRow) (e memory.ClaimEvent, err error) {
-	err = row.Scan(&e.EventID, &e.Type, &e.ClaimID, &e.Revision, &e.State, &e.Actor, &e.At, &e.ConflictID,
-		&e.Supersedes, &e.SupersededBy, &e.Relation, &e.To, &e.Reason, &e.Text, (*[]byte)(&e.Value))
-	return e, err
-}
-
-func (r reader) Retirements(ctx context.Context, id memory.ID) (map[string]time.Time, error) {
-	type retirement struct {
+func (r reader) StaleTimes(ctx context.Context, id memory.ID) (map[string]time.Time, error) {
+	type staleCitation struct {
 		ChunkID string
 		At      time.Time
 	}
-	rows, err := store.All(ctx, r.q, pgx.RowToStructByPos[retirement], `SELECT x.chunk_id, x.retired_at FROM claim_citations x
-		WHERE `+own("x")+` AND x.claim_id = @id AND x.retired_at IS NOT NULL`, r.args(pgx.NamedArgs{"id": int64(id)}))
-	retiredAt := map[string]time.Time{}
+	rows, err := store.All(ctx, r.q, pgx.RowToStructByPos[staleCitation], selectStaleTimes, r.args(pgx.NamedArgs{"id": int64(id)}))
+	staleAt := map[string]time.Time{}
 	for _, row := range rows {
-		retiredAt[row.ChunkID] = row.At
+		staleAt[row.ChunkID] = row.At
 	}
-	return retiredAt, err
-}
-
-func (r reader) Counts(ctx context.Context, now time.Time) (counts memory.Counts, err error) {
-	var batch pgx.Batch
-	batch.Queue(`SELECT
-		(SELECT count(*) FROM claims c`+r.joinState("claim", "c.id")+`
-			WHERE `+r.visible("c")+` AND `+wholeProject+` AND `+isCurrent+` AND (c.valid_to IS NULL OR c.valid_to > @now)),
-		(SELECT count(*) FROM conflicts k`+r.joinState("conflict", "k.id")+`
-			WHERE `+r.visible("k")+` AND `+isOpen+` AND `+r.isLive()+`)`, r.args(pgx.NamedArgs{"now": now})).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&counts.CurrentClaims, &counts.OpenConflicts) })
-	err = r.q.Send(ctx, &batch)
-	return counts, err
+	return staleAt, err
 }

@@ -1,7 +1,6 @@
 package memorydb
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/jackc/pgx/v5"
@@ -10,67 +9,64 @@ import (
 	"github.com/fleetline/fleetline/internal/store"
 )
 
-// These hold for the revision s of a conflict.
-const (
-	hasLapsed = `coalesce(s.lapses_at <= @lapsed_by, false)`
-	isOpen    = `s.state = 'open' AND NOT ` + hasLapsed
-)
+// selectConflicts reads conflicts by id, each at the revision that the view sees. Members are picked
+// from each side in turn, so that a lone rival is shown beside a thousand claims that agree.
+const selectConflicts = `
+	SELECT k.id, k.subject, k.detector, k.declared_values, k.predicates, k.private_to, k.detected_at,
+		ARRAY(SELECT n.conflict_id FROM conflict_successions n
+			WHERE n.successor_id = k.id AND n.tenant = @tenant AND n.project = @project ORDER BY 1),
+		k.project, s.state, s.revision, s.changed_at, s.rulebook_version, s.actor, s.resolution_kind, coalesce(w.reason, ''),
+		s.lapses_at, coalesce(s.lapses_at <= @lapsed_by, false), coalesce(successor.id, 0),
+		(SELECT count(*) FROM conflict_members m
+			WHERE m.conflict_id = k.id AND m.tenant = @tenant AND m.project = @project
+				AND m.joined_revision <= s.revision AND (m.left_revision IS NULL OR m.left_revision > s.revision)),
+		ARRAY(SELECT id FROM (
+			SELECT c.id, c.created_at, row_number() OVER (PARTITION BY t.value_digest, c.polarity ORDER BY c.created_at, c.id) AS turn
+			FROM conflict_members m
+			JOIN LATERAL (
+				SELECT * FROM claims c WHERE c.id = m.claim_id AND c.tenant = @tenant AND c.project = @project LIMIT 1
+			) c ON true
+			LEFT JOIN LATERAL (
+				SELECT * FROM claim_contents t WHERE t.claim_id = c.id AND t.tenant = @tenant AND t.project = @project LIMIT 1
+			) t ON true
+			WHERE m.conflict_id = k.id AND m.tenant = @tenant AND m.project = @project
+				AND m.joined_revision <= s.revision AND (m.left_revision IS NULL OR m.left_revision > s.revision)
+				AND (c.private_to IN ('', @agent) OR @everyone)
+		) sides ORDER BY turn, created_at, id LIMIT @members)
+	FROM conflicts k
+	JOIN LATERAL (
+		SELECT * FROM conflict_versions v
+		WHERE v.tenant = @tenant AND v.project = @project AND v.conflict_id = k.id AND v.changed_at <= @as_of
+		ORDER BY v.revision DESC LIMIT 1
+	) s ON true
+	LEFT JOIN LATERAL (
+		SELECT w.reason FROM conflict_reasons w
+		WHERE w.conflict_id = k.id AND w.tenant = @tenant AND w.project = @project AND w.revision = s.revision LIMIT 1
+	) w ON true
+	LEFT JOIN LATERAL (
+		SELECT n.successor_id AS id FROM conflict_successions n
+		WHERE n.tenant = @tenant AND n.project = @project AND n.conflict_id = k.id AND n.replaced_at <= @as_of LIMIT 1
+	) successor ON true
+	WHERE k.tenant = @tenant AND k.project = @project AND k.id = ANY(@ids) AND (k.private_to IN ('', @agent) OR @everyone)
+		AND (NOT @open_only::bool OR s.state = 'open' AND (s.lapses_at IS NULL OR s.lapses_at > @lapsed_by))
+		AND (@with_replaced::bool OR successor.id IS NULL)
+	ORDER BY s.changed_at DESC, k.id DESC LIMIT @limit`
 
-var (
-	// reasonOfVersion is the reason given for the row v of conflict_versions.
-	reasonOfVersion = `coalesce((SELECT w.reason FROM conflict_reasons w
-		WHERE ` + own("w") + ` AND w.conflict_id = v.conflict_id AND w.revision = v.revision), '')`
-
-	// isMember holds for the rows m of conflict_members that belong to conflict k at its revision s.
-	isMember = own("m") + ` AND m.conflict_id = k.id AND m.joined_revision <= s.revision
-		AND (m.left_revision IS NULL OR m.left_revision > s.revision)`
-
-	lineageColumns = `k.id, k.subject, k.detector, k.declared_values, k.predicates, k.private_to, k.detected_at,
-		ARRAY(SELECT n.conflict_id FROM conflict_successions n WHERE ` + own("n") + ` AND n.successor_id = k.id ORDER BY 1)`
-)
+func (r reader) Conflicts(ctx context.Context, filter memory.ConflictFilter) (_ []memory.Conflict, err error) {
+	ids := filter.IDs
+	if ids == nil {
+		if ids, err = r.listConflicts(ctx, filter); err != nil {
+			return nil, err
+		}
+	}
+	return store.All(ctx, r.q, scanConflict, selectConflicts, r.args(pgx.NamedArgs{
+		"ids": numbers(ids), "open_only": filter.OpenOnly, "with_replaced": filter.WithReplaced,
+		"members": filter.Members, "limit": rowLimit(filter.Limit),
+	}))
+}
 
 func lineageFields(l *memory.Lineage) []any {
 	return []any{&l.ID, &l.Subject, &l.Detector, &l.Values, &l.Predicates, &l.PrivateTo, &l.DetectedAt, &l.Replaces}
-}
-
-// successor selects the conflict that has replaced conflict k.
-func (r reader) successor() string {
-	return `(SELECT n.successor_id FROM conflict_successions n WHERE ` + own("n") + ` AND n.conflict_id = k.id` + r.byThen("n.replaced_at") + `)`
-}
-
-func (r reader) isLive() string { return `NOT EXISTS ` + r.successor() }
-
-// memberships is the FROM and WHERE of the members m of the live conflicts k that are in a state.
-func (r reader) memberships(inState string) string {
-	return `FROM conflict_members m` + joinOne("conflicts", "k", own("k")+` AND k.id = m.conflict_id`) + r.joinState("conflict", "k.id") + `
-		WHERE ` + r.visible("k") + ` AND ` + inState + ` AND ` + isMember + ` AND ` + r.isLive()
-}
-
-func (r reader) Conflicts(ctx context.Context, filter memory.ConflictFilter) ([]memory.Conflict, error) {
-	// Sides take turns, so that one rival is shown beside a thousand claims that agree.
-	members := `SELECT id FROM (
-		SELECT c.id, c.created_at, row_number() OVER (PARTITION BY t.value_digest, c.polarity ORDER BY c.created_at, c.id) AS turn
-		FROM conflict_members m` + joinClaim("m.claim_id") + joinContent + `
-		WHERE ` + r.visible("c") + ` AND ` + isMember + `) sides ORDER BY turn, created_at, id LIMIT @members`
-	after := cmp.Or(filter.After, &memory.Mark{})
-	return store.All(ctx, r.q, scanConflict, `
-		SELECT `+lineageColumns+`, k.project, s.state, s.revision, s.changed_at,
-			v.rulebook_version, v.actor, v.resolution_kind, `+reasonOfVersion+`, s.lapses_at, `+hasLapsed+`, coalesce(`+r.successor()+`, 0),
-			(SELECT count(*) FROM conflict_members m WHERE `+isMember+`), ARRAY(`+members+`)
-		FROM conflicts k`+r.joinState("conflict", "k.id")+
-		joinOne("conflict_versions", "v", own("v")+` AND v.conflict_id = k.id AND v.revision = s.revision`)+`
-		WHERE `+r.visible("k")+
-		when(filter.IDs != nil, "k.id = ANY(@ids)")+
-		when(filter.Subject != "", "k.subject = @subject")+
-		when(filter.Predicates != nil, "k.predicates && @predicates::text[]")+
-		when(filter.OpenOnly, isOpen)+
-		when(!filter.WithReplaced, r.isLive())+
-		when(filter.After != nil, "(s.changed_at, s.conflict_id) < (@after_at, @after_id)")+`
-		ORDER BY s.changed_at DESC, s.conflict_id DESC`+limit(filter.Limit),
-		r.args(pgx.NamedArgs{
-			"ids": numbers(filter.IDs), "subject": filter.Subject, "predicates": filter.Predicates, "members": filter.Members,
-			"after_at": after.At, "after_id": int64(after.ID), "limit": filter.Limit,
-		}))
 }
 
 func scanConflict(row pgx.CollectableRow) (c memory.Conflict, err error) {
@@ -92,25 +88,37 @@ func scanConflict(row pgx.CollectableRow) (c memory.Conflict, err error) {
 	return c, err
 }
 
-func (r reader) ConflictEvents(ctx context.Context, conflictIDs []memory.ID) ([]memory.ConflictEvent, error) {
-	return store.All(ctx, r.q, pgx.RowToStructByPos[memory.ConflictEvent], `
-		SELECT v.event_id, v.type, v.conflict_id, v.revision, v.state, v.actor, v.changed_at,
-			v.rulebook_version, v.resolution_kind, `+reasonOfVersion+`, v.lapses_at, v.joined_ids, v.left_ids
-		FROM conflicts k JOIN conflict_versions v ON `+own("v")+` AND v.conflict_id = k.id
-		WHERE `+r.visible("k")+` AND k.id = ANY(@ids)`+r.byThen("v.changed_at")+` ORDER BY v.conflict_id, v.revision`,
-		r.args(pgx.NamedArgs{"ids": numbers(conflictIDs)}))
-}
+const selectConflictLinks = `
+	SELECT open_conflict.id, x.claim_id, x.chunk_id, x.sha256
+	FROM (
+		SELECT claim_id, '' AS chunk_id, '' AS sha256 FROM unnest(@claims::int8[]) AS asked (claim_id)
+		UNION ALL
+		SELECT claim_id, chunk_id, sha256 FROM claim_citations WHERE chunk_id = ANY(@chunks) AND tenant = @tenant AND project = @project
+	) x
+	JOIN LATERAL (
+		SELECT k.id FROM conflict_members m
+		JOIN LATERAL (
+			SELECT * FROM conflicts k WHERE k.tenant = @tenant AND k.project = @project AND k.id = m.conflict_id LIMIT 1
+		) k ON true
+		JOIN LATERAL (
+			SELECT * FROM conflict_versions v
+			WHERE v.tenant = @tenant AND v.project = @project AND v.conflict_id = k.id AND v.changed_at <= @as_of
+			ORDER BY v.revision DESC LIMIT 1
+		) s ON true
+		WHERE m.claim_id = x.claim_id AND m.tenant = @tenant AND m.project = @project
+			AND m.joined_revision <= s.revision AND (m.left_revision IS NULL OR m.left_revision > s.revision)
+			AND s.state = 'open' AND (s.lapses_at IS NULL OR s.lapses_at > @lapsed_by) AND (k.private_to IN ('', @agent) OR @everyone)
+			AND NOT EXISTS (
+				SELECT 1 FROM conflict_successions n
+				WHERE n.tenant = @tenant AND n.project = @project AND n.conflict_id = k.id AND n.replaced_at <= @as_of)
+		ORDER BY k.id LIMIT 1000
+	) open_conflict ON true
+	ORDER BY 1, 2`
 
-func (r reader) Attachments(ctx context.Context, claimIDs []memory.ID, chunkIDs []string) ([]memory.Attachment, error) {
+func (r reader) ConflictLinks(ctx context.Context, claimIDs []memory.ID, chunkIDs []string) ([]memory.ConflictLink, error) {
 	if len(claimIDs)+len(chunkIDs) == 0 {
 		return nil, nil
 	}
-	return store.All(ctx, r.q, pgx.RowToStructByPos[memory.Attachment], `
-		SELECT m.conflict_id, m.claim_id, '', '' `+r.memberships(isOpen)+` AND m.claim_id = ANY(@claims)
-		UNION ALL
-		SELECT member.conflict_id, x.claim_id, x.chunk_id, x.sha256 FROM claim_citations x,
-			LATERAL (SELECT m.conflict_id `+r.memberships(isOpen)+` AND m.claim_id = x.claim_id) member
-		WHERE `+own("x")+` AND x.chunk_id = ANY(@chunks)
-		ORDER BY 1, 2`,
+	return store.All(ctx, r.q, pgx.RowToStructByPos[memory.ConflictLink], selectConflictLinks,
 		r.args(pgx.NamedArgs{"claims": numbers(claimIDs), "chunks": chunkIDs}))
 }

@@ -13,50 +13,79 @@ import (
 // neighbours is how far to look on each side of a key, in each of two orders.
 const neighbours = 24
 
-// upsertKey, unlike an UPDATE, takes no predicate lock: it meets only writers to the same key.
-const upsertKey = `INSERT INTO claim_keys (tenant, project, claim_key, subject, predicate, by_subject, by_predicate, consensus, unjudged)
-	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (tenant, project, claim_key) DO UPDATE SET `
+// These are upserts because an UPDATE would take a predicate lock, and so collide with writers of other keys.
+const (
+	lockKey = `
+		INSERT INTO claim_keys (tenant, project, claim_key, subject, predicate, by_subject, by_predicate, consensus)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (tenant, project, claim_key) DO UPDATE
+		SET consensus = CASE WHEN claim_keys.consensus = excluded.consensus THEN excluded.consensus END
+		RETURNING consensus IS NOT NULL`
 
-func (w writer) keyRow(key memory.Key, opinion []byte, unjudged bool) []any {
+	setUnjudged = `
+		INSERT INTO claim_keys (tenant, project, claim_key, subject, predicate, by_subject, by_predicate, unjudged)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (tenant, project, claim_key) DO UPDATE
+		SET consensus = NULL, unjudged = excluded.unjudged`
+)
+
+func (w writer) keyRow(key memory.Key, last any) []any {
 	bySubject, byPredicate := key.Spellings()
-	return w.scoped(key.String(), key.Subject, key.Predicate, bySubject, byPredicate, opinion, unjudged)
+	return w.scoped(key.String(), key.Subject, key.Predicate, bySubject, byPredicate, last)
 }
 
-func (w writer) LockKeys(ctx context.Context, keys []memory.Key, opinion []byte) (unanimous bool, err error) {
-	agreed := make([]bool, len(keys))
+func (w writer) LockKeys(ctx context.Context, keys []memory.Key, assertionDigest []byte) (allSame bool, err error) {
+	same := make([]bool, len(keys))
 	var batch pgx.Batch
 	for i, key := range keys {
-		batch.Queue(upsertKey+`consensus = CASE WHEN claim_keys.consensus = excluded.consensus THEN excluded.consensus END
-			RETURNING consensus IS NOT NULL`, w.keyRow(key, opinion, false)...).
-			QueryRow(func(row pgx.Row) error { return row.Scan(&agreed[i]) })
+		batch.Queue(lockKey, w.keyRow(key, assertionDigest)...).QueryRow(func(row pgx.Row) error { return row.Scan(&same[i]) })
 	}
 	err = w.Send(ctx, &batch)
-	return !slices.Contains(agreed, false), err
+	return !slices.Contains(same, false), err
 }
 
 func (w writer) SetUnjudged(key memory.Key, unjudged bool) {
-	w.Write(upsertKey+`consensus = NULL, unjudged = excluded.unjudged`, w.keyRow(key, nil, unjudged)...)
+	w.Write(setUnjudged, w.keyRow(key, unjudged)...)
 }
 
-func (w writer) Docket(ctx context.Context, keys []memory.Key) (positions []memory.Position, cases []memory.Case, err error) {
-	args := w.args(pgx.NamedArgs{"keys": names(keys)})
-	var batch pgx.Batch
-	store.QueueAll(&batch, &positions, pgx.RowToStructByPos[memory.Position], `
+const (
+	selectComparedClaims = `
 		SELECT c.id, c.claim_key, c.private_to, s.state, s.revision, s.superseded_by, s.changed_at,
 			t.value_digest, c.polarity, c.many_valued, c.valid_from, c.valid_to, c.created_at
-		FROM claim_states s`+joinClaim("s.claim_id")+joinContent+`
-		WHERE `+own("s")+` AND s.claim_key = ANY(@keys) AND `+isCurrent+` AND t.value_digest IS NOT NULL
-		ORDER BY c.created_at, c.id`, args)
-	store.QueueAll(&batch, &cases, scanCase, `
-		SELECT `+lineageColumns+`, s.state, s.revision, s.changed_at, s.lapses_at,
-			ARRAY(SELECT m.claim_id FROM conflict_members m WHERE `+isMember+` ORDER BY 1)
-		FROM conflicts k`+w.joinState("conflict", "k.id")+`
-		WHERE `+own("k")+` AND k.claim_key = ANY(@keys) AND `+w.isLive(), args)
+		FROM claim_states s
+		JOIN LATERAL (
+			SELECT * FROM claims c WHERE c.id = s.claim_id AND c.tenant = @tenant AND c.project = @project LIMIT 1
+		) c ON true
+		JOIN LATERAL (
+			SELECT * FROM claim_contents t WHERE t.claim_id = c.id AND t.tenant = @tenant AND t.project = @project LIMIT 1
+		) t ON true
+		WHERE s.claim_key = ANY(@keys) AND s.tenant = @tenant AND s.project = @project
+			AND s.state IN ('active', 'disputed') AND t.value_digest IS NOT NULL
+		ORDER BY c.created_at, c.id`
+
+	selectLiveConflicts = `
+		SELECT k.id, k.subject, k.detector, k.declared_values, k.predicates, k.private_to, k.detected_at,
+			ARRAY(SELECT n.conflict_id FROM conflict_successions n
+				WHERE n.successor_id = k.id AND n.tenant = @tenant AND n.project = @project ORDER BY 1),
+			s.state, s.revision, s.changed_at, s.lapses_at,
+			ARRAY(SELECT m.claim_id FROM conflict_members m
+				WHERE m.conflict_id = k.id AND m.tenant = @tenant AND m.project = @project AND m.left_revision IS NULL ORDER BY 1)
+		FROM conflicts k
+		JOIN LATERAL (
+			SELECT * FROM conflict_states s WHERE s.tenant = @tenant AND s.project = @project AND s.conflict_id = k.id LIMIT 1
+		) s ON true
+		WHERE k.claim_key = ANY(@keys) AND k.tenant = @tenant AND k.project = @project
+			AND NOT EXISTS (SELECT 1 FROM conflict_successions n WHERE n.tenant = @tenant AND n.project = @project AND n.conflict_id = k.id)`
+)
+
+func (w writer) KeyContents(ctx context.Context, keys []memory.Key) (claims []memory.ComparedClaim, conflicts []memory.LiveConflict, err error) {
+	args := w.args(pgx.NamedArgs{"keys": names(keys)})
+	var batch pgx.Batch
+	store.QueueAll(&batch, &claims, pgx.RowToStructByPos[memory.ComparedClaim], selectComparedClaims, args)
+	store.QueueAll(&batch, &conflicts, scanLiveConflict, selectLiveConflicts, args)
 	err = w.Send(ctx, &batch)
-	return positions, cases, err
+	return claims, conflicts, err
 }
 
-func scanCase(row pgx.CollectableRow) (c memory.Case, err error) {
+func scanLiveConflict(row pgx.CollectableRow) (c memory.LiveConflict, err error) {
 	err = row.Scan(append(lineageFields(&c.Lineage), &c.State, &c.Revision, &c.UpdatedAt, &c.LapsesAt, &c.Members)...)
 	return c, err
 }
@@ -69,27 +98,43 @@ func names(keys []memory.Key) []string {
 	return spelled
 }
 
+const selectNeighbours = `
+	(SELECT subject, predicate FROM claim_keys
+		WHERE tenant = @tenant AND project = @project AND by_subject >= @by_subject ORDER BY by_subject LIMIT @limit)
+	UNION (SELECT subject, predicate FROM claim_keys
+		WHERE tenant = @tenant AND project = @project AND by_subject < @by_subject ORDER BY by_subject DESC LIMIT @limit)
+	UNION (SELECT subject, predicate FROM claim_keys
+		WHERE tenant = @tenant AND project = @project AND by_predicate >= @by_predicate ORDER BY by_predicate LIMIT @limit)
+	UNION (SELECT subject, predicate FROM claim_keys
+		WHERE tenant = @tenant AND project = @project AND by_predicate < @by_predicate ORDER BY by_predicate DESC LIMIT @limit)`
+
 func (r reader) Neighbours(ctx context.Context, key memory.Key) ([]memory.Key, error) {
-	around := func(column string) string {
-		from := `(SELECT subject, predicate FROM claim_keys y WHERE ` + own("y") + ` AND ` + column
-		return from + ` >= @` + column + ` ORDER BY ` + column + ` LIMIT @limit) UNION ` +
-			from + ` < @` + column + ` ORDER BY ` + column + ` DESC LIMIT @limit)`
-	}
 	bySubject, byPredicate := key.Spellings()
-	return store.All(ctx, r.q, pgx.RowToStructByPos[memory.Key], around("by_subject")+` UNION `+around("by_predicate"),
+	return store.All(ctx, r.q, pgx.RowToStructByPos[memory.Key], selectNeighbours,
 		r.args(pgx.NamedArgs{"by_subject": bySubject, "by_predicate": byPredicate, "limit": neighbours}))
 }
 
+const selectKeysInUse = `
+	SELECT name FROM unnest(@keys::text[]) AS asked (name)
+	WHERE EXISTS (
+		SELECT 1 FROM claim_states s
+		JOIN LATERAL (
+			SELECT * FROM claims c WHERE c.id = s.claim_id AND c.tenant = @tenant AND c.project = @project LIMIT 1
+		) c ON true
+		WHERE s.claim_key = name AND s.tenant = @tenant AND s.project = @project
+			AND s.state IN ('active', 'disputed') AND c.private_to IN ('', @agent))
+	ORDER BY name`
+
 func (r reader) KeysInUse(ctx context.Context, keys []memory.Key) ([]string, error) {
-	return store.All(ctx, r.q, pgx.RowTo[string], `
-		SELECT name FROM unnest(@keys::text[]) AS asked (name) WHERE EXISTS (
-			SELECT 1 FROM claim_states s`+joinClaim("s.claim_id")+`
-			WHERE `+r.visible("c")+` AND `+own("s")+` AND s.claim_key = name AND `+isCurrent+`) ORDER BY name`,
-		r.args(pgx.NamedArgs{"keys": names(keys)}))
+	return store.All(ctx, r.q, pgx.RowTo[string], selectKeysInUse, r.args(pgx.NamedArgs{"keys": names(keys)}))
 }
 
-func (r reader) Keys(ctx context.Context, after memory.Key, unjudgedOnly bool, rows int) ([]memory.Key, error) {
-	return store.All(ctx, r.q, pgx.RowToStructByPos[memory.Key], `SELECT subject, predicate FROM claim_keys y
-		WHERE `+own("y")+` AND claim_key > @after`+when(unjudgedOnly, "unjudged")+` ORDER BY claim_key LIMIT @limit`,
-		r.args(pgx.NamedArgs{"after": after.String(), "limit": rows}))
+const selectKeys = `
+	SELECT subject, predicate FROM claim_keys
+	WHERE tenant = @tenant AND project = @project AND claim_key > @after AND (unjudged OR NOT @unjudged_only::bool)
+	ORDER BY claim_key LIMIT @limit`
+
+func (r reader) Keys(ctx context.Context, after memory.Key, unjudgedOnly bool, limit int) ([]memory.Key, error) {
+	return store.All(ctx, r.q, pgx.RowToStructByPos[memory.Key], selectKeys,
+		r.args(pgx.NamedArgs{"after": after.String(), "unjudged_only": unjudgedOnly, "limit": limit}))
 }

@@ -1,9 +1,15 @@
 // Package memorydb is the SQL of claims and conflicts.
+//
+// Many statements fetch a single row with JOIN LATERAL (... LIMIT 1). The LIMIT fixes the order of
+// the join, which a planner without statistics may otherwise reverse, making the query quadratic.
 package memorydb
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"math"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -18,22 +24,22 @@ import (
 // Store implements memory.Store.
 type Store struct{ *store.DB }
 
-// Read implements memory.Store.
-func (s Store) Read(ctx context.Context, caller scope.Caller, view memory.View, read func(memory.Reader) error) error {
+// Snapshot implements memory.Store.
+func (s Store) Snapshot(ctx context.Context, caller scope.Caller, view memory.View, read func(memory.Reader) error) error {
 	return s.View(ctx, func(tx *store.Tx) error { return read(reader{tx, caller, view}) })
 }
 
-// Glance implements memory.Store.
-func (s Store) Glance(caller scope.Caller, view memory.View) memory.Reader {
+// Reader implements memory.Store.
+func (s Store) Reader(caller scope.Caller, view memory.View) memory.Reader {
 	return reader{s.DB, caller, view}
 }
 
 // Write implements memory.Store.
-func (s Store) Write(ctx context.Context, caller scope.Caller, contendsFor string, work func(memory.Tx) error) error {
-	// An id drawn twice, or a revision that another writer has taken, is put right by running again.
+func (s Store) Write(ctx context.Context, caller scope.Caller, queueName string, work func(memory.Tx) error) error {
+	// These keys clash when a random id repeats or another writer took the revision. Running again mends both.
 	options := store.TxOptions{RaceConstraints: []string{"claims_pkey", "conflicts_pkey", "claim_versions_pkey", "conflict_versions_pkey"}}
-	if contendsFor != "" {
-		options.QueueOn = []string{"claims/" + caller.Tenant + "/" + caller.Project + "/" + contendsFor}
+	if queueName != "" {
+		options.QueueOn = []string{"claims/" + caller.Tenant + "/" + caller.Project + "/" + queueName}
 	}
 	return s.Transact(ctx, options, func(tx *store.Tx) error { return work(writer{tx, reader{q: tx, caller: caller}}) })
 }
@@ -64,59 +70,25 @@ type reader struct {
 	view   memory.View
 }
 
-// args returns the named arguments of the caller and the view, with more.
-func (r reader) args(more pgx.NamedArgs) pgx.NamedArgs {
+// endOfTime stands for "no limit" in a statement's comparisons with a time.
+var endOfTime = time.Date(9999, time.December, 31, 23, 59, 59, 0, time.UTC)
+
+// args returns a statement's own named arguments, together with those of the caller and the view.
+func (r reader) args(own pgx.NamedArgs) pgx.NamedArgs {
 	args := pgx.NamedArgs{
-		"tenant": r.caller.Tenant, "project": r.caller.Project, "agent": r.caller.Agent, "as_of": r.view.AsOf, "lapsed_by": r.view.LapsedBy,
+		"tenant": r.caller.Tenant, "project": r.caller.Project, "agent": r.caller.Agent,
+		"everyone": r.view.Everyone, "as_of": cmp.Or(r.view.AsOf, endOfTime), "lapsed_by": r.view.LapsedBy,
 	}
-	maps.Copy(args, more)
+	maps.Copy(args, own)
 	return args
 }
 
-// The functions below build conditions from table aliases and constants, never from input.
+// rowLimit reads a limit of 0 as no limit.
+func rowLimit(rows int) int { return cmp.Or(rows, math.MaxInt32) }
 
-// own keeps the rows of alias to the caller's project.
-func own(alias string) string {
-	return alias + ".tenant = @tenant AND " + alias + ".project = @project"
-}
-
-// visible also leaves out other agents' private rows.
-func (r reader) visible(alias string) string {
-	return own(alias) + when(!r.view.Everyone, alias+".private_to IN ('', @agent)")
-}
-
-// byThen leaves out rows whose column is later than the view.
-func (r reader) byThen(column string) string { return when(!r.view.AsOf.IsZero(), column+" <= @as_of") }
-
-// when adds a condition that applies. One left out, rather than disabled by an
-// argument, lets each statement have a plan that suits it.
-func when(applies bool, condition string) string {
-	if !applies {
-		return ""
-	}
-	return " AND " + condition
-}
-
-func limit(rows int) string {
-	if rows == 0 {
-		return ""
-	}
-	return " LIMIT @limit"
-}
-
-// joinState joins, as s, the revision that the view sees of the claim or conflict whose id is in idColumn.
-func (r reader) joinState(entity, idColumn string) string {
-	match := own("s") + " AND s." + entity + "_id = " + idColumn
-	if r.view.AsOf.IsZero() {
-		return joinOne(entity+"_states", "s", match)
-	}
-	return joinOne(entity+"_versions", "s", match+" AND s.changed_at <= @as_of ORDER BY s.revision DESC")
-}
-
-// joinOne looks up one row of table for each row so far. The LIMIT fixes the order of the join,
-// which a planner without statistics may otherwise turn round, and so make quadratic.
-func joinOne(table, alias, where string) string {
-	return " JOIN LATERAL (SELECT * FROM " + table + " " + alias + " WHERE " + where + " LIMIT 1) " + alias + " ON true"
+// listStart returns where a list in descending order begins.
+func listStart(after *memory.ListPosition) memory.ListPosition {
+	return *cmp.Or(after, &memory.ListPosition{At: endOfTime})
 }
 
 // numbers converts ids, which the driver would otherwise bind as text because they have a String method.

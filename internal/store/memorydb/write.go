@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/memory"
@@ -65,30 +64,6 @@ func (w writer) ChangeClaim(key string, e memory.ClaimEvent) error {
 		return err
 	}
 	return claimReasons.Insert(w.Tx, w.caller.Tenant, e.EventID, id, e.Revision, w.caller.Project, rand.Text(), e.Reason)
-}
-
-func (w writer) EraseClaim(id memory.ID) {
-	for _, table := range []string{"claim_contents", "claim_citations"} {
-		w.Write(`DELETE FROM `+table+` WHERE tenant = $1 AND project = $2 AND claim_id = $3`, w.scoped(int64(id))...)
-	}
-	searchdb.EraseClaim(w.Tx, w.caller, int64(id))
-}
-
-func (w writer) EraseReasons(ctx context.Context, id memory.ID) ([]memory.Subject, error) {
-	itsConflicts := `SELECT m.conflict_id FROM conflict_members m WHERE ` + own("m") + ` AND m.claim_id = @id`
-	// It, the claim that it replaced, and those retracted by a resolution of one of its conflicts.
-	revisions := `SELECT v.claim_id, v.revision FROM claim_versions v WHERE ` + own("v") + ` AND v.claim_id = @id
-		UNION SELECT v.claim_id, v.revision FROM claim_versions v WHERE ` + own("v") + ` AND v.superseded_by = @id AND v.type = @superseded
-			AND v.claim_id = (SELECT f.supersedes FROM claim_versions f WHERE ` + own("f") + ` AND f.claim_id = @id AND f.revision = 1)
-		UNION SELECT v.claim_id, v.revision FROM conflict_members o` +
-		joinOne("claim_versions", "v", own("v")+` AND v.claim_id = o.claim_id AND v.conflict_id = o.conflict_id AND v.state = 'retracted'`) + `
-			WHERE ` + own("o") + ` AND o.conflict_id IN (` + itsConflicts + `)`
-	return store.All(ctx, w.Tx, pgx.RowToStructByPos[memory.Subject], `
-		WITH of_claims AS (DELETE FROM claim_reasons w WHERE `+own("w")+` AND (w.claim_id, w.revision) IN (`+revisions+`) RETURNING claim_id),
-		of_conflicts AS (DELETE FROM conflict_reasons w WHERE `+own("w")+` AND w.conflict_id IN (`+itsConflicts+`) RETURNING conflict_id)
-		SELECT c.id, c.private_to FROM of_claims e`+joinClaim("e.claim_id")+`
-		UNION SELECT k.id, k.private_to FROM of_conflicts e`+joinOne("conflicts", "k", own("k")+` AND k.id = e.conflict_id`),
-		w.args(pgx.NamedArgs{"id": int64(id), "superseded": memory.ClaimSuperseded}))
 }
 
 func (w writer) IndexClaim(ctx context.Context, s memory.Statement, prepared search.PreparedClaim) error {

@@ -13,9 +13,9 @@ import (
 
 const hitTextRunes = 2000
 
-// shown is a search's cursor: a short hash of each hit so far. Ranks shift with
+// searchCursor holds a short hash of each hit already returned. Ranks shift with
 // a search's depth and with new writes, so an offset would repeat some hits and skip others.
-type shown struct {
+type searchCursor struct {
 	Hashes []byte `json:"shown"`
 }
 
@@ -26,9 +26,9 @@ func hitHash(hit search.Hit) []byte {
 	return digest[:shownHashBytes]
 }
 
-func (s shown) count() int { return len(s.Hashes) / shownHashBytes }
+func (s searchCursor) count() int { return len(s.Hashes) / shownHashBytes }
 
-func (s shown) includes(hit search.Hit) bool {
+func (s searchCursor) includes(hit search.Hit) bool {
 	own := hitHash(hit)
 	for hash := range slices.Chunk(s.Hashes, shownHashBytes) {
 		if slices.Equal(hash, own) {
@@ -38,7 +38,7 @@ func (s shown) includes(hit search.Hit) bool {
 	return false
 }
 
-func (q inquiry) query(skipping int) (search.Query, error) {
+func (q recallQuery) query(skipping int) (search.Query, error) {
 	query := search.Query{
 		Text: q.Query, Limit: min(skipping+q.limit, search.MaxLimit), ClaimsOnly: q.Kind == "claim", Source: q.Source,
 		MaxPerSourceID: *cmp.Or(q.MaxPerSourceID, new(search.DefaultMaxPerSourceID)), MinScore: q.MinScore,
@@ -51,12 +51,12 @@ func (q inquiry) query(skipping int) (search.Query, error) {
 		oneOf("intent", cmp.Or(q.Intent, "general"), "general", "symbol", "narrative", "trace"))
 }
 
-func (s *Service) search(ctx context.Context, q inquiry, result *Result) error {
-	seen, err := decodeCursor[shown](q.Cursor)
+func (s *Service) search(ctx context.Context, q recallQuery, result *Result) error {
+	seen, err := decodeCursor[searchCursor](q.Cursor)
 	if err != nil {
 		return err
 	}
-	seen = cmp.Or(seen, &shown{})
+	seen = cmp.Or(seen, &searchCursor{})
 	query, err := q.query(seen.count())
 	if err != nil {
 		return err
@@ -88,14 +88,14 @@ func (s *Service) search(ctx context.Context, q inquiry, result *Result) error {
 		result.Coverage.partial("chunks are prose: a conflict is shown only if a hit is one of its claims, or is cited by one")
 	}
 	// Most searches meet no claim and no conflict, and then this reads nothing.
-	r := reading{s.Store.Glance(q.caller, q.view), q.at}
+	r := presenter{s.Store.Reader(q.caller, q.view), q.at}
 	if err := r.describeHits(ctx, result, hits, query.ClaimsOnly); err != nil {
 		return err
 	}
 	return r.attachToHits(ctx, result)
 }
 
-func (r reading) describeHits(ctx context.Context, result *Result, hits []search.Hit, asClaims bool) error {
+func (r presenter) describeHits(ctx context.Context, result *Result, hits []search.Hit, asClaims bool) error {
 	claimIDs, _ := idsOf(hits)
 	claims, err := r.claimsByID(ctx, claimIDs, false)
 	result.Data.Hits = []Hit{}
@@ -130,20 +130,20 @@ func idsOf(hits []search.Hit) (claimIDs []ID, chunkIDs []string) {
 }
 
 // attachToHits adds the open conflicts whose claims are among the hits or cite one, best hit first.
-func (r reading) attachToHits(ctx context.Context, result *Result) error {
+func (r presenter) attachToHits(ctx context.Context, result *Result) error {
 	var hits []search.Hit
 	for _, hit := range result.Data.Hits {
 		hits = append(hits, hit.Hit)
 	}
 	claimIDs, chunkIDs := idsOf(hits)
-	attachments, err := r.Attachments(ctx, claimIDs, chunkIDs)
+	links, err := r.ConflictLinks(ctx, claimIDs, chunkIDs)
 	if err != nil {
 		return err
 	}
 	retrieval := result.Diagnostics.Retrieval
 	for i, hit := range hits {
-		for _, attachment := range attachments {
-			retrieval.match(attachment, hit, i+1)
+		for _, link := range links {
+			retrieval.match(link, hit, i+1)
 		}
 	}
 	var conflictIDs []ID
@@ -155,24 +155,24 @@ func (r reading) attachToHits(ctx context.Context, result *Result) error {
 	return err
 }
 
-// match records an attachment if it concerns the hit. A citation counts only while its hash matches.
-func (r *Retrieval) match(attachment Attachment, hit search.Hit, hitRank int) {
-	direct := attachment.ChunkID == "" && attachment.ClaimID == ID(hit.ClaimID)
-	if !direct && (attachment.ChunkID != hit.ChunkID || attachment.SHA256 != hit.SHA256) {
+// match records an link if it concerns the hit. A citation counts only while its hash matches.
+func (r *Retrieval) match(link ConflictLink, hit search.Hit, hitRank int) {
+	direct := link.ChunkID == "" && link.ClaimID == ID(hit.ClaimID)
+	if !direct && (link.ChunkID != hit.ChunkID || link.SHA256 != hit.SHA256) {
 		return
 	}
-	at := slices.IndexFunc(r.ConflictMatches, func(m ConflictMatch) bool { return m.ConflictID == attachment.ConflictID })
+	at := slices.IndexFunc(r.ConflictMatches, func(m ConflictMatch) bool { return m.ConflictID == link.ConflictID })
 	if at < 0 {
 		at = len(r.ConflictMatches)
-		r.ConflictMatches = append(r.ConflictMatches, ConflictMatch{ConflictID: attachment.ConflictID, BestFusedHitRank: hitRank})
+		r.ConflictMatches = append(r.ConflictMatches, ConflictMatch{ConflictID: link.ConflictID, BestFusedHitRank: hitRank})
 	}
 	match := &r.ConflictMatches[at]
 	if direct {
-		match.DirectClaimIDs = append(match.DirectClaimIDs, attachment.ClaimID)
+		match.DirectClaimIDs = append(match.DirectClaimIDs, link.ClaimID)
 		return
 	}
 	if len(match.SourceSupport) < maxMembersShown {
-		match.SourceSupport = append(match.SourceSupport, SourceSupport{attachment.ClaimID, hit.ChunkID, hitRank})
+		match.SourceSupport = append(match.SourceSupport, SourceSupport{link.ClaimID, hit.ChunkID, hitRank})
 	}
 	if !slices.Contains(r.SupportingChunkIDs, hit.ChunkID) {
 		r.SupportingChunkIDs = append(r.SupportingChunkIDs, hit.ChunkID)

@@ -10,21 +10,22 @@ import (
 
 // What an abridged claim keeps, and how many of them a conflict shows.
 const (
-	BriefTextRunes  = 1000
-	BriefValueBytes = 2000
-	maxMembersShown = 32
+	AbridgedTextRunes  = 1000
+	AbridgedValueBytes = 2000
+	maxMembersShown    = 32
 	// maxPremises bounds the claims read to find out whether a dependency is in doubt.
 	maxPremises = 1000
 )
 
-// reading adds to what is stored all that depends on the time, or on other rows.
-type reading struct {
+// presenter reads claims and conflicts for a reply. It adds what is not stored because
+// it depends on the time or on other rows: expiry, stale citations and doubtful premises.
+type presenter struct {
 	Reader
 	at time.Time
 }
 
 // claim returns one whole claim, or nil.
-func (r reading) claim(ctx context.Context, id ID) (*Claim, error) {
+func (r presenter) claim(ctx context.Context, id ID) (*Claim, error) {
 	claims, err := r.claims(ctx, ClaimFilter{IDs: []ID{id}})
 	if err != nil || len(claims) == 0 {
 		return nil, err
@@ -33,7 +34,7 @@ func (r reading) claim(ctx context.Context, id ID) (*Claim, error) {
 }
 
 // claims returns claims with their expiry, stale support and doubtful dependencies shown.
-func (r reading) claims(ctx context.Context, filter ClaimFilter) ([]Claim, error) {
+func (r presenter) claims(ctx context.Context, filter ClaimFilter) ([]Claim, error) {
 	claims, err := r.Claims(ctx, filter)
 	if err != nil {
 		return nil, err
@@ -55,17 +56,17 @@ func (r reading) claims(ctx context.Context, filter ClaimFilter) ([]Claim, error
 		if err := r.markStaleSupport(ctx, &claims[i], chunks); err != nil {
 			return nil, err
 		}
-		claims[i].Flags = append(claims[i].Flags, doubts(claims[i], premises)...)
+		claims[i].Flags = append(claims[i].Flags, dependencyFlags(claims[i], premises)...)
 	}
 	return claims, nil
 }
 
-func (r reading) markStaleSupport(ctx context.Context, claim *Claim, chunks map[string]chunk.Coordinates) error {
+func (r presenter) markStaleSupport(ctx context.Context, claim *Claim, chunks map[string]chunk.Coordinates) error {
 	differs := func(s Support) bool { return s.ChunkID != "" && chunks[s.ChunkID].SHA256 != s.ContentSHA256 }
 	if !slices.ContainsFunc(claim.Support, differs) {
 		return nil
 	}
-	retiredAt, err := r.Retirements(ctx, claim.ID)
+	retiredAt, err := r.StaleTimes(ctx, claim.ID)
 	for i, support := range claim.Support {
 		at, known := retiredAt[support.ChunkID]
 		if !differs(support) || at.After(r.at) {
@@ -80,7 +81,7 @@ func (r reading) markStaleSupport(ctx context.Context, claim *Claim, chunks map[
 }
 
 // claimsByID is claims for ids that the caller has in an order of its own.
-func (r reading) claimsByID(ctx context.Context, ids []ID, abridge bool) (map[ID]Claim, error) {
+func (r presenter) claimsByID(ctx context.Context, ids []ID, abridge bool) (map[ID]Claim, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -108,7 +109,7 @@ func (c Claim) dependencies() (ids []ID) {
 }
 
 // premises returns what the claims depend on, directly or through others, nearest first up to a bound.
-func (r reading) premises(ctx context.Context, claims []Claim) (map[ID]Claim, error) {
+func (r presenter) premises(ctx context.Context, claims []Claim) (map[ID]Claim, error) {
 	premises, asked := map[ID]Claim{}, map[ID]bool{}
 	for len(asked) < maxPremises {
 		var next []ID
@@ -134,8 +135,8 @@ func (r reading) premises(ctx context.Context, claims []Claim) (map[ID]Claim, er
 	return premises, nil
 }
 
-// doubts flags the nearest claim that is not active on each chain of dependencies.
-func doubts(claim Claim, premises map[ID]Claim) (flags []Flag) {
+// dependencyFlags flags the nearest claim that is not active on each chain of dependencies.
+func dependencyFlags(claim Claim, premises map[ID]Claim) (flags []Flag) {
 	seen := map[ID]bool{claim.ID: true}
 	for queue := claim.dependencies(); len(queue) > 0 && len(flags) < maxRelations; queue = queue[1:] {
 		premise, known := premises[queue[0]]
@@ -153,7 +154,7 @@ func doubts(claim Claim, premises map[ID]Claim) (flags []Flag) {
 }
 
 // conflict returns one conflict in any state, or nil.
-func (r reading) conflict(ctx context.Context, id ID) (*Conflict, error) {
+func (r presenter) conflict(ctx context.Context, id ID) (*Conflict, error) {
 	conflicts, err := r.conflicts(ctx, ConflictFilter{IDs: []ID{id}, WithReplaced: true})
 	if err != nil || len(conflicts) == 0 {
 		return nil, err
@@ -162,7 +163,7 @@ func (r reading) conflict(ctx context.Context, id ID) (*Conflict, error) {
 }
 
 // conflicts returns conflicts with their members, abridged.
-func (r reading) conflicts(ctx context.Context, filter ConflictFilter) ([]Conflict, error) {
+func (r presenter) conflicts(ctx context.Context, filter ConflictFilter) ([]Conflict, error) {
 	filter.Members = maxMembersShown
 	conflicts, err := r.Conflicts(ctx, filter)
 	if err != nil {
@@ -188,7 +189,7 @@ func (r reading) conflicts(ctx context.Context, filter ConflictFilter) ([]Confli
 }
 
 // attach puts in the result those of the conflicts that are open.
-func (r reading) attach(ctx context.Context, result *Result, conflictIDs []ID) (err error) {
+func (r presenter) attach(ctx context.Context, result *Result, conflictIDs []ID) (err error) {
 	if len(conflictIDs) == 0 {
 		return nil
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func TestDetectorTable(t *testing.T) {
-	stanceOf := func(signed string) stance { return stance{value: signed[1:], denies: signed[0] == '-'} }
+	assertionOf := func(signed string) assertion { return assertion{value: signed[1:], denies: signed[0] == '-'} }
 	for _, row := range []struct {
 		a, b             string
 		v1, v2, whenMany bool
@@ -24,9 +24,9 @@ func TestDetectorTable(t *testing.T) {
 		{"+A", "+A", false, false, false},
 		{"-A", "-A", false, false, false},
 	} {
-		judges := []Judge{{Detector: DetectorV1}, {Detector: DetectorV2}, {Detector: DetectorV2, Values: Many}}
+		judges := []PredicateRules{{Detector: DetectorV1}, {Detector: DetectorV2}, {Detector: DetectorV2, Values: Many}}
 		for i, want := range []bool{row.v1, row.v2, row.whenMany} {
-			a, b := stanceOf(row.a), stanceOf(row.b)
+			a, b := assertionOf(row.a), assertionOf(row.b)
 			if judges[i].clash(a, b) != want || judges[i].clash(b, a) != want {
 				t.Errorf("%s against %s under %+v: want a clash to be %v", row.a, row.b, judges[i], want)
 			}
@@ -38,13 +38,13 @@ func TestSweepFindsWhatComparingEveryPairFinds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	day := func(n int) time.Time { return time.Date(2027, 1, n, 0, 0, 0, 0, time.UTC) }
 	for round := range 3000 {
-		judge := Judge{Detector: []Detector{DetectorV1, DetectorV2}[random.IntN(2)], Values: []Cardinality{Undeclared, Single, Many}[random.IntN(3)]}
-		positions := make([]Position, random.IntN(8))
-		for i := range positions {
+		judge := PredicateRules{Detector: []Detector{DetectorV1, DetectorV2}[random.IntN(2)], Values: []Cardinality{Undeclared, Single, Many}[random.IntN(3)]}
+		claims := make([]ComparedClaim, random.IntN(8))
+		for i := range claims {
 			from := random.IntN(8)
-			positions[i] = Position{
-				Standing:    Standing{ID: ID(i + 1), PrivateTo: []string{"", "", "a", "b"}[random.IntN(4)]},
-				ValueDigest: []byte{byte(random.IntN(3))}, Polarity: 1 - 2*random.IntN(2), ManyValued: random.IntN(2) == 0,
+			claims[i] = ComparedClaim{
+				ClaimVersion: ClaimVersion{ID: ID(i + 1), PrivateTo: []string{"", "", "a", "b"}[random.IntN(4)]},
+				ValueDigest:  []byte{byte(random.IntN(3))}, Polarity: 1 - 2*random.IntN(2), ManyValued: random.IntN(2) == 0,
 				ValidFrom: []*time.Time{nil, new(day(from))}[random.IntN(2)],
 				ValidTo:   []*time.Time{nil, new(day(from + 1 + random.IntN(3)))}[random.IntN(2)],
 				CreatedAt: day(random.IntN(8)),
@@ -52,17 +52,17 @@ func TestSweepFindsWhatComparingEveryPairFinds(t *testing.T) {
 		}
 		for _, audience := range []string{"", "a"} {
 			var want []ID
-			for _, p := range positions {
-				if slices.ContainsFunc(positions, func(q Position) bool {
+			for _, p := range claims {
+				if slices.ContainsFunc(claims, func(q ComparedClaim) bool {
 					owners := p.PrivateTo + q.PrivateTo
 					concerns := owners == audience || owners == audience+audience
-					return concerns && p.start().Before(q.end()) && q.start().Before(p.end()) && judge.clash(p.stance(), q.stance())
+					return concerns && p.start().Before(q.end()) && q.start().Before(p.end()) && judge.clash(p.assertion(), q.assertion())
 				}) {
 					want = append(want, p.ID)
 				}
 			}
-			if got := judge.members(positions, audience); !slices.Equal(got, want) {
-				t.Fatalf("round %d, audience %q: got %v, want %v of %+v", round, audience, got, want, positions)
+			if got := judge.members(claims, audience); !slices.Equal(got, want) {
+				t.Fatalf("round %d, audience %q: got %v, want %v of %+v", round, audience, got, want, claims)
 			}
 		}
 	}

@@ -48,7 +48,7 @@ func words(text string) []string {
 }
 
 // nearly reports whether two keys differ only in punctuation, accents, plurals,
-// word order or one slip of the keyboard. Numbers must match: node-1 is not node-2.
+// word order or one typo. Numbers must match: node-1 is not node-2.
 func nearly(a, b Key) bool {
 	first, second := words(a.String()), words(b.String())
 	switch {
@@ -61,24 +61,24 @@ func nearly(a, b Key) bool {
 	case slices.Equal(slices.Sorted(slices.Values(first)), slices.Sorted(slices.Values(second))):
 		return true
 	}
-	slips := 0
+	typos := 0
 	for i := range first {
 		if first[i] != second[i] {
-			if !oneSlipApart(first[i], second[i]) {
+			if !oneTypoApart(first[i], second[i]) {
 				return false
 			}
-			slips++
+			typos++
 		}
 	}
-	return slips == 1
+	return typos == 1
 }
 
 func numbersIn(key Key) []string {
 	return strings.FieldsFunc(key.String(), func(r rune) bool { return !unicode.IsDigit(r) })
 }
 
-// oneSlipApart reports whether one letter was added, dropped, changed or swapped with the next.
-func oneSlipApart(first, second string) bool {
+// oneTypoApart reports whether one letter was added, dropped, changed or swapped with the next.
+func oneTypoApart(first, second string) bool {
 	a, b := []rune(first), []rune(second)
 	long := max(len(a), len(b)) >= minTypoRunes
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
@@ -92,13 +92,13 @@ func oneSlipApart(first, second string) bool {
 }
 
 // nearKeyWarnings names the keys in use that may be another spelling of key.
-func (s *Service) nearKeyWarnings(ctx context.Context, caller scope.Caller, key Key, judge Judge) ([]Warning, error) {
-	reader := s.Store.Glance(caller, View{})
+func (s *Service) nearKeyWarnings(ctx context.Context, caller scope.Caller, key Key, rules PredicateRules) ([]Warning, error) {
+	reader := s.Store.Reader(caller, View{})
 	neighbours, err := reader.Neighbours(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	family := judge.keys(key.Subject)
+	family := rules.keys(key.Subject)
 	near := slices.DeleteFunc(neighbours, func(other Key) bool { return slices.Contains(family, other) || !nearly(key, other) })
 	if len(near) == 0 {
 		return nil, nil
