@@ -21,12 +21,15 @@ linters:
     depguard:
       rules:
         pure:
-          files: ["!$test", "**/internal/kernel/**", "**/internal/airspace/geometry/**", "**/internal/airspace/flightfile/**", "${base-path}/model/**"]
+          files: ["!$test", "**/internal/kernel/**", "**/internal/airspace/geometry/**", "**/internal/airspace/flightfile/**", "**/internal/airspace/geofile/**", "**/internal/airspace/zone/**", "**/internal/airspace/terrain/**", "${base-path}/model/**"]
           list-mode: lax
           allow:
             - github.com/fleetline/fleetline/internal/kernel
             - github.com/fleetline/fleetline/internal/airspace/geometry
             - github.com/fleetline/fleetline/internal/airspace/flightfile
+            - github.com/fleetline/fleetline/internal/airspace/geofile
+            - github.com/fleetline/fleetline/internal/airspace/zone
+            - github.com/fleetline/fleetline/internal/airspace/terrain
           deny:
             - { pkg: github.com/fleetline/fleetline/internal, desc: a pure package imports only pure packages }
         memory:

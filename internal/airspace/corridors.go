@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
@@ -19,9 +19,9 @@ const maxCapacity = 1000
 
 // CorridorRequest is a piece of sky that admits only so many routes in each one-minute slot.
 type CorridorRequest struct {
-	Name     string             `json:"name"`
-	Capacity int64              `json:"capacity"`
-	Layers   []flightfile.Layer `json:"layers"`
+	Name     string       `json:"name"`
+	Capacity int64        `json:"capacity"`
+	Layers   []zone.Layer `json:"layers"`
 }
 
 // Corridor is a corridor in a tenant's sky.
@@ -80,7 +80,7 @@ func (r CorridorRequest) record() (record StructureRecord, err error) {
 	if err := wire.CheckRanges("", wire.Between("capacity", float64(r.Capacity), 1, maxCapacity)); err != nil {
 		return record, err
 	}
-	if err := (flightfile.Zone{Identifier: r.Name, Restriction: flightfile.Conditional, Layers: r.Layers}).Validate(); err != nil {
+	if err := (zone.Zone{Identifier: r.Name, Restriction: zone.Conditional, Layers: r.Layers}).Validate(); err != nil {
 		return record, fault.Field("layers", "is not usable: %v", err)
 	}
 	record.Corridor = &r

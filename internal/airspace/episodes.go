@@ -111,7 +111,7 @@ func (s *Service) putEpisode(tx Tx, caller scope.Caller, report episode.Report) 
 	if err := tx.PutEpisode(filed, e); err != nil {
 		return err
 	}
-	tx.PutEpisodeVector(caller.Tenant, report.ID, report.Encounter.Features())
+	tx.PutEpisodeVector(caller.Tenant, report.ID, report.Encounter.AllFeatures())
 	return nil
 }
 

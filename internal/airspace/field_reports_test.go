@@ -10,8 +10,8 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
@@ -48,7 +48,7 @@ func TestWindingDoesNotChangeAZone(t *testing.T) {
 		if i == 1 {
 			slices.Reverse(ring)
 		}
-		s.addZone(flightfile.Layer{Outline: ring})
+		s.addZone(zone.Layer{Outline: ring})
 		s.blocked(s.kestrel, here.hovering(0, 0, 100), rules.Geozones)
 		s.book(s.kestrel, here.hovering(150, 0, 100))
 	}
@@ -56,9 +56,9 @@ func TestWindingDoesNotChangeAZone(t *testing.T) {
 
 func TestARingThatDoublesBackIsRefused(t *testing.T) {
 	s, corners := newSky(t), site{10, 10}.square(100)
-	ring := []flightfile.Point{corners[0], corners[1], corners[2], corners[1]}
+	ring := []zone.Point{corners[0], corners[1], corners[2], corners[1]}
 	s.refused(http.StatusUnprocessableEntity, "invalid_input", s.kestrel, "/v1/routes/plan", reserving(ring, 0, 30))
-	s.refused(http.StatusUnprocessableEntity, "invalid_input", s.Admin, "/v1/zones", zoneOf(flightfile.Layer{Outline: ring}))
+	s.refused(http.StatusUnprocessableEntity, "invalid_input", s.Admin, "/v1/zones", zoneOf(zone.Layer{Outline: ring}))
 }
 
 func TestExactlyTheMinimumIsClearInBothOrders(t *testing.T) {

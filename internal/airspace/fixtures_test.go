@@ -13,10 +13,10 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/episode"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
@@ -72,17 +72,17 @@ func (s site) hovering(eastM, northM, altM float64) airspace.PlanRequest {
 	return request(s.at(eastM, northM, altM, -60), s.at(eastM, northM, altM, 60))
 }
 
-func (s site) square(halfM float64) []flightfile.Point {
-	var ring []flightfile.Point
+func (s site) square(halfM float64) []zone.Point {
+	var ring []zone.Point
 	for _, corner := range [][2]float64{{-1, -1}, {1, -1}, {1, 1}, {-1, 1}} {
 		at := s.at(corner[0]*halfM, corner[1]*halfM, 0, 0)
-		ring = append(ring, flightfile.Point{Lat: at.Lat, Lon: at.Lon})
+		ring = append(ring, zone.Point{Lat: at.Lat, Lon: at.Lon})
 	}
 	return ring
 }
 
 // reserving asks for a ring between two heights, for ten minutes around noon.
-func reserving(ring []flightfile.Point, lowerM, upperM float64) airspace.PlanRequest {
+func reserving(ring []zone.Point, lowerM, upperM float64) airspace.PlanRequest {
 	polygon := &flight.Polygon{}
 	for _, point := range ring {
 		polygon.Vertices = append(polygon.Vertices, flight.LatLng{Lat: &point.Lat, Lng: &point.Lon})

@@ -8,8 +8,8 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
@@ -72,7 +72,7 @@ func TestAnActiveFlightCanOnlyBeCompleted(t *testing.T) {
 func TestARouteThatAZoneHasClosedCannotBeActivated(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	closed, beside := s.book(s.kestrel, here.crossing(0, 100)), s.book(s.kestrel, here.hovering(300, 0, 100))
-	zone := s.addZone(flightfile.Layer{Outline: here.square(50)}).Zones[0]
+	zone := s.addZone(zone.Layer{Outline: here.square(50)}).Zones[0]
 	s.refused(http.StatusConflict, "zone_closed", s.kestrel, "/v1/routes/"+closed.RouteID+"/activate", nil)
 	s.do(s.kestrel, "activate", beside)
 
@@ -186,8 +186,8 @@ func TestAnOverdueFlightCannotFreeItsPathByAnExtension(t *testing.T) {
 	s.refused(http.StatusConflict, "wrong_state", s.kestrel, "/v1/routes/"+lost.RouteID+"/extend", onward)
 	s.blocked(s.orbital, rigid(later(here.crossing(90, 100), 2*time.Minute)), rules.Separation)
 
-	fromNow := flightfile.Period{Start: s.Now()}
-	if added := s.addZone(flightfile.Layer{Outline: here.square(50)}, fromNow); len(added.Affected) != 1 {
+	fromNow := zone.Period{Start: s.Now()}
+	if added := s.addZone(zone.Layer{Outline: here.square(50)}, fromNow); len(added.Affected) != 1 {
 		t.Errorf("a new zone on its path affected %+v", added.Affected)
 	}
 }

@@ -79,7 +79,7 @@ type advice struct {
 
 // on gives the advice for an encounter, or errNeedsAdvice if consult must run first.
 func (c *counsel) on(scenario Scenario, safe []policy.Maneuver) (advice, error) {
-	builtIn := advice{vector: scenario.Encounter.Features(), providers: builtInProviders}
+	builtIn := advice{vector: scenario.Encounter.AllFeatures(), providers: builtInProviders}
 	switch {
 	case c.models.Embedder == nil && c.models.Ranker == nil:
 		return builtIn, nil

@@ -11,9 +11,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/store/airspacedb"
@@ -86,7 +86,7 @@ func TestTheLoserOfARaceRetriesRecallsAndYields(t *testing.T) {
 func TestAZoneAddedDuringACommitBlocksItOrReportsIt(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	var added airspace.ZonesAdded
-	_, err := s.overtaken(pgx.Serializable, here.crossing(0, 100), func() { added = s.addZone(flightfile.Layer{Outline: here.square(500)}) })
+	_, err := s.overtaken(pgx.Serializable, here.crossing(0, 100), func() { added = s.addZone(zone.Layer{Outline: here.square(500)}) })
 	if len(added.Affected) != 0 || !fault.Is(err, "no_safe_route") {
 		t.Fatalf("the zone affected %+v, and the commit gave %v", added.Affected, err)
 	}

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
@@ -37,7 +37,7 @@ func (s sky) verifiedExport(route airspace.Route) receipt.Receipt {
 func TestAnExportProvesItselfAndNoAlterationSurvives(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	s.StartFeed(t)
-	s.addZone(flightfile.Layer{Outline: site{10.01, 10}.square(100)})
+	s.addZone(zone.Layer{Outline: site{10.01, 10}.square(100)})
 	neighbour := s.book(s.kestrel, here.crossing(0, 100))
 	route := s.book(s.orbital, here.crossing(87, 100))
 	s.do(s.kestrel, "cancel", neighbour)
@@ -130,7 +130,7 @@ func TestAnOperatorLearnsNothingOfAnotherOperatorsRoute(t *testing.T) {
 func TestTheWorldIsRebuiltAtATimeAReceiptOrAPosition(t *testing.T) {
 	s := newSky(t)
 	first := s.book(s.kestrel, site{10, 10}.crossing(0, 100))
-	zone := s.addZone(flightfile.Layer{Outline: site{20, 20}.square(100)}).Zones[0]
+	zone := s.addZone(zone.Layer{Outline: site{20, 20}.square(100)}).Zones[0]
 	second := s.book(s.orbital, site{11, 11}.crossing(0, 100))
 	s.do(s.kestrel, "cancel", first)
 	apptest.Post[airspace.Removed](t, s.Admin, "/v1/zones/"+zone.ID+"/remove", nil)

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"
@@ -19,7 +19,7 @@ import (
 type StructureRecord struct {
 	// Placed is what the rules read. Zone or Corridor is what was filed.
 	Placed   rules.Structure  `json:"placed"`
-	Zone     *flightfile.Zone `json:"zone,omitzero"`
+	Zone     *zone.Zone       `json:"zone,omitzero"`
 	Corridor *CorridorRequest `json:"corridor,omitzero"`
 	Removed  bool             `json:"removed,omitzero"`
 }
@@ -46,7 +46,7 @@ func (r StructureRecord) Tiles() []int64 {
 
 // place readies layers for the rules. The id comes from what was filed, so that filing the same
 // thing again adds nothing.
-func place(kind rules.Kind, name string, layers []flightfile.Layer, filed any) (rules.Structure, error) {
+func place(kind rules.Kind, name string, layers []zone.Layer, filed any) (rules.Structure, error) {
 	content, err := signing.Canonical(filed)
 	if err != nil {
 		return rules.Structure{}, err

@@ -7,32 +7,32 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
-func zoneOf(layer flightfile.Layer, periods ...flightfile.Period) airspace.ZonesRequest {
-	return airspace.ZonesRequest{Zones: []flightfile.Zone{{
-		Identifier: "Z-1", Restriction: flightfile.NeedsAuthorisation, Layers: []flightfile.Layer{layer}, Periods: periods,
+func zoneOf(layer zone.Layer, periods ...zone.Period) airspace.ZonesRequest {
+	return airspace.ZonesRequest{Zones: []zone.Zone{{
+		Identifier: "Z-1", Restriction: zone.NeedsAuthorisation, Layers: []zone.Layer{layer}, Periods: periods,
 	}}}
 }
 
-func (s sky) addZone(layer flightfile.Layer, periods ...flightfile.Period) airspace.ZonesAdded {
+func (s sky) addZone(layer zone.Layer, periods ...zone.Period) airspace.ZonesAdded {
 	s.t.Helper()
 	return apptest.Post[airspace.ZonesAdded](s.t, s.Admin, "/v1/zones", zoneOf(layer, periods...))
 }
 
 func corridorOver(here site, capacity int64) airspace.CorridorRequest {
-	layer := flightfile.Layer{Outline: here.square(60), LowerM: new(0.0), UpperM: new(120.0)}
-	return airspace.CorridorRequest{Name: "X-17", Capacity: capacity, Layers: []flightfile.Layer{layer}}
+	layer := zone.Layer{Outline: here.square(60), LowerM: new(0.0), UpperM: new(120.0)}
+	return airspace.CorridorRequest{Name: "X-17", Capacity: capacity, Layers: []zone.Layer{layer}}
 }
 
 func TestAZoneBlocksAllButTheProjectsAuthorisedForIt(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	earlier := s.book(s.orbital, here.crossing(0, 300))
 	s.book(s.orbital, here.hovering(600, 0, 300))
-	layer := flightfile.Layer{Outline: here.square(200)}
+	layer := zone.Layer{Outline: here.square(200)}
 	s.refused(http.StatusForbidden, "missing_role", s.kestrel, "/v1/zones", zoneOf(layer))
 
 	added := s.addZone(layer)
@@ -64,10 +64,10 @@ func TestAZoneBlocksAllButTheProjectsAuthorisedForIt(t *testing.T) {
 
 func TestAZoneBlocksOnlyWithinItsHeightsAndHours(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
-	circle := &flightfile.Circle{Center: flightfile.Point{Lat: 10, Lon: 10}, RadiusM: 50}
+	circle := &zone.Circle{Center: zone.Point{Lat: 10, Lon: 10}, RadiusM: 50}
 	opens := noon.Add(-time.Minute)
-	daily := flightfile.DailyWindow{StartS: int(opens.Sub(opens.Truncate(24 * time.Hour)).Seconds()), DurationS: 3600}
-	s.addZone(flightfile.Layer{Circle: circle, UpperM: new(120.0)}, flightfile.Period{Daily: []flightfile.DailyWindow{daily}})
+	daily := zone.DailyWindow{StartS: int(opens.Sub(opens.Truncate(24 * time.Hour)).Seconds()), DurationS: 3600}
+	s.addZone(zone.Layer{Circle: circle, UpperM: new(120.0)}, zone.Period{Daily: []zone.DailyWindow{daily}})
 
 	s.blocked(s.kestrel, rigid(here.hovering(49.9, 0, 100)), rules.Geozones)
 	s.book(s.kestrel, rigid(here.hovering(50.1, 0, 50)))
@@ -75,8 +75,8 @@ func TestAZoneBlocksOnlyWithinItsHeightsAndHours(t *testing.T) {
 	s.blocked(s.kestrel, rigid(later(here.crossing(0, 100), 24*time.Hour)), rules.Geozones)
 	wantChoice(t, s.book(s.kestrel, here.crossing(0, 100)), climb, "")
 
-	advisory := zoneOf(flightfile.Layer{Outline: site{20, 20}.square(500)})
-	advisory.Zones[0].Restriction = flightfile.Unrestricted
+	advisory := zoneOf(zone.Layer{Outline: site{20, 20}.square(500)})
+	advisory.Zones[0].Restriction = zone.Unrestricted
 	apptest.Post[airspace.ZonesAdded](t, s.Admin, "/v1/zones", advisory)
 	s.book(s.kestrel, rigid(site{20, 20}.crossing(0, 100)))
 }
@@ -129,8 +129,8 @@ func TestAnOverdueFlightKeepsItsPlaceInACorridor(t *testing.T) {
 
 func TestOnlyAZoneThatEndsOffersALaterDeparture(t *testing.T) {
 	s, closed, closing := newSky(t), site{10, 10}, site{11, 11}
-	s.addZone(flightfile.Layer{Outline: closed.square(100)})
-	s.addZone(flightfile.Layer{Outline: closing.square(100)}, flightfile.Period{End: noon.Add(time.Minute)})
+	s.addZone(zone.Layer{Outline: closed.square(100)})
+	s.addZone(zone.Layer{Outline: closing.square(100)}, zone.Period{End: noon.Add(time.Minute)})
 	if offered := s.blocked(s.kestrel, closed.crossing(0, 100), rules.Geozones).EarliestDeparture; !offered.IsZero() {
 		t.Errorf("a permanent zone is said to be clear from %s", offered)
 	}

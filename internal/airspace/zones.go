@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"
@@ -22,7 +22,7 @@ const MaxZonesAtOnce = 10_000
 type Zone struct {
 	ID      string `json:"id"`
 	Version int64  `json:"version"`
-	flightfile.Zone
+	zone.Zone
 	Blocking           bool     `json:"blocking"`
 	AuthorisedProjects []string `json:"authorised_projects" doc:"An operator sees only its own project here."`
 }
@@ -35,7 +35,7 @@ type ZoneList struct {
 
 // ZonesRequest adds geozones, all or none.
 type ZonesRequest struct {
-	Zones []flightfile.Zone `json:"zones"`
+	Zones []zone.Zone `json:"zones"`
 }
 
 // ZonesAdded says what became of each zone, in the request's order.

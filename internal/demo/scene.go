@@ -7,8 +7,8 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 
@@ -29,7 +29,7 @@ const (
 	crosswindKn    = 11.2
 )
 
-var site = flightfile.Point{Lat: 12.97, Lon: 77.59}
+var site = zone.Point{Lat: 12.97, Lon: 77.59}
 
 // wind blows square to the line between the racers' headings, so it crosses both alike.
 var wind = airspace.Weather{WindKn: flight.Round(crosswindKn/math.Cos(radians(mergeAngleDeg/2)), 2), WindFromDeg: mergeAngleDeg/2 + 270}
@@ -54,7 +54,7 @@ type Scenario struct {
 	Title      string           `json:"title"`
 	Summary    string           `json:"summary"`
 	Region     string           `json:"region"`
-	Site       flightfile.Point `json:"site"`
+	Site       zone.Point       `json:"site"`
 	GroundAltM float64          `json:"ground_alt_m"`
 	Weather    airspace.Weather `json:"weather"`
 	Racers     []Entrant        `json:"racers"`
@@ -93,11 +93,11 @@ func (s spot) distanceM(other spot) float64 {
 	return math.Hypot(s.eastM-other.eastM, s.northM-other.northM)
 }
 
-func (s spot) point() flightfile.Point {
+func (s spot) point() zone.Point {
 	origin := geometry.GroundAt(site.Lat, site.Lon)
 	east, north, _ := origin.Axes()
 	lat, lon := origin.Moved(east.Mul(s.eastM * 1000).Add(north.Mul(s.northM * 1000))).LatLon()
-	return flightfile.Point{Lat: flight.Round(lat, 8), Lon: flight.Round(lon, 8)}
+	return zone.Point{Lat: flight.Round(lat, 8), Lon: flight.Round(lon, 8)}
 }
 
 func (s spot) waypoint(altM float64, start time.Time, afterS float64) flight.Waypoint {

@@ -8,7 +8,7 @@ import (
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/docs"
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/search/ingest"
@@ -64,19 +64,19 @@ func (c Cast) publish(ctx context.Context) error {
 }
 
 func (c Cast) seedStructures(ctx context.Context) error {
-	zone := flightfile.Zone{
-		Identifier: "DEMO-1", Name: "Hospital helipad (invented)", Restriction: flightfile.Prohibited, Message: inventedNote,
-		Layers: []flightfile.Layer{{
-			Circle: &flightfile.Circle{Center: spot{240, 250}.point(), RadiusM: 110},
+	closed := zone.Zone{
+		Identifier: "DEMO-1", Name: "Hospital helipad (invented)", Restriction: zone.Prohibited, Message: inventedNote,
+		Layers: []zone.Layer{{
+			Circle: &zone.Circle{Center: spot{240, 250}.point(), RadiusM: 110},
 			LowerM: new(groundAltM), UpperM: new(groundAltM + 130),
 		}},
 	}
-	if _, err := c.director().Once("demo/zone").Send(ctx, http.MethodPost, "/v1/zones", airspace.ZonesRequest{Zones: []flightfile.Zone{zone}}); err != nil {
+	if _, err := c.director().Once("demo/zone").Send(ctx, http.MethodPost, "/v1/zones", airspace.ZonesRequest{Zones: []zone.Zone{closed}}); err != nil {
 		return fmt.Errorf("add the zone: %w", err)
 	}
 	// Each racer leaves through a corridor of its own.
 	for i, name := range []string{"X-17", "X-17-ALT"} {
-		corridor := airspace.CorridorRequest{Name: name, Capacity: 1, Layers: []flightfile.Layer{corridorAlong(entrants[i].HeadingDeg)}}
+		corridor := airspace.CorridorRequest{Name: name, Capacity: 1, Layers: []zone.Layer{corridorAlong(entrants[i].HeadingDeg)}}
 		if _, err := c.director().Once("demo/"+name).Send(ctx, http.MethodPost, "/v1/corridors", corridor); err != nil {
 			return fmt.Errorf("add corridor %s: %w", name, err)
 		}
@@ -84,13 +84,13 @@ func (c Cast) seedStructures(ctx context.Context) error {
 	return nil
 }
 
-func corridorAlong(headingDeg float64) flightfile.Layer {
+func corridorAlong(headingDeg float64) zone.Layer {
 	const fromM, toM, halfWidthM = 170, 400, 25
-	corner := func(aheadM, rightM float64) flightfile.Point {
+	corner := func(aheadM, rightM float64) zone.Point {
 		return along(headingDeg, aheadM).plus(along(headingDeg+90, rightM)).point()
 	}
-	return flightfile.Layer{
-		Outline: []flightfile.Point{corner(fromM, -halfWidthM), corner(toM, -halfWidthM), corner(toM, halfWidthM), corner(fromM, halfWidthM)},
+	return zone.Layer{
+		Outline: []zone.Point{corner(fromM, -halfWidthM), corner(toM, -halfWidthM), corner(toM, halfWidthM), corner(fromM, halfWidthM)},
 		LowerM:  new(raceAltM - 20), UpperM: new(raceAltM + 20),
 	}
 }

@@ -48,7 +48,7 @@ type Vector struct {
 //
 // Each feature becomes a point on a half circle. The cosine of two encounters is then the weighted
 // mean of the cosines of their differences, which falls steadily as any one difference grows.
-func (e Encounter) Features() Vector {
+func (e Encounter) AllFeatures() Vector {
 	// saturating maps a size onto 0 to 1, reaching a half at typical.
 	saturating := func(size, typical float64) float64 { return size / (size + typical) }
 	features := []struct{ share, weight float64 }{

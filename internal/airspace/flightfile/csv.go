@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
 // maxTitleRows is how far down a sheet the header is looked for.
@@ -43,14 +45,14 @@ func openSheet(text string) (*sheet, error) {
 			}
 		}
 	}
-	return nil, errUnknownFormat
+	return nil, geofile.ErrUnknownFormat
 }
 
 func (s *sheet) readRow() ([]string, error) {
-	s.input.N = maxLineBytes + 1
+	s.input.N = geofile.MaxLineBytes + 1
 	cells, err := s.reader.Read()
 	if s.input.N == 0 {
-		return nil, errLongLine
+		return nil, geofile.ErrLongLine
 	}
 	return cells, err
 }
@@ -64,7 +66,7 @@ func readCSV(text []byte) ([]route, error) {
 	// A row's speed is that of the leg which leaves it.
 	var speedsMPS []float64
 	positions := map[string]int{}
-	for rows := 0; rows <= MaxPoints; rows++ {
+	for rows := 0; rows <= geofile.MaxPoints; rows++ {
 		row, err := table.next()
 		if errors.Is(err, io.EOF) {
 			return routes, nil
@@ -87,7 +89,7 @@ func readCSV(text []byte) ([]route, error) {
 		}
 		routes[position].absorb([]route{{stops: []stop{s}, datum: datum}})
 	}
-	return nil, fmt.Errorf("the file has more than %d rows", MaxPoints)
+	return nil, fmt.Errorf("the file has more than %d rows", geofile.MaxPoints)
 }
 
 var (

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
 // quantity is what a CSV column holds.
@@ -45,14 +47,14 @@ var unitScales = map[quantity]map[string]float64{
 	moment:    timeUnits,
 	holdTime:  timeUnits,
 	speed: {
-		"ms": 1, "mps": 1, "kmh": 1 / 3.6, "kph": 1 / 3.6, "mph": 0.44704, "fts": metresPerFoot,
+		"ms": 1, "mps": 1, "kmh": 1 / 3.6, "kph": 1 / 3.6, "mph": 0.44704, "fts": geofile.MetresPerFoot,
 		"kn": 1852.0 / 3600, "kt": 1852.0 / 3600, "kts": 1852.0 / 3600, "knots": 1852.0 / 3600,
 	},
 }
 
 var (
 	degreeUnits = map[string]float64{"deg": 1, "degrees": 1, "dd": 1, "decimaldegrees": 1, "n": 1, "e": 1}
-	lengthUnits = map[string]float64{"m": 1, "meters": 1, "metres": 1, "ft": metresPerFoot, "feet": metresPerFoot}
+	lengthUnits = map[string]float64{"m": 1, "meters": 1, "metres": 1, "ft": geofile.MetresPerFoot, "feet": geofile.MetresPerFoot}
 	timeUnits   = map[string]float64{"s": 1, "sec": 1, "seconds": 1, "ms": 0.001, "min": 60, "minutes": 60}
 )
 
@@ -64,7 +66,7 @@ type column struct {
 	// scale is 0 when the header names a unit or qualifier that is not known.
 	scale     float64
 	namesUnit bool
-	datum     Datum
+	datum     geofile.Datum
 	isUTC     bool
 }
 
@@ -73,7 +75,7 @@ func parseColumn(index int, header string) (column, bool) {
 	c := column{index: index, header: strings.TrimSpace(header), scale: 1}
 	var words []string
 	for _, word := range headerWords(header) {
-		if datum, isDatum := datumNames[strings.ToUpper(word)]; isDatum && word != "home" {
+		if datum, isDatum := geofile.DatumNames[strings.ToUpper(word)]; isDatum && word != "home" {
 			c.datum = datum
 		} else if word == "utc" {
 			c.isUTC = true

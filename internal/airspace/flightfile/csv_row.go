@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
 // csvRow reads the cells of one row, and keeps the first error.
@@ -64,7 +66,7 @@ func (r *csvRow) number(held quantity) float64 {
 	if strings.Contains(text, grouping) && strings.LastIndex(text, mark) > strings.LastIndex(text, grouping) {
 		text = strings.ReplaceAll(text, grouping, "")
 	}
-	value, err := parseNumber(strings.Replace(text, ",", ".", 1))
+	value, err := geofile.ParseNumber(strings.Replace(text, ",", ".", 1))
 	r.fail(held, err)
 	return value * scale
 }
@@ -101,13 +103,13 @@ func (r *csvRow) degrees(held quantity, positive, negative string) float64 {
 	text := strings.Replace(strings.ToUpper(r.cell(held)), ",", ".", 1)
 	match := sexagesimal.FindStringSubmatch(text)
 	if match == nil {
-		degrees, err := parseNumber(text)
+		degrees, err := geofile.ParseNumber(text)
 		r.fail(held, err)
 		return degrees
 	}
 	degrees := 0.0
 	for i, perDegree := range []float64{1, 60, 3600} {
-		part, err := parseNumber(cmp.Or(match[2+i], "0"))
+		part, err := geofile.ParseNumber(cmp.Or(match[2+i], "0"))
 		if err == nil && i > 0 && part >= 60 {
 			err = fmt.Errorf("%q has 60 or more minutes or seconds", text)
 		}
@@ -130,11 +132,11 @@ func (r *csvRow) time() time.Time {
 	if text == "" {
 		return time.Time{}
 	}
-	if _, err := parseNumber(strings.Replace(text, ",", ".", 1)); err != nil {
-		if at, err := parseTime(text + "Z"); err == nil && r.columns[moment].isUTC {
+	if _, err := geofile.ParseNumber(strings.Replace(text, ",", ".", 1)); err != nil {
+		if at, err := geofile.ParseTime(text + "Z"); err == nil && r.columns[moment].isUTC {
 			return at
 		}
-		at, err := parseTime(text)
+		at, err := geofile.ParseTime(text)
 		r.fail(moment, err)
 		return at
 	}
@@ -151,19 +153,19 @@ func (r *csvRow) time() time.Time {
 	return time.Unix(0, 0).Add(time.Duration(seconds * float64(time.Second))).Round(time.Millisecond)
 }
 
-func (r *csvRow) datum() Datum {
-	named, err := parseDatum(r.cell(reference))
+func (r *csvRow) datum() geofile.Datum {
+	named, err := geofile.ParseDatum(r.cell(reference))
 	r.fail(reference, err)
 	switch mode := r.cell(litchiMode); mode {
 	case "":
 	case "0":
-		named = aboveHome
+		named = geofile.AboveHome
 	case "1", "relativeToGround":
-		named = aboveTerrain
+		named = geofile.AboveTerrain
 	case "absolute":
-		named = AMSL
+		named = geofile.AMSL
 	default:
-		named, err = parseDatum(mode)
+		named, err = geofile.ParseDatum(mode)
 		r.fail(litchiMode, err)
 	}
 	inHeader := r.columns[altitude].datum
@@ -178,7 +180,7 @@ func (r *csvRow) litchiStayS() float64 {
 	totalMS := 0.0
 	for i := 0; i+1 < len(r.cells) && i < len(r.header); i++ {
 		if strings.HasPrefix(r.header[i], "actiontype") && strings.TrimSpace(r.cells[i]) == "0" {
-			stayMS, err := parseNumber(r.cells[i+1])
+			stayMS, err := geofile.ParseNumber(r.cells[i+1])
 			r.err = cmp.Or(r.err, err)
 			totalMS += stayMS
 		}

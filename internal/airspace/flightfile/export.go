@@ -11,6 +11,7 @@ import (
 	"github.com/twpayne/go-geom"
 	"github.com/twpayne/go-geom/encoding/geojson"
 
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/airspace/geometry/geoid"
 )
 
@@ -34,7 +35,7 @@ func (t Trajectory) GeoJSON() ([]byte, error) {
 	for _, w := range t.Waypoints {
 		positions, times = append(positions, w.Lon, w.Lat, w.AltM), append(times, w.Time)
 	}
-	properties := map[string]any{"name": t.Name, "altitude_reference": W84, "coordinateProperties": map[string]any{"times": times}}
+	properties := map[string]any{"name": t.Name, "altitude_reference": geofile.W84, "coordinateProperties": map[string]any{"times": times}}
 	if t.GroundAltM != nil {
 		properties["ground_alt_m"] = *t.GroundAltM
 	}
@@ -94,7 +95,7 @@ func aboveSeaM(at Waypoint, w84M float64) float64 {
 const negligibleM = 0.01
 
 func isVertical(from, to Waypoint) bool {
-	return distanceM(Point{from.Lat, from.Lon}, Point{to.Lat, to.Lon}) < negligibleM
+	return distanceM(Point{Lat: from.Lat, Lon: from.Lon}, Point{Lat: to.Lat, Lon: to.Lon}) < negligibleM
 }
 
 type planWriter struct {
@@ -113,7 +114,7 @@ func (w *planWriter) leg(command int, from, to Waypoint) {
 	if vertical {
 		to.Lat, to.Lon = from.Lat, from.Lon
 	} else {
-		w.setSpeed(speedOverGround, &w.current.groundMPS, distanceM(Point{from.Lat, from.Lon}, Point{to.Lat, to.Lon})/seconds)
+		w.setSpeed(speedOverGround, &w.current.groundMPS, distanceM(Point{Lat: from.Lat, Lon: from.Lon}, Point{Lat: to.Lat, Lon: to.Lon})/seconds)
 	}
 
 	kind, limit := speedOfClimb, &w.current.climbMPS

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/airspace/geometry/geoid"
 )
 
@@ -62,7 +63,7 @@ func TestExportsReadBackToTheSamePathAndTimes(t *testing.T) {
 		}
 		read := mustRead(t, string(line), Options{})
 		for i, want := range trajectory.Waypoints {
-			if read.Waypoints[i] != want || read.Datum != W84 {
+			if read.Waypoints[i] != want || read.Datum != geofile.W84 {
 				t.Fatalf("waypoint %d: got %v %s, want %v", i, read.Waypoints[i], read.Datum, want)
 			}
 		}

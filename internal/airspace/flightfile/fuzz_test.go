@@ -24,7 +24,7 @@ func fuzzMission(f *testing.F, seeds ...string) {
 			t.Fatal(err)
 		}
 		for i, w := range mission.Waypoints {
-			if (Point{w.Lat, w.Lon}).validate() != nil || i > 0 && !w.Time.After(mission.Waypoints[i-1].Time) {
+			if (Point{Lat: w.Lat, Lon: w.Lon}).Validate() != nil || i > 0 && !w.Time.After(mission.Waypoints[i-1].Time) {
 				t.Fatalf("waypoint %d is %v", i, w)
 			}
 		}
@@ -49,26 +49,4 @@ func FuzzRequest(f *testing.F) { fuzzMission(f, sampleRequest, sampleVolume) }
 
 func FuzzCSV(f *testing.F) {
 	fuzzMission(f, sampleCSV, "route;lat;lon;alt_ft_amsl;t;hold;speed\na;47°1'N;8,5;900;0;2;5\na;47,1;8,5;900;60;0;5\n")
-}
-
-func FuzzZones(f *testing.F) {
-	for _, seed := range []string{sampleED269, sampleED318, plainZone(`"upper_m": 100, "altitude_reference": "AMSL"`)} {
-		f.Add([]byte(seed))
-	}
-	f.Fuzz(func(t *testing.T, file []byte) {
-		read, err := ReadZones(file)
-		if err != nil {
-			return
-		}
-		if _, err := json.Marshal(read.Zones); err != nil {
-			t.Fatal(err)
-		}
-		for _, zone := range read.Zones {
-			for _, span := range zone.ActiveSpans(departure, departure.AddDate(0, 0, 8)) {
-				if span.End.Before(span.Start) || span.Start.Before(departure) {
-					t.Fatalf("%s is active during %v", zone.Identifier, span)
-				}
-			}
-		}
-	})
 }

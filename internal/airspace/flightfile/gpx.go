@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
 type gpxFile struct {
@@ -30,7 +32,7 @@ type gpxPoint struct {
 // readGPX keeps a track's segments apart: between two of them the path is unknown.
 func readGPX(text []byte) ([]route, error) {
 	var file gpxFile
-	if err := newXMLDecoder(text).Decode(&file); err != nil {
+	if err := geofile.NewXMLDecoder(text).Decode(&file); err != nil {
 		return nil, fmt.Errorf("the GPX is not well-formed: %w", err)
 	}
 	var routes []route
@@ -67,19 +69,19 @@ func gpxRoute(name, noun string, points []gpxPoint) route {
 }
 
 func (p gpxPoint) asStop() (s stop, err error) {
-	if s.Lat, err = parseNumber(p.Lat); err != nil {
+	if s.Lat, err = geofile.ParseNumber(p.Lat); err != nil {
 		return s, fmt.Errorf("lat: %w", err)
 	}
-	if s.Lon, err = parseNumber(p.Lon); err != nil {
+	if s.Lon, err = geofile.ParseNumber(p.Lon); err != nil {
 		return s, fmt.Errorf("lon: %w", err)
 	}
 	if strings.TrimSpace(p.Elevation) != "" {
-		altM, err := parseNumber(p.Elevation)
+		altM, err := geofile.ParseNumber(p.Elevation)
 		if err != nil {
 			return s, fmt.Errorf("ele: %w", err)
 		}
 		s.altM = &altM
 	}
-	s.at, err = parseOptionalTime(p.Time)
+	s.at, err = geofile.ParseOptionalTime(p.Time)
 	return s, err
 }

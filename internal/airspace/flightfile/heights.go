@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
 // heightNeeds lists the options without which the route's heights cannot be placed.
@@ -17,12 +19,12 @@ func (r route) heightNeeds(options Options) []Need {
 
 	isLevel := options.AltM != nil || len(needs) > 0
 	datumIsGiven := options.Datum != "" || options.HomeAltM != nil
-	datumNeed := Need{Option: "altitude_reference", Choices: []string{string(AMSL), string(W84)}}
+	datumNeed := Need{Option: "altitude_reference", Choices: []string{string(geofile.AMSL), string(geofile.W84)}}
 	switch {
 	case isLevel && !datumIsGiven:
 		datumNeed.Cause = "that height needs a datum"
 		needs = append(needs, datumNeed)
-	case !isLevel && r.datum == aboveHome && options.HomeAltM == nil:
+	case !isLevel && r.datum == geofile.AboveHome && options.HomeAltM == nil:
 		needs = append(needs, needHomeAlt("the file's heights count from the take-off point"))
 	case !isLevel && r.datum == "" && r.usualDatum == "" && !datumIsGiven:
 		datumNeed.Cause = "the file does not say what its heights count from (if the take-off point, use --home-alt)"
@@ -39,7 +41,7 @@ func (r route) whyHeightsAreUnusable(options Options) string {
 	if item := lacking(r.stops, func(s stop) bool { return s.altM == nil }); item != "" {
 		return item + " has no usable height"
 	}
-	if r.datum == aboveTerrain {
+	if r.datum == geofile.AboveTerrain {
 		return "the file's heights count from the terrain, and there is no terrain data"
 	}
 	// Map editors write a height of 0 for a line drawn on the ground.
@@ -64,17 +66,17 @@ func (r *route) placeHeights(options Options) error {
 	case r.datum == "" && options.Datum != "":
 		r.datum = options.Datum
 	case r.datum == "" && options.HomeAltM != nil:
-		r.datum = aboveHome
+		r.datum = geofile.AboveHome
 	case r.datum == "":
 		r.datum = r.usualDatum
 		r.note("heights are read as %s, as the format defines them; if they are not, give --altitude-reference", r.datum)
 	}
 
-	if r.datum == aboveHome {
+	if r.datum == geofile.AboveHome {
 		for i, s := range r.stops {
 			r.stops[i].altM = new(*options.HomeAltM + *s.altM)
 		}
-		r.datum, r.groundAltM = AMSL, options.HomeAltM
+		r.datum, r.groundAltM = geofile.AMSL, options.HomeAltM
 	}
 	return nil
 }

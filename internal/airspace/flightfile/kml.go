@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
 // kmlFolder is the root, a Document or a Folder.
@@ -45,7 +47,7 @@ type kmlReader struct {
 
 func readKML(text []byte) ([]route, error) {
 	var root kmlFolder
-	if err := newXMLDecoder(text).Decode(&root); err != nil {
+	if err := geofile.NewXMLDecoder(text).Decode(&root); err != nil {
 		return nil, fmt.Errorf("the KML is not well-formed: %w", err)
 	}
 	reader := kmlReader{loose: route{name: looseName, loose: true}}
@@ -95,13 +97,13 @@ func (g kmlGeometry) asRoute(line route) route {
 	mode := strings.TrimSpace(g.AltitudeMode)
 	switch mode {
 	case "absolute":
-		line.datum = AMSL
+		line.datum = geofile.AMSL
 	case "relativeToGround", "relativeToSeaFloor":
-		line.datum = aboveTerrain
+		line.datum = geofile.AboveTerrain
 	}
 
 	// Counting first keeps too long a line from being split. A tuple has at most five words and three commas.
-	if words, commas := countWords(g.Coordinates), strings.Count(g.Coordinates, ","); max(words/5, commas/3) > MaxPoints {
+	if words, commas := countWords(g.Coordinates), strings.Count(g.Coordinates, ","); max(words/5, commas/3) > geofile.MaxPoints {
 		line.flaw = errTooManyPoints
 		return line
 	}
@@ -109,7 +111,7 @@ func (g kmlGeometry) asRoute(line route) route {
 	for _, coord := range g.TrackCoords {
 		tuples = append(tuples, spaces.ReplaceAllString(strings.TrimSpace(coord), ","))
 	}
-	if len(tuples) > MaxPoints {
+	if len(tuples) > geofile.MaxPoints {
 		line.flaw = errTooManyPoints
 		return line
 	}
@@ -121,7 +123,7 @@ func (g kmlGeometry) asRoute(line route) route {
 		item := fmt.Sprintf("placemark %.60q, point %d", line.name, i+1)
 		s, err := parseKMLTuple(item, tuple)
 		if err == nil && len(g.TrackTimes) > 0 {
-			s.at, err = parseOptionalTime(g.TrackTimes[i])
+			s.at, err = geofile.ParseOptionalTime(g.TrackTimes[i])
 		}
 		if err != nil {
 			line.flaw = fmt.Errorf("%s: %w", item, err)
@@ -150,7 +152,7 @@ func parseKMLTuple(item, tuple string) (stop, error) {
 	position := make([]float64, len(fields))
 	for i, field := range fields {
 		var err error
-		if position[i], err = parseNumber(field); err != nil {
+		if position[i], err = geofile.ParseNumber(field); err != nil {
 			return stop{}, err
 		}
 	}

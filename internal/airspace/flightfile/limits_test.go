@@ -5,6 +5,10 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
+	"github.com/fleetline/fleetline/internal/airspace/zone/zonefile"
 )
 
 // readCounting reads a file as the server does, and says how many bytes that allocated.
@@ -13,7 +17,7 @@ func readCounting(file string) (allocated uint64, err error) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	if _, err = ReadMission(content, sampleOptions); errors.Is(err, ErrHoldsZones) {
-		_, err = ReadZones(content)
+		_, err = zonefile.Read(content)
 	}
 	runtime.ReadMemStats(&after)
 	return after.TotalAlloc - before.TotalAlloc, err
@@ -22,15 +26,15 @@ func readCounting(file string) (allocated uint64, err error) {
 func TestAFilePastALimitIsRefusedBeforeItIsHeldInMemory(t *testing.T) {
 	many := strings.Repeat
 	for want, file := range map[string]string{
-		"JSON objects and list entries":                `{"features": [` + many("0,", maxJSONEntries) + `0]}`,
-		"nests deeper":                                 many(`{"details":`, maxJSONDepth+1) + "0" + many("}", maxJSONDepth+1),
-		"1000000 positions":                            `{"coordinates": [` + many("[],", maxPositions) + `[]]}`,
-		"Polygon has more than":                        `{"type": "Polygon", "coordinates": [[` + many("[1,1],", MaxPoints) + `[1,1]]]}`,
-		"longer than 4096 bytes":                       `{"type": "Point", "radius": "` + many("1", maxNameBytes) + `"}`,
-		"XML elements and attributes":                  "<kml>" + many("<a>", maxXMLNodes),
-		"route has more than":                          "<kml><Placemark><LineString><coordinates>" + many("1,1 ", 4*MaxPoints) + "</coordinates></LineString></Placemark></kml>",
-		"250000 lines":                                 "QGC WPL 110" + many("\r", maxLines+1),
-		"line 2: a row is longer":                      "QGC WPL 110\n" + many("1 ", 8*maxLineBytes),
+		"JSON objects and list entries":                `{"features": [` + many("0,", geofile.MaxJSONEntries) + `0]}`,
+		"nests deeper":                                 many(`{"details":`, geofile.MaxJSONDepth+1) + "0" + many("}", geofile.MaxJSONDepth+1),
+		"1000000 positions":                            `{"coordinates": [` + many("[],", geofile.MaxPositions) + `[]]}`,
+		"Polygon has more than":                        `{"type": "Polygon", "coordinates": [[` + many("[1,1],", geofile.MaxPoints) + `[1,1]]]}`,
+		"longer than 4096 bytes":                       `{"type": "Point", "radius": "` + many("1", geofile.MaxScalarBytes) + `"}`,
+		"XML elements and attributes":                  "<kml>" + many("<a>", geofile.MaxXMLNodes),
+		"route has more than":                          "<kml><Placemark><LineString><coordinates>" + many("1,1 ", 4*geofile.MaxPoints) + "</coordinates></LineString></Placemark></kml>",
+		"250000 lines":                                 "QGC WPL 110" + many("\r", geofile.MaxLines+1),
+		"line 2: a row is longer":                      "QGC WPL 110\n" + many("1 ", 8*geofile.MaxLineBytes),
 		"a row is longer than 64 KiB":                  "lat,lon\n" + many("\"\n\""+many(",", 1000), 1000),
 		`placemark "` + many("n", 60) + `", point 101`: "<kml><Placemark><name>" + many("n", 100_000) + "</name><LineString><coordinates>" + many("1,1 ", 100) + "x</coordinates></LineString></Placemark></kml>",
 	} {
@@ -49,7 +53,7 @@ func TestAFileHoldsOnlySoManyRoutesAndLayers(t *testing.T) {
 		{"<kml><Placemark>" + many("<LineString/>", maxRoutes+1) + "</Placemark></kml>", "10000 routes"},
 		{"<gpx>" + many(`<rte><rtept/></rte>`, maxRoutes+1) + "</gpx>", "10000 routes"},
 		{`{"type": "MultiLineString", "coordinates": [` + many("[[1,1],[2,2]],", maxRoutes) + "[[1,1],[2,2]]]}", "10000 routes"},
-		{`{"type": "MultiPolygon", "coordinates": [` + many(triangle+",", maxZoneLayers) + triangle + "]}", "5000 layers"},
+		{`{"type": "MultiPolygon", "coordinates": [` + many(triangle+",", zone.MaxLayers) + triangle + "]}", "5000 layers"},
 	} {
 		_, err := readCounting(test.file)
 		expectMention(t, err, test.want)

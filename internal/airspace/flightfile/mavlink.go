@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
 // missionItem is one MAVLink command, from a plan or a WPL file.
@@ -39,7 +41,7 @@ const (
 	frameMission = 2
 )
 
-var frameDatums = map[int]Datum{frameAMSL: AMSL, 5: AMSL, 3: aboveHome, 6: aboveHome, 10: aboveTerrain, 11: aboveTerrain}
+var frameDatums = map[int]geofile.Datum{frameAMSL: geofile.AMSL, 5: geofile.AMSL, 3: geofile.AboveHome, 6: geofile.AboveHome, 10: geofile.AboveTerrain, 11: geofile.AboveTerrain}
 
 // The first parameter of cmdChangeSpeed.
 const (
@@ -96,13 +98,13 @@ type autopilot struct {
 }
 
 // maxSteps bounds a mission whose jumps repeat commands that add no points.
-const maxSteps = 10 * MaxPoints
+const maxSteps = 10 * geofile.MaxPoints
 
 func (a *autopilot) run(items []missionItem, options Options) ([]route, error) {
 	if options.AltM != nil {
 		return nil, errors.New("a mission carries its own heights, so --alt does not apply")
 	}
-	a.datum, a.onWing = AMSL, a.airframe == fixedWing
+	a.datum, a.onWing = geofile.AMSL, a.airframe == fixedWing
 	a.homeAltM = cmp.Or(options.HomeAltM, a.homeAltM)
 	a.groundAltM = cmp.Or(options.GroundAltM, a.homeAltM)
 	if options.SpeedMPS > 0 {
@@ -118,8 +120,8 @@ func (a *autopilot) run(items []missionItem, options Options) ([]route, error) {
 		next++
 		var err error
 		switch {
-		case steps > maxSteps || len(a.stops) > MaxPoints:
-			err = fmt.Errorf("the mission unrolls to more than %d points", MaxPoints)
+		case steps > maxSteps || len(a.stops) > geofile.MaxPoints:
+			err = fmt.Errorf("the mission unrolls to more than %d points", geofile.MaxPoints)
 		case item.command == cmdJump:
 			next, err = jumps.follow(item, next)
 		default:

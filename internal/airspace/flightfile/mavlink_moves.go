@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
 // belowGroundToleranceM absorbs the rounding of heights that mean "on the ground".
@@ -137,13 +139,13 @@ func (a *autopilot) altitude(item missionItem) (float64, error) {
 		return 0, errors.New("it has no altitude")
 	}
 	switch frameDatums[item.frame] {
-	case AMSL:
-	case aboveHome:
+	case geofile.AMSL:
+	case geofile.AboveHome:
 		if a.homeAltM == nil {
 			return 0, incomplete(needHomeAlt("its height counts from home"))
 		}
 		altM += *a.homeAltM
-	case aboveTerrain:
+	case geofile.AboveTerrain:
 		return 0, fmt.Errorf("its height is above the terrain (frame %d), and there is no terrain data: "+
 			"save the mission with heights above home or sea level", item.frame)
 	default:
@@ -178,7 +180,7 @@ func (a *autopilot) isHome(place Point, altM float64) bool {
 // place gives the item's position. Null and 0,0 both mean "where the vehicle is".
 func (item missionItem) place() (Point, bool) {
 	lat, lon := item.params[4], item.params[5]
-	return Point{lat, lon}, isSet(lat) || isSet(lon)
+	return Point{Lat: lat, Lon: lon}, isSet(lat) || isSet(lon)
 }
 
 func isSet(param float64) bool {

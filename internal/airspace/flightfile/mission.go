@@ -9,21 +9,8 @@ import (
 	"maps"
 	"strings"
 	"time"
-)
 
-// Datum is what a height is measured from.
-type Datum string
-
-// The datums that can be placed without terrain data.
-const (
-	W84  Datum = "W84"
-	AMSL Datum = "AMSL"
-)
-
-// The datums that files use but plans cannot.
-const (
-	aboveHome    Datum = "the take-off point"
-	aboveTerrain Datum = "the terrain"
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
 // Waypoint is where a vehicle will be, and when.
@@ -45,7 +32,7 @@ type Options struct {
 	// AltM flies the whole route level.
 	AltM *float64
 	// Datum is that of AltM, or of heights whose file names none.
-	Datum Datum
+	Datum geofile.Datum
 	// HomeAltM is the take-off point's height above sea level. Heights with no other datum count from it.
 	HomeAltM *float64
 	// GroundAltM is the lowest ground along the route, in the route's datum.
@@ -54,13 +41,13 @@ type Options struct {
 
 // Mission is a flight read from a file.
 type Mission struct {
-	Format Format
+	Format geofile.Format
 	Name   string
 	// Notes say what was assumed or left out, for the operator to check.
 	Notes []string
 
 	Waypoints  []Waypoint
-	Datum      Datum
+	Datum      geofile.Datum
 	GroundAltM *float64
 	// NominalTimes is set when the times were worked out from speeds.
 	NominalTimes bool
@@ -95,11 +82,11 @@ func ReadMission(file []byte, options Options) (Mission, error) {
 	if err := options.validate(); err != nil {
 		return Mission{}, err
 	}
-	text, err := textOf(file)
+	text, err := geofile.Text(file)
 	if err != nil {
 		return Mission{}, err
 	}
-	format, err := recognise(text)
+	format, err := geofile.Recognise(text)
 	if err != nil {
 		return Mission{}, err
 	}
@@ -108,25 +95,25 @@ func ReadMission(file []byte, options Options) (Mission, error) {
 	return mission, err
 }
 
-func readMission(format Format, text []byte, options Options) (Mission, error) {
+func readMission(format geofile.Format, text []byte, options Options) (Mission, error) {
 	var routes []route
 	var err error
 	switch format {
-	case FormatQGCPlan:
+	case geofile.FormatQGCPlan:
 		routes, err = readQGCPlan(text, options)
-	case FormatWPL:
+	case geofile.FormatWPL:
 		routes, err = readWPL(text, options)
-	case FormatGeoJSON:
+	case geofile.FormatGeoJSON:
 		routes, err = readGeoJSON(text, options)
-	case FormatKML:
+	case geofile.FormatKML:
 		routes, err = readKML(text)
-	case FormatGPX:
+	case geofile.FormatGPX:
 		routes, err = readGPX(text)
-	case FormatCSV:
+	case geofile.FormatCSV:
 		routes, err = readCSV(text)
-	case FormatRequest:
+	case geofile.FormatRequest:
 		routes, err = readRequest(text)
-	case FormatF3548:
+	case geofile.FormatF3548:
 		return readVolumes(text, options)
 	default:
 		err = ErrHoldsZones
@@ -141,18 +128,18 @@ func readMission(format Format, text []byte, options Options) (Mission, error) {
 	return chosen.fly(options)
 }
 
-// ErrHoldsZones says that a file is one for ReadZones.
+// ErrHoldsZones says that a file is one for zonefile.Read.
 var ErrHoldsZones = errors.New("the file holds areas, not a route: add geozones with `fleetline zones import`")
 
 func (o Options) validate() error {
-	if o.Datum != "" && o.Datum != W84 && o.Datum != AMSL {
+	if o.Datum != "" && o.Datum != geofile.W84 && o.Datum != geofile.AMSL {
 		return fmt.Errorf("--altitude-reference is %q: it must be W84 or AMSL", o.Datum)
 	}
-	if o.SpeedMPS < 0 || !isFinite(o.SpeedMPS) {
+	if o.SpeedMPS < 0 || !geofile.IsFinite(o.SpeedMPS) {
 		return fmt.Errorf("--speed is %v: it must be above 0 m/s", o.SpeedMPS)
 	}
 	for _, height := range []*float64{o.AltM, o.HomeAltM, o.GroundAltM} {
-		if height != nil && !isFinite(*height) {
+		if height != nil && !geofile.IsFinite(*height) {
 			return fmt.Errorf("a height of %v is not a number of metres", *height)
 		}
 	}
@@ -168,7 +155,7 @@ func ParseDeparture(text string, now time.Time) (time.Time, error) {
 	if strings.EqualFold(text, "now") {
 		return now, nil
 	}
-	return parseOptionalTime(text)
+	return geofile.ParseOptionalTime(text)
 }
 
 // IncompleteError says that the file can be read once some options are given.

@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
+	"github.com/fleetline/fleetline/internal/airspace/zone/zonefile"
 )
 
 func TestOneRouteReadsAlikeInEveryFormatHoweverItWasSaved(t *testing.T) {
@@ -21,15 +24,15 @@ func TestOneRouteReadsAlikeInEveryFormatHoweverItWasSaved(t *testing.T) {
 			return encoded
 		},
 	}
-	for format, file := range map[Format]string{
-		FormatQGCPlan: samplePlan, FormatWPL: sampleWPL, FormatGeoJSON: sampleGeoJSON, FormatKML: sampleKML,
-		FormatGPX: sampleGPX, FormatCSV: sampleCSV, FormatRequest: sampleRequest,
+	for format, file := range map[geofile.Format]string{
+		geofile.FormatQGCPlan: samplePlan, geofile.FormatWPL: sampleWPL, geofile.FormatGeoJSON: sampleGeoJSON, geofile.FormatKML: sampleKML,
+		geofile.FormatGPX: sampleGPX, geofile.FormatCSV: sampleCSV, geofile.FormatRequest: sampleRequest,
 	} {
 		for saving, save := range savings {
 			t.Run(string(format)+"/"+saving, func(t *testing.T) {
 				mission := mustRead(t, save(file), sampleOptions)
 				expectPath(t, mission.Waypoints, samplePath)
-				if mission.Format != format || mission.Datum != AMSL || mission.PlanRequest()["time_uncertainty_s"] != 15 {
+				if mission.Format != format || mission.Datum != geofile.AMSL || mission.PlanRequest()["time_uncertainty_s"] != 15 {
 					t.Errorf("got %s, %v", mission.Format, mission.PlanRequest())
 				}
 			})
@@ -67,7 +70,7 @@ func TestTimesSpeedsAndHeightsOfRoutes(t *testing.T) {
 		"a Litchi mission": {"latitude,longitude,altitude(m),curvesize(m),actiontype1,actionparam1,altitudemode,speed(m/s),poi_latitude\n" +
 			"47,8,50,0.2,0,4000,0,20,0\n47.01,8,50,0.2,-1,0,0,0,0\n", Options{Depart: departure, HomeAltM: new(450.0)},
 			[]spot{{47, 8, 500, 0}, {47, 8, 500, 4}, {47.01, 8, 500, 59.6}}},
-		"a level flight": {sampleGeoJSON, Options{Depart: departure, SpeedMPS: 10, AltM: new(600.0), Datum: W84},
+		"a level flight": {sampleGeoJSON, Options{Depart: departure, SpeedMPS: 10, AltM: new(600.0), Datum: geofile.W84},
 			[]spot{{47, 8, 600, 0}, {47.01, 8, 600, 111.2}, {47.01, 8.01, 600, 187.2}}},
 		"a line cut at the antimeridian is 223 m long": {
 			`{"type": "MultiLineString", "coordinates": [[[179.999, 0, 90], [180, 0, 90]], [[-180, 0, 90], [-179.999, 0, 90]]]}`,
@@ -114,8 +117,8 @@ func TestRoutesThatCannotBePlacedAreRefusedWithTheItemAndTheCause(t *testing.T) 
 		{"hello", "not a QGroundControl plan"},
 		{"{\n\"type\": ,}", "line 2 is not valid JSON"},
 		{"[[8, 47], [8, 48]]", "not a QGroundControl plan"},
-		{"[" + strings.Repeat("{},", maxJSONEntries) + "{}]", "JSON objects"},
-		{kmzOf(t, "doc.kml", strings.Repeat(" ", maxKMLBytes+1)), "unpacks to more than"},
+		{"[" + strings.Repeat("{},", geofile.MaxJSONEntries) + "{}]", "JSON objects"},
+		{kmzOf(t, "doc.kml", strings.Repeat(" ", geofile.MaxKMLBytes+1)), "unpacks to more than"},
 		{`{"vehicle": {"id": "a", "id": "b"}, "waypoints": []}`, `"/vehicle/id" is given twice`},
 		{`{"volume": {"altitude_lower": 1, "altitude_lower": 2}}`, `"/volume/altitude_lower" is given twice`},
 		{"<html></html>", "root element is <html>"},
@@ -130,7 +133,7 @@ func TestRoutesThatCannotBePlacedAreRefusedWithTheItemAndTheCause(t *testing.T) 
 		{`{"type": "LineString", "coordinates": [[8, 47, 9], [8, null, 9]]}`, "missing coordinates"},
 		{`{"type": "LineString", "coordinates": [[8, 47, 9], [8, 48]]}`, "some positions have a height"},
 		{`{"type": "LineString", "crs": {"properties": {"name": "EPSG:2056"}}, "coordinates": [[8, 47], [8, 48]]}`, "EPSG:2056"},
-		{plainZone(""), "zones import"},
+		{`{"type": "Polygon", "coordinates": [[[8, 47], [9, 47], [9, 48]]]}`, "zones import"},
 		{`{"type": "Feature", "properties": {"radius_m": 50}, "geometry": {"type": "Point", "coordinates": [8, 47]}}`, "zones import"},
 		{`{"type": "Feature", "geometry": {"type": "Point", "coordinates": [8, 47], "extent": {"radius": 50}}}`, "zones import"},
 		{"lat,lon,alt_amsl,time\n47,8,500,2027-01-05T10:00:00\n", "line 2: time: the time \"2027-01-05T10:00:00\" has no UTC offset"},
@@ -147,7 +150,7 @@ func TestRoutesThatCannotBePlacedAreRefusedWithTheItemAndTheCause(t *testing.T) 
 		_, err := ReadMission([]byte(test.file), Options{Depart: departure})
 		expectMention(t, err, test.want)
 	}
-	_, err := ReadMission([]byte(sampleKML), Options{SpeedMPS: 10, Datum: W84})
+	_, err := ReadMission([]byte(sampleKML), Options{SpeedMPS: 10, Datum: geofile.W84})
 	expectMention(t, err, "count from AMSL, but --altitude-reference says W84")
 }
 
@@ -170,5 +173,13 @@ func TestVolumesAreFoundInAnyMessageAndMovedInTime(t *testing.T) {
 		}
 		expectMention(t, string(request), `{"volumes":[{"volume":{"outline_circle"`)
 		expectMention(t, string(request), `"time_end":{"value":"2027-01-05T10:04:00Z"`)
+	}
+}
+
+func TestAMissionHoldsNoZones(t *testing.T) {
+	for _, file := range []string{sampleGeoJSON, samplePlan, sampleKML, sampleCSV} {
+		if _, err := zonefile.Read([]byte(file)); !errors.Is(err, zonefile.ErrNoZones) {
+			t.Errorf("got %v for %.40s", err, file)
+		}
 	}
 }

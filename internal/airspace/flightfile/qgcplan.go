@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
 // qgcPlan is the part of a QGroundControl .plan file that shapes the path.
@@ -40,7 +42,7 @@ type qgcItem struct {
 
 func readQGCPlan(text []byte, options Options) ([]route, error) {
 	var plan qgcPlan
-	if err := decodeJSON(text, &plan); err != nil {
+	if err := geofile.DecodeJSON(text, &plan); err != nil {
 		return nil, err
 	}
 	if plan.FileType != "Plan" {
@@ -52,7 +54,7 @@ func readQGCPlan(text []byte, options Options) ([]route, error) {
 	}
 	pilot := autopilot{airframe: frame, hoverMPS: max(plan.Mission.HoverSpeed, 0), cruiseMPS: max(plan.Mission.CruiseSpeed, 0)}
 	if home := plan.Mission.Home; len(home) >= 2 && home[0] != nil && home[1] != nil && (*home[0] != 0 || *home[1] != 0) {
-		pilot.home = &Point{*home[0], *home[1]}
+		pilot.home = &Point{Lat: *home[0], Lon: *home[1]}
 		if len(home) > 2 {
 			pilot.homeAltM = home[2]
 		}

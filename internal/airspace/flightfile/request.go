@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
 // readRequest reads a plan request saved as a file, so that options apply to it as to any other.
@@ -22,7 +25,7 @@ func readRequest(text []byte) ([]route, error) {
 			Time     string
 		}
 	}
-	if err := cmp.Or(decodeJSON(text, &request), refuseRepeats(text)); err != nil {
+	if err := cmp.Or(geofile.DecodeJSON(text, &request), refuseRepeats(text)); err != nil {
 		return nil, err
 	}
 	var filed route
@@ -30,7 +33,7 @@ func readRequest(text []byte) ([]route, error) {
 	if filed.settings, err = settingsOf(text); err != nil {
 		return nil, err
 	}
-	if filed.datum, err = parseDatum(request.AltitudeReference); err != nil {
+	if filed.datum, err = geofile.ParseDatum(request.AltitudeReference); err != nil {
 		return nil, fmt.Errorf("altitude_reference: %w", err)
 	}
 	for i, waypoint := range request.Waypoints {
@@ -38,11 +41,11 @@ func readRequest(text []byte) ([]route, error) {
 		if waypoint.Lat == nil || waypoint.Lon == nil {
 			return nil, fmt.Errorf("%s needs lat and lon", item)
 		}
-		at, err := parseOptionalTime(waypoint.Time)
+		at, err := geofile.ParseOptionalTime(waypoint.Time)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", item, err)
 		}
-		filed.stops = append(filed.stops, stop{item: item, Point: Point{*waypoint.Lat, *waypoint.Lon}, altM: waypoint.AltM, at: at})
+		filed.stops = append(filed.stops, stop{item: item, Point: Point{Lat: *waypoint.Lat, Lon: *waypoint.Lon}, altM: waypoint.AltM, at: at})
 	}
 	return []route{filed}, nil
 }
@@ -50,7 +53,7 @@ func readRequest(text []byte) ([]route, error) {
 // settingsOf keeps every member of a request for the planner to judge, except that a file never commits itself.
 func settingsOf(text []byte) (map[string]any, error) {
 	var members map[string]json.RawMessage
-	err := decodeJSON(text, &members)
+	err := geofile.DecodeJSON(text, &members)
 	settings := map[string]any{}
 	for name, member := range members {
 		settings[name] = member
@@ -83,8 +86,8 @@ type f3548Time struct {
 // f3548Holder is any of the messages that carry volumes, or a volume itself.
 type f3548Holder struct {
 	volume4D
-	Volumes, Extents list[volume4D]
-	OffNominal       list[volume4D] `json:"off_nominal_volumes"`
+	Volumes, Extents geofile.List[volume4D]
+	OffNominal       geofile.List[volume4D] `json:"off_nominal_volumes"`
 	Details          *f3548Holder
 	Intent           *f3548Holder `json:"operational_intent"`
 	Vehicle          json.RawMessage
@@ -106,7 +109,7 @@ func readVolumes(text []byte, options Options) (Mission, error) {
 	if options.AltM != nil || options.SpeedMPS > 0 {
 		return Mission{}, errors.New("volumes carry their own heights and times, so --alt and --speed do not apply")
 	}
-	holders, err := decodeOneOrMany[f3548Holder](text)
+	holders, err := geofile.DecodeOneOrMany[f3548Holder](text)
 	if err := cmp.Or(err, refuseRepeats(text)); err != nil {
 		return Mission{}, err
 	}
@@ -136,19 +139,19 @@ func readVolumes(text []byte, options Options) (Mission, error) {
 
 // reschedule checks the volumes' times and, given a departure, moves them together so that the first starts then.
 func reschedule(volumes []volume4D, depart time.Time) error {
-	spans := make([]Span, len(volumes))
+	spans := make([]zone.Span, len(volumes))
 	for i, volume := range volumes {
 		var err error
-		if spans[i].Start, err = parseTime(volume.Start.Value); err != nil {
+		if spans[i].Start, err = geofile.ParseTime(volume.Start.Value); err != nil {
 			return fmt.Errorf("volume %d: time_start: %w", i+1, err)
 		}
-		if spans[i].End, err = parseTime(volume.End.Value); err != nil {
+		if spans[i].End, err = geofile.ParseTime(volume.End.Value); err != nil {
 			return fmt.Errorf("volume %d: time_end: %w", i+1, err)
 		}
 	}
 	var shift time.Duration
 	if !depart.IsZero() {
-		shift = depart.Sub(slices.MinFunc(spans, byStart).Start)
+		shift = depart.Sub(slices.MinFunc(spans, func(a, b zone.Span) int { return a.Start.Compare(b.Start) }).Start)
 	}
 	for i, span := range spans {
 		volumes[i].Start = f3548Time{span.Start.Add(shift).Format(time.RFC3339Nano), "RFC3339"}

@@ -8,12 +8,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
-// MaxPoints bounds the points of one route, with its jumps unrolled.
-const MaxPoints = 100_000
-
-var errTooManyPoints = fmt.Errorf("the route has more than %d points", MaxPoints)
+var errTooManyPoints = fmt.Errorf("the route has more than %d points", geofile.MaxPoints)
 
 // route is a path as its file gives it, which may lack heights, a datum or times.
 type route struct {
@@ -27,7 +26,7 @@ type route struct {
 	flaw error
 
 	// datum is what the file says of its heights; usualDatum is what its format says.
-	datum, usualDatum Datum
+	datum, usualDatum geofile.Datum
 	groundAltM        *float64
 	notes             []string
 	settings          map[string]any
@@ -107,14 +106,14 @@ func choices(routes []route) []string {
 
 // fly gives every stop a height and a time.
 func (r route) fly(options Options) (Mission, error) {
-	if len(r.stops) > MaxPoints {
+	if len(r.stops) > geofile.MaxPoints {
 		return Mission{}, errTooManyPoints
 	}
 	if len(r.stops) == 0 {
 		return Mission{}, errors.New("the route has no points")
 	}
 	for _, s := range r.stops {
-		if err := s.validate(); err != nil {
+		if err := s.Validate(); err != nil {
 			return Mission{}, fmt.Errorf("%s: %w", s.item, err)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
 var departure = time.Date(2027, 1, 5, 10, 0, 0, 0, time.UTC)
@@ -36,7 +38,7 @@ var (
 		`{"type": "ComplexItem", "complexItemType": "survey", "TransectStyleComplexItem": {"Items": [`+
 			item(206, 2, 25, 0, 0, 0)+`,`+item(cmdWaypoint, 3, 0, 47.01, 8.01, 70)+`]}}`)
 	samplePath    = []spot{{47, 8, 500, 0}, {47.01, 8, 500, 111.2}, {47.01, 8.01, 520, 187.2}}
-	sampleOptions = Options{Depart: departure, SpeedMPS: 10, Datum: AMSL}
+	sampleOptions = Options{Depart: departure, SpeedMPS: 10, Datum: geofile.AMSL}
 )
 
 // spot is a waypoint with its time in seconds after departure.
@@ -92,7 +94,7 @@ func expectPath(t *testing.T, got []Waypoint, want []spot) {
 	}
 	for i, w := range want {
 		seconds := got[i].Time.Sub(departure).Seconds()
-		isThere := distanceM(Point{got[i].Lat, got[i].Lon}, Point{w.lat, w.lon}) < 0.02 && math.Abs(got[i].AltM-w.altM) < 0.02
+		isThere := distanceM(Point{Lat: got[i].Lat, Lon: got[i].Lon}, Point{Lat: w.lat, Lon: w.lon}) < 0.02 && math.Abs(got[i].AltM-w.altM) < 0.02
 		if !isThere || math.Abs(seconds-w.seconds) > 0.1 {
 			t.Errorf("waypoint %d: got %v, want %v", i, spot{got[i].Lat, got[i].Lon, got[i].AltM, seconds}, w)
 		}

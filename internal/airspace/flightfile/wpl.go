@@ -3,17 +3,15 @@ package flightfile
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strings"
-)
 
-// wplHeader is the first line that is neither blank nor a comment.
-var wplHeader = regexp.MustCompile(`(?i)\A(?:\s*#.*\n)*\s*"?QGC\s+WPL\s+(\w*)"?`)
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
+)
 
 const wplColumns = 12
 
 func readWPL(text []byte, options Options) ([]route, error) {
-	header := wplHeader.FindSubmatch(text)
+	header := geofile.WPLHeader.FindSubmatch(text)
 	if version := string(header[1]); version != "110" {
 		return nil, fmt.Errorf("QGC WPL %.10s is not supported, only version 110", version)
 	}
@@ -22,8 +20,8 @@ func readWPL(text []byte, options Options) ([]route, error) {
 	var items []missionItem
 	for i, line := range strings.Split(unixLines(text[len(header[0]):]), "\n") {
 		line, _, _ = strings.Cut(line, "#")
-		if len(line) > maxLineBytes {
-			return nil, fmt.Errorf("line %d: %w", headerLine+i, errLongLine)
+		if len(line) > geofile.MaxLineBytes {
+			return nil, fmt.Errorf("line %d: %w", headerLine+i, geofile.ErrLongLine)
 		}
 		fields := strings.Fields(line)
 		if len(fields) == 0 {
@@ -34,7 +32,7 @@ func readWPL(text []byte, options Options) ([]route, error) {
 			return nil, fmt.Errorf("line %d: %w", headerLine+i, err)
 		}
 		item.label = fmt.Sprintf("row %d (line %d)", item.jumpID, headerLine+i)
-		if items = append(items, item); len(items) > MaxPoints {
+		if items = append(items, item); len(items) > geofile.MaxPoints {
 			return nil, errTooManyPoints
 		}
 	}
@@ -57,7 +55,7 @@ func (item missionItem) isHomeRow() bool {
 	const cmdSetHome = 179
 	_, hasPlace := item.place()
 	isPlain := item.command == cmdWaypoint || item.command == cmdSetHome || item.command == 0
-	return item.jumpID == 0 && isPlain && (frameDatums[item.frame] == AMSL || !hasPlace)
+	return item.jumpID == 0 && isPlain && (frameDatums[item.frame] == geofile.AMSL || !hasPlace)
 }
 
 // parseWPLRow reads: index, current, frame, command, seven params, autocontinue.
@@ -72,7 +70,7 @@ func parseWPLRow(fields []string) (missionItem, error) {
 			continue
 		}
 		// Some ground stations write the decimal comma of their locale.
-		value, err := parseNumber(strings.Replace(fields[column], ",", ".", 1))
+		value, err := geofile.ParseNumber(strings.Replace(fields[column], ",", ".", 1))
 		if err != nil {
 			return missionItem{}, fmt.Errorf("column %d: %w", column+1, err)
 		}

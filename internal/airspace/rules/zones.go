@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
 // Kind tells the two sorts of structure apart.
@@ -24,10 +24,10 @@ type Structure struct {
 	Kind    Kind   `json:"kind"`
 	Name    string `json:"name"`
 	// Prisms take their times from Periods. No periods means always.
-	Prisms             []geometry.Prism    `json:"prisms"`
-	Periods            []flightfile.Period `json:"periods,omitempty"`
-	AuthorisedProjects []string            `json:"authorised_projects,omitempty"`
-	Capacity           int64               `json:"capacity,omitzero"`
+	Prisms             []geometry.Prism `json:"prisms"`
+	Periods            []zone.Period    `json:"periods,omitempty"`
+	AuthorisedProjects []string         `json:"authorised_projects,omitempty"`
+	Capacity           int64            `json:"capacity,omitzero"`
 }
 
 func geozones(c Case) Result {
@@ -59,7 +59,7 @@ func (s Structure) Entry(f flight.Flight) (Location, bool) {
 }
 
 func (s Structure) entryBetween(f flight.Flight, fromMS, toMS int64) (geometry.Approach, bool) {
-	schedule := flightfile.Zone{Periods: s.Periods}
+	schedule := zone.Zone{Periods: s.Periods}
 	for _, span := range schedule.ActiveSpans(flight.Time(fromMS), flight.Time(toMS)) {
 		for _, prism := range s.Prisms {
 			prism.StartMS, prism.EndMS = span.Start.UnixMilli()-f.UncertaintyMS, span.End.UnixMilli()+f.UncertaintyMS

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/output"
 )
@@ -84,7 +84,7 @@ func describeZones(w io.Writer, zones []airspace.Zone) {
 }
 
 // limitsOf gives the lowest floor and the highest ceiling of some layers.
-func limitsOf(layers []flightfile.Layer) string {
+func limitsOf(layers []zone.Layer) string {
 	lowM, highM := math.Inf(1), math.Inf(-1)
 	for _, layer := range layers {
 		lowM, highM = min(lowM, *cmp.Or(layer.LowerM, new(math.Inf(-1)))), max(highM, *cmp.Or(layer.UpperM, new(math.Inf(1))))

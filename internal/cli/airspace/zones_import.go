@@ -9,7 +9,9 @@ import (
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
+	"github.com/fleetline/fleetline/internal/airspace/zone/zonefile"
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/cli/input"
 	"github.com/fleetline/fleetline/internal/cli/output"
@@ -35,12 +37,12 @@ The whole file is checked before any of it is sent. Importing it again adds noth
 	}
 }
 
-func readZoneFile(cmd *cobra.Command, path string) (flightfile.ZoneFile, error) {
+func readZoneFile(cmd *cobra.Command, path string) (zonefile.File, error) {
 	content, err := input.Bytes(cmd, path)
 	if err != nil {
-		return flightfile.ZoneFile{}, err
+		return zonefile.File{}, err
 	}
-	file, err := flightfile.ReadZones(content)
+	file, err := zonefile.Read(content)
 	if err != nil {
 		return file, fmt.Errorf("%s: %w", path, err)
 	}
@@ -75,8 +77,8 @@ func importZones(cmd *cobra.Command, path string) error {
 	return output.Value(cmd, all, func(w io.Writer, added airspace.ZonesAdded) { describeAddedZones(w, file.Format, added) })
 }
 
-func zoneBatches(zones []flightfile.Zone) ([][]flightfile.Zone, error) {
-	var batches [][]flightfile.Zone
+func zoneBatches(zones []zone.Zone) ([][]zone.Zone, error) {
+	var batches [][]zone.Zone
 	start, size := 0, 0
 	for i, zone := range zones {
 		encoded, err := wire.Marshal(zone)
@@ -90,7 +92,7 @@ func zoneBatches(zones []flightfile.Zone) ([][]flightfile.Zone, error) {
 	return append(batches, zones[start:]), nil
 }
 
-func describeAddedZones(w io.Writer, format flightfile.Format, added airspace.ZonesAdded) {
+func describeAddedZones(w io.Writer, format geofile.Format, added airspace.ZonesAdded) {
 	const maxListed = 20
 	var fresh output.Table
 	for _, zone := range added.Zones {

@@ -10,14 +10,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
 // maxInputBytes bounds what is read whole. Geozone files are the largest.
-const maxInputBytes = flightfile.MaxFileBytes
+const maxInputBytes = geofile.MaxFileBytes
 
 // Bytes returns a file's bytes, or for "-" those of standard input.
 func Bytes(cmd *cobra.Command, path string) ([]byte, error) {

@@ -6,17 +6,17 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
-func layerAround(lat, lon float64) []flightfile.Layer {
+func layerAround(lat, lon float64) []zone.Layer {
 	const half = 0.001
-	ring := []flightfile.Point{
+	ring := []zone.Point{
 		{Lat: lat - half, Lon: lon - half}, {Lat: lat - half, Lon: lon + half},
 		{Lat: lat + half, Lon: lon + half}, {Lat: lat + half, Lon: lon - half},
 	}
-	return []flightfile.Layer{{Outline: ring}}
+	return []zone.Layer{{Outline: ring}}
 }
 
 // Each of these changes would let a later flight through where it must not go.
@@ -28,8 +28,8 @@ func TestTamperingWithWhatFlightsAreJudgedAgainstIsNamed(t *testing.T) {
 		return map[string]any{"lat": 40, "lon": 20 + 0.005*float64(minute), "alt_m": 100, "time": departure.Add(time.Duration(minute) * time.Minute)}
 	}
 	apptest.Post[any](t, s.Admin, "/v1/corridors", airspace.CorridorRequest{Name: "lane", Capacity: 1, Layers: layerAround(40, 20.002)})
-	closed := flightfile.Zone{Identifier: "Z-1", Restriction: flightfile.NeedsAuthorisation, Layers: layerAround(50, 20)}
-	zone := apptest.Post[airspace.ZonesAdded](t, s.Admin, "/v1/zones", airspace.ZonesRequest{Zones: []flightfile.Zone{closed}}).Zones[0]
+	closed := zone.Zone{Identifier: "Z-1", Restriction: zone.NeedsAuthorisation, Layers: layerAround(50, 20)}
+	zone := apptest.Post[airspace.ZonesAdded](t, s.Admin, "/v1/zones", airspace.ZonesRequest{Zones: []zone.Zone{closed}}).Zones[0]
 	extended := apptest.Post[apptest.Booking](t, pilot, "/v1/routes/plan", map[string]any{
 		"vehicle": map[string]any{"id": "K-1", "class": "medium-cargo"}, "region": "ap-south-1", "altitude_reference": "W84",
 		"commit": true, "waypoints": []any{waypoint(0), waypoint(1)},

@@ -14,6 +14,8 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
+	"github.com/fleetline/fleetline/internal/airspace/zone/zonefile"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
@@ -29,12 +31,12 @@ const (
 
 // FileReply is a file turned into a request.
 type FileReply struct {
-	Kind             string            `json:"kind" doc:"mission or zones"`
-	Format           flightfile.Format `json:"format"`
-	Name             string            `json:"name,omitempty"`
-	Notes            []string          `json:"notes" doc:"What was assumed or left out. Show these to the operator."`
-	DepartureAssumed bool              `json:"departure_assumed,omitzero" doc:"The file has no times and depart was not given."`
-	Request          map[string]any    `json:"request" doc:"The body for POST /v1/routes/plan, or for POST /v1/zones."`
+	Kind             string         `json:"kind" doc:"mission or zones"`
+	Format           geofile.Format `json:"format"`
+	Name             string         `json:"name,omitempty"`
+	Notes            []string       `json:"notes" doc:"What was assumed or left out. Show these to the operator."`
+	DepartureAssumed bool           `json:"departure_assumed,omitzero" doc:"The file has no times and depart was not given."`
+	Request          map[string]any `json:"request" doc:"The body for POST /v1/routes/plan, or for POST /v1/zones."`
 }
 
 func fileRoutes() []Route {
@@ -109,7 +111,7 @@ func readFile(_ context.Context, c *Call) (FileReply, error) {
 	}
 	mission, err := flightfile.ReadMission(file, options)
 	if errors.Is(err, flightfile.ErrHoldsZones) {
-		zones, err := flightfile.ReadZones(file)
+		zones, err := zonefile.Read(file)
 		return FileReply{Kind: KindZones, Format: zones.Format, Notes: zones.Notes, Request: map[string]any{"zones": zones.Zones}}, fileFault(err)
 	}
 	if err != nil {
@@ -129,7 +131,7 @@ func readFile(_ context.Context, c *Call) (FileReply, error) {
 
 func fileOptions(c *Call) (options flightfile.Options, err error) {
 	options = flightfile.Options{
-		Name: c.Query("name"), Datum: flightfile.Datum(strings.ToUpper(c.Query("altitude_reference"))), Now: time.Now(),
+		Name: c.Query("name"), Datum: geofile.Datum(strings.ToUpper(c.Query("altitude_reference"))), Now: time.Now(),
 	}
 	if options.Depart, err = flightfile.ParseDeparture(c.Query("depart"), options.Now); err != nil {
 		return options, fault.Field("depart", "cannot be read: %v", err)

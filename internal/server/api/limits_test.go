@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/memory"
 	"github.com/fleetline/fleetline/internal/search"
@@ -17,9 +17,9 @@ import (
 
 func circularZones(count int, radiusM float64, message string) (request airspace.ZonesRequest) {
 	for i := range count {
-		request.Zones = append(request.Zones, flightfile.Zone{
-			Identifier: fmt.Sprint(i), Restriction: flightfile.Prohibited, Message: message,
-			Layers: []flightfile.Layer{{Circle: &flightfile.Circle{RadiusM: radiusM}}},
+		request.Zones = append(request.Zones, zone.Zone{
+			Identifier: fmt.Sprint(i), Restriction: zone.Prohibited, Message: message,
+			Layers: []zone.Layer{{Circle: &zone.Circle{RadiusM: radiusM}}},
 		})
 	}
 	return request

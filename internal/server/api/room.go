@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 )
 
@@ -53,7 +53,7 @@ func (r Route) shareBytes(bodyBytes int64, start []byte) int64 {
 	switch {
 	case r.BodyCost == prepaid, bodyBytes > r.maxBodyBytes():
 		return 0
-	case r.BodyCost == Expansive && (bodyBytes > defaultMaxBodyBytes || flightfile.IsZip(start)):
+	case r.BodyCost == Expansive && (bodyBytes > defaultMaxBodyBytes || geofile.IsZip(start)):
 		return largestShareBytes
 	case r.BodyCost == Expansive:
 		return spareBytes

@@ -1,7 +1,6 @@
-package flightfile
+package zonefile
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -9,11 +8,13 @@ import (
 
 	"github.com/twpayne/go-geom"
 
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/airspace/geometry/geoid"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
 // layers gives a layer for each polygon or circle of a geometry.
-func (r *zoneReader) layers(geometry geoObject, limits ed318Layer) ([]Layer, error) {
+func (r *zoneReader) layers(geometry geofile.Object, limits geofile.HeightLimits) ([]zone.Layer, error) {
 	layers, err := footprints(geometry)
 	if err != nil {
 		return nil, err
@@ -31,45 +32,41 @@ func (r *zoneReader) layers(geometry geoObject, limits ed318Layer) ([]Layer, err
 	}
 
 	for i, layer := range layers {
-		if err := layer.validateFootprint(); err != nil {
+		if err := layer.ValidateFootprint(); err != nil {
 			return nil, err
 		}
 		// Sea level slopes under a large zone, so each limit takes the offset that makes the zone largest.
 		var lowOffsetM, highOffsetM float64
-		if lower.datum == AMSL || upper.datum == AMSL {
-			lowOffsetM, highOffsetM = geoid.RangeM(layer.bounds())
+		if lower.datum == geofile.AMSL || upper.datum == geofile.AMSL {
+			lowOffsetM, highOffsetM = geoid.RangeM(bounds(layer))
 		}
 		layers[i].LowerM, layers[i].UpperM = lower.onEllipsoid(lowOffsetM), upper.onEllipsoid(highOffsetM)
 	}
 	return layers, nil
 }
 
-func (o geoObject) radius() scalar {
-	return cmp.Or(o.Extent.Radius, o.Radius)
-}
-
-func footprints(geometry geoObject) ([]Layer, error) {
+func footprints(geometry geofile.Object) ([]zone.Layer, error) {
 	if geometry.Type == "Circle" {
 		geometry.Type = "Point"
 		if geometry.Center != nil {
 			geometry.Coordinates = geometry.Center
 		}
 	}
-	shape, err := geometry.shape()
+	shape, err := geometry.Shape()
 	if err != nil {
 		return nil, err
 	}
 	switch shape := shape.(type) {
 	case *geom.Point:
-		radiusM, err := parseNumber(string(geometry.radius()))
+		radiusM, err := geofile.ParseNumber(string(geometry.CircleRadius()))
 		if err != nil {
 			return nil, errors.New("a point needs a radius in metres")
 		}
-		return []Layer{{Circle: &Circle{Center: Point{Lat: shape.Y(), Lon: shape.X()}, RadiusM: radiusM}}}, nil
+		return []zone.Layer{{Circle: &zone.Circle{Center: zone.Point{Lat: shape.Y(), Lon: shape.X()}, RadiusM: radiusM}}}, nil
 	case *geom.Polygon:
-		return []Layer{polygonLayer(shape)}, nil
+		return []zone.Layer{polygonLayer(shape)}, nil
 	case *geom.MultiPolygon:
-		var layers []Layer
+		var layers []zone.Layer
 		for i := range shape.NumPolygons() {
 			layers = append(layers, polygonLayer(shape.Polygon(i)))
 		}
@@ -79,12 +76,12 @@ func footprints(geometry geoObject) ([]Layer, error) {
 	}
 }
 
-func polygonLayer(polygon *geom.Polygon) Layer {
-	var layer Layer
+func polygonLayer(polygon *geom.Polygon) zone.Layer {
+	var layer zone.Layer
 	for i, coords := range polygon.Coords() {
-		ring := make([]Point, len(coords))
+		ring := make([]zone.Point, len(coords))
 		for j, coord := range coords {
-			ring[j] = Point{Lat: coord.Y(), Lon: coord.X()}
+			ring[j] = zone.Point{Lat: coord.Y(), Lon: coord.X()}
 		}
 		ring = slices.Compact(ring)
 		if last := len(ring) - 1; last > 0 && ring[0] == ring[last] {
@@ -100,7 +97,7 @@ func polygonLayer(polygon *geom.Polygon) Layer {
 }
 
 // bounds gives a box around the layer, whose east may pass 180°.
-func (l Layer) bounds() (southDeg, westDeg, northDeg, eastDeg float64) {
+func bounds(l zone.Layer) (southDeg, westDeg, northDeg, eastDeg float64) {
 	if c := l.Circle; c != nil {
 		const shortestDegreeM = 110_574
 		latDeg := c.RadiusM / shortestDegreeM
@@ -119,35 +116,35 @@ func (l Layer) bounds() (southDeg, westDeg, northDeg, eastDeg float64) {
 // limit is a zone's floor or ceiling. With no datum it is unbounded.
 type limit struct {
 	metres float64
-	datum  Datum
+	datum  geofile.Datum
 }
 
 // limit leaves what it cannot place unbounded, and says so.
-func (r *zoneReader) limit(value, reference, unit scalar, ifUnplaced caution) (limit, error) {
+func (r *zoneReader) limit(value, reference, unit geofile.Scalar, ifUnplaced caution) (limit, error) {
 	if value == "" && ifUnplaced == openAbove {
 		r.warn(noCeiling)
 	}
-	if slices.Contains([]string{"", "SFC", "GND", "UNL", "UNLIMITED"}, value.upper()) {
+	if slices.Contains([]string{"", "SFC", "GND", "UNL", "UNLIMITED"}, value.Upper()) {
 		return limit{}, nil
 	}
-	amount, err := parseNumber(string(value))
+	amount, err := geofile.ParseNumber(string(value))
 	if err != nil {
 		return limit{}, err
 	}
-	if unit.upper() == "FL" || reference.upper() == "STD" {
+	if unit.Upper() == "FL" || reference.Upper() == "STD" {
 		r.warn(ifUnplaced)
 		return limit{}, nil
 	}
 	// ED-318 makes metres the default.
-	scale, known := map[string]float64{"": 1, "M": 1, "FT": metresPerFoot}[unit.upper()]
+	scale, known := map[string]float64{"": 1, "M": 1, "FT": geofile.MetresPerFoot}[unit.Upper()]
 	if !known {
 		return limit{}, fmt.Errorf("the unit %.40q is not M or FT", unit)
 	}
-	datum, err := parseDatum(string(reference))
+	datum, err := geofile.ParseDatum(string(reference))
 	switch startsAtGround := amount == 0 && ifUnplaced == openBelow; {
 	case err != nil:
 		return limit{}, err
-	case datum == W84 || datum == AMSL || startsAtGround:
+	case datum == geofile.W84 || datum == geofile.AMSL || startsAtGround:
 	case datum == "":
 		r.warn(noDatum)
 	default:
@@ -158,9 +155,9 @@ func (r *zoneReader) limit(value, reference, unit scalar, ifUnplaced caution) (l
 
 func (l limit) onEllipsoid(geoidOffsetM float64) *float64 {
 	switch l.datum {
-	case W84:
+	case geofile.W84:
 		return &l.metres
-	case AMSL:
+	case geofile.AMSL:
 		return new(l.metres + geoidOffsetM)
 	default:
 		return nil

@@ -1,4 +1,5 @@
-package flightfile
+// Package zonefile reads geozone files as authorities publish them.
+package zonefile
 
 import (
 	"cmp"
@@ -6,12 +7,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
-// ZoneFile is what a geozone file holds.
-type ZoneFile struct {
-	Format Format
-	Zones  []Zone
+// maxFileLayers bounds the layers of all the zones in a file.
+const maxFileLayers = 50_000
+
+// File is what a geozone file holds.
+type File struct {
+	Format geofile.Format
+	Zones  []zone.Zone
 	// Notes say where a zone was made larger or longer than its file says, and why.
 	Notes []string
 }
@@ -19,36 +26,36 @@ type ZoneFile struct {
 // ErrNoZones says that a file is not one of geozones. It may be a mission.
 var ErrNoZones = errors.New("the file holds no geozones: it is not ED-269, ED-318, or GeoJSON of polygons and circles")
 
-// ReadZones recognises a geozone file by its content. One faulty zone refuses the whole file,
+// Read recognises a geozone file by its content. One faulty zone refuses the whole file,
 // since a partial import would leave a zone open that the operator believes closed.
-func ReadZones(file []byte) (ZoneFile, error) {
-	text, err := textOf(file)
+func Read(file []byte) (File, error) {
+	text, err := geofile.Text(file)
 	if err != nil {
-		return ZoneFile{}, err
+		return File{}, err
 	}
-	format, err := recognise(text)
-	if errors.Is(err, errUnknownFormat) {
-		return ZoneFile{}, ErrNoZones
+	format, err := geofile.Recognise(text)
+	if errors.Is(err, geofile.ErrUnknownFormat) {
+		return File{}, ErrNoZones
 	}
 	if err != nil {
-		return ZoneFile{}, err
+		return File{}, err
 	}
 
-	reader := zoneReader{ZoneFile: ZoneFile{Format: format}}
+	reader := zoneReader{File: File{Format: format}}
 	switch format {
-	case FormatED269:
+	case geofile.FormatED269:
 		err = reader.readED269(text)
-	case FormatGeoJSON:
+	case geofile.FormatGeoJSON:
 		err = reader.readGeoJSON(text)
 	}
 	if err != nil {
-		return ZoneFile{}, err
+		return File{}, err
 	}
 	if len(reader.Zones) == 0 {
-		return ZoneFile{}, ErrNoZones
+		return File{}, ErrNoZones
 	}
 	reader.writeNotes()
-	return reader.ZoneFile, nil
+	return reader.File, nil
 }
 
 // caution is a way in which zones were widened, worded to follow their names.
@@ -64,7 +71,7 @@ const (
 )
 
 type zoneReader struct {
-	ZoneFile
+	File
 	// cautions lists the zones, by position, that each caution applies to.
 	cautions map[caution][]int
 	// addedCorners counts those that followMapLines has put into the file's edges.
@@ -73,22 +80,22 @@ type zoneReader struct {
 }
 
 // add finishes the zone that is being read, or names it in the error that reading it gave.
-func (r *zoneReader) add(zone Zone, err error) error {
+func (r *zoneReader) add(z zone.Zone, err error) error {
 	number := len(r.Zones) + 1
-	zone.Identifier = strings.TrimSpace(cmp.Or(zone.Identifier, zone.Name, fmt.Sprintf("zone-%d", number)))
+	z.Identifier = strings.TrimSpace(cmp.Or(z.Identifier, z.Name, fmt.Sprintf("zone-%d", number)))
 	if err == nil {
-		err = zone.Validate()
+		err = z.Validate()
 	}
 	if err != nil {
-		return fmt.Errorf("zone %d (%.60s): %w", number, zone.Identifier, err)
+		return fmt.Errorf("zone %d (%.60s): %w", number, z.Identifier, err)
 	}
-	if r.layerCount += len(zone.Layers); r.layerCount > maxFileLayers {
-		return errTooMany(maxFileLayers, "zone layers")
+	if r.layerCount += len(z.Layers); r.layerCount > maxFileLayers {
+		return geofile.TooMany(maxFileLayers, "zone layers")
 	}
-	if zone.Restriction == Conditional {
+	if z.Restriction == zone.Conditional {
 		r.warn(conditions)
 	}
-	r.Zones = append(r.Zones, zone)
+	r.Zones = append(r.Zones, z)
 	return nil
 }
 
@@ -106,8 +113,8 @@ func (r *zoneReader) writeNotes() {
 	for _, c := range []caution{openAbove, openBelow, noCeiling, noDatum, sunSchedule, conditions} {
 		var names []string
 		for _, position := range slices.Compact(r.cautions[c]) {
-			if zone := r.Zones[position]; zone.Blocks() {
-				names = append(names, zone.Identifier)
+			if z := r.Zones[position]; z.Blocks() {
+				names = append(names, z.Identifier)
 			}
 		}
 		if len(names) == 0 {
@@ -122,30 +129,30 @@ func (r *zoneReader) writeNotes() {
 }
 
 // restrictionNames covers both standards. U-space airspace needs a flight authorisation.
-var restrictionNames = map[string]Restriction{
-	"PROHIBITED": Prohibited, "CONDITIONAL": Conditional, "NO_RESTRICTION": Unrestricted,
-	"REQ_AUTHORISATION": NeedsAuthorisation, "REQ_AUTHORIZATION": NeedsAuthorisation, "USPACE": NeedsAuthorisation,
+var restrictionNames = map[string]zone.Restriction{
+	"PROHIBITED": zone.Prohibited, "CONDITIONAL": zone.Conditional, "NO_RESTRICTION": zone.Unrestricted,
+	"REQ_AUTHORISATION": zone.NeedsAuthorisation, "REQ_AUTHORIZATION": zone.NeedsAuthorisation, "USPACE": zone.NeedsAuthorisation,
 }
 
-func parseRestriction(text scalar) (Restriction, error) {
-	restriction, known := restrictionNames[text.upper()]
+func parseRestriction(text geofile.Scalar) (zone.Restriction, error) {
+	restriction, known := restrictionNames[text.Upper()]
 	if !known {
-		return "", errNotARestriction(string(text))
+		return "", zone.UnknownRestriction(string(text))
 	}
 	return restriction, nil
 }
 
 // zoneDescription holds the members that ED-269 and ED-318 share.
 type zoneDescription struct {
-	Identifier    scalar
-	Name, Message label
-	Reason        list[scalar]
+	Identifier    geofile.Scalar
+	Name, Message geofile.Label
+	Reason        geofile.List[geofile.Scalar]
 }
 
-func (d zoneDescription) asZone() Zone {
-	zone := Zone{Identifier: string(d.Identifier), Name: strings.TrimSpace(string(d.Name)), Message: string(d.Message)}
+func (d zoneDescription) asZone() zone.Zone {
+	z := zone.Zone{Identifier: string(d.Identifier), Name: strings.TrimSpace(string(d.Name)), Message: string(d.Message)}
 	for _, reason := range d.Reason {
-		zone.Reasons = append(zone.Reasons, string(reason))
+		z.Reasons = append(z.Reasons, string(reason))
 	}
-	return zone
+	return z
 }

@@ -1,4 +1,4 @@
-package flightfile
+package zone
 
 import (
 	"errors"
@@ -15,10 +15,12 @@ const MaxLayerVertices = 50_000
 
 // Each plan near a zone is tested against every layer in every period, and is told the zone's name.
 const (
-	maxZoneLayers  = 5000
+	MaxLayers      = 5000
 	maxZonePeriods = 1000 // with their daily windows
 	maxNameBytes   = 4096
 )
+
+const secondsPerDay = 24 * 60 * 60
 
 // Validate checks a zone, whether a reader or a caller made it.
 func (z Zone) Validate() error {
@@ -29,7 +31,7 @@ func (z Zone) Validate() error {
 		return errors.New("its text holds a NUL character")
 	}
 	if !slices.Contains([]Restriction{Prohibited, NeedsAuthorisation, Conditional, Unrestricted}, z.Restriction) {
-		return errNotARestriction(string(z.Restriction))
+		return UnknownRestriction(string(z.Restriction))
 	}
 	if len(z.Layers) == 0 {
 		return errors.New("it has no geometry")
@@ -59,8 +61,8 @@ func (z Zone) checkSize() error {
 		periods += len(period.Daily)
 	}
 	switch {
-	case len(z.Layers) > maxZoneLayers:
-		return errTooManyLayers
+	case len(z.Layers) > MaxLayers:
+		return ErrTooManyLayers
 	case periods > maxZonePeriods:
 		return fmt.Errorf("it has more than %d periods and daily windows", maxZonePeriods)
 	case max(len(z.Identifier), len(z.Name)) > maxNameBytes:
@@ -69,25 +71,25 @@ func (z Zone) checkSize() error {
 	return nil
 }
 
-var errTooManyLayers = fmt.Errorf("it has more than %d layers", maxZoneLayers)
+var ErrTooManyLayers = fmt.Errorf("it has more than %d layers", MaxLayers)
 
-func errNotARestriction(text string) error {
+func UnknownRestriction(text string) error {
 	return fmt.Errorf("the restriction %.40q is not PROHIBITED, REQ_AUTHORISATION, CONDITIONAL or NO_RESTRICTION", text)
 }
 
 // Area gives the ground that the layer covers, or says why it has no clear inside.
 func (l Layer) Area() (geometry.Area, error) {
-	if err := l.validateFootprint(); err != nil {
+	if err := l.ValidateFootprint(); err != nil {
 		return geometry.Area{}, err
 	}
 	if l.Circle != nil {
-		return geometry.Area{Centre: l.Circle.Center.ground(), RadiusMM: geometry.Millimetres(l.Circle.RadiusM)}, nil
+		return geometry.Area{Centre: l.Circle.Center.Ground(), RadiusMM: geometry.Millimetres(l.Circle.RadiusM)}, nil
 	}
 	var rings [][]geometry.Ground
 	for _, points := range append([][]Point{l.Outline}, l.Holes...) {
 		ring := make([]geometry.Ground, len(points))
 		for i, point := range points {
-			ring[i] = point.ground()
+			ring[i] = point.Ground()
 		}
 		rings = append(rings, ring)
 	}
@@ -98,7 +100,7 @@ func (l Layer) Area() (geometry.Area, error) {
 	return area, area.CheckSimple()
 }
 
-func (l Layer) validateFootprint() error {
+func (l Layer) ValidateFootprint() error {
 	points := slices.Concat(l.Outline, slices.Concat(l.Holes...))
 	switch maxRadiusM := geometry.Metres(geometry.MaxAreaRadiusMM); {
 	case l.Circle != nil && len(points) > 0:
@@ -106,14 +108,14 @@ func (l Layer) validateFootprint() error {
 	case l.Circle != nil && !(l.Circle.RadiusM > 0 && l.Circle.RadiusM <= maxRadiusM):
 		return fmt.Errorf("a radius of %v m is not between 0 and %.0f km", l.Circle.RadiusM, maxRadiusM/1000)
 	case l.Circle != nil:
-		return l.Circle.Center.validate()
+		return l.Circle.Center.Validate()
 	case len(l.Outline) < 3:
 		return errors.New("its outline has fewer than three corners")
 	case len(points) > MaxLayerVertices:
 		return fmt.Errorf("it has more than %d corners", MaxLayerVertices)
 	}
 	for _, point := range points {
-		if err := point.validate(); err != nil {
+		if err := point.Validate(); err != nil {
 			return err
 		}
 	}
@@ -135,12 +137,4 @@ func (p Period) validate() error {
 		}
 	}
 	return nil
-}
-
-func (p Point) ground() geometry.Ground {
-	return geometry.GroundAt(p.Lat, p.Lon)
-}
-
-func distanceM(from, to Point) float64 {
-	return from.ground().DistanceMM(to.ground()) / 1000
 }

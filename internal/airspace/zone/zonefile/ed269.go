@@ -1,31 +1,34 @@
-package flightfile
+package zonefile
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
 type ed269Zone struct {
 	zoneDescription
-	Restriction   scalar
-	Applicability list[applicability]
-	Geometry      list[struct {
+	Restriction   geofile.Scalar
+	Applicability geofile.List[applicability]
+	Geometry      geofile.List[struct {
 		ed269Limits
-		HorizontalProjection *geoObject
+		HorizontalProjection *geofile.Object
 	}]
 }
 
 // ed269Limits also turn up as the properties of GeoJSON that was converted from ED-269.
 type ed269Limits struct {
-	UomDimensions                      scalar
-	LowerLimit, LowerVerticalReference scalar
-	UpperLimit, UpperVerticalReference scalar
+	UomDimensions                      geofile.Scalar
+	LowerLimit, LowerVerticalReference geofile.Scalar
+	UpperLimit, UpperVerticalReference geofile.Scalar
 }
 
-func (l ed269Limits) asLayer() ed318Layer {
-	return ed318Layer{
+func (l ed269Limits) asLayer() geofile.HeightLimits {
+	return geofile.HeightLimits{
 		Uom:   l.UomDimensions,
 		Lower: l.LowerLimit, LowerReference: l.LowerVerticalReference,
 		Upper: l.UpperLimit, UpperReference: l.UpperVerticalReference,
@@ -34,13 +37,13 @@ func (l ed269Limits) asLayer() ed318Layer {
 
 func (r *zoneReader) readED269(text []byte) error {
 	// Zones stand in a named list, in a bare list, or alone.
-	documents, err := decodeOneOrMany[json.RawMessage](text)
+	documents, err := geofile.DecodeOneOrMany[json.RawMessage](text)
 	if err != nil {
 		return err
 	}
 	for _, document := range documents {
 		var lists struct{ UASZoneList, Features []json.RawMessage }
-		if err := decodeJSON(document, &lists); err != nil {
+		if err := geofile.DecodeJSON(document, &lists); err != nil {
 			return err
 		}
 		entries := slices.Concat(lists.UASZoneList, lists.Features)
@@ -56,28 +59,28 @@ func (r *zoneReader) readED269(text []byte) error {
 	return nil
 }
 
-func (r *zoneReader) ed269Zone(entry json.RawMessage) (Zone, error) {
+func (r *zoneReader) ed269Zone(entry json.RawMessage) (zone.Zone, error) {
 	var filed ed269Zone
-	err := decodeJSON(entry, &filed)
-	zone := filed.asZone()
+	err := geofile.DecodeJSON(entry, &filed)
+	z := filed.asZone()
 	if err != nil {
-		return zone, err
+		return z, err
 	}
-	if zone.Restriction, err = parseRestriction(filed.Restriction); err != nil {
-		return zone, err
+	if z.Restriction, err = parseRestriction(filed.Restriction); err != nil {
+		return z, err
 	}
-	if zone.Periods, err = r.periods(filed.Applicability); err != nil {
-		return zone, err
+	if z.Periods, err = r.periods(filed.Applicability); err != nil {
+		return z, err
 	}
 	for i, volume := range filed.Geometry {
 		if volume.HorizontalProjection == nil {
-			return zone, errors.New("its geometry has no horizontalProjection")
+			return z, errors.New("its geometry has no horizontalProjection")
 		}
 		layers, err := r.layers(*volume.HorizontalProjection, volume.asLayer())
 		if err != nil {
-			return zone, fmt.Errorf("geometry %d: %w", i+1, err)
+			return z, fmt.Errorf("geometry %d: %w", i+1, err)
 		}
-		zone.Layers = append(zone.Layers, layers...)
+		z.Layers = append(z.Layers, layers...)
 	}
-	return zone, nil
+	return z, nil
 }

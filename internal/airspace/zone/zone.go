@@ -1,4 +1,5 @@
-package flightfile
+// Package zone describes geozones: where they lie, between which heights, and when they apply.
+package zone
 
 import (
 	"slices"
@@ -38,12 +39,6 @@ type Layer struct {
 	// LowerM and UpperM are W84 heights. Nil is unbounded.
 	LowerM *float64 `json:"lower_m,omitempty"`
 	UpperM *float64 `json:"upper_m,omitempty"`
-}
-
-// Point is a place on the ground, in degrees.
-type Point struct {
-	Lat float64 `json:"lat"`
-	Lon float64 `json:"lon"`
 }
 
 // Circle is everything within a distance of a point.

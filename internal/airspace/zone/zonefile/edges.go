@@ -1,10 +1,11 @@
-package flightfile
+package zonefile
 
 import (
 	"fmt"
 	"math"
 
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 // followMapLines adds corners to the long edges of a plain GeoJSON polygon. RFC 7946 draws an edge
 // straight in longitude and latitude, while zones are judged by great circles: along one degree of
 // a parallel in Europe, the two lie 120 m apart.
-func (r *zoneReader) followMapLines(layer *Layer) error {
+func (r *zoneReader) followMapLines(layer *zone.Layer) error {
 	layer.Outline = r.alongMapLines(layer.Outline)
 	for i, hole := range layer.Holes {
 		layer.Holes[i] = r.alongMapLines(hole)
@@ -28,7 +29,7 @@ func (r *zoneReader) followMapLines(layer *Layer) error {
 	return nil
 }
 
-func (r *zoneReader) alongMapLines(ring []Point) (corners []Point) {
+func (r *zoneReader) alongMapLines(ring []zone.Point) (corners []zone.Point) {
 	for i, from := range ring {
 		corners = r.appendEdge(corners, from, ring[(i+1)%len(ring)])
 	}
@@ -36,10 +37,10 @@ func (r *zoneReader) alongMapLines(ring []Point) (corners []Point) {
 }
 
 // appendEdge adds an edge's start and the corners within it, halving it until the two lines agree.
-func (r *zoneReader) appendEdge(corners []Point, from, to Point) []Point {
+func (r *zoneReader) appendEdge(corners []zone.Point, from, to zone.Point) []zone.Point {
 	halfwayLon := from.Lon + math.Remainder(to.Lon-from.Lon, 360)/2
-	onMap := Point{Lat: (from.Lat + to.Lat) / 2, Lon: math.Remainder(halfwayLon, 360)}
-	if r.addedCorners >= maxAddedCorners || onMap.ground().DistanceMM(midway(from.ground(), to.ground())) <= edgeToleranceMM {
+	onMap := zone.Point{Lat: (from.Lat + to.Lat) / 2, Lon: math.Remainder(halfwayLon, 360)}
+	if r.addedCorners >= maxAddedCorners || onMap.Ground().DistanceMM(midway(from.Ground(), to.Ground())) <= edgeToleranceMM {
 		return append(corners, from)
 	}
 	r.addedCorners++

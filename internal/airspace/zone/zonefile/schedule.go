@@ -1,30 +1,33 @@
-package flightfile
+package zonefile
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
 const secondsPerDay = 24 * 60 * 60
 
 // applicability is a period as ED-269 and ED-318 write it.
 type applicability struct {
-	Permanent                  scalar
-	StartDateTime, EndDateTime scalar
-	Schedule, DailyPeriod      list[dailyPeriod]
+	Permanent                  geofile.Scalar
+	StartDateTime, EndDateTime geofile.Scalar
+	Schedule, DailyPeriod      geofile.List[dailyPeriod]
 }
 
 type dailyPeriod struct {
-	Day                  list[scalar]
-	StartTime, EndTime   scalar
-	StartEvent, EndEvent scalar
+	Day                  geofile.List[geofile.Scalar]
+	StartTime, EndTime   geofile.Scalar
+	StartEvent, EndEvent geofile.Scalar
 }
 
 // periods gives none, which means always, if any of the filed periods is permanent.
-func (r *zoneReader) periods(filed []applicability) ([]Period, error) {
-	var periods []Period
+func (r *zoneReader) periods(filed []applicability) ([]zone.Period, error) {
+	var periods []zone.Period
 	isPermanent := false
 	for i, entry := range filed {
 		period, err := r.period(entry)
@@ -32,7 +35,7 @@ func (r *zoneReader) periods(filed []applicability) ([]Period, error) {
 			return nil, fmt.Errorf("period %d: %w", i+1, err)
 		}
 		periods = append(periods, period)
-		isPermanent = isPermanent || entry.Permanent.upper() == "YES" || entry.Permanent == "true"
+		isPermanent = isPermanent || entry.Permanent.Upper() == "YES" || entry.Permanent == "true"
 	}
 	if isPermanent {
 		return nil, nil
@@ -40,11 +43,11 @@ func (r *zoneReader) periods(filed []applicability) ([]Period, error) {
 	return periods, nil
 }
 
-func (r *zoneReader) period(filed applicability) (period Period, err error) {
-	if period.Start, err = parseOptionalTime(string(filed.StartDateTime)); err != nil {
+func (r *zoneReader) period(filed applicability) (period zone.Period, err error) {
+	if period.Start, err = geofile.ParseOptionalTime(string(filed.StartDateTime)); err != nil {
 		return period, fmt.Errorf("start: %w", err)
 	}
-	if period.End, err = parseOptionalTime(string(filed.EndDateTime)); err != nil {
+	if period.End, err = geofile.ParseOptionalTime(string(filed.EndDateTime)); err != nil {
 		return period, fmt.Errorf("end: %w", err)
 	}
 	for _, daily := range slices.Concat(filed.Schedule, filed.DailyPeriod) {
@@ -61,7 +64,7 @@ func (r *zoneReader) period(filed applicability) (period Period, err error) {
 	return period, nil
 }
 
-func (d dailyPeriod) asWindow() (window DailyWindow, err error) {
+func (d dailyPeriod) asWindow() (window zone.DailyWindow, err error) {
 	if window.Days, err = parseDays(d.Day); err != nil {
 		return window, err
 	}
@@ -88,14 +91,14 @@ func (d dailyPeriod) asWindow() (window DailyWindow, err error) {
 }
 
 // parseDays gives none for every day.
-func parseDays(names []scalar) ([]time.Weekday, error) {
+func parseDays(names []geofile.Scalar) ([]time.Weekday, error) {
 	var days []time.Weekday
 	for _, name := range names {
-		if name.upper() == "ANY" {
+		if name.Upper() == "ANY" {
 			return nil, nil
 		}
 		index := slices.IndexFunc([]time.Weekday{0, 1, 2, 3, 4, 5, 6}, func(day time.Weekday) bool {
-			return len(name.upper()) >= 3 && strings.HasPrefix(strings.ToUpper(day.String()), name.upper())
+			return len(name.Upper()) >= 3 && strings.HasPrefix(strings.ToUpper(day.String()), name.Upper())
 		})
 		if index < 0 {
 			return nil, fmt.Errorf("%.40q is not a day such as MON or ANY", name)
@@ -105,8 +108,8 @@ func parseDays(names []scalar) ([]time.Weekday, error) {
 	return days, nil
 }
 
-func parseTimeOfDay(text scalar) (secondsAfterMidnight, utcOffsetS int, err error) {
-	clock := text.upper()
+func parseTimeOfDay(text geofile.Scalar) (secondsAfterMidnight, utcOffsetS int, err error) {
+	clock := text.Upper()
 	rest, isEndOfDay := strings.CutPrefix(clock, "24")
 	if isEndOfDay {
 		clock, secondsAfterMidnight = "00"+rest, secondsPerDay

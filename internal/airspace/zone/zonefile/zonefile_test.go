@@ -1,12 +1,14 @@
-package flightfile
+package zonefile
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
 const (
@@ -35,9 +37,9 @@ func plainZone(properties string) string {
 	return `{"type": "Feature", "properties": {` + properties + `}, "geometry": {"type": "Polygon", "coordinates": ` + triangle + `}}`
 }
 
-func mustReadZones(t *testing.T, file string) ZoneFile {
+func mustRead(t *testing.T, file string) File {
 	t.Helper()
-	read, err := ReadZones([]byte(file))
+	read, err := Read([]byte(file))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,12 +48,12 @@ func mustReadZones(t *testing.T, file string) ZoneFile {
 
 func TestED269(t *testing.T) {
 	for _, list := range []string{"features", "UASZoneList"} {
-		read := mustReadZones(t, strings.Replace(sampleED269, "features", list, 1))
-		if read.Format != FormatED269 || len(read.Zones) != 2 || !read.Zones[0].Blocks() || read.Zones[1].Blocks() {
+		read := mustRead(t, strings.Replace(sampleED269, "features", list, 1))
+		if read.Format != geofile.FormatED269 || len(read.Zones) != 2 || !read.Zones[0].Blocks() || read.Zones[1].Blocks() {
 			t.Fatalf("got %+v", read)
 		}
 		layer := read.Zones[0].Layers[0]
-		if *layer.Circle != (Circle{Point{47.3978, 8.5456}, 500}) || layer.LowerM != nil || read.Zones[0].Periods != nil {
+		if *layer.Circle != (zone.Circle{Center: zone.Point{Lat: 47.3978, Lon: 8.5456}, RadiusM: 500}) || layer.LowerM != nil || read.Zones[0].Periods != nil {
 			t.Errorf("got %+v", read.Zones[0])
 		}
 		if want := 609.6 + 47.35; math.Abs(*layer.UpperM-want) > 0.1 {
@@ -62,14 +64,14 @@ func TestED269(t *testing.T) {
 }
 
 func TestED318(t *testing.T) {
-	read := mustReadZones(t, sampleED318)
-	zone := read.Zones[0]
-	if read.Format != FormatED318 || zone.Identifier != "7" || zone.Name != "Tower" || zone.Restriction != NeedsAuthorisation {
+	read := mustRead(t, sampleED318)
+	z := read.Zones[0]
+	if read.Format != geofile.FormatED318 || z.Identifier != "7" || z.Name != "Tower" || z.Restriction != zone.NeedsAuthorisation {
 		t.Errorf("got %+v", read)
 	}
-	polygon, circle := zone.Layers[0], zone.Layers[1]
+	polygon, circle := z.Layers[0], z.Layers[1]
 	if len(polygon.Outline) != 3 || *polygon.LowerM != 500 || polygon.UpperM != nil || circle.Circle.RadiusM != 300 || *circle.UpperM != 600 {
-		t.Errorf("got %+v", zone.Layers)
+		t.Errorf("got %+v", z.Layers)
 	}
 	expectMention(t, read.Notes, "whole column above")
 }
@@ -87,7 +89,7 @@ func TestSchedules(t *testing.T) {
 		{daily(`"day": ["FRI"]`), "[Fri 00:00-Sat 00:00]"},
 	} {
 		var spans []string
-		for _, span := range mustReadZones(t, test.file).Zones[0].ActiveSpans(from, to) {
+		for _, span := range mustRead(t, test.file).Zones[0].ActiveSpans(from, to) {
 			spans = append(spans, span.Start.Format("Mon 15:04")+"-"+span.End.Format("Mon 15:04"))
 		}
 		if got := fmt.Sprint(spans); got != test.want {
@@ -95,7 +97,7 @@ func TestSchedules(t *testing.T) {
 		}
 	}
 
-	bySun := mustReadZones(t, daily(`"day": ["MON"], "startEvent": "SR", "endEvent": "SS"`))
+	bySun := mustRead(t, daily(`"day": ["MON"], "startEvent": "SR", "endEvent": "SS"`))
 	expectMention(t, bySun.Notes, "around the clock")
 	if len(bySun.Zones[0].ActiveSpans(departure, departure)) == 0 {
 		t.Error("a schedule that follows the sun left the zone open")
@@ -115,15 +117,16 @@ func TestFaultyZonesRefuseTheFile(t *testing.T) {
 		{plainZone(`"name": "a\u0000b"`), "NUL"},
 		{`{"type": "FeatureCollection", "features": [` + plainZone("") + `, {"type": "Feature", "geometry": null}]}`, "zone 2 (zone-2): it has no geometry"},
 	} {
-		_, err := ReadZones([]byte(test.file))
+		_, err := Read([]byte(test.file))
 		expectMention(t, err, test.want)
 	}
 }
 
-func TestAMissionHoldsNoZones(t *testing.T) {
-	for _, file := range []string{sampleGeoJSON, samplePlan, sampleKML, sampleCSV} {
-		if _, err := ReadZones([]byte(file)); !errors.Is(err, ErrNoZones) {
-			t.Errorf("got %v for %.40s", err, file)
-		}
+var departure = time.Date(2027, 1, 5, 10, 0, 0, 0, time.UTC)
+
+func expectMention(t *testing.T, got any, want string) {
+	t.Helper()
+	if !strings.Contains(fmt.Sprint(got), want) {
+		t.Errorf("got %v\nwant a mention of %q", got, want)
 	}
 }

@@ -1,4 +1,4 @@
-package flightfile
+package geofile
 
 import (
 	"encoding/json"
@@ -9,22 +9,22 @@ import (
 	"time"
 )
 
-const metresPerFoot = 0.3048
+const MetresPerFoot = 0.3048
 
-func isFinite(value float64) bool {
+func IsFinite(value float64) bool {
 	return !math.IsNaN(value) && !math.IsInf(value, 0)
 }
 
-func parseNumber(text string) (float64, error) {
+func ParseNumber(text string) (float64, error) {
 	value, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(text), "−", "-", 1), 64)
-	if err != nil || !isFinite(value) {
+	if err != nil || !IsFinite(value) {
 		return 0, fmt.Errorf("%.40q is not a number", text)
 	}
 	return value, nil
 }
 
-// parseTime reads RFC 3339 and its near spellings. A time with no offset could be any of two dozen instants.
-func parseTime(text string) (time.Time, error) {
+// ParseTime reads RFC 3339 and its near spellings. A time with no offset could be any of two dozen instants.
+func ParseTime(text string) (time.Time, error) {
 	tidied := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
 	tidied = strings.NewReplacer(" ", "", "UTC+", "+", "UTC-", "-", "UTC", "Z", "/", "-").Replace(tidied)
 	for _, clock := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", "20060102T150405"} {
@@ -40,40 +40,41 @@ func parseTime(text string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%.40q is not a time such as 2027-01-05T10:00:00Z", text)
 }
 
-// parseOptionalTime gives the zero time for blank text.
-func parseOptionalTime(text string) (time.Time, error) {
+// ParseOptionalTime gives the zero time for blank text.
+func ParseOptionalTime(text string) (time.Time, error) {
 	if strings.TrimSpace(text) == "" {
 		return time.Time{}, nil
 	}
-	return parseTime(text)
+	return ParseTime(text)
 }
 
-// datumNames are the words that files use for a datum, in upper case.
-var datumNames = map[string]Datum{
+// Datum is what a height is measured from.
+type Datum string
+
+// The datums that files use. The last two are worded for messages.
+const (
+	W84          Datum = "W84"
+	AMSL         Datum = "AMSL"
+	AboveHome    Datum = "the take-off point"
+	AboveTerrain Datum = "the terrain"
+)
+
+// DatumNames are the words that files use for a datum, in upper case.
+var DatumNames = map[string]Datum{
 	"W84": W84, "WGS84": W84, "HAE": W84, "ELLIPSOID": W84, "ELLIPSOIDAL": W84,
 	"AMSL": AMSL, "MSL": AMSL, "ASL": AMSL, "EGM96": AMSL,
-	"AGL": aboveTerrain, "SFC": aboveTerrain, "GND": aboveTerrain,
-	"REL": aboveHome, "RELATIVE": aboveHome, "ATO": aboveHome, "HOME": aboveHome,
+	"AGL": AboveTerrain, "SFC": AboveTerrain, "GND": AboveTerrain,
+	"REL": AboveHome, "RELATIVE": AboveHome, "ATO": AboveHome, "HOME": AboveHome,
 }
 
-// parseDatum gives the empty datum for blank text.
-func parseDatum(text string) (Datum, error) {
+// ParseDatum gives the empty datum for blank text.
+func ParseDatum(text string) (Datum, error) {
 	word := strings.NewReplacer(" ", "", "-", "", "_", "").Replace(strings.ToUpper(text))
-	datum, known := datumNames[word]
+	datum, known := DatumNames[word]
 	if !known && word != "" {
 		return "", fmt.Errorf("%.40q is not a height reference such as AMSL, W84 or AGL", text)
 	}
 	return datum, nil
-}
-
-func (p Point) validate() error {
-	if !(math.Abs(p.Lat) <= 90) {
-		return fmt.Errorf("latitude %v is outside ±90°: are latitude and longitude swapped, or not in degrees?", p.Lat)
-	}
-	if !(math.Abs(p.Lon) <= 180) {
-		return fmt.Errorf("longitude %v is outside ±180°", p.Lon)
-	}
-	return nil
 }
 
 // prose is a JSON string or number as text, since publishers mix the two. Null is empty.
@@ -87,30 +88,30 @@ func (p *prose) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// scalar is prose that is short, since it may be parsed again for each part of a feature.
-type scalar string
+// Scalar is prose that is short, since it may be parsed again for each part of a feature.
+type Scalar string
 
-func (s *scalar) UnmarshalJSON(text []byte) error {
-	if len(text) > maxNameBytes {
-		return fmt.Errorf("the value that starts %.20s is longer than %d bytes", text, maxNameBytes)
+func (s *Scalar) UnmarshalJSON(text []byte) error {
+	if len(text) > MaxScalarBytes {
+		return fmt.Errorf("the value that starts %.20s is longer than %d bytes", text, MaxScalarBytes)
 	}
 	return (*prose)(s).UnmarshalJSON(text)
 }
 
-func (s scalar) upper() string {
+func (s Scalar) Upper() string {
 	return strings.ToUpper(strings.TrimSpace(string(s)))
 }
 
-// label is a name or message: prose, or ED-318's list of translations, of which it keeps the first.
-type label string
+// Label is a name or message: prose, or ED-318's list of translations, of which it keeps the first.
+type Label string
 
-func (l *label) UnmarshalJSON(text []byte) error {
-	var translations list[struct{ Text prose }]
+func (l *Label) UnmarshalJSON(text []byte) error {
+	var translations List[struct{ Text prose }]
 	if json.Unmarshal(text, &translations) != nil {
 		return (*prose)(l).UnmarshalJSON(text)
 	}
 	if len(translations) > 0 {
-		*l = label(translations[0].Text)
+		*l = Label(translations[0].Text)
 	}
 	return nil
 }

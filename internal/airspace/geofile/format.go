@@ -1,4 +1,6 @@
-package flightfile
+// Package geofile holds what the readers of missions and of zones share: recognising a file, bounding
+// its size, and decoding the values that publishers write in many ways.
+package geofile
 
 import (
 	"archive/zip"
@@ -35,15 +37,15 @@ const (
 
 var (
 	errTooLarge      = fmt.Errorf("the file is larger than %d MiB", MaxFileBytes>>20)
-	errUnknownFormat = errors.New("the file is not a QGroundControl plan, QGC WPL 110, GeoJSON, KML, GPX, " +
+	ErrUnknownFormat = errors.New("the file is not a QGroundControl plan, QGC WPL 110, GeoJSON, KML, GPX, " +
 		"F3548 volumes, a plan request, or a CSV whose header names latitude and longitude")
 )
 
 // IsZip reports whether a file starts as a KMZ does.
 func IsZip(start []byte) bool { return bytes.HasPrefix(start, []byte("PK\x03\x04")) }
 
-// textOf gives a file's text as UTF-8, taking it out of a KMZ if need be.
-func textOf(file []byte) ([]byte, error) {
+// Text gives a file's text as UTF-8, taking it out of a KMZ if need be.
+func Text(file []byte) ([]byte, error) {
 	if IsZip(file) {
 		var err error
 		if file, err = unzipKML(file); err != nil {
@@ -72,19 +74,19 @@ func unzipKML(file []byte) ([]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the KMZ is damaged: %w", err)
 		}
-		kml, err := io.ReadAll(io.LimitReader(content, maxKMLBytes+1))
+		kml, err := io.ReadAll(io.LimitReader(content, MaxKMLBytes+1))
 		if err := errors.Join(err, content.Close()); err != nil {
 			return nil, fmt.Errorf("the KMZ is damaged: %w", err)
 		}
-		if len(kml) > maxKMLBytes {
-			return nil, fmt.Errorf("the KMZ unpacks to more than %d MiB", maxKMLBytes>>20)
+		if len(kml) > MaxKMLBytes {
+			return nil, fmt.Errorf("the KMZ unpacks to more than %d MiB", MaxKMLBytes>>20)
 		}
 		return kml, nil
 	}
 	return nil, errors.New("the archive holds no KML: unpack it, or save a spreadsheet as CSV")
 }
 
-func recognise(text []byte) (Format, error) {
+func Recognise(text []byte) (Format, error) {
 	switch start := bytes.TrimSpace(text); {
 	case len(start) == 0:
 		return "", errors.New("the file is empty")
@@ -92,12 +94,15 @@ func recognise(text []byte) (Format, error) {
 		return recogniseJSON(text)
 	case start[0] == '<':
 		return recogniseXML(text)
-	case wplHeader.Match(text[:min(len(text), maxLineBytes)]):
+	case WPLHeader.Match(text[:min(len(text), MaxLineBytes)]):
 		return FormatWPL, checkLineCount(text)
 	default:
 		return FormatCSV, checkLineCount(text)
 	}
 }
+
+// WPLHeader is the first line that is neither blank nor a comment.
+var WPLHeader = regexp.MustCompile(`(?i)\A(?:\s*#.*\n)*\s*"?QGC\s+WPL\s+(\w*)"?`)
 
 // isBareList matches a list of anything but objects, which could be coordinates in either order.
 var isBareList = regexp.MustCompile(`\A\s*\[\s*[^\s{]`)
@@ -116,9 +121,9 @@ func recogniseJSON(text []byte) (Format, error) {
 		Features                             []struct{ Type, Restriction member }
 	}
 	if isBareList.Match(text) {
-		return "", errUnknownFormat
+		return "", ErrUnknownFormat
 	}
-	documents, err := decodeOneOrMany[document](text)
+	documents, err := DecodeOneOrMany[document](text)
 	if err != nil {
 		return "", err
 	}
@@ -135,7 +140,7 @@ func recogniseJSON(text []byte) (Format, error) {
 	case doc.Type != nil || doc.Features != nil:
 		return FormatGeoJSON, nil
 	default:
-		return "", errUnknownFormat
+		return "", ErrUnknownFormat
 	}
 }
 
@@ -143,7 +148,7 @@ func recogniseXML(text []byte) (Format, error) {
 	if err := checkXMLSize(text); err != nil {
 		return "", err
 	}
-	decoder := newXMLDecoder(text)
+	decoder := NewXMLDecoder(text)
 	for {
 		token, err := decoder.Token()
 		if err != nil {
@@ -164,7 +169,7 @@ func recogniseXML(text []byte) (Format, error) {
 	}
 }
 
-func newXMLDecoder(text []byte) *xml.Decoder {
+func NewXMLDecoder(text []byte) *xml.Decoder {
 	decoder := xml.NewDecoder(bytes.NewReader(text))
 	decoder.Entity = xml.HTMLEntity
 	// The text is UTF-8 by now, whatever its declaration says.
@@ -172,8 +177,8 @@ func newXMLDecoder(text []byte) *xml.Decoder {
 	return decoder
 }
 
-// decodeJSON is json.Unmarshal with errors that speak of the file, not of Go's types.
-func decodeJSON(text []byte, into any) error {
+// DecodeJSON is json.Unmarshal with errors that speak of the file, not of Go's types.
+func DecodeJSON(text []byte, into any) error {
 	err := json.Unmarshal(text, into)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + bytes.Count(text[:syntax.Offset], []byte("\n"))
@@ -188,26 +193,26 @@ func decodeJSON(text []byte, into any) error {
 	return err
 }
 
-// decodeOneOrMany reads a list, or the lone value that publishers often put in its place.
-func decodeOneOrMany[T any](text []byte) ([]T, error) {
+// DecodeOneOrMany reads a list, or the lone value that publishers often put in its place.
+func DecodeOneOrMany[T any](text []byte) ([]T, error) {
 	switch start := bytes.TrimSpace(text); {
 	case len(start) == 0 || string(start) == "null":
 		return nil, nil
 	case start[0] == '[':
 		var many []T
-		err := decodeJSON(text, &many)
+		err := DecodeJSON(text, &many)
 		return many, err
 	default:
 		one := make([]T, 1)
-		err := decodeJSON(text, &one[0])
+		err := DecodeJSON(text, &one[0])
 		return one, err
 	}
 }
 
-// list is a JSON member read by decodeOneOrMany.
-type list[T any] []T
+// List is a JSON member read by DecodeOneOrMany.
+type List[T any] []T
 
-func (l *list[T]) UnmarshalJSON(text []byte) (err error) {
-	*l, err = decodeOneOrMany[T](text)
+func (l *List[T]) UnmarshalJSON(text []byte) (err error) {
+	*l, err = DecodeOneOrMany[T](text)
 	return err
 }

@@ -1,0 +1,30 @@
+package zone
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
+)
+
+// Point is a place on the ground, in degrees.
+type Point struct {
+	Lat float64 `json:"lat"`
+	Lon float64 `json:"lon"`
+}
+
+// Validate checks that the point is on the Earth.
+func (p Point) Validate() error {
+	if !(math.Abs(p.Lat) <= 90) {
+		return fmt.Errorf("latitude %v is outside ±90°: are latitude and longitude swapped, or not in degrees?", p.Lat)
+	}
+	if !(math.Abs(p.Lon) <= 180) {
+		return fmt.Errorf("longitude %v is outside ±180°", p.Lon)
+	}
+	return nil
+}
+
+// Ground places the point for the geometry.
+func (p Point) Ground() geometry.Ground {
+	return geometry.GroundAt(p.Lat, p.Lon)
+}
