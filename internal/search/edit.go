@@ -17,10 +17,10 @@ import (
 // maxEditors is how many edits one process runs at once. Each may hold tens of megabytes.
 const maxEditors = 2
 
-// edit is one transaction on a project's chunks. It keeps Head in step with what it writes.
+// edit is one transaction on a project's chunks. It keeps State in step with what it writes.
 type edit struct {
 	Editor
-	Head
+	State
 	now time.Time
 }
 
@@ -29,7 +29,7 @@ func (s *Service) edit(ctx context.Context, caller scope.Caller, work func(*edit
 		return err
 	}
 	defer s.editors.Release(1)
-	return s.store.Edit(ctx, caller, func(editor Editor, head Head) error { return work(&edit{editor, head, s.now()}) })
+	return s.store.Edit(ctx, caller, func(editor Editor, state State) error { return work(&edit{editor, state, s.now()}) })
 }
 
 func (s *Service) event(caller scope.Caller, eventType string, facts map[string]any) event.Event {
@@ -50,7 +50,7 @@ func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row) (
 			return err
 		}
 		if e.Models.Current == "" {
-			e.StartOn(model)
+			e.SetFirstModel(model)
 		}
 		stored, err := e.Versions(ctx, ids)
 		if err != nil {

@@ -17,6 +17,9 @@ import (
 // maxBatchBytes bounds one transaction, and the postings that it holds in memory.
 const maxBatchBytes = 1 << 20
 
+// largeImportBytes is the size from which an import and the cached contents would not fit in memory together.
+const largeImportBytes = 24 << 20
+
 // Ingested is the reply to an import.
 type Ingested struct {
 	Upserted       int    `json:"upserted" doc:"Every record of the import."`
@@ -69,7 +72,7 @@ func (s *Service) ingest(ctx context.Context, caller scope.Caller, records iter.
 		rows = append(rows, row)
 		wasSmall := heldBytes < largeImportBytes
 		if heldBytes += len(row.Text) + len(row.Metadata); wasSmall && heldBytes >= largeImportBytes {
-			resume = s.residents.giveWay()
+			resume = s.cache.suspendContents()
 		}
 	}
 	if len(rows) == 0 {

@@ -46,20 +46,20 @@ type Status struct {
 
 // Status counts what the caller's project holds. It answers even when the models do not match.
 func (s *Service) Status(ctx context.Context, caller scope.Caller) (Status, error) {
-	var census Census
+	var counts Counts
 	err := s.store.View(ctx, caller, func(reader Reader) (err error) {
-		census, err = reader.Census(ctx)
+		counts, err = reader.Counts(ctx)
 		return err
 	})
 	status := Status{ServerModel: s.embedder.Identity()}
-	status.EmbeddingModel = cmp.Or(census.Models.Current, status.ServerModel)
-	for _, info := range census.Segments {
+	status.EmbeddingModel = cmp.Or(counts.Models.Current, status.ServerModel)
+	for _, info := range counts.Segments {
 		status.Chunks += info.Live
 		if info.Model != status.ServerModel {
 			status.Pending += info.Live
 		}
 	}
-	for model, claims := range census.ClaimsByModel {
+	for model, claims := range counts.ClaimsByModel {
 		status.Claims += claims
 		if model != status.ServerModel {
 			status.Pending += claims

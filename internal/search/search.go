@@ -32,51 +32,47 @@ func (s *Service) Search(ctx context.Context, caller scope.Caller, query Query) 
 		Terms:      request.Query.TermIDs(),
 		WithChunks: !query.ClaimsOnly,
 		WithClaims: query.Source == "" || query.Source == ClaimSource,
-		Claims:     ClaimView{AsOf: query.AsOf, ValidAt: cmp.Or(query.AsOf, s.now()), IncludeHistory: query.IncludeHistory},
+		Claims:     ClaimFilter{AsOf: query.AsOf, ValidAt: cmp.Or(query.AsOf, s.now()), IncludeHistory: query.IncludeHistory},
 	}
 
 	result := Result{Diagnostics: diagnose(query.Lane, request.Model)}
 	err := s.store.View(ctx, caller, func(reader Reader) error {
-		ranked, survey, err := s.rank(ctx, reader, projectKey{caller.Tenant, caller.Project}, request, lookup)
+		ranked, found, err := s.rank(ctx, reader, projectKey{caller.Tenant, caller.Project}, request, lookup)
 		if err != nil {
 			return err
 		}
 		ranked = slices.DeleteFunc(ranked, func(hit rank.Hit) bool { return hit.Score < query.MinScore })
-		result.Warnings, result.Detector = warn(survey.Models), survey.Detector
+		result.Warnings, result.Detector = warn(found.Models), found.Detector
 		result.Hits, err = present(ctx, reader, caller, request, lookup.Claims, ranked)
 		return err
 	})
 	return result, err
 }
 
-// rank returns the best candidates, and the survey that they were chosen from.
-func (s *Service) rank(ctx context.Context, reader Reader, project projectKey, request rank.Request, lookup Lookup) ([]rank.Hit, Survey, error) {
-	visited := s.residents.visit(project, s.now())
-	lookup.HeldSegments = slices.Collect(maps.Keys(visited.held))
-	// The corpus has seldom changed since the last search, so the dense lane need not wait to hear.
-	var hunt rank.Hunt
-	if cached := s.cache.get(project); cached != nil && lookup.WithChunks {
-		hunt = cached.Start(request, visited.held)
+// rank returns the best candidates, and the lookup's result that they were chosen from.
+func (s *Service) rank(ctx context.Context, reader Reader, key projectKey, request rank.Request, lookup Lookup) ([]rank.Hit, LookupResult, error) {
+	project := s.cache.project(key)
+	cached := s.cache.contentsOf(project.corpus)
+	lookup.CachedSegments = slices.Collect(maps.Keys(cached))
+	found, err := reader.Lookup(ctx, lookup)
+	if err := cmp.Or(err, found.Models.checkSearch(request.Model)); err != nil {
+		return nil, found, err
 	}
-	survey, err := reader.Survey(ctx, lookup)
-	if err := cmp.Or(err, survey.Models.checkSearch(request.Model)); err != nil {
-		return nil, survey, err
+	corpus := rank.NewCorpus(nil)
+	if lookup.WithChunks {
+		if project, err = s.cache.refresh(ctx, reader, key, project, found.Segments); err != nil {
+			return nil, found, err
+		}
+		if err := s.cache.loadContents(ctx, reader, project, cached); err != nil {
+			return nil, found, err
+		}
+		corpus, found.Index.Cached = project.corpus, cached
 	}
-	corpus, err := s.cache.corpus(ctx, reader, project, survey.Segments)
+	candidates, err := shortlist(ctx, reader, corpus, request, lookup.Claims, found.Index)
 	if err != nil {
-		return nil, survey, err
+		return nil, found, err
 	}
-	if hunt.Corpus != corpus {
-		hunt = corpus.Start(request, visited.held)
-	}
-	candidates, err := shortlist(ctx, reader, hunt, lookup.Claims, survey.Evidence)
-	if err == nil && lookup.WithChunks {
-		err = s.residents.refresh(ctx, reader, project, visited, survey.Segments)
-	}
-	if err != nil {
-		return nil, survey, err
-	}
-	return candidates.Fuse(), survey, nil
+	return candidates.Fuse(), found, nil
 }
 
 func diagnose(only rank.Lane, model string) Diagnostics {
@@ -96,15 +92,14 @@ func warn(models Models) []Warning {
 }
 
 // shortlist returns both lanes' candidates, with their vectors.
-func shortlist(ctx context.Context, reader Reader, hunt rank.Hunt, view ClaimView, evidence rank.Evidence) (_ rank.Shortlist, err error) {
-	request := hunt.Request
-	if claims := &evidence.Claims; claims.Count > 0 && request.SeeksNearest() {
-		claims.Nearest, err = reader.NearestClaims(ctx, vector.Pack(request.Vector), request.Model, view, request.Depth(), claims.Count)
+func shortlist(ctx context.Context, reader IndexReader, corpus *rank.Corpus, request rank.Request, filter ClaimFilter, index rank.Index) (_ rank.Shortlist, err error) {
+	if claims := &index.Claims; claims.Count > 0 && request.SeeksNearest() {
+		claims.Nearest, err = reader.NearestClaims(ctx, vector.Pack(request.Vector), request.Model, filter, request.Depth(), claims.Count)
 		if err != nil {
 			return rank.Shortlist{}, err
 		}
 	}
-	shortlist := hunt.Shortlist(evidence)
+	shortlist := corpus.Shortlist(request, index)
 
 	var wanted []rank.Ref
 	for _, candidate := range shortlist.Candidates {
@@ -121,8 +116,9 @@ func shortlist(ctx context.Context, reader Reader, hunt rank.Hunt, view ClaimVie
 	return shortlist, err
 }
 
+// present reads the ranked rows, and makes a hit of each.
 func present(
-	ctx context.Context, reader Reader, caller scope.Caller, request rank.Request, view ClaimView, ranked []rank.Hit,
+	ctx context.Context, reader Reader, caller scope.Caller, request rank.Request, filter ClaimFilter, ranked []rank.Hit,
 ) ([]Hit, error) {
 	refs := make([]rank.Ref, len(ranked))
 	for i, hit := range ranked {
@@ -142,7 +138,7 @@ func present(
 		hit := Hit{
 			ChunkID: row.ChunkID, Project: caller.Project, Source: row.Source, SourceID: row.SourceID, ChunkIndex: row.Index,
 			Time: stored.Time, Links: stored.Links, Extra: stored.Extra, Role: cmp.Or(stored.Role, "primary"),
-			Stale: row.RetiredAt != nil && !row.RetiredAt.After(view.ValidAt),
+			Stale: row.RetiredAt != nil && !row.RetiredAt.After(filter.ValidAt),
 			Score: found.Score, MatchFeatures: found.Features, SHA256: row.SHA256, Similarity: found.Cosine, ClaimID: found.Claim,
 			Cited: row.Cited, Abridged: row.Abridged, metadataBytes: len(row.Metadata),
 		}

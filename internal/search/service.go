@@ -20,8 +20,7 @@ type Service struct {
 	embedder model.Embedder
 	now      func() time.Time
 
-	cache     corpusCache
-	residents residents
+	cache *cache
 	// editors bounds the postings that imports hold in memory, however many arrive at once.
 	editors *semaphore.Weighted
 }
@@ -30,7 +29,7 @@ type Service struct {
 func New(store Store, embedder model.Embedder, now func() time.Time) *Service {
 	return &Service{
 		store: store, embedder: embedder, now: now,
-		residents: residents{projects: map[projectKey]*residence{}},
-		editors:   semaphore.NewWeighted(maxEditors),
+		cache:   newCache(),
+		editors: semaphore.NewWeighted(maxEditors),
 	}
 }

@@ -13,75 +13,103 @@ import (
 	"github.com/fleetline/fleetline/internal/search/vector"
 )
 
-// Store reaches the corpus of a caller's project. Either function may run more than once.
+// Store opens transactions on the caller's project. Either callback may run more than once.
 type Store interface {
 	// View runs read on one snapshot, in which other agents' private claims do not appear.
 	View(ctx context.Context, caller scope.Caller, read func(Reader) error) error
 	// Edit runs work in a transaction that holds the project's lock.
-	Edit(ctx context.Context, caller scope.Caller, work func(Editor, Head) error) error
+	Edit(ctx context.Context, caller scope.Caller, work func(Editor, State) error) error
 }
 
 // Reader reads one project.
 type Reader interface {
-	Survey(ctx context.Context, lookup Lookup) (Survey, error)
-	Tables(ctx context.Context, segments []segment.Info) ([]segment.Table, error)
-	Contents(ctx context.Context, of segment.Info) (*segment.Contents, error)
+	IndexReader
+	SegmentReader
+	RowReader
+}
+
+// Editor changes one project. Its methods that return no error are queued, and fail with the transaction.
+type Editor interface {
+	event.Outbox
+	SegmentReader
+	SegmentWriter
+	ChunkWriter
+	ModelWriter
+}
+
+// IndexReader finds the candidates of a search.
+type IndexReader interface {
+	// Lookup reads the project's state and the postings of some terms, in one round trip.
+	Lookup(ctx context.Context, lookup Lookup) (LookupResult, error)
 	// NearestClaims returns up to depth of a project's claims, of which there are about total.
-	NearestClaims(ctx context.Context, to vector.Packed, model string, view ClaimView, depth, total int) ([]int64, error)
+	NearestClaims(ctx context.Context, to vector.Packed, model string, filter ClaimFilter, depth, total int) ([]int64, error)
 	// Vectors leaves out the claims whose vector is from another model.
 	Vectors(ctx context.Context, refs []rank.Ref, model string) (map[rank.Ref]vector.Packed, error)
-	// Excerpts returns rows whose text may be cut to maxRunes. It ends the view, so it comes last.
+}
+
+// SegmentReader reads the parts of segments.
+type SegmentReader interface {
+	Tables(ctx context.Context, segments []segment.Info) ([]segment.Table, error)
+	Blocks(ctx context.Context, of segment.Info) ([]segment.Block, error)
+	Contents(ctx context.Context, of segment.Info) (*segment.Contents, error)
+}
+
+// RowReader reads chunks and claims.
+type RowReader interface {
+	// Excerpts returns rows whose text may be cut to maxRunes. It ends the view, so call it last.
 	Excerpts(ctx context.Context, refs []rank.Ref, maxRunes int) (map[rank.Ref]Row, error)
 	// Chunk and Claim return nil for what is absent.
 	Chunk(ctx context.Context, id string) (*Row, error)
 	Claim(ctx context.Context, id int64) (*Row, error)
 	// Page returns chunks numbered above after, in order. Without content, rows have no text or metadata.
 	Page(ctx context.Context, sourceConfigID string, after int64, limit int, withContent bool) ([]Row, error)
-	Census(ctx context.Context) (Census, error)
+	Counts(ctx context.Context) (Counts, error)
 }
 
-// Editor changes one project's chunks, and its model.
-type Editor interface {
-	event.Outbox
-	// StartOn records the model of a project that has none yet.
-	StartOn(model string)
-	SetModels(Models)
+// SegmentWriter changes a project's segments.
+type SegmentWriter interface {
+	InsertSegment(segment.Segment)
+	UpdateTable(segment.Table)
+	DeleteSegment(segment.Info)
+}
 
+// ChunkWriter changes a project's chunks.
+type ChunkWriter interface {
 	// Versions returns the stored versions of those chunks that exist.
 	Versions(ctx context.Context, chunkIDs []string) (map[string]Version, error)
 	InsertChunks(rows []Row)
 	DeleteChunks(docs []int64, at time.Time)
+}
 
-	Tables(ctx context.Context, segments []segment.Info) ([]segment.Table, error)
-	Blocks(ctx context.Context, of segment.Info) ([]segment.Block, error)
-	InsertSegment(segment.Segment)
-	UpdateTable(segment.Table)
-	DeleteSegment(segment.Info)
-
+// ModelWriter moves a project from one embedding model to another.
+type ModelWriter interface {
+	// SetFirstModel records the model of a project that has none yet.
+	SetFirstModel(model string)
+	SetModels(Models)
 	// ReembedChunks replaces the vector of each chunk of a segment with what embed returns.
 	ReembedChunks(ctx context.Context, of segment.Info, embed func(doc int64, text string) vector.Packed) error
 	// ReembedClaims does so for up to limit claims that are not yet on model, and counts them.
 	ReembedClaims(ctx context.Context, model string, limit int, embed func(text string) vector.Packed) (int, error)
 }
 
-// Head is the state of a project's corpus at the start of an edit.
-type Head struct {
+// State is a project's model and segments, as a transaction found them.
+type State struct {
 	Models   Models
 	Segments []segment.Info // in order of FirstDoc
 }
 
-// Lookup is what a search asks of storage first.
+// Lookup is the first thing that a search asks of storage.
 type Lookup struct {
 	Terms                  []analysis.Term
 	WithChunks, WithClaims bool
-	Claims                 ClaimView
-	// HeldSegments are the ids of segments whose blocks are not needed.
-	HeldSegments []int64
+	Claims                 ClaimFilter
+	// CachedSegments are the ids of the segments whose blocks the caller already has.
+	CachedSegments []int64
 }
 
-// ClaimView says which claims a search can find.
-type ClaimView struct {
-	// AsOf ignores later records and hidings. Zero takes in all of them, whatever their writers' clocks said.
+// ClaimFilter says which claims a search can find.
+type ClaimFilter struct {
+	// AsOf, if set, ignores claims that were recorded or hidden later.
 	AsOf time.Time
 	// ValidAt leaves out claims that had expired by then.
 	ValidAt time.Time
@@ -89,10 +117,10 @@ type ClaimView struct {
 	IncludeHistory bool
 }
 
-// Survey answers a Lookup.
-type Survey struct {
-	Head
-	Evidence rank.Evidence
+// LookupResult answers a Lookup.
+type LookupResult struct {
+	State
+	Index rank.Index
 	// Detector is the conflict detector that the tenant's rulebook names.
 	Detector string
 }
@@ -120,8 +148,8 @@ type Version struct {
 	Fingerprint []byte
 }
 
-// Census counts a project's corpus.
-type Census struct {
-	Head
+// Counts says how much a project holds.
+type Counts struct {
+	State
 	ClaimsByModel map[string]int
 }

@@ -29,7 +29,7 @@ type kind uint8
 
 const (
 	word       kind = iota // a stem, a symbol, or two characters of a script without spaces
-	filler                 // a stop word, or one character of a longer run without spaces
+	stopWord               // a stop word, or one character of a longer run without spaces
 	phrase                 // two words in a row
 	identifier             // ERR_CONN_42, v2.14.3 or parseConfig, whole
 )

@@ -96,9 +96,9 @@ func TestTermsAreStable(t *testing.T) {
 }
 
 func TestBestPassageShowsTheMatch(t *testing.T) {
-	filler := strings.Repeat("lorem ipsum ", 20)
+	stopWord := strings.Repeat("lorem ipsum ", 20)
 	for query, needle := range map[string]string{"studies of wings": "We STUDY the wing.", "数据库": "迁移数据库"} {
-		index, passage := new(analysis.Analyser).Query(query).BestPassage(filler+needle+" "+filler, 100)
+		index, passage := new(analysis.Analyser).Query(query).BestPassage(stopWord+needle+" "+stopWord, 100)
 		if index != 2 || !strings.Contains(passage, needle) || utf8.RuneCountInString(passage) > 100 {
 			t.Errorf("%q: passage %d is %q", query, index, passage)
 		}

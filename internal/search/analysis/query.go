@@ -28,7 +28,7 @@ type Query struct {
 // Query analyses the text of a search.
 func (a *Analyser) Query(text string) Query {
 	var query Query
-	var fillers []QueryTerm
+	var stopTerms []QueryTerm
 	seen := map[Term]bool{}
 	a.tokenize(text, func(t token) {
 		if seen[t.term] || len(query.Terms) >= maxQueryTerms {
@@ -37,8 +37,8 @@ func (a *Analyser) Query(text string) Query {
 		seen[t.term] = true
 		term := QueryTerm{Term: t.term, Weight: 1}
 		switch t.kind {
-		case filler:
-			fillers = append(fillers, term)
+		case stopWord:
+			stopTerms = append(stopTerms, term)
 		case phrase:
 			query.Terms = append(query.Terms, QueryTerm{Term: t.term, Weight: phraseWeight})
 		case identifier:
@@ -50,7 +50,7 @@ func (a *Analyser) Query(text string) Query {
 		}
 	})
 	if len(query.Terms) == 0 {
-		query.Terms = fillers
+		query.Terms = stopTerms
 	}
 	return query
 }

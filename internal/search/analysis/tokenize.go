@@ -125,7 +125,7 @@ func (t *tokenizer) readUnspaced(text string) (rest string) {
 		return rest
 	}
 	for i, character := range characters {
-		t.emit(token{kind: filler, term: termOf(string(character))})
+		t.emit(token{kind: stopWord, term: termOf(string(character))})
 		if i > 0 {
 			t.emit(verbatim(string(characters[i-1 : i+1])))
 		}
@@ -215,7 +215,7 @@ func cutCamelCase(letters string) (part, rest string) {
 
 func (t *tokenizer) emitWord(folded string) {
 	if stopWords[folded] {
-		t.emit(token{kind: filler, term: termOf(" " + folded)})
+		t.emit(token{kind: stopWord, term: termOf(" " + folded)})
 		t.previous = ""
 		return
 	}

@@ -1,7 +1,8 @@
-// Package rank orders chunks for a query. It is pure: the caller reads the evidence from storage.
+// Package rank orders chunks for a query. It is pure: the caller reads what it needs from storage.
 //
-// Start and Shortlist let each lane name its candidates. Once the caller has read their vectors, Fuse
-// scores them on both lanes.
+// A lane is one way of finding chunks: the lexical lane goes by words, the dense lane by vectors.
+// Corpus.Shortlist lets each lane name its candidates. Once the caller has read their vectors,
+// Shortlist.Fuse scores them on both.
 package rank
 
 import (
@@ -10,25 +11,25 @@ import (
 	"github.com/fleetline/fleetline/internal/search/segment"
 )
 
-// removed stands in for the whole text of a chunk that is gone.
+// removed is the parent of a chunk that is gone.
 const removed = -1
 
 // Corpus is a project's segments laid end to end, so that a position names a chunk.
 // It never changes, and is safe for concurrent use.
 type Corpus struct {
-	tables       []segment.Table
-	starts       []int32 // the position of each table's first entry
-	chunks       []placement
-	neighbours   []neighbours
-	wholeLengths []float32
-	live         int
-	totalLength  float64
+	tables        []segment.Table
+	starts        []int32 // the position of each table's first entry
+	chunks        []chunkStats
+	neighbours    []neighbours
+	parentLengths []float32
+	live          int
+	totalLength   float64
 }
 
-// placement is what the lexical lane reads of a chunk, kept small so that it stays in the CPU's cache.
-type placement struct {
+// chunkStats is what the lexical lane reads of a chunk, kept small so that it stays in the CPU's cache.
+type chunkStats struct {
 	length float32
-	whole  int32
+	parent int32 // numbers the text that it was cut from
 }
 
 // neighbours are the positions of the two chunks on either side of one. A missing neighbour has the
@@ -38,21 +39,21 @@ type neighbours struct{ beforePrevious, previous, next, afterNext int32 }
 // NewCorpus works out which chunks belong together and which are neighbours.
 func NewCorpus(tables []segment.Table) *Corpus {
 	corpus := &Corpus{tables: tables}
-	wholes := map[segment.Key]int32{}
+	parents := map[segment.Key]int32{}
 	positions := map[place]int32{}
 	for _, table := range tables {
 		corpus.starts = append(corpus.starts, int32(len(corpus.chunks)))
 		for i := range table.Entries {
 			entry := &table.Entries[i]
-			chunk := placement{length: float32(max(entry.Length, 1)), whole: removed}
+			chunk := chunkStats{length: float32(max(entry.Length, 1)), parent: removed}
 			if entry.IsLive() {
-				if _, known := wholes[entry.Whole]; !known {
-					wholes[entry.Whole] = int32(len(wholes))
-					corpus.wholeLengths = append(corpus.wholeLengths, 0)
+				if _, known := parents[entry.Parent]; !known {
+					parents[entry.Parent] = int32(len(parents))
+					corpus.parentLengths = append(corpus.parentLengths, 0)
 				}
-				chunk.whole = wholes[entry.Whole]
-				positions[place{chunk.whole, int64(entry.Index)}] = int32(len(corpus.chunks))
-				corpus.wholeLengths[chunk.whole] += chunk.length
+				chunk.parent = parents[entry.Parent]
+				positions[place{chunk.parent, int64(entry.Index)}] = int32(len(corpus.chunks))
+				corpus.parentLengths[chunk.parent] += chunk.length
 				corpus.totalLength += float64(chunk.length)
 				corpus.live++
 			}
@@ -65,14 +66,14 @@ func NewCorpus(tables []segment.Table) *Corpus {
 
 // place is where a chunk stands in the text that it was cut from.
 type place struct {
-	whole int32
-	index int64
+	parent int32
+	index  int64
 }
 
 func link(positions map[place]int32, end int32) []neighbours {
 	linked := slices.Repeat([]neighbours{{end, end, end, end}}, int(end)+1)
 	for here, position := range positions {
-		if next, ok := positions[place{here.whole, here.index + 1}]; ok {
+		if next, ok := positions[place{here.parent, here.index + 1}]; ok {
 			linked[position].next, linked[next].previous = next, position
 		}
 	}

@@ -10,13 +10,13 @@ import (
 // It compares the sketch of every chunk that the request admits, so no filter can starve it.
 func (c *Corpus) nearest(request Request, count int) []scored {
 	const excluded = model.Dimensions + 1
-	probe := vector.NewProbe(request.Vector)
+	estimator := vector.NewEstimator(request.Vector)
 	source, anySource := segment.KeyOf(request.Source), request.Source == ""
 
 	distances := make([]uint16, len(c.chunks))
 	for t, table := range c.tables {
 		distances := distances[c.starts[t]:][:len(table.Sketches)]
-		probe.Distances(table.Sketches, distances)
+		estimator.Distances(table.Sketches, distances)
 		sameModel := table.Info.Model == request.Model
 		// Most tables need no look at their entries, which halves the memory that a scan reads.
 		if !sameModel || !anySource || table.Info.Live < table.Info.Entries {
@@ -40,7 +40,7 @@ func (c *Corpus) nearest(request Request, count int) []scored {
 	for t, table := range c.tables {
 		for i, distance := range distances[c.starts[t]:][:len(table.Sketches)] {
 			if int(distance) <= radius {
-				near = append(near, scoredAt(c.starts[t]+int32(i), float32(max(0, probe.Closeness(&table.Sketches[i])))))
+				near = append(near, scoredAt(c.starts[t]+int32(i), float32(max(0, estimator.Closeness(&table.Sketches[i])))))
 			}
 		}
 	}

@@ -43,7 +43,7 @@ type Hit struct {
 	Features map[string]Feature
 }
 
-type contender struct {
+type scoredCandidate struct {
 	*Candidate
 	feedback, score float64
 }
@@ -54,31 +54,31 @@ type contender struct {
 // and ranks forget distances.
 func (s Shortlist) Fuse() []Hit {
 	request := s.request
-	contenders := make([]contender, 0, len(s.Candidates))
+	candidates := make([]scoredCandidate, 0, len(s.Candidates))
 	for i := range s.Candidates {
-		c := contender{Candidate: &s.Candidates[i]}
+		c := scoredCandidate{Candidate: &s.Candidates[i]}
 		if c.WantsVector {
 			c.cosine = c.Vector.Cosine(request.Vector)
 		}
 		if c.lexical.own+c.lexical.neighbours > 0 || request.TrustsVector && c.cosine >= MinCosine {
-			contenders = append(contenders, c)
+			candidates = append(candidates, c)
 		}
 	}
-	weights := s.weigh(contenders)
-	weights.order(contenders)
+	weights := s.weigh(candidates)
+	weights.order(candidates)
 	if weights.feedback > 0 {
-		contenders = s.addFeedback(contenders, weights.feedback)
-		weights.order(contenders)
+		candidates = s.addFeedback(candidates, weights.feedback)
+		weights.order(candidates)
 	}
 	var hits []Hit
-	for _, c := range s.pick(contenders) {
+	for _, c := range s.pick(candidates) {
 		hits = append(hits, Hit{Ref: c.Ref, Score: min(c.score, 1), Cosine: c.cosine, Features: weights.explain(c)})
 	}
 	return hits
 }
 
-// pick returns the first contenders, up to the limit and within the cap on each source id.
-func (s Shortlist) pick(ordered []contender) (picked []contender) {
+// pick returns the first candidates, up to the limit and within the cap on each source id.
+func (s Shortlist) pick(ordered []scoredCandidate) (picked []scoredCandidate) {
 	taken := map[segment.Key]int{}
 	for _, c := range ordered {
 		if len(picked) == s.request.Limit {
@@ -92,9 +92,9 @@ func (s Shortlist) pick(ordered []contender) (picked []contender) {
 	return picked
 }
 
-// addFeedback measures each contender's likeness to the best few, which lifts chunks that are on
+// addFeedback measures each candidate's likeness to the best few, which lifts chunks that are on
 // the topic but put it in other words than the query's. It drops those that no likeness could make a hit.
-func (s Shortlist) addFeedback(ordered []contender, weight float64) []contender {
+func (s Shortlist) addFeedback(ordered []scoredCandidate, weight float64) []scoredCandidate {
 	var leaders []vector.Packed
 	for _, c := range ordered[:min(feedbackHits, len(ordered))] {
 		leaders = append(leaders, c.Vector)
@@ -102,7 +102,7 @@ func (s Shortlist) addFeedback(ordered []contender, weight float64) []contender 
 	topic := vector.Centre(leaders)
 	if picked := s.pick(ordered); len(picked) == s.request.Limit {
 		last := picked[len(picked)-1]
-		ordered = slices.DeleteFunc(ordered, func(c contender) bool { return c.score+weight < last.score })
+		ordered = slices.DeleteFunc(ordered, func(c scoredCandidate) bool { return c.score+weight < last.score })
 	}
 	for i := range ordered {
 		ordered[i].feedback = max(0, ordered[i].Vector.Cosine(topic))
@@ -114,12 +114,12 @@ type weights struct {
 	lexical, dense, feedback float64
 }
 
-// weigh scales each lane by its best contender, so that models whose cosines run high or low get
+// weigh scales each lane by its best candidate, so that models whose cosines run high or low get
 // the same say, and then all of them so that no score is above 1.
-func (s Shortlist) weigh(contenders []contender) weights {
+func (s Shortlist) weigh(candidates []scoredCandidate) weights {
 	var w weights
 	bestLexical, bestCosine := 0.0, MinCosine
-	for _, c := range contenders {
+	for _, c := range candidates {
 		bestLexical, bestCosine = max(bestLexical, float64(c.lexical.total())), max(bestCosine, c.cosine)
 	}
 	hasWords, hasVector := len(s.request.Query.Terms) > 0, s.request.Vector != nil
@@ -138,12 +138,12 @@ func (s Shortlist) weigh(contenders []contender) weights {
 	return weights{w.lexical / sum / cmp.Or(bestLexical, 1), w.dense / sum / bestCosine, w.feedback / sum}
 }
 
-func (w weights) order(contenders []contender) {
-	for i := range contenders {
-		c := &contenders[i]
+func (w weights) order(candidates []scoredCandidate) {
+	for i := range candidates {
+		c := &candidates[i]
 		c.score = w.lexical*float64(c.lexical.total()) + w.dense*max(0, c.cosine) + w.feedback*c.feedback
 	}
-	slices.SortFunc(contenders, func(a, b contender) int {
+	slices.SortFunc(candidates, func(a, b scoredCandidate) int {
 		if a.score != b.score {
 			return cmp.Compare(b.score, a.score)
 		}
@@ -151,7 +151,7 @@ func (w weights) order(contenders []contender) {
 	})
 }
 
-func (w weights) explain(c contender) map[string]Feature {
+func (w weights) explain(c scoredCandidate) map[string]Feature {
 	features := map[string]Feature{}
 	add := func(name string, raw, weight float64) {
 		if raw > 0 {
@@ -161,7 +161,7 @@ func (w weights) explain(c contender) map[string]Feature {
 	add("bm25", float64(c.lexical.own), w.lexical)
 	add("opening_word", float64(c.lexical.opening), w.lexical)
 	add("neighbours", float64(c.lexical.neighbours), w.lexical)
-	add("source", float64(c.lexical.whole), w.lexical)
+	add("source", float64(c.lexical.parent), w.lexical)
 	add("dense", c.cosine, w.dense)
 	add("feedback", c.feedback, w.feedback)
 	return features

@@ -15,8 +15,8 @@ const (
 	// neighbourShare is what a chunk borrows from the one before and the one after it, since a cut
 	// often parts a question from its answer. The next but one lends half as much.
 	neighbourShare = 0.35
-	// wholeShare is what a chunk borrows from the whole text that it was cut from.
-	wholeShare = 0.7
+	// parentShare is what a chunk borrows from its parent, the text that it was cut from.
+	parentShare = 0.7
 	// openingBonus rewards a text that opens with a word of the query. Headings, doc comments, log
 	// lines and turns of talk all name their subject first, however common that name is.
 	openingBonus = 1.0
@@ -24,32 +24,31 @@ const (
 
 // lexicalScore is a chunk's score on the lexical lane, part by part.
 type lexicalScore struct {
-	own, opening, neighbours, whole float32
+	own, opening, neighbours, parent float32
 }
 
-func (s lexicalScore) total() float32 { return s.own + s.opening + s.neighbours + s.whole }
+func (s lexicalScore) total() float32 { return s.own + s.opening + s.neighbours + s.parent }
 
 // lexicalLane scores every chunk and claim that has a term of the query, and the chunks beside them.
 type lexicalLane struct {
-	corpus   *Corpus
-	held     segment.Held
-	evidence Evidence
+	corpus *Corpus
+	index  Index
 	// Chunks and claims share their statistics, so that their scores can be compared.
 	documents, meanLength float32
 	// fullMatch is the score of a text of average length that has each term of the query once.
 	fullMatch float32
 
 	own, opening []float32 // by position
-	wholes       []wholeScore
+	parents      []parentScore
 	claims       map[int64]lexicalScore
 
-	// These are buffers.
+	// Buffers that the next search reuses.
 	postings []segment.Posting
 	matches  []match
 	pool     []scored
 }
 
-type wholeScore struct {
+type parentScore struct {
 	score float32
 	count float32 // of the term being added
 }
@@ -62,22 +61,22 @@ type match struct {
 // lanePool spares each search an allocation the size of the corpus.
 var lanePool = sync.Pool{New: func() any { return new(lexicalLane) }}
 
-func scoreLexically(corpus *Corpus, held segment.Held, query analysis.Query, evidence Evidence) *lexicalLane {
+func scoreLexically(corpus *Corpus, query analysis.Query, index Index) *lexicalLane {
 	lane := lanePool.Get().(*lexicalLane)
-	lane.corpus, lane.held, lane.evidence, lane.claims = corpus, held, evidence, map[int64]lexicalScore{}
-	lane.documents = float32(corpus.live + evidence.Claims.Count)
-	lane.meanLength = float32(corpus.totalLength+float64(evidence.Claims.TotalLength)) / lane.documents
+	lane.corpus, lane.index, lane.claims = corpus, index, map[int64]lexicalScore{}
+	lane.documents = float32(corpus.live + index.Claims.Count)
+	lane.meanLength = float32(corpus.totalLength+float64(index.Claims.TotalLength)) / lane.documents
 	lane.fullMatch = 0
 	lane.own, lane.opening = zeroed(lane.own, corpus.Size()+1), zeroed(lane.opening, corpus.Size())
-	lane.wholes = zeroed(lane.wholes, len(corpus.wholeLengths))
+	lane.parents = zeroed(lane.parents, len(corpus.parentLengths))
 	for _, term := range query.Terms {
 		matches := lane.match(term.Term)
 		if term.IsOpening {
-			lane.addOpening(matches, evidence.Claims.Postings[term.Term])
+			lane.addOpening(matches, index.Claims.Postings[term.Term])
 			continue
 		}
-		lane.addTerm(float32(term.Weight), matches, evidence.Claims.Postings[term.Term])
-		lane.addTermToWholes(float32(term.Weight), matches)
+		lane.addTerm(float32(term.Weight), matches, index.Claims.Postings[term.Term])
+		lane.addTermToParents(float32(term.Weight), matches)
 	}
 	return lane
 }
@@ -90,7 +89,7 @@ func zeroed[T any](buffer []T, length int) []T {
 
 // release returns the lane to the pool, with its buffers alone.
 func (l *lexicalLane) release() {
-	l.corpus, l.held, l.evidence, l.claims = nil, nil, Evidence{}, nil
+	l.corpus, l.index, l.claims = nil, Index{}, nil
 	lanePool.Put(l)
 }
 
@@ -101,7 +100,7 @@ func (l *lexicalLane) match(term analysis.Term) []match {
 		info, start := &l.corpus.tables[i].Info, l.corpus.starts[i]
 		l.postings = l.block(info.ID, info.BlockOf(term)).AppendPostings(l.postings[:0], term)
 		for _, posting := range l.postings {
-			if position := start + int32(posting.Ordinal); info.Live == info.Entries || l.corpus.chunks[position].whole != removed {
+			if position := start + int32(posting.Ordinal); info.Live == info.Entries || l.corpus.chunks[position].parent != removed {
 				matches = append(matches, match{position, float32(posting.Count)})
 			}
 		}
@@ -111,30 +110,32 @@ func (l *lexicalLane) match(term analysis.Term) []match {
 }
 
 func (l *lexicalLane) block(segmentID int64, number int) segment.Block {
-	if contents := l.held[segmentID]; contents != nil {
+	if contents := l.index.Cached[segmentID]; contents != nil {
 		return contents.Blocks[number]
 	}
-	return l.evidence.Blocks[BlockKey{segmentID, number}]
+	return l.index.Blocks[BlockKey{segmentID, number}]
 }
 
-func rarity(documents float32, matching int) float32 {
+// idf is BM25's inverse document frequency: the rarer a term, the more it counts.
+func idf(documents float32, matching int) float32 {
 	return float32(math.Log1p((float64(documents) - float64(matching) + 0.5) / (float64(matching) + 0.5)))
 }
 
+// saturation is BM25's term frequency: each repeat adds less, and a long text counts for less.
 func saturation(count, length, meanLength float32) float32 {
 	return count / (count + k1*(1-b+b*length/meanLength))
 }
 
 func (l *lexicalLane) addTerm(weight float32, matches []match, claims []ClaimPosting) {
-	weight *= rarity(l.documents, len(matches)+len(claims))
-	l.fullMatch += (1 + wholeShare) * weight * saturation(1, 1, 1)
+	weight *= idf(l.documents, len(matches)+len(claims))
+	l.fullMatch += (1 + parentShare) * weight * saturation(1, 1, 1)
 	for _, m := range matches {
 		l.own[m.position] += weight * saturation(m.count, l.corpus.chunks[m.position].length, l.meanLength)
 	}
 	for _, posting := range claims {
 		score := l.claims[posting.Claim]
 		score.own += weight * saturation(float32(posting.Count), float32(posting.Length), l.meanLength)
-		score.whole = wholeShare * score.own // a claim is a whole text by itself
+		score.parent = parentShare * score.own // a claim is its own parent
 		l.claims[posting.Claim] = score
 	}
 }
@@ -150,23 +151,23 @@ func (l *lexicalLane) addOpening(matches []match, claims []ClaimPosting) {
 	}
 }
 
-// addTermToWholes is BM25 again, with each whole text as one document.
-func (l *lexicalLane) addTermToWholes(weight float32, matches []match) {
+// addTermToParents is BM25 again, with each parent as one document.
+func (l *lexicalLane) addTermToParents(weight float32, matches []match) {
 	var matched []int32
 	for _, m := range matches {
-		whole := l.corpus.chunks[m.position].whole
-		if l.wholes[whole].count == 0 {
-			matched = append(matched, whole)
+		parent := l.corpus.chunks[m.position].parent
+		if l.parents[parent].count == 0 {
+			matched = append(matched, parent)
 		}
-		l.wholes[whole].count += m.count
+		l.parents[parent].count += m.count
 	}
-	documents := float32(len(l.wholes))
+	documents := float32(len(l.parents))
 	meanLength := float32(l.corpus.totalLength) / documents
-	weight *= rarity(documents, len(matched))
+	weight *= idf(documents, len(matched))
 	for _, i := range matched {
-		whole := &l.wholes[i]
-		whole.score += weight * saturation(whole.count, l.corpus.wholeLengths[i], meanLength)
-		whole.count = 0
+		parent := &l.parents[i]
+		parent.score += weight * saturation(parent.count, l.corpus.parentLengths[i], meanLength)
+		parent.count = 0
 	}
 }
 
@@ -178,12 +179,12 @@ func (l *lexicalLane) borrowed(near neighbours) float32 {
 func (l *lexicalLane) scoreAt(position int32) lexicalScore {
 	return lexicalScore{
 		own: l.own[position], opening: l.opening[position], neighbours: l.borrowed(l.corpus.neighbours[position]),
-		whole: wholeShare * l.wholes[l.corpus.chunks[position].whole].score,
+		parent: parentShare * l.parents[l.corpus.chunks[position].parent].score,
 	}
 }
 
 // reached returns the chunks that have a term of the query or lie beside one that does.
-// Walking the whole corpus in order is quicker than jumping to each match's neighbours.
+// Walking all of the corpus in order is quicker than jumping to each match's neighbours.
 func (l *lexicalLane) reached() []scored {
 	pool, count := slices.Grow(l.pool[:0], l.corpus.Size())[:l.corpus.Size()], 0
 	for position, near := range l.corpus.neighbours {
@@ -197,7 +198,7 @@ func (l *lexicalLane) reached() []scored {
 	l.pool = pool[:count]
 	for i, item := range l.pool {
 		position := item.position()
-		l.pool[i] = scoredAt(position, item.score()+l.opening[position]+wholeShare*l.wholes[l.corpus.chunks[position].whole].score)
+		l.pool[i] = scoredAt(position, item.score()+l.opening[position]+parentShare*l.parents[l.corpus.chunks[position].parent].score)
 	}
 	return l.pool
 }

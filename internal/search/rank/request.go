@@ -56,10 +56,11 @@ func NewRequest(text string, embedder model.Embedder, only Lane) Request {
 // An untrusted vector cannot make a hit, so it only reorders what the words have found.
 func (r Request) SeeksNearest() bool { return r.Vector != nil && r.TrustsVector }
 
-// Evidence is what storage holds about a request.
-type Evidence struct {
-	// Blocks holds at least the blocks of the request's terms, in the segments that are not held.
+// Index is the part of a project's index that one request needs, as read from storage.
+type Index struct {
+	// Blocks holds at least the blocks of the request's terms, in the segments that are not cached.
 	Blocks map[BlockKey]segment.Block
+	Cached segment.ContentsByID
 	Claims Claims
 }
 
@@ -69,7 +70,7 @@ type BlockKey struct {
 	Block   int
 }
 
-// Claims is the evidence about the claims that the caller may see.
+// Claims is the index of the claims that the caller may see.
 type Claims struct {
 	Count       int
 	TotalLength int64

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/fleetline/fleetline/internal/search/segment"
 	"github.com/fleetline/fleetline/internal/search/vector"
@@ -46,57 +47,27 @@ type Shortlist struct {
 	fullMatch float64
 }
 
-// Hunt is a request at work on one corpus.
-type Hunt struct {
-	Corpus  *Corpus
-	Request Request
-	held    segment.Held
-	nearest chan []Candidate
-}
-
-// Start sets the dense lane going. It needs nothing from storage, so it can run while the caller reads the evidence.
-func (c *Corpus) Start(request Request, held segment.Held) Hunt {
-	hunt := Hunt{c, request, held, make(chan []Candidate, 1)}
-	if !request.SeeksNearest() || c.live == 0 {
-		close(hunt.nearest)
-		return hunt
+// Shortlist lets each lane name its candidates. The two lanes run side by side.
+func (c *Corpus) Shortlist(request Request, index Index) Shortlist {
+	var nearest []Candidate
+	var dense sync.WaitGroup
+	if request.SeeksNearest() && c.live > 0 {
+		dense.Go(func() {
+			depth := max(minDenseDepth, request.Depth())
+			nearest = c.candidates(request, index, c.best(request, c.nearest(request, depth*sketchesPerCandidate), depth))
+		})
 	}
-	depth := max(minDenseDepth, request.Depth())
-	go func() {
-		hunt.nearest <- hunt.candidates(c.admit(request, c.nearest(request, depth*sketchesPerCandidate), depth))
-	}()
-	return hunt
-}
-
-// candidates describes the chunks at some positions, and measures those whose vectors are held.
-func (h Hunt) candidates(positions []int32) []Candidate {
-	candidates := make([]Candidate, len(positions))
-	for i, position := range positions {
-		entry, info := h.Corpus.at(position)
-		candidate := &candidates[i]
-		candidate.Doc, candidate.position, candidate.sourceID = entry.Doc, position, entry.SourceID
-		candidate.WantsVector = h.Request.Vector != nil && info.Model == h.Request.Model
-		if contents := h.held.Of(info); candidate.WantsVector && contents != nil {
-			candidate.WantsVector, candidate.Vector = false, contents.Vector(entry.Doc)
-			candidate.cosine = candidate.Vector.Cosine(h.Request.Vector)
-		}
-	}
-	return candidates
-}
-
-// Shortlist lets each lane name its candidates. Call it once.
-func (h Hunt) Shortlist(evidence Evidence) Shortlist {
-	request := h.Request
-	lane := scoreLexically(h.Corpus, h.held, request.Query, evidence)
+	lane := scoreLexically(c, request.Query, index)
 	defer lane.release()
-	matching := h.Corpus.admit(request, lane.reached(), request.Depth())
-	candidates := h.candidates(matching)
-	nearest := slices.DeleteFunc(<-h.nearest, func(c Candidate) bool { return slices.Contains(matching, c.position) })
-	candidates = append(candidates, nearest...)
+	matching := c.best(request, lane.reached(), request.Depth())
+	candidates := c.candidates(request, index, matching)
+	dense.Wait()
+
+	candidates = append(candidates, slices.DeleteFunc(nearest, func(c Candidate) bool { return slices.Contains(matching, c.position) })...)
 	for i := range candidates {
 		candidates[i].lexical = lane.scoreAt(candidates[i].position)
 	}
-	for _, claim := range distinct(append(bestClaims(lane, request.Depth()), evidence.Claims.Nearest...)) {
+	for _, claim := range distinct(append(bestClaims(lane, request.Depth()), index.Claims.Nearest...)) {
 		candidates = append(candidates, Candidate{
 			Ref: Ref{Claim: claim}, WantsVector: request.Vector != nil, lexical: lane.claims[claim],
 		})
@@ -104,9 +75,25 @@ func (h Hunt) Shortlist(evidence Evidence) Shortlist {
 	return Shortlist{candidates, request, float64(lane.fullMatch)}
 }
 
-// admit returns the best depth positions of the request's source. It takes only a few from each
+// candidates describes the chunks at some positions. Where a vector is cached, it also takes the cosine.
+func (c *Corpus) candidates(request Request, index Index, positions []int32) []Candidate {
+	candidates := make([]Candidate, len(positions))
+	for i, position := range positions {
+		entry, info := c.at(position)
+		candidate := &candidates[i]
+		candidate.Doc, candidate.position, candidate.sourceID = entry.Doc, position, entry.SourceID
+		candidate.WantsVector = request.Vector != nil && info.Model == request.Model
+		if contents := index.Cached.Of(info); candidate.WantsVector && contents != nil {
+			candidate.WantsVector, candidate.Vector = false, contents.Vector(entry.Doc)
+			candidate.cosine = candidate.Vector.Cosine(request.Vector)
+		}
+	}
+	return candidates
+}
+
+// best returns the best depth positions of the request's source. It takes only a few from each
 // source id, so that one long text cannot fill a shortlist that the cap would then empty.
-func (c *Corpus) admit(request Request, pool []scored, depth int) (admitted []int32) {
+func (c *Corpus) best(request Request, pool []scored, depth int) (admitted []int32) {
 	if request.Source != "" {
 		source := segment.KeyOf(request.Source)
 		pool = slices.DeleteFunc(pool, func(item scored) bool {

@@ -18,12 +18,12 @@ type Contents struct {
 	vectors []byte
 }
 
-// Held is the contents of some segments, by id. Searches share it, so it is replaced and never changed.
-type Held map[int64]*Contents
+// ContentsByID holds the contents of some segments.
+type ContentsByID map[int64]*Contents
 
-// Of returns a segment's contents, or nil if they are not held or it has since moved to another model.
-func (h Held) Of(info *Info) *Contents {
-	if contents := h[info.ID]; contents != nil && contents.Model == info.Model {
+// Of returns a segment's contents, or nil if they are absent or it has since moved to another model.
+func (c ContentsByID) Of(info *Info) *Contents {
+	if contents := c[info.ID]; contents != nil && contents.Model == info.Model {
 		return contents
 	}
 	return nil
@@ -51,6 +51,12 @@ func (c *Contents) Vector(doc int64) vector.Packed {
 		return nil
 	}
 	return c.vectors[i*model.Dimensions:][:model.Dimensions:model.Dimensions]
+}
+
+// ContentsBytes estimates the memory that a segment's contents would take.
+func (i Info) ContentsBytes() int {
+	const bytesPerPosting = 6
+	return i.Live*model.Dimensions + i.Postings*bytesPerPosting
 }
 
 // Bytes is about the memory that the contents take.

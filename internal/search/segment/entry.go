@@ -9,8 +9,8 @@ import (
 // Entry is what ranking needs to know of a chunk, so that it can rank without reading rows.
 type Entry struct {
 	Doc int64 // the chunk's number in its project, from 1; 0 once it is removed
-	// Whole is the same for chunks that were cut from one text, and Index gives their order.
-	Whole    Key
+	// Parent names the text that the chunk was cut from, and Index is its place in that text.
+	Parent   Key
 	Source   Key
 	SourceID Key
 	Index    uint32
@@ -21,7 +21,7 @@ type Entry struct {
 func NewEntry(doc int64, at chunk.Coordinates, index uint32) Entry {
 	return Entry{
 		Doc: doc, Index: index,
-		Whole: KeyOf(at.SourceConfigID, at.Source, at.SourceID), Source: KeyOf(at.Source), SourceID: KeyOf(at.SourceID),
+		Parent: KeyOf(at.SourceConfigID, at.Source, at.SourceID), Source: KeyOf(at.Source), SourceID: KeyOf(at.SourceID),
 	}
 }
 

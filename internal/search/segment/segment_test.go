@@ -44,7 +44,7 @@ func TestPackingRemovingAndMergingKeepEveryPosting(t *testing.T) {
 			for range 1 + random.IntN(20) {
 				counts[analysis.Term(random.IntN(vocabulary))] = 1 + random.IntN(1000)
 			}
-			entry := segment.Entry{Doc: doc, Whole: 1, Source: 2, SourceID: 3, Index: random.Uint32()}
+			entry := segment.Entry{Doc: doc, Parent: 1, Source: 2, SourceID: 3, Index: random.Uint32()}
 			builder.Add(entry, vector.Sketch{7: uint64(doc)}, analysis.Document{Counts: counts, Length: len(counts)})
 			if random.IntN(3) == 0 {
 				doomed = append(doomed, doc)

@@ -43,7 +43,7 @@ func (t *Table) Encode() []byte {
 	data := make([]byte, 0, len(t.Entries)*entryWords*wordBytes)
 	for i, e := range t.Entries {
 		words := [entryWords]uint64{
-			uint64(e.Doc), uint64(e.Whole), uint64(e.Source), uint64(e.SourceID), uint64(e.Index)<<32 | uint64(e.Length),
+			uint64(e.Doc), uint64(e.Parent), uint64(e.Source), uint64(e.SourceID), uint64(e.Index)<<32 | uint64(e.Length),
 		}
 		copy(words[5:], t.Sketches[i][:])
 		for _, word := range words {
@@ -63,7 +63,7 @@ func DecodeTable(info Info, data []byte) Table {
 			words[j], data = binary.LittleEndian.Uint64(data), data[wordBytes:]
 		}
 		table.Entries[i] = Entry{
-			Doc: int64(words[0]), Whole: Key(words[1]), Source: Key(words[2]), SourceID: Key(words[3]),
+			Doc: int64(words[0]), Parent: Key(words[1]), Source: Key(words[2]), SourceID: Key(words[3]),
 			Index: uint32(words[4] >> 32), Length: uint32(words[4]),
 		}
 		table.Sketches[i] = vector.Sketch(words[5:])

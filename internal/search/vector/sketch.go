@@ -54,36 +54,36 @@ func (p Packed) Sketch() Sketch {
 	return signsOf(&rotated)
 }
 
-// Probe compares one query with many sketches.
-type Probe struct {
+// Estimator compares one query with many sketches.
+type Estimator struct {
 	sketch Sketch
 	// sums[i][b] adds up the rotated query over the dimensions that b sets in byte i of a sketch.
 	// Small integers keep the table in the CPU's first cache.
 	sums [model.Dimensions / 8][256]int16
 }
 
-// probeScale leaves a sum of eight components well inside an int16. Two rounds of rotate stretch
+// sumScale leaves a sum of eight components well inside an int16. Two rounds of rotate stretch
 // a vector of length 1 to length 512.
-const probeScale = 16
+const sumScale = 16
 
-// NewProbe prepares a query of length 1.
-func NewProbe(query []float32) *Probe {
+// NewEstimator prepares a query of length 1.
+func NewEstimator(query []float32) *Estimator {
 	rotated := rotate(query)
-	probe := &Probe{sketch: signsOf(&rotated)}
-	for i := range probe.sums {
-		sums := &probe.sums[i]
+	estimator := &Estimator{sketch: signsOf(&rotated)}
+	for i := range estimator.sums {
+		sums := &estimator.sums[i]
 		for bit, component := range rotated[8*i:][:8] {
-			step, with := int16(probeScale*component), sums[1<<bit:]
+			step, with := int16(sumScale*component), sums[1<<bit:]
 			for b, without := range sums[:1<<bit] {
 				with[b] = without + step
 			}
 		}
 	}
-	return probe
+	return estimator
 }
 
 // Distances counts the bits in which each sketch differs from the query's own. It is the quickest estimate.
-func (p *Probe) Distances(sketches []Sketch, into []uint16) {
+func (p *Estimator) Distances(sketches []Sketch, into []uint16) {
 	q := &p.sketch
 	for i := range sketches {
 		s := &sketches[i]
@@ -96,7 +96,7 @@ func differing(a, b uint64) int { return bits.OnesCount64(a ^ b) }
 
 // Closeness grows with the cosine between the query and the vector behind s. It is slower than
 // Distances and more accurate, since it keeps the query's magnitudes.
-func (p *Probe) Closeness(s *Sketch) (closeness int) {
+func (p *Estimator) Closeness(s *Sketch) (closeness int) {
 	for i, word := range s {
 		sums := (*[8][256]int16)(p.sums[8*i:])
 		closeness += int(sums[0][byte(word)]) + int(sums[1][byte(word>>8)]) + int(sums[2][byte(word>>16)]) + int(sums[3][byte(word>>24)]) +

@@ -14,12 +14,8 @@ import (
 	"github.com/fleetline/fleetline/internal/store"
 )
 
-// chunkColumns are followed by the metadata and the text in every query that scanChunk reads.
-const chunkColumns = `doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent`
-
-// withChunkIDs selects the chunks whose ids are in $3. It tests the scope in a way that no index
-// serves, or the planner, believing the project small, might read all of it through the primary key.
-const withChunkIDs = `chunk_id = ANY($3) AND tenant IS NOT DISTINCT FROM $1 AND project IS NOT DISTINCT FROM $2`
+// Statements that look chunks up by id compare the tenant and the project with IS NOT DISTINCT FROM,
+// which no index serves. With =, a planner that believes the project small might read all of it.
 
 func chunkFields(r *search.Row) []any {
 	return []any{&r.Doc, &r.ChunkID, &r.SourceConfigID, &r.Source, &r.SourceID, &r.SHA256, &r.Index, &r.Agent, &r.Metadata, &r.Text}
@@ -45,19 +41,19 @@ func excerptScanner() pgx.RowToFunc[search.Row] {
 	}
 }
 
-func (c corpus) Chunk(ctx context.Context, id string) (*search.Row, error) {
-	return store.Optional(store.One(ctx, c, scanChunk, `SELECT `+chunkColumns+`, metadata, text
-		FROM chunks WHERE `+withChunkIDs, scoped(c.caller, []string{id})...))
+func (c projectTx) Chunk(ctx context.Context, id string) (*search.Row, error) {
+	return store.Optional(store.One(ctx, c, scanChunk, `
+		SELECT doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent, metadata, text
+		FROM chunks WHERE chunk_id = ANY($3) AND tenant IS NOT DISTINCT FROM $1 AND project IS NOT DISTINCT FROM $2`,
+		scoped(c.caller, []string{id})...))
 }
 
-func (c corpus) Page(ctx context.Context, sourceConfigID string, after int64, limit int, withContent bool) ([]search.Row, error) {
-	content := `'', ''`
-	if withContent {
-		content = `metadata, text`
-	}
-	return store.All(ctx, c, scanChunk, `SELECT `+chunkColumns+`, `+content+` FROM chunks
-		WHERE tenant = $1 AND project = $2 AND doc > $3 AND ($4::text = '' OR source_config_id = $4)
-		ORDER BY doc LIMIT $5`, scoped(c.caller, after, sourceConfigID, limit)...)
+func (c projectTx) Page(ctx context.Context, sourceConfigID string, after int64, limit int, withContent bool) ([]search.Row, error) {
+	return store.All(ctx, c, scanChunk, `
+		SELECT doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent,
+			CASE WHEN $6 THEN metadata ELSE '' END, CASE WHEN $6 THEN text ELSE '' END
+		FROM chunks WHERE tenant = $1 AND project = $2 AND doc > $3 AND ($4::text = '' OR source_config_id = $4)
+		ORDER BY doc LIMIT $5`, scoped(c.caller, after, sourceConfigID, limit, withContent)...)
 }
 
 // Coordinates returns, by id, those of the chunks that exist and that the caller may see, claims included.
@@ -69,29 +65,33 @@ func Coordinates(ctx context.Context, q store.Querier, caller scope.Caller, chun
 	var batch pgx.Batch
 	var at chunk.Coordinates
 	queueEach(&batch, []any{&at.ChunkID, &at.SourceConfigID, &at.Source, &at.SourceID, &at.SHA256}, func() { found[at.ChunkID] = at },
-		`SELECT chunk_id, source_config_id, source, source_id, sha256 FROM chunks WHERE `+withChunkIDs, scoped(caller, chunkIDs)...)
+		`SELECT chunk_id, source_config_id, source, source_id, sha256 FROM chunks
+		WHERE chunk_id = ANY($3) AND tenant IS NOT DISTINCT FROM $1 AND project IS NOT DISTINCT FROM $2`, scoped(caller, chunkIDs)...)
 	for _, chunkID := range chunkIDs {
 		if id, isClaim := search.ClaimIDOf(chunkID); isClaim {
 			var sha256 string
 			queueEach(&batch, []any{&sha256}, func() { found[chunkID] = search.ClaimCoordinates(id, sha256) },
-				`SELECT sha256 FROM search_claims c WHERE `+readableClaim+` AND claim_id = $4`, scoped(caller, caller.Agent, id)...)
+				`SELECT sha256 FROM search_claims
+				WHERE tenant = $1 AND project = $2 AND (private_to IS NULL OR private_to = $3) AND claim_id = $4`,
+				scoped(caller, caller.Agent, id)...)
 		}
 	}
 	return found, q.Send(ctx, &batch)
 }
 
-func (c corpus) Versions(ctx context.Context, chunkIDs []string) (map[string]search.Version, error) {
+func (c projectTx) Versions(ctx context.Context, chunkIDs []string) (map[string]search.Version, error) {
 	versions := map[string]search.Version{}
 	var batch pgx.Batch
 	var id string
 	var version search.Version
 	queueEach(&batch, []any{&id, &version.Doc, &version.Fingerprint}, func() { versions[id] = version },
-		`SELECT chunk_id, doc, fingerprint FROM chunks WHERE `+withChunkIDs, scoped(c.caller, chunkIDs)...)
+		`SELECT chunk_id, doc, fingerprint FROM chunks
+		WHERE chunk_id = ANY($3) AND tenant IS NOT DISTINCT FROM $1 AND project IS NOT DISTINCT FROM $2`, scoped(c.caller, chunkIDs)...)
 	return versions, c.Send(ctx, &batch)
 }
 
 // InsertChunks does not use COPY, which PostgreSQL refuses on a table with row security.
-func (c corpus) InsertChunks(rows []search.Row) {
+func (c projectTx) InsertChunks(rows []search.Row) {
 	c.Write(`INSERT INTO chunks (tenant, project, doc, packed_vector, chunk_id, source_config_id, source, source_id,
 			chunk_index, sha256, fingerprint, agent, metadata, text)
 		SELECT $1::text, $2::text, * FROM unnest($3::int8[], $4::bytea[], $5::text[], $6::text[], $7::text[], $8::text[],
@@ -120,7 +120,7 @@ func column[T any](rows []search.Row, field func(search.Row) T) []T {
 	return values
 }
 
-func (c corpus) DeleteChunks(docs []int64, at time.Time) {
+func (c projectTx) DeleteChunks(docs []int64, at time.Time) {
 	// Chunks keep no history, so a citation is told now or never.
 	c.Write(`UPDATE claim_citations SET retired_at = $4 WHERE tenant = $1 AND project = $2
 		AND (chunk_id, sha256) IN (SELECT chunk_id, sha256 FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3))`,
@@ -128,7 +128,7 @@ func (c corpus) DeleteChunks(docs []int64, at time.Time) {
 	c.Write(`DELETE FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`, scoped(c.caller, docs)...)
 }
 
-func (c corpus) ReembedChunks(ctx context.Context, of segment.Info, embed func(int64, string) vector.Packed) error {
+func (c projectTx) ReembedChunks(ctx context.Context, of segment.Info, embed func(int64, string) vector.Packed) error {
 	vectors := map[int64][]byte{}
 	var batch pgx.Batch
 	var doc int64

@@ -79,7 +79,7 @@ func EraseClaim(tx *store.Tx, caller scope.Caller, id int64) {
 }
 
 // ReembedClaims locks the rows that it reads, so that it cannot bring back the vector of a claim being erased.
-func (c corpus) ReembedClaims(ctx context.Context, model string, limit int, embed func(string) vector.Packed) (int, error) {
+func (c projectTx) ReembedClaims(ctx context.Context, model string, limit int, embed func(string) vector.Packed) (int, error) {
 	vectors := map[int64]vector.Packed{}
 	var batch pgx.Batch
 	var id int64
@@ -99,15 +99,6 @@ func (c corpus) ReembedClaims(ctx context.Context, model string, limit int, embe
 	return len(vectors), nil
 }
 
-const (
-	// readableClaim keeps the rows of search_claims c to those that the agent $3 may see.
-	readableClaim = `c.tenant = $1 AND c.project = $2 AND (c.private_to IS NULL OR c.private_to = $3)`
-	// hiddenAt is when the claim c was hidden, or null.
-	hiddenAt = `(SELECT hidden_at FROM search_hidden_claims h WHERE h.tenant = $1 AND h.project = $2 AND h.claim_id = c.claim_id)`
-	// claimColumns are followed by the text in every query that scanClaim reads.
-	claimColumns = `claim_id, sha256, agent, least(valid_to, ` + hiddenAt + `), metadata`
-)
-
 type claimRow struct {
 	id int64
 	search.Row
@@ -115,13 +106,16 @@ type claimRow struct {
 
 func scanClaim(row pgx.CollectableRow) (r claimRow, err error) {
 	var sha256 string
-	err = row.Scan(&r.id, &sha256, &r.Agent, &r.RetiredAt, &r.Metadata, &r.Text)
+	err = row.Scan(&r.id, &sha256, &r.Agent, &r.Metadata, &r.Text, &r.RetiredAt)
 	r.Coordinates = search.ClaimCoordinates(r.id, sha256)
 	return r, err
 }
 
-func (c corpus) Claim(ctx context.Context, id int64) (*search.Row, error) {
-	claim, found, err := store.One(ctx, c, scanClaim,
-		`SELECT `+claimColumns+`, text FROM search_claims c WHERE `+readableClaim+` AND claim_id = $4`, scoped(c.caller, c.caller.Agent, id)...)
+func (c projectTx) Claim(ctx context.Context, id int64) (*search.Row, error) {
+	claim, found, err := store.One(ctx, c, scanClaim, `
+		SELECT claim_id, sha256, agent, metadata, text, least(valid_to,
+			(SELECT hidden_at FROM search_hidden_claims h WHERE h.tenant = $1 AND h.project = $2 AND h.claim_id = c.claim_id))
+		FROM search_claims c WHERE tenant = $1 AND project = $2 AND (private_to IS NULL OR private_to = $3) AND claim_id = $4`,
+		scoped(c.caller, c.caller.Agent, id)...)
 	return store.Optional(claim.Row, found, err)
 }

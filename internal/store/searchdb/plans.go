@@ -24,9 +24,9 @@ type IndexUse struct {
 // ExplainLanes asks the database how it would run both lanes in the caller's project.
 func ExplainLanes(ctx context.Context, db *store.DB, caller scope.Caller) (uses []IndexUse, err error) {
 	const rows = 100
-	keys, probe, view := []int64{1, 2, 3}, vector.Pack([]float32{1}).String(), search.ClaimView{}
+	keys, query, filter := []int64{1, 2, 3}, vector.Pack([]float32{1}).String(), search.ClaimFilter{}
 	err = db.View(ctx, func(tx *store.Tx) error {
-		c := corpus{tx, caller}
+		c := projectTx{tx, caller}
 		preferIndexes(tx)
 		c.useVectorIndex(rows)
 		uses = nil
@@ -36,10 +36,10 @@ func ExplainLanes(ctx context.Context, db *store.DB, caller scope.Caller) (uses 
 			args       []any
 		}{
 			{rank.Lexical, "search_blocks_pkey", selectBlocks, scoped(caller, keys, keys)},
-			{rank.Lexical, "search_claim_postings_pkey", selectClaimPostings, c.viewing(view, keys)},
+			{rank.Lexical, "search_claim_postings_pkey", selectClaimPostings, c.filterArgs(filter, keys)},
 			{rank.Dense, "search_segments_pkey", selectTable, scoped(caller, keys[0])},
 			{rank.Dense, "chunks_pkey", selectChunkVectors, scoped(caller, keys)},
-			{rank.Dense, "search_claim_vectors_by_embedding", selectIndexedClaims, c.viewing(view, "", probe, rows)},
+			{rank.Dense, "search_claim_vectors_by_embedding", selectIndexedClaims, c.filterArgs(filter, "", query, rows)},
 		} {
 			lines, err := store.All(ctx, tx, pgx.RowTo[string], "EXPLAIN "+statement.sql, statement.args...)
 			if err != nil {

@@ -17,8 +17,8 @@ import (
 // Store implements search.Store.
 type Store struct{ DB *store.DB }
 
-// corpus is one transaction on one project. It implements search.Reader and search.Editor.
-type corpus struct {
+// projectTx is one transaction on one project. It implements search.Reader and search.Editor.
+type projectTx struct {
 	*store.Tx
 	caller scope.Caller
 }
@@ -32,7 +32,7 @@ func scoped(caller scope.Caller, args ...any) []any {
 func (s Store) View(ctx context.Context, caller scope.Caller, read func(search.Reader) error) error {
 	return s.DB.View(ctx, func(tx *store.Tx) error {
 		preferIndexes(tx)
-		return read(corpus{tx, caller})
+		return read(projectTx{tx, caller})
 	})
 }
 
@@ -40,20 +40,20 @@ func (s Store) View(ctx context.Context, caller scope.Caller, read func(search.R
 //
 // The lock already puts a project's edits in order, so they run at READ COMMITTED. At SERIALIZABLE
 // an edit reads enough rows to lock a whole table, and would abort the imports of other projects.
-func (s Store) Edit(ctx context.Context, caller scope.Caller, work func(search.Editor, search.Head) error) error {
+func (s Store) Edit(ctx context.Context, caller scope.Caller, work func(search.Editor, search.State) error) error {
 	return s.DB.Transact(ctx, store.TxOptions{Isolation: pgx.ReadCommitted, RaceConstraints: []string{"search_models_pkey"}},
 		func(tx *store.Tx) error {
 			preferIndexes(tx)
 			tx.Write(`INSERT INTO search_locks (tenant, project, edits) VALUES ($1, $2, 1)
 				ON CONFLICT (tenant, project) DO UPDATE SET edits = search_locks.edits + 1`, scoped(caller)...)
 			var batch pgx.Batch
-			var head search.Head
-			queueModels(&batch, caller, &head.Models)
-			queueSegments(&batch, caller, &head.Segments)
+			var state search.State
+			queueModels(&batch, caller, &state.Models)
+			queueSegments(&batch, caller, &state.Segments)
 			if err := tx.Send(ctx, &batch); err != nil {
 				return err
 			}
-			return work(corpus{tx, caller}, head)
+			return work(projectTx{tx, caller}, state)
 		})
 }
 
@@ -81,25 +81,26 @@ func queueModels(batch *pgx.Batch, caller scope.Caller, into *search.Models) {
 		`SELECT model, previous_model FROM search_models WHERE tenant = $1 AND project = $2`, scoped(caller)...)
 }
 
-// StartOn fails on the primary key if a claim has just started the project, and the edit then runs again.
-func (c corpus) StartOn(model string) {
+// SetFirstModel fails on the primary key if a claim has just started the project, and the edit then runs again.
+func (c projectTx) SetFirstModel(model string) {
 	c.Write(`INSERT INTO search_models (tenant, project, model, previous_model) VALUES ($1, $2, $3, '')`, scoped(c.caller, model)...)
 }
 
-func (c corpus) SetModels(models search.Models) {
+func (c projectTx) SetModels(models search.Models) {
 	c.Write(`UPDATE search_models SET model = $3, previous_model = $4 WHERE tenant = $1 AND project = $2`,
 		scoped(c.caller, models.Current, models.Previous)...)
 }
 
-func (c corpus) Census(ctx context.Context) (search.Census, error) {
-	census := search.Census{ClaimsByModel: map[string]int{}}
+func (c projectTx) Counts(ctx context.Context) (search.Counts, error) {
+	counts := search.Counts{ClaimsByModel: map[string]int{}}
 	var batch pgx.Batch
-	queueModels(&batch, c.caller, &census.Models)
-	queueSegments(&batch, c.caller, &census.Segments)
+	queueModels(&batch, c.caller, &counts.Models)
+	queueSegments(&batch, c.caller, &counts.Segments)
 	var model string
 	var count int
-	queueEach(&batch, []any{&model, &count}, func() { census.ClaimsByModel[model] = count },
-		`SELECT model, count(*) FROM search_claims c WHERE `+readableClaim+` GROUP BY model`, scoped(c.caller, c.caller.Agent)...)
+	queueEach(&batch, []any{&model, &count}, func() { counts.ClaimsByModel[model] = count },
+		`SELECT model, count(*) FROM search_claims
+		WHERE tenant = $1 AND project = $2 AND (private_to IS NULL OR private_to = $3) GROUP BY model`, scoped(c.caller, c.caller.Agent)...)
 	err := c.Send(ctx, &batch)
-	return census, err
+	return counts, err
 }

@@ -20,7 +20,7 @@ func queueSegments(batch *pgx.Batch, caller scope.Caller, into *[]segment.Info) 
 	store.QueueAll(batch, into, pgx.RowToStructByPos[segment.Info], selectSegments, scoped(caller)...)
 }
 
-func (c corpus) Tables(ctx context.Context, segments []segment.Info) ([]segment.Table, error) {
+func (c projectTx) Tables(ctx context.Context, segments []segment.Info) ([]segment.Table, error) {
 	tables := make([]segment.Table, len(segments))
 	var batch pgx.Batch
 	for i, info := range segments {
@@ -35,7 +35,7 @@ func (c corpus) Tables(ctx context.Context, segments []segment.Info) ([]segment.
 	return tables, c.Send(ctx, &batch)
 }
 
-func (c corpus) Blocks(ctx context.Context, of segment.Info) ([]segment.Block, error) {
+func (c projectTx) Blocks(ctx context.Context, of segment.Info) ([]segment.Block, error) {
 	blocks := make([]segment.Block, of.Blocks)
 	var batch pgx.Batch
 	var number int
@@ -45,7 +45,7 @@ func (c corpus) Blocks(ctx context.Context, of segment.Info) ([]segment.Block, e
 	return blocks, c.Send(ctx, &batch)
 }
 
-func (c corpus) Contents(ctx context.Context, of segment.Info) (*segment.Contents, error) {
+func (c projectTx) Contents(ctx context.Context, of segment.Info) (*segment.Contents, error) {
 	blocks, err := c.Blocks(ctx, of)
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (c corpus) Contents(ctx context.Context, of segment.Info) (*segment.Content
 	return contents, c.Send(ctx, &batch)
 }
 
-func (c corpus) InsertSegment(added segment.Segment) {
+func (c projectTx) InsertSegment(added segment.Segment) {
 	info := added.Info
 	c.Write(`INSERT INTO search_segments
 			(tenant, project, id, revision, model, first_doc, last_doc, entry_count, live_count, posting_count, block_count, entries)
@@ -79,13 +79,13 @@ func (c corpus) InsertSegment(added segment.Segment) {
 		scoped(c.caller, info.ID, numbers, blocks)...)
 }
 
-func (c corpus) UpdateTable(table segment.Table) {
+func (c projectTx) UpdateTable(table segment.Table) {
 	c.Write(`UPDATE search_segments SET revision = $4, model = $5, live_count = $6, entries = $7
 		WHERE tenant = $1 AND project = $2 AND id = $3`,
 		scoped(c.caller, table.Info.ID, table.Info.Revision, table.Info.Model, table.Info.Live, table.Encode())...)
 }
 
-func (c corpus) DeleteSegment(info segment.Info) {
+func (c projectTx) DeleteSegment(info segment.Info) {
 	c.Write(`DELETE FROM search_segments WHERE tenant = $1 AND project = $2 AND id = $3`, scoped(c.caller, info.ID)...)
 	c.Write(`DELETE FROM search_blocks WHERE segment_id = $1`, info.ID)
 }

@@ -14,14 +14,14 @@ import (
 
 // Index holds records, numbered from 1.
 type Index struct {
-	corpus   *rank.Corpus
-	evidence rank.Evidence
-	vectors  []vector.Packed
+	corpus  *rank.Corpus
+	stored  rank.Index
+	vectors []vector.Packed
 }
 
 // NewIndex analyses and embeds the records.
 func NewIndex(records []chunk.Record, embedder model.Embedder) *Index {
-	index := &Index{evidence: rank.Evidence{Blocks: map[rank.BlockKey]segment.Block{}}}
+	index := &Index{stored: rank.Index{Blocks: map[rank.BlockKey]segment.Block{}}}
 	var analyser analysis.Analyser
 	var tables []segment.Table
 	for batch := range slices.Chunk(records, segment.MaxEntries) {
@@ -36,7 +36,7 @@ func NewIndex(records []chunk.Record, embedder model.Embedder) *Index {
 		built := builder.Build(embedder.Identity())
 		tables = append(tables, built.Table)
 		for number, block := range built.Blocks {
-			index.evidence.Blocks[rank.BlockKey{Segment: built.Info.ID, Block: number}] = block
+			index.stored.Blocks[rank.BlockKey{Segment: built.Info.ID, Block: number}] = block
 		}
 	}
 	index.corpus = rank.NewCorpus(tables)
@@ -45,7 +45,7 @@ func NewIndex(records []chunk.Record, embedder model.Embedder) *Index {
 
 // Search returns hits, best first. A hit's record is at position Doc - 1.
 func (i *Index) Search(request rank.Request) []rank.Hit {
-	shortlist := i.corpus.Start(request, nil).Shortlist(i.evidence)
+	shortlist := i.corpus.Shortlist(request, i.stored)
 	for n, candidate := range shortlist.Candidates {
 		if candidate.WantsVector {
 			shortlist.Candidates[n].Vector = i.vectors[candidate.Doc-1]

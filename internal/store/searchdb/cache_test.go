@@ -55,7 +55,7 @@ func TestAWarmServerReadsNoPostingsOrVectors(t *testing.T) {
 	}
 }
 
-func TestVectorsHeldFromAnotherModelAreNotUsed(t *testing.T) {
+func TestCachedVectorsFromAnotherModelAreNotUsed(t *testing.T) {
 	old := start(t, hash)
 	old.ingest(note("a", "car"), note("b", "car"), note("c", "car"))
 	old.ingest(note("d", "car"))

@@ -19,32 +19,44 @@ import (
 const (
 	// maxExactClaims is the size up to which scanning a project's claims beats the vector index.
 	maxExactClaims = 2000
-	// overfetch leaves room for the claims that a view then filters out.
+	// overfetch leaves room for the claims that a filter then leaves out.
 	overfetch = 2
 )
 
-// findableLength is the length of the claim that x names, or null if the view in $3 to $6 leaves it out.
-const findableLength = `(SELECT c.length FROM search_claims c
-	WHERE ` + readableClaim + ` AND c.claim_id = x.claim_id AND c.recorded_at <= $4
-	AND ($6 OR (COALESCE(c.valid_to > $5, true) AND COALESCE(` + hiddenAt + ` > $4, true))))`
-
-// The statements that a search runs.
+// The statements that a search runs. Those on claims share a subquery that gives a claim's length,
+// or null if the caller cannot find it. Its arguments, $1 to $6, come from filterArgs.
 const (
 	selectBlocks = `
 		SELECT s.id, t.term % s.block_count,
 			(SELECT postings FROM search_blocks b WHERE b.segment_id = s.id AND b.block = t.term % s.block_count)
 		FROM search_segments s, unnest($3::int8[]) AS t (term) WHERE s.tenant = $1 AND s.project = $2 AND s.id <> ALL($4)`
 
-	selectClaimTotals = `SELECT count(*), COALESCE(sum(length), 0)::int8 FROM search_claims c WHERE ` + readableClaim
+	selectClaimTotals = `
+		SELECT count(*), COALESCE(sum(length), 0)::int8 FROM search_claims
+		WHERE tenant = $1 AND project = $2 AND (private_to IS NULL OR private_to = $3)`
 
 	selectClaimPostings = `
-		SELECT term, claim_id, occurrences, COALESCE(` + findableLength + `, 0)
+		SELECT term, claim_id, occurrences, COALESCE((
+			SELECT c.length FROM search_claims c
+			WHERE c.tenant = $1 AND c.project = $2 AND c.claim_id = x.claim_id
+				AND (c.private_to IS NULL OR c.private_to = $3) AND c.recorded_at <= $4
+				AND ($6 OR (COALESCE(c.valid_to > $5, true) AND COALESCE((
+					SELECT hidden_at FROM search_hidden_claims h WHERE h.tenant = $1 AND h.project = $2 AND h.claim_id = c.claim_id
+				) > $4, true)))
+		), 0)
 		FROM search_claim_postings x WHERE tenant = $1 AND project = $2 AND term = ANY($7)`
 
 	// Adding zero hides the distance from the planner, which would otherwise use the vector index.
 	selectExactClaims = `
 		SELECT claim_id FROM search_claim_vectors x
-		WHERE tenant = $1 AND project = $2 AND model = $7 AND ` + findableLength + ` IS NOT NULL
+		WHERE tenant = $1 AND project = $2 AND model = $7 AND (
+			SELECT c.length FROM search_claims c
+			WHERE c.tenant = $1 AND c.project = $2 AND c.claim_id = x.claim_id
+				AND (c.private_to IS NULL OR c.private_to = $3) AND c.recorded_at <= $4
+				AND ($6 OR (COALESCE(c.valid_to > $5, true) AND COALESCE((
+					SELECT hidden_at FROM search_hidden_claims h WHERE h.tenant = $1 AND h.project = $2 AND h.claim_id = c.claim_id
+				) > $4, true)))
+		) IS NOT NULL
 		ORDER BY (embedding <=> $8::vector) + 0 LIMIT $9`
 
 	// CockroachDB leaves its index unused if the inner query has any other filter.
@@ -52,48 +64,55 @@ const (
 		SELECT claim_id FROM (
 			SELECT claim_id FROM search_claim_vectors WHERE tenant = $1 AND project = $2 AND model = $7
 			ORDER BY embedding <=> $8::vector LIMIT $9
-		) AS x WHERE ` + findableLength + ` IS NOT NULL`
+		) AS x WHERE (
+			SELECT c.length FROM search_claims c
+			WHERE c.tenant = $1 AND c.project = $2 AND c.claim_id = x.claim_id
+				AND (c.private_to IS NULL OR c.private_to = $3) AND c.recorded_at <= $4
+				AND ($6 OR (COALESCE(c.valid_to > $5, true) AND COALESCE((
+					SELECT hidden_at FROM search_hidden_claims h WHERE h.tenant = $1 AND h.project = $2 AND h.claim_id = c.claim_id
+				) > $4, true)))
+		) IS NOT NULL`
 
 	selectChunkVectors = `SELECT doc, packed_vector FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`
 )
 
-// viewing returns the arguments $1 to $6 of findableLength, and then args.
-func (c corpus) viewing(view search.ClaimView, args ...any) []any {
-	asOf := view.AsOf
+// filterArgs returns the tenant, the project, the agent and the filter as $1 to $6, and then args.
+func (c projectTx) filterArgs(filter search.ClaimFilter, args ...any) []any {
+	asOf := filter.AsOf
 	if asOf.IsZero() {
 		asOf = time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
 	}
-	return append(scoped(c.caller, c.caller.Agent, asOf, view.ValidAt, view.IncludeHistory), args...)
+	return append(scoped(c.caller, c.caller.Agent, asOf, filter.ValidAt, filter.IncludeHistory), args...)
 }
 
-func (c corpus) Survey(ctx context.Context, lookup search.Lookup) (search.Survey, error) {
+func (c projectTx) Lookup(ctx context.Context, lookup search.Lookup) (search.LookupResult, error) {
 	terms := make([]int64, len(lookup.Terms))
 	for i, term := range lookup.Terms {
 		terms[i] = int64(term)
 	}
-	var survey search.Survey
+	var found search.LookupResult
 	var batch pgx.Batch
-	queueModels(&batch, c.caller, &survey.Models)
+	queueModels(&batch, c.caller, &found.Models)
 	rules := memory.DefaultRules()
 	store.QueueRules(&batch, c.caller.Tenant, memory.RulesSection, new(int64), &rules)
 	if lookup.WithChunks {
-		queueSegments(&batch, c.caller, &survey.Segments)
+		queueSegments(&batch, c.caller, &found.Segments)
 		blocks := map[rank.BlockKey]segment.Block{}
 		var key rank.BlockKey
 		var block []byte
 		queueEach(&batch, []any{&key.Segment, &key.Block, &block}, func() { blocks[key] = block },
-			selectBlocks, scoped(c.caller, terms, append([]int64{}, lookup.HeldSegments...))...)
-		survey.Evidence.Blocks = blocks
+			selectBlocks, scoped(c.caller, terms, append([]int64{}, lookup.CachedSegments...))...)
+		found.Index.Blocks = blocks
 	}
 	if lookup.WithClaims {
-		c.queueClaims(&batch, terms, lookup.Claims, &survey.Evidence.Claims)
+		c.queueClaims(&batch, terms, lookup.Claims, &found.Index.Claims)
 	}
 	err := c.Send(ctx, &batch)
-	survey.Detector = string(rules.Detector)
-	return survey, err
+	found.Detector = string(rules.Detector)
+	return found, err
 }
 
-func (c corpus) queueClaims(batch *pgx.Batch, terms []int64, view search.ClaimView, claims *rank.Claims) {
+func (c projectTx) queueClaims(batch *pgx.Batch, terms []int64, filter search.ClaimFilter, claims *rank.Claims) {
 	queueEach(batch, []any{&claims.Count, &claims.TotalLength}, func() {}, selectClaimTotals, scoped(c.caller, c.caller.Agent)...)
 	claims.Postings = map[analysis.Term][]rank.ClaimPosting{}
 	var term analysis.Term
@@ -104,23 +123,23 @@ func (c corpus) queueClaims(batch *pgx.Batch, terms []int64, view search.ClaimVi
 		}
 	}
 	queueEach(batch, []any{&term, &posting.Claim, &posting.Count, &posting.Length}, keepFindable,
-		selectClaimPostings, c.viewing(view, terms)...)
+		selectClaimPostings, c.filterArgs(filter, terms)...)
 }
 
-func (c corpus) NearestClaims(ctx context.Context, to vector.Packed, model string, view search.ClaimView, depth, total int) ([]int64, error) {
+func (c projectTx) NearestClaims(ctx context.Context, to vector.Packed, model string, filter search.ClaimFilter, depth, total int) ([]int64, error) {
 	if total > maxExactClaims {
 		c.useVectorIndex(overfetch * depth)
-		nearest, err := store.All(ctx, c, pgx.RowTo[int64], selectIndexedClaims, c.viewing(view, model, to.String(), overfetch*depth)...)
+		nearest, err := store.All(ctx, c, pgx.RowTo[int64], selectIndexedClaims, c.filterArgs(filter, model, to.String(), overfetch*depth)...)
 		// Too few are left if the nearest are hidden, or belong to a larger project in the same index.
 		if err != nil || len(nearest) >= depth {
 			return nearest, err
 		}
 	}
-	return store.All(ctx, c, pgx.RowTo[int64], selectExactClaims, c.viewing(view, model, to.String(), depth)...)
+	return store.All(ctx, c, pgx.RowTo[int64], selectExactClaims, c.filterArgs(filter, model, to.String(), depth)...)
 }
 
 // useVectorIndex sets the vector index to return the given number of rows, for the rest of the transaction.
-func (c corpus) useVectorIndex(rows int) {
+func (c projectTx) useVectorIndex(rows int) {
 	if c.Engine == store.Cockroach {
 		c.Write(`SET LOCAL vector_search_beam_size = 64`)
 		return
@@ -141,7 +160,7 @@ func splitRefs(refs []rank.Ref) (docs, claims []int64) {
 	return docs, claims
 }
 
-func (c corpus) Vectors(ctx context.Context, refs []rank.Ref, model string) (map[rank.Ref]vector.Packed, error) {
+func (c projectTx) Vectors(ctx context.Context, refs []rank.Ref, model string) (map[rank.Ref]vector.Packed, error) {
 	vectors := make(map[rank.Ref]vector.Packed, len(refs))
 	if len(refs) == 0 {
 		return vectors, nil
@@ -161,7 +180,7 @@ func (c corpus) Vectors(ctx context.Context, refs []rank.Ref, model string) (map
 	return vectors, c.Send(ctx, &batch)
 }
 
-func (c corpus) Excerpts(ctx context.Context, refs []rank.Ref, maxRunes int) (map[rank.Ref]search.Row, error) {
+func (c projectTx) Excerpts(ctx context.Context, refs []rank.Ref, maxRunes int) (map[rank.Ref]search.Row, error) {
 	if len(refs) == 0 {
 		return nil, nil
 	}
@@ -170,12 +189,15 @@ func (c corpus) Excerpts(ctx context.Context, refs []rank.Ref, maxRunes int) (ma
 	var chunks []search.Row
 	var claims []claimRow
 	if len(docs) > 0 {
-		store.QueueAll(&batch, &chunks, excerptScanner(), `SELECT `+chunkColumns+`, metadata, left(text, $4::int4),
+		store.QueueAll(&batch, &chunks, excerptScanner(), `
+			SELECT doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent, metadata, left(text, $4::int4),
 				(SELECT 1 FROM claim_citations x WHERE x.chunk_id = c.chunk_id AND x.tenant = $1 AND x.project = $2 LIMIT 1) IS NOT NULL
 			FROM chunks c WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`, scoped(c.caller, docs, maxRunes)...)
 	}
 	if len(claimIDs) > 0 {
-		store.QueueAll(&batch, &claims, scanClaim, `SELECT `+claimColumns+`, left(text, $4::int4)
+		store.QueueAll(&batch, &claims, scanClaim, `
+			SELECT claim_id, sha256, agent, metadata, left(text, $4::int4), least(valid_to,
+				(SELECT hidden_at FROM search_hidden_claims h WHERE h.tenant = $1 AND h.project = $2 AND h.claim_id = c.claim_id))
 			FROM search_claims c WHERE tenant = $1 AND project = $2 AND claim_id = ANY($3)`, scoped(c.caller, claimIDs, maxRunes)...)
 	}
 	err := c.FinishView(ctx, &batch)
