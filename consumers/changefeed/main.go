@@ -12,9 +12,9 @@ import (
 	// The image has no certificate authorities of its own.
 	_ "golang.org/x/crypto/x509roots/fallback"
 
+	"github.com/fleetline/fleetline/internal/run/aws/consumer"
+	"github.com/fleetline/fleetline/internal/run/aws/env"
 	"github.com/fleetline/fleetline/internal/run/aws/hosted"
-	"github.com/fleetline/fleetline/internal/run/aws/hosted/consumer"
-	"github.com/fleetline/fleetline/internal/run/aws/hosted/env"
 )
 
 func main() {

@@ -6,4 +6,4 @@ import (
 	"github.com/fleetline/fleetline/internal/server/api"
 )
 
-func main() { hosted.ServeRoutes(api.FunctionCorpus) }
+func main() { hosted.ServeRoutes(api.FunctionCorpus, hosted.Extras{}) }

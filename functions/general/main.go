@@ -2,8 +2,9 @@
 package main
 
 import (
+	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/run/aws/hosted"
 	"github.com/fleetline/fleetline/internal/server/api"
 )
 
-func main() { hosted.ServeRoutes(api.FunctionGeneral) }
+func main() { hosted.ServeRoutes(api.FunctionGeneral, hosted.Extras{Mount: demo.Mount}) }

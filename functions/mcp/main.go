@@ -2,9 +2,12 @@
 package main
 
 import (
+	"github.com/fleetline/fleetline/internal/demo/broker"
+	"github.com/fleetline/fleetline/internal/run/aws/bedrock"
 	"github.com/fleetline/fleetline/internal/run/aws/hosted"
-	"github.com/fleetline/fleetline/internal/run/aws/hosted/planner"
 	"github.com/fleetline/fleetline/internal/server/api"
 )
 
-func main() { hosted.ServeRoutes(api.FunctionMCP, planner.Bedrock) }
+func main() {
+	hosted.ServeRoutes(api.FunctionMCP, hosted.Extras{Models: bedrock.FromEnvironment, Mount: broker.Mount})
+}

@@ -1,6 +1,6 @@
 // Command migrate is the Lambda function that readies the database during a deployment.
 package main
 
-import "github.com/fleetline/fleetline/internal/run/aws/hosted"
+import "github.com/fleetline/fleetline/internal/run/aws/migration"
 
-func main() { hosted.ServeMigration() }
+func main() { migration.Serve() }

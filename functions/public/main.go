@@ -1,6 +1,46 @@
-// Command public is the Lambda function that serves the public, read-only routes.
+// Command public is the Lambda function behind CloudFront that serves the public, read-only routes.
 package main
 
-import "github.com/fleetline/fleetline/internal/run/aws/hosted"
+import (
+	"context"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
 
-func main() { hosted.ServePublic() }
+	"github.com/fleetline/fleetline/internal/app/publicpage"
+	"github.com/fleetline/fleetline/internal/run/aws/env"
+	"github.com/fleetline/fleetline/internal/run/aws/gateway"
+	"github.com/fleetline/fleetline/internal/run/aws/hosted"
+	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/grants"
+)
+
+func main() {
+	p := hosted.Start(string(api.FunctionPublic))
+	// Every program is given the database's address, which is harmless: the publication login replaces any in it.
+	isAddress := func(setting string) bool { return strings.HasPrefix(setting, env.DatabaseAddress+"=") }
+	p.ExitOn(publicpage.RefuseOtherDatabaseSettings(slices.DeleteFunc(os.Environ(), isAddress)))
+	embedder, err := p.Embedder(context.Background())
+	p.ExitOn(err)
+
+	gateway.ServeHTTP(p.WhenReady(func(ctx context.Context) (http.Handler, error) {
+		originSecret, err := p.Secrets.Text(ctx, p.Setting(env.OriginSecret))
+		if err != nil {
+			return nil, err
+		}
+		address, password, err := p.Login(ctx, grants.Publication, hosted.FunctionConnections)
+		if err != nil {
+			return nil, err
+		}
+		page, err := publicpage.Open(ctx, publicpage.Parts{
+			DatabaseURL: address, Tune: []store.Tuning{store.WithPassword(password)},
+			Project: os.Getenv(env.PublicProject), Embedder: embedder, Log: p.Log,
+		})
+		if err != nil {
+			return nil, err
+		}
+		return gateway.BehindCloudFront(originSecret, page), nil
+	}))
+}

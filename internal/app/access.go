@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/router"
 	"github.com/fleetline/fleetline/internal/store/trustdb"
 	"github.com/fleetline/fleetline/internal/trust"
 	"github.com/fleetline/fleetline/internal/trust/oidc"
@@ -90,11 +90,11 @@ func checkIssuer(settings oidc.Settings) error {
 	return errors.New("FLEETLINE_OIDC_ISSUER must be an https URL, unless it is on this machine")
 }
 
-func (p Parts) access() api.Access {
+func (p Parts) access() router.Access {
 	settings := p.Access
-	access := api.Access{PublicURL: settings.PublicURL, CheckHost: settings.CheckHost, CORSOrigins: settings.CORSOrigins}
+	access := router.Access{PublicURL: settings.PublicURL, CheckHost: settings.CheckHost, CORSOrigins: settings.CORSOrigins}
 	if rate := settings.RequestsPerSecond; rate > 0 {
-		access.CallerLimit = &api.Limiter{PerSecond: rate, Burst: int(math.Ceil(2 * rate))}
+		access.CallerLimit = &router.Limiter{PerSecond: rate, Burst: int(math.Ceil(2 * rate))}
 	}
 	if settings.OIDC.Issuer != "" {
 		access.Tokens = &oidc.Verifier{Settings: settings.OIDC, Projects: trustdb.Store{DB: p.DB}, Now: p.Now}

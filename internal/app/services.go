@@ -7,13 +7,12 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/router"
 	"github.com/fleetline/fleetline/internal/store"
-	"github.com/fleetline/fleetline/internal/store/demodb"
 	"github.com/fleetline/fleetline/internal/store/ledgerdb"
 	"github.com/fleetline/fleetline/internal/store/schema"
 	"github.com/fleetline/fleetline/internal/store/searchdb"
@@ -54,7 +53,8 @@ func NewServices(ctx context.Context, parts Parts) (*api.Services, error) {
 		}
 	}
 	services := &api.Services{
-		Log:    parts.Log,
+		Router: router.Router{Log: parts.Log, Access: parts.access()},
+		Now:    parts.Now,
 		Ready:  ready,
 		Health: parts.health,
 		KeySet: parts.DB.KeySet,
@@ -64,7 +64,7 @@ func NewServices(ctx context.Context, parts Parts) (*api.Services, error) {
 	services.Search = search.New(searchdb.Store{DB: parts.DB}, parts.Embedder, parts.Now)
 	services.Memory = parts.memory(services.Search)
 	services.Airspace = parts.airspace(services.Memory, services.Ledger)
-	services.Demo = &demo.Service{Store: demodb.Store{DB: parts.DB}, As: services.DemoCast(), Now: parts.Now}
+	services.Routes = api.Routes(services)
 	return services, nil
 }
 

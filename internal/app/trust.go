@@ -52,9 +52,9 @@ func RequireProject(ctx context.Context, db *store.DB, tenant, project string) e
 }
 
 func (p Parts) wireTrust(services *api.Services) {
-	services.Access = p.access()
 	services.Tenants, services.Rulebook = NewTenants(p.DB), NewRulebook(p.DB)
 	services.Keys = services.Tenants.Keys
+	services.AuthenticateKey = services.Keys.Authenticate
 	services.SignIns = &trust.SignIns{Now: p.Now}
 	services.Keys.Now, services.Rulebook.Now = p.Now, p.Now
 }

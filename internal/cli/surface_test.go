@@ -17,9 +17,11 @@ import (
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/app"
+	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/public"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
@@ -110,7 +112,7 @@ func httpSurface(t *testing.T, instance *apptest.Instance) (entries []string) {
 			entries = append(entries, body.fields(route+" ", document.Components.Schemas)...)
 		}
 	}
-	for _, route := range api.PublicRoutes(scope.DemoTenant, scope.DefaultProject) {
+	for _, route := range public.Routes(&api.Services{Routes: demo.RouteTable()}, scope.DemoTenant, scope.DefaultProject) {
 		entries = append(entries, "public "+route.Pattern())
 	}
 	return entries

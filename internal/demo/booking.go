@@ -6,6 +6,7 @@ import (
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/demo/broker"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 
@@ -18,20 +19,20 @@ type Booking struct {
 	Route     airspace.Route `json:"route" doc:"As it was when committed."`
 }
 
-func (s *Service) dispatcher(operator string) client.Client {
-	return s.As(operator, "dispatcher", scope.Read, scope.Fly)
+func (s *service) dispatcher(operator string) client.Client {
+	return s.as(operator, "dispatcher", scope.Read, scope.Fly)
 }
 
 // book plans and commits a flight through the first broker that takes it, as an operator's software would.
 func book(ctx context.Context, operator client.Client, vehicle flight.Vehicle, waypoints []flight.Waypoint, useMemory bool) (booking Booking, err error) {
 	request := airspace.PlanRequest{
-		Label: vehicle.ID + " (invented)", Vehicle: vehicle, Region: homeRegion, Weather: wind, GroundAltM: new(groundAltM),
+		Label: vehicle.ID + " (invented)", Vehicle: vehicle, Region: broker.HomeRegion, Weather: wind, GroundAltM: new(groundAltM),
 		Shape:     airspace.Shape{AltitudeReference: "W84", Waypoints: waypoints},
 		UseMemory: &useMemory, Commit: true,
 	}
-	for _, booking.Broker = range regions {
+	for _, booking.Broker = range broker.RegionNames {
 		booking.Route, err = client.Post[airspace.Route](ctx, operator, "/v1/routes/plan?broker="+booking.Broker, request)
-		if client.ProblemOf(err).Code != codeBrokerUnavailable {
+		if client.ProblemOf(err).Code != broker.CodeUnavailable {
 			break
 		}
 		booking.RefusedBy = append(booking.RefusedBy, booking.Broker)

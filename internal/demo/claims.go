@@ -35,9 +35,9 @@ var beliefs = []belief{
 		"charging-review", "Charging the emptiest battery first cut the longest wait at pad 4 from 41 minutes to 17."},
 }
 
-func (c Cast) seedClaims(ctx context.Context) error {
+func (s *service) seedClaims(ctx context.Context) error {
 	for _, b := range beliefs {
-		agent := c(memoryProject, b.agent, scope.Write, scope.Ingest)
+		agent := s.as(memoryProject, b.agent, scope.Write, scope.Ingest)
 		if err := b.record(ctx, agent); err != nil {
 			return fmt.Errorf("record what %s believes: %w", b.agent, err)
 		}

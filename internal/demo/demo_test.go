@@ -34,7 +34,7 @@ func seeded(t *testing.T) stage {
 
 func (s stage) seed(t *testing.T) ingest.Summary {
 	t.Helper()
-	ingested, err := app.SeedDemo(t.Context(), s.Services)
+	ingested, err := demo.Seed(t.Context(), s.Services, s.Parts.DB)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,7 +103,8 @@ func TestSeedingFollowsAChangeOfModel(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := app.SeedDemo(t.Context(), services); err != nil {
+	demo.Mount(services, parts.DB)
+	if _, err := demo.Seed(t.Context(), services, parts.DB); err != nil {
 		t.Fatal(err)
 	}
 	status, err := services.Search.Status(t.Context(), demo.Viewer)

@@ -10,9 +10,11 @@ import (
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/demo/broker"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/store/demodb"
 )
 
 // RaceRequest asks for a race.
@@ -43,23 +45,23 @@ type ResetReply struct {
 	once.Flag
 }
 
-// Race cancels the last race's routes and runs it again.
-func (s *Service) Race(ctx context.Context, caller scope.Caller, key string, input RaceRequest) (Race, error) {
+// race cancels the last race's routes and runs it again.
+func (s *service) race(ctx context.Context, caller scope.Caller, key string, input RaceRequest) (Race, error) {
 	useMemory := input.UseMemory == nil || *input.UseMemory
-	request, err := begin(caller, key, "demo.race", useMemory)
+	request, err := newWrite(caller, key, "demo.race", useMemory)
 	if err != nil {
 		return Race{}, err
 	}
-	return once.Do(ctx, s.Store, request, func() (Race, error) {
+	return once.Do(ctx, s.store, request, func() (Race, error) {
 		race, err := s.run(ctx, useMemory)
 		if err != nil {
 			return Race{}, refusalOf(err)
 		}
-		return race, s.Store.SaveRace(ctx, request, s.event(caller, "demo.raced", race.ReceiptID), race)
+		return race, s.store.SaveRace(ctx, request, s.event(caller, "demo.raced", race.ReceiptID), race)
 	})
 }
 
-func (s *Service) run(ctx context.Context, useMemory bool) (Race, error) {
+func (s *service) run(ctx context.Context, useMemory bool) (Race, error) {
 	start, err := s.setScene(ctx)
 	if err != nil {
 		return Race{}, err
@@ -95,20 +97,25 @@ func (s *Service) run(ctx context.Context, useMemory bool) (Race, error) {
 	return race, nil
 }
 
+// lastRace returns nil before the first race.
+func (s *service) lastRace(ctx context.Context) (*Race, error) {
+	return demodb.LastRace[Race](ctx, s.store)
+}
+
 // sceneLead keeps the flights booked, and so on view, for about a week.
 const sceneLead = 7 * 24 * time.Hour
 
 // setScene gives the race's start. When that draws near it moves on, and the traffic is booked afresh.
-func (s *Service) setScene(ctx context.Context) (time.Time, error) {
-	last, err := s.Store.LastRace(ctx)
+func (s *service) setScene(ctx context.Context) (time.Time, error) {
+	last, err := s.lastRace(ctx)
 	if err != nil {
 		return time.Time{}, err
 	}
-	if last != nil && last.isAhead(s.Now()) {
+	if last != nil && last.isAhead(s.now()) {
 		return last.Start, nil
 	}
 	const tenInBengaluru = 4*time.Hour + 30*time.Minute
-	start := s.Now().Add(sceneLead).Truncate(24 * time.Hour).Add(tenInBengaluru).UTC()
+	start := s.now().Add(sceneLead).Truncate(24 * time.Hour).Add(tenInBengaluru).UTC()
 	return start, s.bookTraffic(ctx, start)
 }
 
@@ -117,7 +124,7 @@ func (r Race) isAhead(now time.Time) bool {
 }
 
 // cancelRacers goes by the sky rather than by the last race, which a crash may have left unrecorded.
-func (s *Service) cancelRacers(ctx context.Context) (cancelled []string, err error) {
+func (s *service) cancelRacers(ctx context.Context) (cancelled []string, err error) {
 	for _, entrant := range entrants {
 		operator := s.dispatcher(entrant.Operator)
 		booked, err := client.Get[airspace.RouteList](ctx, operator, "/v1/routes?state=committed")
@@ -137,22 +144,18 @@ func (s *Service) cancelRacers(ctx context.Context) (cancelled []string, err err
 	return cancelled, nil
 }
 
-// Reset cancels the racers' routes and recovers every broker. History, as ever, stays.
-func (s *Service) Reset(ctx context.Context, caller scope.Caller, key string) (ResetReply, error) {
-	request, err := begin(caller, key, "demo.reset", nil)
+// reset cancels the racers' routes and recovers every broker. History, as ever, stays.
+func (s *service) reset(ctx context.Context, caller scope.Caller, key string) (ResetReply, error) {
+	request, err := newWrite(caller, key, "demo.reset", nil)
 	if err != nil {
 		return ResetReply{}, err
 	}
-	return once.Do(ctx, s.Store, request, func() (reply ResetReply, err error) {
+	return once.Do(ctx, s.store, request, func() (reply ResetReply, err error) {
 		if reply.Cancelled, err = s.cancelRacers(ctx); err != nil {
 			return reply, refusalOf(err)
 		}
 		reset := s.event(caller, "demo.reset", scope.DemoTenant)
-		var recovered []Broker
-		for _, region := range regions {
-			recovered = append(recovered, Broker{Region: region, State: Healthy, ChangedAt: reset.OccurredAt})
-		}
-		return reply, s.Store.SaveBrokers(ctx, request, reset, recovered, reply)
+		return reply, s.store.SetBrokers(ctx, request, reset, broker.RegionNames, string(broker.Healthy), reply)
 	})
 }
 

@@ -9,12 +9,12 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/zone"
+	"github.com/fleetline/fleetline/internal/demo/broker"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 
 // The scene is over Bengaluru. Heights are W84.
 const (
-	homeRegion   = "ap-south-1"
 	vehicleClass = "medium-cargo"
 	groundAltM   = 834.0
 
@@ -61,17 +61,17 @@ type Scenario struct {
 	LastRace   *Race            `json:"last_race"`
 }
 
-// Scenario describes the scene to anyone, and its last race to the demo tenant.
-func (s *Service) Scenario(ctx context.Context, caller scope.Caller) (scenario Scenario, err error) {
+// scenario describes the scene to anyone, and its last race to the demo tenant.
+func (s *service) scenario(ctx context.Context, caller scope.Caller) (scenario Scenario, err error) {
 	scenario = Scenario{
 		Invented: true, Playable: caller.Tenant == scope.DemoTenant,
 		Title: "Two drones, one point",
 		Summary: "KESTREL-7 and ORBITAL-3, flown by different operators, file for the same point at the same second. " +
 			"Whichever commits second must yield, guided by verified episodes of encounters like this one.",
-		Region: homeRegion, Site: site, GroundAltM: groundAltM, Weather: wind, Racers: entrants,
+		Region: broker.HomeRegion, Site: site, GroundAltM: groundAltM, Weather: wind, Racers: entrants,
 	}
 	if scenario.Playable {
-		scenario.LastRace, err = s.Store.LastRace(ctx)
+		scenario.LastRace, err = s.lastRace(ctx)
 	}
 	return scenario, err
 }

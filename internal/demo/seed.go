@@ -12,6 +12,8 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/search/ingest"
+	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/store"
 )
 
 const inventedNote = "(Invented for the demo.)"
@@ -21,8 +23,20 @@ const manualFolder = "manual"
 
 // Seed fills the demo tenant, and reports what it ingested. Running it again duplicates nothing:
 // each write either has a fixed idempotency key or names the same thing as before.
-func (c Cast) Seed(ctx context.Context) (ingest.Summary, error) {
-	librarian := c(memoryProject, "librarian", scope.Read, scope.Ingest)
+// The demo must be mounted on services, which must have an embedder and a receipt key.
+func Seed(ctx context.Context, services *api.Services, db *store.DB) (ingest.Summary, error) {
+	ingested, err := newService(services, db).seed(ctx)
+	if err != nil {
+		return ingested, fmt.Errorf("seed the demo: %w", err)
+	}
+	return ingested, nil
+}
+
+func (s *service) seed(ctx context.Context) (ingest.Summary, error) {
+	if err := s.store.AddProjects(ctx, projects, s.now()); err != nil {
+		return ingest.Summary{}, err
+	}
+	librarian := s.as(memoryProject, "librarian", scope.Read, scope.Ingest)
 	if err := adoptServerModel(ctx, librarian); err != nil {
 		return ingest.Summary{}, fmt.Errorf("move the demo to this server's model: %w", err)
 	}
@@ -31,7 +45,7 @@ func (c Cast) Seed(ctx context.Context) (ingest.Summary, error) {
 		return ingested, fmt.Errorf("ingest the manual: %w", err)
 	}
 	// The race comes last, so that its events are the ones that a first visitor sees.
-	for _, seed := range []func(context.Context) error{c.publish, c.seedClaims, c.seedEpisodes, c.seedStructures, c.seedRace} {
+	for _, seed := range []func(context.Context) error{s.publish, s.seedClaims, s.seedEpisodes, s.seedStructures, s.seedRace} {
 		if err := seed(ctx); err != nil {
 			return ingested, err
 		}
@@ -49,21 +63,21 @@ func adoptServerModel(ctx context.Context, librarian client.Client) error {
 	}
 }
 
-func (c Cast) director() client.Client {
-	return c(memoryProject, "director", scope.Read, scope.Admin)
+func (s *service) director() client.Client {
+	return s.as(memoryProject, "director", scope.Read, scope.Admin)
 }
 
 // publish opens the demo to the public page.
-func (c Cast) publish(ctx context.Context) error {
-	for _, project := range Projects {
-		if _, err := c.director().Send(ctx, http.MethodPut, "/v1/projects/"+project+"/publication", nil); err != nil {
+func (s *service) publish(ctx context.Context) error {
+	for _, project := range projects {
+		if _, err := s.director().Send(ctx, http.MethodPut, "/v1/projects/"+project+"/publication", nil); err != nil {
 			return fmt.Errorf("publish %s: %w", project, err)
 		}
 	}
 	return nil
 }
 
-func (c Cast) seedStructures(ctx context.Context) error {
+func (s *service) seedStructures(ctx context.Context) error {
 	closed := zone.Zone{
 		Identifier: "DEMO-1", Name: "Hospital helipad (invented)", Restriction: zone.Prohibited, Message: inventedNote,
 		Layers: []zone.Layer{{
@@ -71,13 +85,13 @@ func (c Cast) seedStructures(ctx context.Context) error {
 			LowerM: new(groundAltM), UpperM: new(groundAltM + 130),
 		}},
 	}
-	if _, err := c.director().Once("demo/zone").Send(ctx, http.MethodPost, "/v1/zones", airspace.ZonesRequest{Zones: []zone.Zone{closed}}); err != nil {
+	if _, err := s.director().Once("demo/zone").Send(ctx, http.MethodPost, "/v1/zones", airspace.ZonesRequest{Zones: []zone.Zone{closed}}); err != nil {
 		return fmt.Errorf("add the zone: %w", err)
 	}
 	// Each racer leaves through a corridor of its own.
 	for i, name := range []string{"X-17", "X-17-ALT"} {
 		corridor := airspace.CorridorRequest{Name: name, Capacity: 1, Layers: []zone.Layer{corridorAlong(entrants[i].HeadingDeg)}}
-		if _, err := c.director().Once("demo/"+name).Send(ctx, http.MethodPost, "/v1/corridors", corridor); err != nil {
+		if _, err := s.director().Once("demo/"+name).Send(ctx, http.MethodPost, "/v1/corridors", corridor); err != nil {
 			return fmt.Errorf("add corridor %s: %w", name, err)
 		}
 	}
@@ -96,8 +110,8 @@ func corridorAlong(headingDeg float64) zone.Layer {
 }
 
 // seedRace runs the race unless the last one is still booked. The first race also books the traffic.
-func (c Cast) seedRace(ctx context.Context) error {
-	director := c.director()
+func (s *service) seedRace(ctx context.Context) error {
+	director := s.director()
 	scenario, err := client.Get[Scenario](ctx, director, "/v1/scenario")
 	if err != nil {
 		return err

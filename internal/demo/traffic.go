@@ -21,7 +21,7 @@ const (
 var ringCentre = spot{110, 110}
 
 // bookTraffic fills the sky around the race. The same start gives the same flights, which are then replays.
-func (s *Service) bookTraffic(ctx context.Context, start time.Time) error {
+func (s *service) bookTraffic(ctx context.Context, start time.Time) error {
 	random := rand.New(rand.NewPCG(17, 2041))
 	operators := []string{heron, kestrel, orbital}
 	for n := range deliveries {

@@ -14,7 +14,6 @@ import (
 	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/memory"
-	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/internal/store/memorydb"
@@ -31,7 +30,7 @@ func (a agent) through(instance *apptest.Instance, db *store.DB) agent {
 	if err != nil {
 		a.Fatal(err)
 	}
-	return agent{a.T, client.InProcess(api.NewHandler(services, api.Routes()), a.api.Key)}
+	return agent{a.T, client.InProcess(services.Handler(services.Routes), a.api.Key)}
 }
 
 func (a agent) try(request fields) (memory.Result, error) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/router"
 	"github.com/fleetline/fleetline/model"
 )
 
@@ -56,7 +57,7 @@ func TestFunctionsLinkOnlyTheServicesThatTheyCall(t *testing.T) {
 	for line := range strings.Lines(string(output)) {
 		name := filepath.Base(strings.Fields(line)[0])
 		mains = append(mains, name)
-		if strings.Contains(line, "service/bedrockruntime") != api.Function(name).Needs().Bedrock || strings.Contains(line, "service/s3 ") {
+		if strings.Contains(line, "service/bedrockruntime") != api.NeedsOf(router.Function(name)).Bedrock || strings.Contains(line, "service/s3 ") {
 			t.Errorf("%s links S3, or is wrong about Bedrock", name)
 		}
 	}

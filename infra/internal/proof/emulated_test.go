@@ -19,9 +19,11 @@ import (
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/infra/internal/assets"
 	"github.com/fleetline/fleetline/internal/cli/instance/smoke"
+	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/ledger"
-	"github.com/fleetline/fleetline/internal/run/aws/hosted/env"
+	"github.com/fleetline/fleetline/internal/run/aws/env"
 	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/router"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 	"github.com/fleetline/fleetline/internal/trust"
@@ -87,7 +89,7 @@ func (c *cloud) testSmoke(t *testing.T, admin client.Client) {
 
 // testEveryRoute finds a route that has no function, or whose function lacks what its first steps need.
 func testEveryRoute(t *testing.T, admin client.Client) {
-	for _, route := range api.Routes() {
+	for _, route := range demo.RouteTable() {
 		_, err := admin.Send(t.Context(), route.Method, strings.ReplaceAll(route.Path, "{id}", uuid.NewString()), nil)
 		problem := client.ProblemOf(err)
 		if route.Function != "" && (problem.Status >= http.StatusInternalServerError || problem.Code == "no_such_route") {
@@ -187,7 +189,7 @@ func (c *cloud) testRotation(t *testing.T, admin client.Client) {
 func (c *cloud) testLogs(t *testing.T, admin client.Client, consumer consumer) {
 	response := must(admin.Open(t.Context(), http.MethodGet, "/v1/me", nil))(t)
 	defer response.Body.Close()
-	id := response.Header.Get(api.RequestIDHeader)
+	id := response.Header.Get(router.RequestIDHeader)
 	if !strings.HasPrefix(id, "gateway-") || !slices.ContainsFunc(c.functions["general"].logged(), func(line object) bool { return line["request_id"] == id }) {
 		t.Errorf("request %q is not the gateway's, or is not in the log", id)
 	}

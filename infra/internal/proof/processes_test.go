@@ -17,7 +17,7 @@ import (
 
 	"github.com/fleetline/fleetline/infra/internal/assets"
 	"github.com/fleetline/fleetline/infra/internal/toolchain"
-	"github.com/fleetline/fleetline/internal/run/aws/hosted/env"
+	"github.com/fleetline/fleetline/internal/run/aws/env"
 )
 
 const patience = time.Minute

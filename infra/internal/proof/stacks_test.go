@@ -12,8 +12,8 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 
 	"github.com/fleetline/fleetline/infra/internal/assets"
-	"github.com/fleetline/fleetline/internal/run/aws/hosted/env"
-	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/demo"
+	"github.com/fleetline/fleetline/internal/run/aws/env"
 	"github.com/fleetline/fleetline/model"
 )
 
@@ -36,7 +36,7 @@ func texts(pointers *[]*string) (texts []string) {
 
 func TestRoutesComeFromTheRouteTable(t *testing.T) {
 	want := map[string]string{"$default": "general"}
-	for _, route := range api.Routes() {
+	for _, route := range demo.RouteTable() {
 		if route.Function != "" {
 			want[route.Pattern()] = string(route.Function)
 		}

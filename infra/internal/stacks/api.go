@@ -10,8 +10,10 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/fleetline/fleetline/infra/internal/assets"
-	"github.com/fleetline/fleetline/internal/run/aws/hosted/env"
+	"github.com/fleetline/fleetline/internal/demo"
+	"github.com/fleetline/fleetline/internal/run/aws/env"
 	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/router"
 	"github.com/fleetline/fleetline/internal/store/grants"
 )
 
@@ -28,7 +30,7 @@ func (s *service) newAPI(stream awsapigatewayv2.WebSocketStage) awsapigatewayv2.
 	for _, name := range api.Functions() {
 		target := s.newRouteFunction(name, stream)
 		integration := integrate(target)
-		for _, route := range api.RoutesOf(name) {
+		for _, route := range api.RoutesOf(name, demo.RouteTable()) {
 			addRoute(gateway, route, integration)
 		}
 		if name == api.FunctionGeneral {
@@ -55,8 +57,8 @@ func (s *service) executeARN(apiID *string, route string) string {
 	return fmt.Sprintf("arn:aws:execute-api:%s:%s:%s/%s", s.Region, *s.stack.Account(), *apiID, route)
 }
 
-func (s *service) newRouteFunction(name api.Function, stream awsapigatewayv2.WebSocketStage) function {
-	needs := name.Needs()
+func (s *service) newRouteFunction(name router.Function, stream awsapigatewayv2.WebSocketStage) function {
+	needs := api.NeedsOf(name)
 	spec := functionSpec{
 		name: string(name), embeds: needs.Embedder,
 		secrets:   []secret{s.secrets.logins[grants.Runtime]},
@@ -100,7 +102,7 @@ func integrate(target function) awsapigatewayv2.HttpRouteIntegration {
 		&awsapigatewayv2integrations.HttpLambdaIntegrationProps{ScopePermissionToRoute: jsii.Bool(false)})
 }
 
-func addRoute(gateway awsapigatewayv2.HttpApi, route api.Route, integration awsapigatewayv2.HttpRouteIntegration) {
+func addRoute(gateway awsapigatewayv2.HttpApi, route router.Route, integration awsapigatewayv2.HttpRouteIntegration) {
 	gateway.AddRoutes(&awsapigatewayv2.AddRoutesOptions{
 		Path: &route.Path, Methods: &[]awsapigatewayv2.HttpMethod{awsapigatewayv2.HttpMethod(route.Method)}, Integration: integration,
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/fleetline/fleetline/infra/internal/assets"
 	"github.com/fleetline/fleetline/internal/run/aws/metrics"
 	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/router"
 )
 
 // alarm is a figure that must stay under a threshold. It rings after so many minutes in a row at or above it.
@@ -38,7 +39,7 @@ func (s *service) newMonitoring(private, public awsapigatewayv2.HttpApi, consume
 		crashes = append(crashes, function.MetricErrors(perMinute("Sum", function.name)))
 		throttles = append(throttles, function.MetricThrottles(perMinute("Sum", function.name)))
 		durations = append(durations, function.MetricDuration(perMinute("p95", function.name)))
-		if slices.Contains(api.Functions(), api.Function(function.name)) {
+		if slices.Contains(api.Functions(), router.Function(function.name)) {
 			s.extract(function.logs, metrics.Retries, metrics.RetriesExhausted)
 		}
 	}

@@ -13,9 +13,11 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/fleetline/fleetline/infra/internal/assets"
+	"github.com/fleetline/fleetline/internal/demo"
+	"github.com/fleetline/fleetline/internal/run/aws/env"
 	"github.com/fleetline/fleetline/internal/run/aws/gateway"
-	"github.com/fleetline/fleetline/internal/run/aws/hosted/env"
 	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/public"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/web"
 )
@@ -32,25 +34,25 @@ const (
 // newPublicAPI returns a gateway of the public function's own. No mistake in a
 // CloudFront path can then reach a writer.
 func (s *service) newPublicAPI() awsapigatewayv2.HttpApi {
-	public := s.newHTTPGateway("PublicApi", publicRequestsPerSecond)
+	publicAPI := s.newHTTPGateway("PublicApi", publicRequestsPerSecond)
 	integration := integrate(s.newFunction(functionSpec{
 		variables: environment{env.PublicProject: &s.PublicProject},
 		name:      assets.Public, embeds: true, secrets: []secret{s.secrets.logins[grants.Publication], s.secrets.origin},
 	}))
-	for _, route := range api.PublicRoutes("", "") {
+	for _, route := range public.Routes(&api.Services{Routes: demo.RouteTable()}, "", "") {
 		// The page's own files come from the bucket.
 		if strings.HasPrefix(route.Path, publicAPIPrefix) || route.Path == readinessPath {
-			addRoute(public, route, integration)
+			addRoute(publicAPI, route, integration)
 		}
 	}
-	accept(public, "APIG4", "These routes are public and read-only. The function refuses requests that lack CloudFront's secret header.")
-	return public
+	accept(publicAPI, "APIG4", "These routes are public and read-only. The function refuses requests that lack CloudFront's secret header.")
+	return publicAPI
 }
 
 // newPublicPage returns the URL of the page, which CloudFront serves along with the public routes.
-func (s *service) newPublicPage(public awsapigatewayv2.HttpApi, firewall *string) *string {
+func (s *service) newPublicPage(publicAPI awsapigatewayv2.HttpApi, firewall *string) *string {
 	headers := s.newSecurityHeaders()
-	routes := s.publicRoutes(public, headers)
+	routes := s.publicRoutes(publicAPI, headers)
 	props := &awscloudfront.DistributionProps{
 		Comment: jsii.String(s.Name()), DefaultRootObject: jsii.String(web.Page), WebAclId: firewall,
 		// There are no custom error pages: they would rewrite the API's errors too.
@@ -78,8 +80,8 @@ func (s *service) newPublicPage(public awsapigatewayv2.HttpApi, firewall *string
 	return jsii.String("https://" + *distribution.DistributionDomainName())
 }
 
-func (s *service) publicRoutes(public awsapigatewayv2.HttpApi, headers awscloudfront.ResponseHeadersPolicy) *awscloudfront.BehaviorOptions {
-	host := strings.Join([]string{*public.ApiId(), "execute-api", s.Region, "amazonaws.com"}, ".")
+func (s *service) publicRoutes(publicAPI awsapigatewayv2.HttpApi, headers awscloudfront.ResponseHeadersPolicy) *awscloudfront.BehaviorOptions {
+	host := strings.Join([]string{*publicAPI.ApiId(), "execute-api", s.Region, "amazonaws.com"}, ".")
 	return &awscloudfront.BehaviorOptions{
 		Origin: awscloudfrontorigins.NewHttpOrigin(&host, &awscloudfrontorigins.HttpOriginProps{
 			// The template holds a reference, which CloudFormation resolves.

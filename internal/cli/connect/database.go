@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fleetline/fleetline/internal/app"
+	"github.com/fleetline/fleetline/internal/run/local/standalone"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
 )
@@ -37,7 +37,7 @@ func WithDatabase(cmd *cobra.Command, identity grants.Identity, run func(*store.
 	if err != nil {
 		return err
 	}
-	db, err := app.OpenAs(cmd.Context(), dir, url, identity)
+	db, err := standalone.OpenAs(cmd.Context(), dir, url, identity)
 	if err == nil {
 		defer db.Close()
 		err = run(db)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fleetline/fleetline/internal/app"
+	"github.com/fleetline/fleetline/internal/run/local/standalone"
 )
 
 // DemoFlag names the flag that selects the local demo tenant.
@@ -39,7 +39,7 @@ func chosenKey(cmd *cobra.Command) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	key, err := os.ReadFile(dir.SecretPath(app.DemoKeyName))
+	key, err := os.ReadFile(dir.SecretPath(standalone.DemoKeyName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", errors.New("this instance has no demo yet: run `fleetline up` once without --no-demo")
 	}

@@ -6,13 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fleetline/fleetline/internal/app"
+	"github.com/fleetline/fleetline/internal/app/publicpage"
 	"github.com/fleetline/fleetline/internal/cli/connect"
+	"github.com/fleetline/fleetline/internal/run/local/standalone"
 	"github.com/fleetline/fleetline/model"
 )
 
 func demoCommand() *cobra.Command {
-	var options app.LocalPublicOptions
+	var options standalone.PublicOptions
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Serve the public, read-only page",
@@ -24,16 +25,16 @@ any other database setting is present.`,
 		Example: "  fleetline demo\n  fleetline demo --listen 127.0.0.1:9000 --project default/ops",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if err := app.RefuseOtherDatabaseSettings(os.Environ()); err != nil {
+			if err := publicpage.RefuseOtherDatabaseSettings(os.Environ()); err != nil {
 				return err
 			}
 			if options.Dir, err = connect.DataDir(cmd); err != nil {
 				return err
 			}
-			options.DatabaseURL = os.Getenv(app.PublicationSetting)
+			options.DatabaseURL = os.Getenv(publicpage.DatabaseSetting)
 			options.Model = model.OptionsFromEnvironment(os.Getenv)
 			options.Progress = cmd.ErrOrStderr()
-			return app.ServePublic(cmd.Context(), options, func(url string) {
+			return standalone.ServePublic(cmd.Context(), options, func(url string) {
 				fmt.Fprintf(cmd.OutOrStdout(), "The public page is at %s\n", url)
 			})
 		},

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/cli/output"
+	"github.com/fleetline/fleetline/internal/run/local/standalone"
 	"github.com/fleetline/fleetline/internal/store/schema"
 )
 
@@ -32,7 +32,7 @@ at once, and while Fleetline serves. "fleetline up" does the same as it starts.`
 			if err != nil {
 				return err
 			}
-			applied, err := app.MigrateLocal(cmd.Context(), dir, connect.ExternalDatabaseURL(), cmd.ErrOrStderr())
+			applied, err := standalone.Migrate(cmd.Context(), dir, connect.ExternalDatabaseURL(), cmd.ErrOrStderr())
 			// A hosted deployment migrates itself, but has no other way to get the overlay.
 			if len(regions)+len(homes) > 0 && (err == nil || errors.Is(err, schema.ErrHosted)) {
 				err = schema.SpreadOverRegions(cmd.Context(), connect.ExternalDatabaseURL(), regions, homes)

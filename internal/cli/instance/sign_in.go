@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/cli/output"
 	"github.com/fleetline/fleetline/internal/run/local"
+	"github.com/fleetline/fleetline/internal/run/local/standalone"
 	"github.com/fleetline/fleetline/internal/trust"
 )
 
@@ -56,7 +56,7 @@ your own key and the demo's. It works once, within an hour.`,
 // newSignInLink opens the demo first, if that is wanted and the instance has one.
 func newSignInLink(ctx context.Context, dir local.Dir, connection local.Connection, withDemo bool) (signInLink, error) {
 	var keyring trust.Keyring
-	demoKey, err := os.ReadFile(dir.SecretPath(app.DemoKeyName))
+	demoKey, err := os.ReadFile(dir.SecretPath(standalone.DemoKeyName))
 	switch {
 	case err == nil && withDemo:
 		keyring.Keys = append(keyring.Keys, strings.TrimSpace(string(demoKey)))
@@ -74,7 +74,7 @@ func describeSignInLink(out io.Writer, link signInLink) {
 }
 
 // showSignInLink lets the instance serve on if there is no link to be had.
-func showSignInLink(cmd *cobra.Command, instance *app.Local, withDemo bool) {
+func showSignInLink(cmd *cobra.Command, instance *standalone.Server, withDemo bool) {
 	link, err := newSignInLink(cmd.Context(), instance.Dir, instance.Connection, withDemo)
 	switch {
 	case err == nil:

@@ -12,6 +12,7 @@ import (
 	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/run/aws/bedrock"
+	"github.com/fleetline/fleetline/internal/run/local/standalone"
 	"github.com/fleetline/fleetline/model"
 )
 
@@ -22,7 +23,7 @@ const defaultListen = "127.0.0.1:8088"
 const softHeapLimitBytes = 112 << 20
 
 func upCommand() *cobra.Command {
-	var options app.LocalOptions
+	var options standalone.Options
 	var noDemo bool
 	cmd := &cobra.Command{
 		Use:   "up",
@@ -44,7 +45,7 @@ one, applies migrations, and writes connection.json in the data directory.`,
 				return err
 			}
 			options.Progress = cmd.ErrOrStderr()
-			if options.Advisers, err = bedrock.Load(cmd.Context(), bedrock.SettingsFromEnvironment(os.Getenv)); err != nil {
+			if options.Models, err = bedrock.Load(cmd.Context(), bedrock.SettingsFromEnvironment(os.Getenv)); err != nil {
 				return err
 			}
 			return up(cmd, options, noDemo)
@@ -57,7 +58,7 @@ one, applies migrations, and writes connection.json in the data directory.`,
 	return cmd
 }
 
-func up(cmd *cobra.Command, options app.LocalOptions, noDemo bool) error {
+func up(cmd *cobra.Command, options standalone.Options, noDemo bool) error {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(softHeapLimitBytes)
 	}
@@ -66,7 +67,7 @@ func up(cmd *cobra.Command, options app.LocalOptions, noDemo bool) error {
 		debug.SetGCPercent(400)
 	}
 	ctx := cmd.Context()
-	instance, err := app.StartLocal(ctx, options)
+	instance, err := standalone.Start(ctx, options)
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil // asked to stop while starting

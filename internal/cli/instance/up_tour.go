@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/cli/output"
+	"github.com/fleetline/fleetline/internal/run/local/standalone"
 )
 
 // showTour seeds the demo and shows it. An instance whose demo fails still serves its real tenants.
-func showTour(cmd *cobra.Command, instance *app.Local) {
+func showTour(cmd *cobra.Command, instance *standalone.Server) {
 	var tour strings.Builder
 	err := instance.TourDemo(cmd.Context(), &tour)
 	out := cmd.OutOrStdout()

@@ -19,12 +19,12 @@ import (
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
-	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/cli/clitest"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/run/local"
+	"github.com/fleetline/fleetline/internal/run/local/standalone"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
@@ -78,8 +78,8 @@ func TestLedgerVerbs(t *testing.T) {
 		t.Setenv(name, "")
 	}
 	progress := t.Output()
-	start := func(listen string) *app.Local {
-		instance, err := app.StartLocal(t.Context(), app.LocalOptions{Dir: dir, Listen: listen, Progress: progress})
+	start := func(listen string) *standalone.Server {
+		instance, err := standalone.Start(t.Context(), standalone.Options{Dir: dir, Listen: listen, Progress: progress})
 		if err != nil {
 			t.Fatal(err)
 		}

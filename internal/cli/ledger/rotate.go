@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/cli/output"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/run/local"
+	"github.com/fleetline/fleetline/internal/run/local/standalone"
 )
 
 const adoptionPatience = 15 * time.Second
@@ -53,7 +53,7 @@ func rotate(cmd *cobra.Command, purpose signing.Purpose) error {
 	if _, err := os.Stat(dir.SecretPath(string(purpose))); err != nil {
 		return fmt.Errorf("%s has no %s key to replace; `fleetline up` makes one", dir, purpose)
 	}
-	key, err := app.RotateSigningKey(dir, purpose)
+	key, err := standalone.RotateSigningKey(dir, purpose)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/search/chunk"
 	"github.com/fleetline/fleetline/internal/search/ingest"
-	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
@@ -97,7 +96,7 @@ func TestBadInputNamesItsTrueLine(t *testing.T) {
 
 func TestLargeInputIsBatchedAndOutlastsABusyServer(t *testing.T) {
 	fleetline := apptest.Start(t)
-	routes, requests := api.NewHandler(fleetline.Services, api.Routes()), 0
+	routes, requests := fleetline.Services.Handler(fleetline.Services.Routes), 0
 	busyOnce := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if requests++; requests == 2 {
 			w.WriteHeader(http.StatusServiceUnavailable)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
@@ -15,7 +14,7 @@ func TestWebPagesAreKeptOut(t *testing.T) {
 	fleetline := apptest.Start(t, func(parts *app.Parts) {
 		parts.Access = app.AccessSettings{CheckHost: true, PublicURL: "https://fleet.example", CORSOrigins: []string{"https://ops.example"}}
 	})
-	handler := api.NewHandler(fleetline.Services, api.Routes())
+	handler := fleetline.Services.Handler(fleetline.Services.Routes)
 	for _, c := range []struct {
 		method, host, origin string
 		status               int

@@ -3,12 +3,12 @@ package api
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/server/router"
 )
 
 const (
@@ -18,136 +18,126 @@ const (
 	maxRouteBytes = 2 << 20
 )
 
-var pageParameters = []Parameter{
-	{"cursor", "From the page before."},
-	{"limit", "From 1 to 1000; 200 unless given."},
+var pageParameters = []router.Parameter{
+	{Name: "cursor", Description: "From the page before."},
+	{Name: "limit", Description: "From 1 to 1000; 200 unless given."},
 }
 
-// nothing is the body of a POST that says all in its path.
-type nothing struct{}
-
-func airspaceRoutes() []Route {
-	return slices.Concat(flightRoutes(), replayRoutes(), structureRoutes(), episodeRoutes())
-}
-
-func flightRoutes() []Route {
-	return []Route{{
+func (s *Services) flightRoutes() []router.Route {
+	return []router.Route{{
 		Method: http.MethodPost, Path: "/v1/routes/plan", Function: FunctionPlan, Role: scope.Fly, Idempotent: true,
-		Summary: "Plan a route, and commit it if asked to", Query: brokerParameter, MaxBodyBytes: maxRouteBytes,
-		Handler: exchange(func(ctx context.Context, c *Call, request airspace.PlanRequest) (airspace.Route, error) {
-			if err := c.Demo.Admit(ctx, c.Caller, c.Query("broker"), func() (string, error) { return request.Region, nil }); err != nil {
-				return airspace.Route{}, err
-			}
-			return c.Airspace.Plan(ctx, c.Caller, c.IdempotencyKey, request)
+		Summary: "Plan a route, and commit it if asked to", MaxBodyBytes: maxRouteBytes,
+		Handler: router.JSON(func(ctx context.Context, c *router.Call, request airspace.PlanRequest) (airspace.Route, error) {
+			return s.Airspace.Plan(ctx, c.Caller, c.IdempotencyKey, request)
 		}),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/commit", Function: FunctionCommit, Role: scope.Fly, Idempotent: true,
-		Summary: "Prove a planned route afresh and book it", Query: brokerParameter,
-		Handler: onRoute((*airspace.Service).Commit).throughBroker(),
+		Summary: "Prove a planned route afresh and book it",
+		Handler: onRoute(s.Airspace.Commit),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/extend", Function: FunctionCommit, Role: scope.Fly, Idempotent: true,
-		Summary: "Lengthen a booking, with a receipt of its own", Query: brokerParameter, MaxBodyBytes: maxRouteBytes,
-		Handler: exchange(func(ctx context.Context, c *Call, request airspace.ExtendRequest) (airspace.Route, error) {
-			return c.Airspace.Extend(ctx, c.Caller, c.IdempotencyKey, c.ID(), request)
-		}).throughBroker(),
+		Summary: "Lengthen a booking, with a receipt of its own", MaxBodyBytes: maxRouteBytes,
+		Handler: router.JSON(func(ctx context.Context, c *router.Call, request airspace.ExtendRequest) (airspace.Route, error) {
+			return s.Airspace.Extend(ctx, c.Caller, c.IdempotencyKey, c.ID(), request)
+		}),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/activate", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
 		Summary: "Say that the vehicle is taking off, unless a zone has closed its route",
-		Handler: onRoute((*airspace.Service).Activate),
+		Handler: onRoute(s.Airspace.Activate),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/complete", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
 		Summary: "Say that the vehicle has landed",
-		Handler: onRoute((*airspace.Service).Complete),
+		Handler: onRoute(s.Airspace.Complete),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/cancel", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
 		Summary: "Give up a route that is not being flown",
-		Handler: exchange(func(ctx context.Context, c *Call, request airspace.Cancellation) (airspace.Route, error) {
-			return c.Airspace.Cancel(ctx, c.Caller, c.IdempotencyKey, c.ID(), request)
+		Handler: router.JSON(func(ctx context.Context, c *router.Call, request airspace.Cancellation) (airspace.Route, error) {
+			return s.Airspace.Cancel(ctx, c.Caller, c.IdempotencyKey, c.ID(), request)
 		}),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/outcome", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
 		Summary: "Report how a maneuver went, which files an episode",
-		Handler: exchange(func(ctx context.Context, c *Call, outcome airspace.Outcome) (airspace.Route, error) {
-			return c.Airspace.ReportOutcome(ctx, c.Caller, c.IdempotencyKey, c.ID(), outcome)
+		Handler: router.JSON(func(ctx context.Context, c *router.Call, outcome airspace.Outcome) (airspace.Route, error) {
+			return s.Airspace.ReportOutcome(ctx, c.Caller, c.IdempotencyKey, c.ID(), outcome)
 		}),
 	}, {
 		Method: http.MethodGet, Path: "/v1/routes/{id}", Function: FunctionGeneral, Role: scope.Read,
 		Summary: "Show a route",
-		Handler: answer(func(ctx context.Context, c *Call) (airspace.Route, error) {
-			return c.Airspace.Route(ctx, c.Caller, c.ID())
+		Handler: router.Reply(func(ctx context.Context, c *router.Call) (airspace.Route, error) {
+			return s.Airspace.Route(ctx, c.Caller, c.ID())
 		}),
 	}, {
 		Method: http.MethodGet, Path: "/v1/routes", Function: FunctionGeneral, Role: scope.Read,
 		Summary: "List the project's routes",
-		Query:   append([]Parameter{{"state", "One state, or several with commas between."}}, pageParameters...),
-		Handler: paged(func(ctx context.Context, c *Call, page airspace.Page) (airspace.RouteList, error) {
+		Query:   append([]router.Parameter{{Name: "state", Description: "One state, or several with commas between."}}, pageParameters...),
+		Handler: paged(func(ctx context.Context, c *router.Call, page airspace.Page) (airspace.RouteList, error) {
 			var states []airspace.State
 			for state := range strings.FieldsFuncSeq(c.Query("state"), func(r rune) bool { return r == ',' }) {
 				states = append(states, airspace.State(state))
 			}
-			return c.Airspace.Routes(ctx, c.Caller, states, page)
+			return s.Airspace.Routes(ctx, c.Caller, states, page)
 		}),
 	}, {
 		Method: http.MethodGet, Path: "/v1/commands", Function: FunctionGeneral, Role: scope.Read,
 		Summary: "List the commands for the project's vehicles",
-		Query:   append([]Parameter{{"state", "pending or delivered."}}, pageParameters...),
-		Handler: paged(func(ctx context.Context, c *Call, page airspace.Page) (airspace.CommandList, error) {
-			return c.Airspace.Commands(ctx, c.Caller, airspace.CommandState(c.Query("state")), page)
+		Query:   append([]router.Parameter{{Name: "state", Description: "pending or delivered."}}, pageParameters...),
+		Handler: paged(func(ctx context.Context, c *router.Call, page airspace.Page) (airspace.CommandList, error) {
+			return s.Airspace.Commands(ctx, c.Caller, airspace.CommandState(c.Query("state")), page)
 		}),
 	}, {
 		Method: http.MethodPost, Path: "/v1/commands/{id}/acknowledge", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
 		Summary: "Say that a command has reached its vehicle",
-		Handler: exchange(func(ctx context.Context, c *Call, _ nothing) (airspace.Acknowledged, error) {
-			return c.Airspace.Acknowledge(ctx, c.Caller, c.IdempotencyKey, c.ID())
+		Handler: router.JSON(func(ctx context.Context, c *router.Call, _ router.NoFields) (airspace.Acknowledged, error) {
+			return s.Airspace.Acknowledge(ctx, c.Caller, c.IdempotencyKey, c.ID())
 		}),
 	}}
 }
 
-func replayRoutes() []Route {
-	return []Route{{
+func (s *Services) replayRoutes() []router.Route {
+	return []router.Route{{
 		Method: http.MethodGet, Path: "/v1/world", Function: FunctionGeneral, Role: scope.Read,
 		Summary: "Show the sky, now or as it was",
-		Query:   append([]Parameter{{"as_of", "A time, a ledger position or a receipt id."}}, pageParameters...),
-		Handler: paged(func(ctx context.Context, c *Call, page airspace.Page) (airspace.World, error) {
-			return c.Airspace.World(ctx, c.Caller, c.Query("as_of"), page)
+		Query:   append([]router.Parameter{{Name: "as_of", Description: "A time, a ledger position or a receipt id."}}, pageParameters...),
+		Handler: paged(func(ctx context.Context, c *router.Call, page airspace.Page) (airspace.World, error) {
+			return s.Airspace.World(ctx, c.Caller, c.Query("as_of"), page)
 		}),
 	}, {
 		Method: http.MethodGet, Path: "/v1/policy", Function: FunctionGeneral, Role: scope.Read,
 		Summary: "Show the safety policy in force",
-		Handler: answer(func(ctx context.Context, c *Call) (airspace.PolicyInForce, error) {
-			return c.Airspace.Policy(ctx, c.Caller)
+		Handler: router.Reply(func(ctx context.Context, c *router.Call) (airspace.PolicyInForce, error) {
+			return s.Airspace.Policy(ctx, c.Caller)
 		}),
 	}, {
 		Method: http.MethodGet, Path: "/v1/receipts/{id}", Function: FunctionReceipts, Role: scope.Read,
 		Summary: "Fetch a signed receipt",
-		Handler: answer(func(ctx context.Context, c *Call) (receipt.Reply, error) {
-			return c.Airspace.Receipt(ctx, c.Caller, c.ID())
+		Handler: router.Reply(func(ctx context.Context, c *router.Call) (receipt.Reply, error) {
+			return s.Airspace.Receipt(ctx, c.Caller, c.ID())
 		}),
 	}, {
 		Method: http.MethodGet, Path: "/v1/receipts/{id}/export", Function: FunctionReceipts, Role: scope.Audit,
 		Summary: "Export a receipt with the evidence to prove it again offline",
-		Handler: answer(func(ctx context.Context, c *Call) (receipt.Export, error) {
-			return c.Airspace.Export(ctx, c.Caller, c.ID())
+		Handler: router.Reply(func(ctx context.Context, c *router.Call) (receipt.Export, error) {
+			return s.Airspace.Export(ctx, c.Caller, c.ID())
 		}),
 	}, {
 		Method: http.MethodGet, Path: "/v1/receipts/{id}/separation", Function: FunctionReceipts, Role: scope.Read,
 		Summary: "Chart a receipt's separation over time",
-		Handler: answer(func(ctx context.Context, c *Call) (airspace.Profile, error) {
-			return c.Airspace.Profile(ctx, c.Caller, c.ID())
+		Handler: router.Reply(func(ctx context.Context, c *router.Call) (airspace.Profile, error) {
+			return s.Airspace.Profile(ctx, c.Caller, c.ID())
 		}),
 	}}
 }
 
-// onRoute serves an operation that needs only a route's id.
-func onRoute(operation func(*airspace.Service, context.Context, scope.Caller, string, string) (airspace.Route, error)) Handler {
-	return exchange(func(ctx context.Context, c *Call, _ nothing) (airspace.Route, error) {
-		return operation(c.Airspace, ctx, c.Caller, c.IdempotencyKey, c.ID())
+// onRoute serves an operation whose only input is the route id in the path.
+func onRoute(operation func(context.Context, scope.Caller, string, string) (airspace.Route, error)) router.Handler {
+	return router.JSON(func(ctx context.Context, c *router.Call, _ router.NoFields) (airspace.Route, error) {
+		return operation(ctx, c.Caller, c.IdempotencyKey, c.ID())
 	})
 }
 
 // paged serves one page of a list.
-func paged[Out any](serve func(context.Context, *Call, airspace.Page) (Out, error)) Handler {
-	return answer(func(ctx context.Context, c *Call) (reply Out, err error) {
+func paged[Out any](serve func(context.Context, *router.Call, airspace.Page) (Out, error)) router.Handler {
+	return router.Reply(func(ctx context.Context, c *router.Call) (reply Out, err error) {
 		limit, err := c.QueryInt("limit", defaultPageSize, 1, maxPageSize)
 		if err != nil {
 			return reply, err

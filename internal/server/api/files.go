@@ -18,6 +18,7 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/zone/zonefile"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/server/router"
 )
 
 // MaxFlightFileBytes bounds a file that is sent to be read.
@@ -39,32 +40,32 @@ type FileReply struct {
 	Request          map[string]any `json:"request" doc:"The body for POST /v1/routes/plan, or for POST /v1/zones."`
 }
 
-func fileRoutes() []Route {
-	return []Route{{
+func (s *Services) fileRoutes() []router.Route {
+	return []router.Route{{
 		// It reads nothing stored and stores nothing, so it needs no role.
 		Method: http.MethodPost, Path: "/v1/files/read", Function: FunctionGeneral,
 		Summary:      "Turn a mission, route or geozone file into a request",
-		MaxBodyBytes: MaxFlightFileBytes, BodyCost: Expansive,
-		Query: []Parameter{
-			{"depart", "An RFC 3339 time, now, or a delay such as 10m."},
-			{"speed", "Metres per second, in place of the file's times or default speed."},
-			{"alt", "Metres, to fly the whole route level."},
-			{"altitude_reference", "W84 or AMSL: the datum of alt, or of heights whose file names none."},
-			{"home_alt", "The take-off point's height above sea level, in metres."},
-			{"ground_alt", "The ground's height in the route's datum, in metres."},
-			{"name", "The name or number of one of the file's routes."},
+		MaxBodyBytes: MaxFlightFileBytes, BodyCost: router.Expanding,
+		Query: []router.Parameter{
+			{Name: "depart", Description: "An RFC 3339 time, now, or a delay such as 10m."},
+			{Name: "speed", Description: "Metres per second, in place of the file's times or default speed."},
+			{Name: "alt", Description: "Metres, to fly the whole route level."},
+			{Name: "altitude_reference", Description: "W84 or AMSL: the datum of alt, or of heights whose file names none."},
+			{Name: "home_alt", Description: "The take-off point's height above sea level, in metres."},
+			{Name: "ground_alt", Description: "The ground's height in the route's datum, in metres."},
+			{Name: "name", Description: "The name or number of one of the file's routes."},
 		},
-		Handler: answer(readFile).Accepting("application/octet-stream"),
+		Handler: router.Reply(readFile).Accepting("application/octet-stream"),
 	}, {
 		Method: http.MethodGet, Path: "/v1/routes/{id}/export", Function: FunctionGeneral, Role: scope.Read,
 		Summary: "Download a route's trajectory as GeoJSON or as a QGroundControl plan",
-		Query:   []Parameter{{"format", "geojson (the default) or qgc."}},
-		Handler: Raw("application/json", exportRoute),
+		Query:   []router.Parameter{{Name: "format", Description: "geojson (the default) or qgc."}},
+		Handler: router.Raw("application/json", s.exportRoute),
 	}}
 }
 
-func exportRoute(ctx context.Context, c *Call) error {
-	route, err := c.Airspace.Route(ctx, c.Caller, c.ID())
+func (s *Services) exportRoute(ctx context.Context, c *router.Call) error {
+	route, err := s.Airspace.Route(ctx, c.Caller, c.ID())
 	switch {
 	case err != nil:
 		return err
@@ -100,7 +101,7 @@ func exportRoute(ctx context.Context, c *Call) error {
 	return err
 }
 
-func readFile(_ context.Context, c *Call) (FileReply, error) {
+func readFile(_ context.Context, c *router.Call) (FileReply, error) {
 	options, err := fileOptions(c)
 	if err != nil {
 		return FileReply{}, err
@@ -129,7 +130,7 @@ func readFile(_ context.Context, c *Call) (FileReply, error) {
 	}, nil
 }
 
-func fileOptions(c *Call) (options flightfile.Options, err error) {
+func fileOptions(c *router.Call) (options flightfile.Options, err error) {
 	options = flightfile.Options{
 		Name: c.Query("name"), Datum: geofile.Datum(strings.ToUpper(c.Query("altitude_reference"))), Now: time.Now(),
 	}

@@ -1,17 +1,42 @@
 package api
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/fleetline/fleetline/internal/server/router"
+)
+
+// The Lambda functions. Each has a main of the same name under functions/.
+const (
+	FunctionRecall   router.Function = "recall"
+	FunctionRemember router.Function = "remember"
+	FunctionPlan     router.Function = "plan"
+	FunctionCommit   router.Function = "commit"
+	FunctionReceipts router.Function = "receipts"
+	FunctionMCP      router.Function = "mcp"
+	// FunctionCorpus serves the other routes that embed text.
+	FunctionCorpus router.Function = "corpus"
+	// FunctionGeneral serves the routes that neither embed nor sign.
+	FunctionGeneral router.Function = "general"
+	// FunctionPublic serves the routes of package public, under the publication login.
+	FunctionPublic router.Function = "public"
+)
 
 // Functions lists the functions that serve at least one route.
-func Functions() []Function {
-	var functions []Function
-	for _, route := range Routes() {
+func Functions() []router.Function {
+	var functions []router.Function
+	for _, route := range Routes(new(Services)) {
 		if route.Function != "" && !slices.Contains(functions, route.Function) {
 			functions = append(functions, route.Function)
 		}
 	}
 	slices.Sort(functions)
 	return functions
+}
+
+// RoutesOf returns those of routes that one function serves.
+func RoutesOf(function router.Function, routes []router.Route) []router.Route {
+	return slices.DeleteFunc(slices.Clone(routes), func(r router.Route) bool { return r.Function != function })
 }
 
 // Needs is what a function holds besides the runtime login. The deployment
@@ -23,9 +48,9 @@ type Needs struct {
 	Bedrock bool
 }
 
-// Needs returns what the function's routes use.
-func (f Function) Needs() Needs {
-	switch f {
+// NeedsOf returns what a function's routes use.
+func NeedsOf(function router.Function) Needs {
+	switch function {
 	case FunctionRecall, FunctionRemember, FunctionCorpus:
 		return Needs{Embedder: true}
 	case FunctionPlan, FunctionCommit:

@@ -3,35 +3,39 @@ package api
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/server/mcp"
+	"github.com/fleetline/fleetline/internal/server/router"
 )
 
-func mcpRoutes() []Route {
-	return []Route{{
+func (s *Services) mcpRoutes() []router.Route {
+	return []router.Route{{
 		Method: http.MethodPost, Path: "/mcp", Function: FunctionMCP,
 		Summary: "Speak the Model Context Protocol, as stateless Streamable HTTP",
 		// The extra byte lets MCP see that a frame is too long, and refuse it in its own terms.
 		MaxBodyBytes: mcp.MaxFrameBytes + 1,
-		Handler:      Raw("application/json", serveMCP).Accepting("application/json"),
+		Handler:      router.Raw("application/json", s.serveMCP()).Accepting("application/json"),
 	}}
 }
 
-// serveMCP gives the tools the whole route table under the caller's own credential,
-// even in a function that serves only this route.
-func serveMCP(ctx context.Context, c *Call) error {
-	c.toolRoutesOnce.Do(func() { c.toolRoutes = NewHandler(c.Services, prepaidRoutes()) })
-	_, credential, _ := strings.Cut(c.Request.Header.Get("Authorization"), " ")
-	mcp.Handler(client.InProcess(c.toolRoutes, credential)).ServeHTTP(c.Writer, c.Request.WithContext(ctx))
-	return nil
-}
-
-func prepaidRoutes() []Route {
-	routes := Routes()
-	for i := range routes {
-		routes[i].BodyCost = prepaid
+// serveMCP runs each tool by calling the route table in process, with the caller's own credential.
+// That works even in the function that exposes only /mcp.
+func (s *Services) serveMCP() func(context.Context, *router.Call) error {
+	// This is built on first use, when the table is complete.
+	table := sync.OnceValue(func() http.Handler {
+		routes := slices.Clone(s.Routes)
+		for i := range routes {
+			routes[i].BodyCost = router.Unmetered
+		}
+		return s.Handler(routes)
+	})
+	return func(ctx context.Context, c *router.Call) error {
+		_, credential, _ := strings.Cut(c.Request.Header.Get("Authorization"), " ")
+		mcp.Handler(client.InProcess(table(), credential)).ServeHTTP(c.Writer, c.Request.WithContext(ctx))
+		return nil
 	}
-	return routes
 }

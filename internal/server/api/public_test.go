@@ -11,10 +11,11 @@ import (
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/app"
+	"github.com/fleetline/fleetline/internal/app/publicpage"
+	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
-	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/public"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
@@ -53,19 +54,19 @@ func setPublication(t *testing.T, admin client.Client, method, project string) {
 	}
 }
 
-func startPublic(t *testing.T, fleetline *apptest.Instance, identity grants.Identity) (*app.Public, error) {
-	public, err := app.NewPublic(t.Context(), app.PublicParts{
+func startPublic(t *testing.T, fleetline *apptest.Instance, identity grants.Identity) (*publicpage.Page, error) {
+	page, err := publicpage.Open(t.Context(), publicpage.Parts{
 		DatabaseURL: fleetline.Database.URL(identity), Embedder: fleetline.Parts.Embedder, Log: slog.New(slog.DiscardHandler),
 	})
 	if err == nil {
-		t.Cleanup(public.DB.Close)
+		t.Cleanup(page.DB.Close)
 	}
-	return public, err
+	return page, err
 }
 
 // visitor makes requests, each from a new address unless it is given one.
 type visitor struct {
-	public  http.Handler
+	page    http.Handler
 	address string
 	visits  int
 }
@@ -80,7 +81,7 @@ func (v *visitor) send(method, path, body string) *httptest.ResponseRecorder {
 	if body != "" {
 		request.Header.Set("Content-Type", "application/json; charset=utf-8")
 	}
-	v.public.ServeHTTP(reply, request)
+	v.page.ServeHTTP(reply, request)
 	return reply
 }
 
@@ -92,11 +93,11 @@ func TestThePublicSeesOnlyWhatIsPublished(t *testing.T) {
 	fill(t, fleetline, scope.DefaultTenant, "demo", "quokkaberry", 3)
 	setPublication(t, shown.owner, http.MethodPut, "demo")
 	fleetline.AwaitFeed(t)
-	public, err := startPublic(t, fleetline, grants.Publication)
+	page, err := startPublic(t, fleetline, grants.Publication)
 	if err != nil {
 		t.Fatal(err)
 	}
-	v := &visitor{public: public}
+	v := &visitor{page: page}
 	secrets := []string{"quokkaberry", "whispered", hidden.route.RouteID, "backstage"}
 	expectNoSecret := func(where, text string) {
 		for _, secret := range secrets {
@@ -123,7 +124,7 @@ func TestThePublicSeesOnlyWhatIsPublished(t *testing.T) {
 			t.Errorf("%s gave %d", path, reply.Code)
 		}
 	}
-	search := func(category string) (result api.PublicResult) {
+	search := func(category string) (result public.Result) {
 		reply := v.send("POST", "/api/recall", `{"query":"launch codeword","category":"`+category+`"}`)
 		if expectNoSecret("a search", reply.Body.String()); reply.Code != 200 || wire.Unmarshal(reply.Body.Bytes(), &result) != nil {
 			t.Fatalf("a search gave %d: %s", reply.Code, reply.Body)
@@ -158,14 +159,14 @@ func TestThePublicPageWarnsOfAnUnpublishedProject(t *testing.T) {
 	for method, wantWarning := range map[string]bool{http.MethodPut: false, http.MethodDelete: true} {
 		setPublication(t, fleetline.Admin, method, "default")
 		var log strings.Builder
-		public, err := app.NewPublic(t.Context(), app.PublicParts{
+		page, err := publicpage.Open(t.Context(), publicpage.Parts{
 			DatabaseURL: fleetline.Database.URL(grants.Publication), Project: "default/default",
 			Embedder: fleetline.Parts.Embedder, Log: slog.New(slog.NewTextHandler(&log, nil)),
 		})
 		if err != nil {
 			t.Fatal(err)
 		}
-		public.DB.Close()
+		page.DB.Close()
 		if strings.Contains(log.String(), "projects publish") != wantWarning {
 			t.Errorf("after %s, the log is %q", method, log.String())
 		}
@@ -173,12 +174,12 @@ func TestThePublicPageWarnsOfAnUnpublishedProject(t *testing.T) {
 }
 
 func TestThePublicRoutesAreBounded(t *testing.T) {
-	public, err := startPublic(t, apptest.Start(t), grants.Publication)
+	page, err := startPublic(t, apptest.Start(t), grants.Publication)
 	if err != nil {
 		t.Fatal(err)
 	}
-	v := &visitor{public: public}
-	for _, route := range api.Routes() {
+	v := &visitor{page: page}
+	for _, route := range demo.RouteTable() {
 		if strings.HasPrefix(route.Path, "/v1") || route.Path == "/mcp" {
 			if reply := v.send(route.Method, route.Path, "{}"); reply.Code != 404 {
 				t.Errorf("%s gave %d", route.Pattern(), reply.Code)
@@ -203,7 +204,7 @@ func TestThePublicRoutesAreBounded(t *testing.T) {
 		t.Errorf("writing to the sky gave %d", reply.Code)
 	}
 
-	greedy := &visitor{public: public, address: "[2001:db8::%x]:1"}
+	greedy := &visitor{page: page, address: "[2001:db8::%x]:1"}
 	reply := greedy.send("POST", "/api/recall", "{")
 	for reply.Code != 429 && greedy.visits < 20 {
 		reply = greedy.send("POST", "/api/recall", "{")
@@ -222,23 +223,23 @@ func TestThePublicPageHoldsOnlyItsOwnLogin(t *testing.T) {
 		t.Errorf("starting as the audit login gave %v", err)
 	}
 	own := []string{"PAGER=less", "FLEETLINE_PUBLICATION_DATABASE_URL=x", "FLEETLINE_DATA_DIR=x"}
-	if err := app.RefuseOtherDatabaseSettings(own); err != nil {
+	if err := publicpage.RefuseOtherDatabaseSettings(own); err != nil {
 		t.Error(err)
 	}
 	for _, name := range []string{"FLEETLINE_DATABASE_URL", "FLEETLINE_TEST_DATABASE_URL", "DATABASE_URL", "PGPASSWORD", "PGOPTIONS"} {
-		err := app.RefuseOtherDatabaseSettings(append(own, name+"=hunter2"))
+		err := publicpage.RefuseOtherDatabaseSettings(append(own, name+"=hunter2"))
 		if err == nil || !strings.Contains(err.Error(), name) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gave %v", name, err)
 		}
 	}
 
-	public, err := startPublic(t, fleetline, grants.Publication)
+	page, err := startPublic(t, fleetline, grants.Publication)
 	if err != nil {
 		t.Fatal(err)
 	}
-	v := &visitor{public: public}
+	v := &visitor{page: page}
 	for _, change := range []string{`SET search_path = public`, `SET application_name = other`} {
-		dbtest.Exec(t, public.DB, change)
+		dbtest.Exec(t, page.DB, change)
 		if reused, next := v.send("GET", "/api/jwks", "").Code, v.send("GET", "/api/jwks", "").Code; reused != 503 || next != 200 {
 			t.Errorf("after %s, the reused connection gave %d and a new one %d", change, reused, next)
 		}

@@ -2,38 +2,35 @@ package api
 
 import (
 	"context"
-	"log/slog"
-	"net/http"
-	"sync"
+	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/memory"
 	"github.com/fleetline/fleetline/internal/search"
+	"github.com/fleetline/fleetline/internal/server/router"
 	"github.com/fleetline/fleetline/internal/trust"
 	"github.com/fleetline/fleetline/internal/trust/rulebook"
 )
 
 // Services is what handlers work with. Package app fills it in.
 type Services struct {
-	// toolRoutes is the API as the MCP tools call it, built on first use.
-	toolRoutes     http.Handler
-	toolRoutesOnce sync.Once
+	router.Router
+	// Routes is the table that Routes returned for these services. An add-on, such as
+	// the demo, may change it until the first request is served.
+	Routes []router.Route
 
-	Log *slog.Logger
+	Now func() time.Time
 	// Ready fails while the database cannot serve.
 	Ready  func(context.Context) error
 	Health func(context.Context) (Health, error)
 	KeySet func(context.Context) (signing.KeySet, error)
 
-	Access   Access
 	Tenants  trust.Tenants
 	Rulebook rulebook.Service
 	Keys     *trust.Keys
 	SignIns  *trust.SignIns
-	Demo     *demo.Service
 	Search   *search.Service
 	Airspace *airspace.Service
 	Memory   *memory.Service

@@ -15,6 +15,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/ledger"
+	"github.com/fleetline/fleetline/internal/server/router"
 )
 
 // StreamPath is where a server that holds its own sockets streams events.
@@ -25,9 +26,9 @@ const StreamPath = "/v1/events/stream"
 const StreamProtocol = "fleetline"
 
 const (
-	// clientPatience is how long a client may take to subscribe, or to accept one message.
-	clientPatience = 10 * time.Second
-	// reauthorizeInterval is how often a stream checks that its key still holds.
+	// clientTimeout is how long a client may take to subscribe, or to accept one message.
+	clientTimeout = 10 * time.Second
+	// reauthorizeInterval is how often a stream checks that its key is still valid.
 	reauthorizeInterval = 2 * time.Second
 	// A stream that fails closes with this plus the HTTP status of its problem.
 	closeCodeBase = 4000
@@ -42,7 +43,7 @@ type Subscription struct {
 	Since string `json:"since"`
 }
 
-func streamEvents(ctx context.Context, c *Call) error {
+func (s *Services) streamEvents(ctx context.Context, c *router.Call) error {
 	if !strings.EqualFold(c.Request.Header.Get("Upgrade"), "websocket") {
 		return fault.New(fault.Malformed, "websocket_required", "this route is a WebSocket; GET /v1/events serves the same events by pages")
 	}
@@ -50,50 +51,51 @@ func streamEvents(ctx context.Context, c *Call) error {
 		return fault.New(fault.Unavailable, "busy", "this server has its limit of %d followers; try again shortly, or poll GET /v1/events", maxFollowers)
 	}
 	defer followers.Release(1)
-	// The key is sent on purpose and never as a cookie, so a foreign page gains nothing by connecting.
+	// The router has checked the origin already, so the library's own check is turned off.
 	socket, err := websocket.Accept(c.Writer, c.Request, &websocket.AcceptOptions{Subprotocols: []string{StreamProtocol}, InsecureSkipVerify: true})
 	if err != nil {
 		return nil // Accept has told the client what was wrong with its handshake
 	}
 	defer socket.CloseNow()
 
-	err = follow(ctx, c, socket)
+	err = s.follow(ctx, c, socket)
 	if ctx.Err() != nil {
 		_ = socket.Close(websocket.StatusGoingAway, "the server is stopping")
 		return nil
 	}
-	failure, explained := errors.AsType[*fault.Error](err)
-	if !explained {
+	failure, isFault := errors.AsType[*fault.Error](err)
+	if !isFault {
 		return nil // the client has left, or was too slow
 	}
-	status := statusOf[failure.Kind]
+	problem := router.ProblemOf(failure)
 	// The client may be gone by now, and then there is nobody to tell.
-	_ = sendJSON(ctx, socket, Problem{http.StatusText(status), status, failure.Code, failure.Detail})
-	_ = socket.Close(websocket.StatusCode(closeCodeBase+status), failure.Code)
+	_ = sendJSON(ctx, socket, problem)
+	_ = socket.Close(websocket.StatusCode(closeCodeBase+problem.Status), problem.Code)
 	return err
 }
 
-func follow(ctx context.Context, c *Call, socket *websocket.Conn) error {
-	since, err := subscribedFrom(ctx, c, socket)
+func (s *Services) follow(ctx context.Context, c *router.Call, socket *websocket.Conn) error {
+	since, err := startCursor(ctx, c, socket)
 	if err != nil {
 		return err
 	}
 	following, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	go func() { stop(awaitDeparture(socket)) }()
-	go func() { stop(awaitRevocation(following, c)) }()
-	err = c.Ledger.Follow(following, c.Caller, since, func(page ledger.Page) error { return sendJSON(ctx, socket, page) })
+	go func() { stop(awaitClose(socket)) }()
+	go func() { stop(s.awaitRevocation(following, c)) }()
+	err = s.Ledger.Follow(following, c.Caller, since, func(page ledger.Page) error { return sendJSON(ctx, socket, page) })
 	return cmp.Or(context.Cause(following), err)
 }
 
-func subscribedFrom(ctx context.Context, c *Call, socket *websocket.Conn) (string, error) {
+// startCursor returns the cursor to stream from: the one in ?since=, or else the one in the first message.
+func startCursor(ctx context.Context, c *router.Call, socket *websocket.Conn) (string, error) {
 	if c.Request.URL.Query().Has("since") {
 		return c.Query("since"), nil
 	}
-	silence := time.AfterFunc(clientPatience, func() {
+	timer := time.AfterFunc(clientTimeout, func() {
 		_ = socket.Close(closeCodeBase+http.StatusBadRequest, `send {"since": CURSOR} first, or connect with ?since=`)
 	})
-	defer silence.Stop()
+	defer timer.Stop()
 	_, message, err := socket.Read(ctx)
 	if err != nil {
 		return "", err
@@ -103,8 +105,8 @@ func subscribedFrom(ctx context.Context, c *Call, socket *websocket.Conn) (strin
 	return subscription.Since, err
 }
 
-// awaitDeparture keeps reading, which answers pings, until the socket closes.
-func awaitDeparture(socket *websocket.Conn) error {
+// awaitClose keeps reading, which answers pings, until the socket closes.
+func awaitClose(socket *websocket.Conn) error {
 	for {
 		if _, _, err := socket.Read(context.Background()); err != nil {
 			return err
@@ -112,14 +114,15 @@ func awaitDeparture(socket *websocket.Conn) error {
 	}
 }
 
-func awaitRevocation(ctx context.Context, c *Call) error {
+// awaitRevocation returns once the caller's credential is no longer valid.
+func (s *Services) awaitRevocation(ctx context.Context, c *router.Call) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(reauthorizeInterval):
 		}
-		if _, err := c.authorize(ctx, Route{Role: scope.Read}, c.Request); err != nil {
+		if _, err := s.Authorize(ctx, c.Request.Header, scope.Read); err != nil {
 			return err
 		}
 	}
@@ -131,7 +134,7 @@ func sendJSON(ctx context.Context, socket *websocket.Conn, message any) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, clientPatience)
+	ctx, cancel := context.WithTimeout(ctx, clientTimeout)
 	defer cancel()
 	return socket.Write(ctx, websocket.MessageText, encoded)
 }

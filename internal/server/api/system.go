@@ -7,6 +7,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/ledger"
+	"github.com/fleetline/fleetline/internal/server/router"
 )
 
 // Health describes a serving instance.
@@ -35,40 +36,64 @@ type Readiness struct {
 	Status string `json:"status" enum:"ready,unavailable"`
 }
 
-func systemRoutes() []Route {
-	return []Route{{
+func (s *Services) systemRoutes() []router.Route {
+	return []router.Route{{
 		Method: http.MethodGet, Path: "/healthz", Function: FunctionGeneral, Open: true,
 		Summary: "Say whether requests can be served",
-		Handler: Raw("application/json", serveReadiness),
+		Handler: router.Raw("application/json", s.serveReadiness),
 	}, {
 		Method: http.MethodGet, Path: "/health", Function: FunctionGeneral, Open: true,
 		Summary: "Describe the database, the model and the feed",
-		Handler: answer(func(ctx context.Context, c *Call) (Health, error) {
-			health, err := c.Health(ctx)
+		Handler: router.Reply(func(ctx context.Context, c *router.Call) (Health, error) {
+			health, err := s.Health(ctx)
 			if err == nil {
-				health.Feed.StreamURL = c.StreamURL
-				health.Feed.Health, err = c.Ledger.Health(ctx)
+				health.Feed.StreamURL = s.StreamURL
+				health.Feed.Health, err = s.Ledger.Health(ctx)
 			}
 			return health, err
 		}),
 	}, {
 		Method: http.MethodGet, Path: "/.well-known/jwks.json", Function: FunctionGeneral, Open: true,
 		Summary: "List the public keys that verify receipts and checkpoints",
-		Handler: answer(func(ctx context.Context, c *Call) (signing.KeySet, error) { return c.KeySet(ctx) }),
+		Handler: router.Reply(func(ctx context.Context, c *router.Call) (signing.KeySet, error) { return s.KeySet(ctx) }),
 	}, {
 		Method: http.MethodGet, Path: "/openapi.json", Function: FunctionGeneral, Open: true,
 		Summary: "Describe this API",
-		Handler: answer(func(context.Context, *Call) (wire.Raw, error) { return OpenAPI() }),
+		Handler: router.Reply(func(context.Context, *router.Call) (wire.Raw, error) { return router.OpenAPI(s.Routes) }),
 	},
-		metadataRoute("", "Tell an OAuth client how to get a token for the API"),
-		metadataRoute("/mcp", "Tell an OAuth client how to get a token for the MCP endpoint"),
+		s.metadataRoute("", "Tell an OAuth client how to get a token for the API"),
+		s.metadataRoute("/mcp", "Tell an OAuth client how to get a token for the MCP endpoint"),
 	}
 }
 
-func serveReadiness(ctx context.Context, c *Call) error {
-	if err := c.Ready(ctx); err != nil {
-		c.Log.WarnContext(ctx, "not ready", "error", err)
-		return writeJSON(c.Writer, http.StatusServiceUnavailable, "application/json", Readiness{"unavailable"})
+func (s *Services) serveReadiness(ctx context.Context, c *router.Call) error {
+	if err := s.Ready(ctx); err != nil {
+		s.Log.WarnContext(ctx, "not ready", "error", err)
+		return router.WriteJSON(c.Writer, http.StatusServiceUnavailable, "application/json", Readiness{"unavailable"})
 	}
-	return writeJSON(c.Writer, http.StatusOK, "application/json", Readiness{"ready"})
+	return router.WriteJSON(c.Writer, http.StatusOK, "application/json", Readiness{"ready"})
+}
+
+// ProtectedResource is RFC 9728 metadata.
+type ProtectedResource struct {
+	Resource             string   `json:"resource"`
+	ResourceName         string   `json:"resource_name"`
+	AuthorizationServers []string `json:"authorization_servers,omitempty"`
+	ScopesSupported      []string `json:"scopes_supported,omitempty"`
+	BearerMethods        []string `json:"bearer_methods_supported"`
+}
+
+func (s *Services) metadataRoute(resourcePath, summary string) router.Route {
+	return router.Route{
+		Method: http.MethodGet, Path: router.MetadataPath + resourcePath, Function: FunctionGeneral, Open: true, Summary: summary,
+		Handler: router.Reply(func(_ context.Context, c *router.Call) (ProtectedResource, error) {
+			metadata := ProtectedResource{
+				Resource: s.Access.Origin(c.Request) + resourcePath, ResourceName: "Fleetline", BearerMethods: []string{"header"},
+			}
+			if tokens := s.Access.Tokens; tokens != nil {
+				metadata.AuthorizationServers, metadata.ScopesSupported = []string{tokens.Issuer()}, tokens.Scopes()
+			}
+			return metadata, nil
+		}),
+	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/app"
+	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/server/api"
@@ -150,7 +151,7 @@ func TestEveryRouteKeepsOutThoseWhoDoNotBelong(t *testing.T) {
 		"resolve":   wire.Raw(`{"outcome": "rejected", "reason": "drifted"}`),
 	}
 	w.untouched(func() {
-		for _, route := range api.Routes() {
+		for _, route := range demo.RouteTable() {
 			if route.Open {
 				if !slices.Contains(open, route.Path) && !strings.HasPrefix(route.Path, "/.well-known/") {
 					t.Errorf("%s needs no key", route.Pattern())

@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
@@ -22,10 +21,10 @@ var (
 // Histories lists the tables that the audit checks against the ledger.
 func Histories() []store.History { return []store.History{races, brokers} }
 
-// Store implements demo.Store.
+// Store keeps the demo's state where every server process sees it.
 type Store struct{ *store.DB }
 
-// AddProjects implements demo.Store.
+// AddProjects creates the demo tenant and its projects if they are new.
 func (s Store) AddProjects(ctx context.Context, projects []string, at time.Time) error {
 	return s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
 		tx.Write(`INSERT INTO tenants (name, created_at) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING`, scope.DemoTenant, at)
@@ -35,14 +34,14 @@ func (s Store) AddProjects(ctx context.Context, projects []string, at time.Time)
 	})
 }
 
-// LastRace implements demo.Store.
-func (s Store) LastRace(ctx context.Context) (*demo.Race, error) {
-	return store.Optional(store.One(ctx, s.DB, store.RowToJSON[demo.Race],
+// LastRace decodes the document that SaveRace last stored. It returns nil before the first race.
+func LastRace[Race any](ctx context.Context, s Store) (*Race, error) {
+	return store.Optional(store.One(ctx, s.DB, store.RowToJSON[Race],
 		`SELECT race FROM demo_races WHERE tenant = $1 ORDER BY ran_at DESC, event_id DESC LIMIT 1`, scope.DemoTenant))
 }
 
-// SaveRace implements demo.Store.
-func (s Store) SaveRace(ctx context.Context, request once.Request, ran event.Event, race demo.Race) error {
+// SaveRace stores race as a JSON document, and as the reply to request.
+func (s Store) SaveRace(ctx context.Context, request once.Request, ran event.Event, race any) error {
 	document, err := store.JSONText(race)
 	if err != nil {
 		return err
@@ -52,18 +51,24 @@ func (s Store) SaveRace(ctx context.Context, request once.Request, ran event.Eve
 	})
 }
 
-// Brokers implements demo.Store.
-func (s Store) Brokers(ctx context.Context) ([]demo.Broker, error) {
-	return store.All(ctx, s.DB, pgx.RowToStructByPos[demo.Broker],
+// BrokerChange is a row of demo_brokers.
+type BrokerChange struct {
+	Region, State string
+	ChangedAt     time.Time
+}
+
+// LatestBrokerChanges returns the last change of each broker that has ever had one.
+func (s Store) LatestBrokerChanges(ctx context.Context) ([]BrokerChange, error) {
+	return store.All(ctx, s.DB, pgx.RowToStructByPos[BrokerChange],
 		`SELECT DISTINCT ON (region) region, state, changed_at FROM demo_brokers WHERE tenant = $1
 		ORDER BY region, changed_at DESC, event_id DESC`, scope.DemoTenant)
 }
 
-// SaveBrokers implements demo.Store.
-func (s Store) SaveBrokers(ctx context.Context, request once.Request, change event.Event, changed []demo.Broker, reply any) error {
+// SetBrokers puts the brokers of regions in a state, as of the change event's time.
+func (s Store) SetBrokers(ctx context.Context, request once.Request, change event.Event, regions []string, state string, reply any) error {
 	return s.save(ctx, request, change, reply, func(tx *store.Tx) error {
-		for _, broker := range changed {
-			if err := brokers.Insert(tx, change.Tenant, change.ID, broker.Region, broker.ChangedAt, string(broker.State)); err != nil {
+		for _, region := range regions {
+			if err := brokers.Insert(tx, change.Tenant, change.ID, region, change.OccurredAt, state); err != nil {
 				return err
 			}
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/app"
+	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/server/api"
@@ -80,7 +81,8 @@ func start(t testing.TB, database *dbtest.Database, receiptKey *signing.Key, tun
 	if instance.Services, err = app.NewServices(t.Context(), instance.Parts); err != nil {
 		t.Fatal(err)
 	}
-	server := httptest.NewServer(api.NewHandler(instance.Services, api.Routes()))
+	demo.Mount(instance.Services, instance.Parts.DB)
+	server := httptest.NewServer(instance.Services.Handler(instance.Services.Routes))
 	t.Cleanup(server.Close)
 	instance.Admin = client.New(server.URL, "")
 	instance.Admin = instance.As(t, scope.Caller{

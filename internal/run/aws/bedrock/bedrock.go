@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -42,6 +43,14 @@ func SettingsFromEnvironment(getenv func(string) string) Settings {
 // Enabled reports whether any model is asked for. If not, no AWS configuration need be loaded.
 func (s Settings) Enabled() bool {
 	return s.EmbedModel != "" || s.RankModel != ""
+}
+
+// FromEnvironment returns the models that the environment turns on, if any.
+func FromEnvironment(awsConfig aws.Config) airspace.Models {
+	if settings := SettingsFromEnvironment(os.Getenv); settings.Enabled() {
+		return New(awsConfig, settings)
+	}
+	return airspace.Models{}
 }
 
 // Load is New with the default AWS configuration, which it reads only if a model is asked for.

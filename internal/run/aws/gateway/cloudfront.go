@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
-	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/router"
 )
 
 // The headers that CloudFront adds, in place of any that the visitor sent.
@@ -21,7 +21,7 @@ const (
 func BehindCloudFront(secret string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get(OriginSecretHeader)), []byte(secret)) != 1 {
-			api.Refuse(w, fault.New(fault.Forbidden, "not_the_public_address", "use the public page's own address"))
+			router.Refuse(w, fault.New(fault.Forbidden, "not_the_public_address", "use the public page's own address"))
 			return
 		}
 		r.Header.Del(OriginSecretHeader)

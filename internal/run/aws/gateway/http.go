@@ -18,7 +18,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
-	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/router"
 )
 
 const (
@@ -42,18 +42,18 @@ func exchange(ctx context.Context, handler http.Handler, event events.APIGateway
 	newReply := func() *httptest.ResponseRecorder {
 		reply := httptest.NewRecorder()
 		// The gateway's access log has the same id.
-		reply.Header().Set(api.RequestIDHeader, event.RequestContext.RequestID)
+		reply.Header().Set(router.RequestIDHeader, event.RequestContext.RequestID)
 		return reply
 	}
 	reply := newReply()
 	if request, err := requestOf(ctx, event); err != nil {
-		api.Refuse(reply, fault.New(fault.Malformed, "malformed_request", "the request cannot be read: %v", err))
+		router.Refuse(reply, fault.New(fault.Malformed, "malformed_request", "the request cannot be read: %v", err))
 	} else {
 		handler.ServeHTTP(reply, request)
 	}
 	if size := reply.Body.Len(); size > maxReplyBytes {
 		reply = newReply()
-		api.Refuse(reply, fault.New(fault.TooLarge, "reply_too_large",
+		router.Refuse(reply, fault.New(fault.TooLarge, "reply_too_large",
 			"the reply has %d bytes and a function can return %d; ask for less at a time", size, maxReplyBytes))
 	}
 	return responseOf(reply)

@@ -6,45 +6,58 @@ import (
 	"os"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/run/aws/env"
 	"github.com/fleetline/fleetline/internal/run/aws/gateway"
-	"github.com/fleetline/fleetline/internal/run/aws/hosted/env"
 	"github.com/fleetline/fleetline/internal/run/aws/metrics"
 	"github.com/fleetline/fleetline/internal/run/aws/sockets"
 	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/router"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/internal/store/socketdb"
 )
 
 const (
-	// functionConnections is small because every instance of every function has a pool of its own.
-	functionConnections = 2
-	// initPatience fits, with loading the model, in the 10 s that Lambda gives a function to start.
-	initPatience = 6 * time.Second
+	// FunctionConnections is small because every instance of every function has a pool of its own.
+	FunctionConnections = 2
+	// startTimeout leaves time to load the model within the 10 s that Lambda gives a function to start.
+	startTimeout = 6 * time.Second
 )
 
-// Addition adds to a function's parts what the other functions do not link.
-type Addition func(*Process, *app.Parts)
+// Extras are what only some functions need. Each main names its own, so that the others do not link them.
+type Extras struct {
+	// Models returns the models that guide plans.
+	Models func(aws.Config) airspace.Models
+	// Mount adds to the route table, as the demo does.
+	Mount func(*api.Services, *store.DB)
+}
 
 // ServeRoutes is the main of a function that the route table names. It never returns.
-func ServeRoutes(function api.Function, additions ...Addition) {
-	p := Start(string(function))
-	parts := p.parts(function.Needs())
-	for _, add := range additions {
-		add(p, &parts)
+func ServeRoutes(function router.Function, extras Extras) {
+	p, needs := Start(string(function)), api.NeedsOf(function)
+	parts := p.offlineParts(needs)
+	if extras.Models != nil {
+		parts.Models = extras.Models(p.AWS)
 	}
-	handler := p.whenReady(func(ctx context.Context) (http.Handler, error) {
-		services, db, err := p.services(ctx, parts, function.Needs())
+	handler := p.WhenReady(func(ctx context.Context) (http.Handler, error) {
+		services, db, err := p.Services(ctx, parts, needs)
 		if err != nil {
 			return nil, err
 		}
-		return p.reportContention(db, api.NewHandler(services, api.RoutesOf(function))), nil
+		if extras.Mount != nil {
+			extras.Mount(services, db)
+		}
+		return p.reportContention(db, services.Handler(api.RoutesOf(function, services.Routes))), nil
 	})
 	if function == api.FunctionGeneral {
-		handler = api.WithPages(&api.Services{Log: p.Log, StreamURL: os.Getenv(env.StreamURL)}, handler)
+		pages := &api.Services{Router: router.Router{Log: p.Log}, StreamURL: os.Getenv(env.StreamURL)}
+		handler = pages.WithPages(handler)
 	}
 	gateway.ServeHTTP(handler)
 }
@@ -52,35 +65,36 @@ func ServeRoutes(function api.Function, additions ...Addition) {
 // ServeSockets is the main of the function behind the WebSocket API. It never returns.
 func ServeSockets() {
 	p := Start("sockets")
-	parts := p.parts(api.Needs{})
-	sockets.Serve(p.Log, untilReady(p, func(ctx context.Context) (sockets.Door, error) {
-		services, db, err := p.services(ctx, parts, api.Needs{})
+	parts := p.offlineParts(api.Needs{})
+	sockets.Serve(p.Log, untilReady(p, func(ctx context.Context) (sockets.Handler, error) {
+		services, db, err := p.Services(ctx, parts, api.Needs{})
 		if err != nil {
-			return sockets.Door{}, err
+			return sockets.Handler{}, err
 		}
-		return sockets.Door{Admit: services.AdmitStream, Store: socketdb.Store{DB: db}}, nil
+		return sockets.Handler{Admit: services.AdmitStream, Store: socketdb.Store{DB: db}}, nil
 	}))
 }
 
-// parts returns those that need no network.
-func (p *Process) parts(needs api.Needs) app.Parts {
+// offlineParts returns the parts that can be made without the network.
+func (p *Process) offlineParts(needs api.Needs) app.Parts {
 	access, err := app.AccessFromEnvironment(os.Getenv)
 	p.ExitOn(err)
 	parts := app.Parts{Log: p.Log, Access: access}
 	if needs.Embedder {
-		parts.Embedder, err = p.embedder(context.Background())
+		parts.Embedder, err = p.Embedder(context.Background())
 		p.ExitOn(err)
 	}
 	return parts
 }
 
-func (p *Process) services(ctx context.Context, parts app.Parts, needs api.Needs) (services *api.Services, db *store.DB, err error) {
+// Services connects as the runtime login and wires the domains. The caller closes db.
+func (p *Process) Services(ctx context.Context, parts app.Parts, needs api.Needs) (services *api.Services, db *store.DB, err error) {
 	if needs.ReceiptKey {
 		if parts.ReceiptKey, err = p.SigningKey(ctx, env.ReceiptKeySecret, signing.ForReceipts); err != nil {
 			return nil, nil, err
 		}
 	}
-	if parts.DB, err = p.Connect(ctx, grants.Runtime, functionConnections); err != nil {
+	if parts.DB, err = p.Connect(ctx, grants.Runtime, FunctionConnections); err != nil {
 		return nil, nil, err
 	}
 	if services, err = app.NewServices(ctx, parts); err != nil {
@@ -91,14 +105,14 @@ func (p *Process) services(ctx context.Context, parts app.Parts, needs api.Needs
 	return services, parts.DB, nil
 }
 
-// whenReady answers 503 until build has worked.
-func (p *Process) whenReady(build func(context.Context) (http.Handler, error)) http.Handler {
+// WhenReady answers 503 until build has worked.
+func (p *Process) WhenReady(build func(context.Context) (http.Handler, error)) http.Handler {
 	ready := untilReady(p, build)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		handler, err := ready(r.Context())
 		if err != nil {
-			p.Log.ErrorContext(r.Context(), "request", "request_id", w.Header().Get(api.RequestIDHeader), "error", err)
-			api.Refuse(w, err)
+			p.Log.ErrorContext(r.Context(), "request", "request_id", w.Header().Get(router.RequestIDHeader), "error", err)
+			router.Refuse(w, err)
 			return
 		}
 		handler.ServeHTTP(w, r)
@@ -109,7 +123,7 @@ func (p *Process) whenReady(build func(context.Context) (http.Handler, error)) h
 // So a function that starts during an outage answers 503 and then recovers, where
 // exiting would leave the gateway to answer 500. Lambda sends one request at a time.
 func untilReady[T any](p *Process, build func(context.Context) (T, error)) func(context.Context) (T, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), initPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
 	built, err := build(ctx)
 	if err != nil {

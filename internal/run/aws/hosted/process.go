@@ -1,6 +1,6 @@
 // Package hosted wires Fleetline for AWS, where each program gets its settings
 // from the variables in package env and its secrets from Secrets Manager.
-// What only some programs link, such as Bedrock and S3, is in packages below.
+// It holds what the programs share. What only some need, such as Bedrock, S3 and the demo, is kept out.
 package hosted
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 
 	"github.com/fleetline/fleetline/internal/kernel/signing"
-	"github.com/fleetline/fleetline/internal/run/aws/hosted/env"
+	"github.com/fleetline/fleetline/internal/run/aws/env"
 	"github.com/fleetline/fleetline/internal/run/aws/secrets"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
@@ -26,7 +26,7 @@ import (
 type Process struct {
 	Log     *slog.Logger
 	AWS     aws.Config
-	secrets secrets.Manager
+	Secrets secrets.Manager
 }
 
 // Start begins a program.
@@ -36,11 +36,11 @@ func Start(name string) *Process {
 	var err error
 	p.AWS, err = config.LoadDefaultConfig(context.Background())
 	p.ExitOn(err)
-	p.secrets = secrets.New(p.AWS, p.Log)
+	p.Secrets = secrets.New(p.AWS, p.Log)
 	return p
 }
 
-// ExitOn ends the program on a fault that trying again would not mend.
+// ExitOn ends the program on an error that a retry would not fix.
 func (p *Process) ExitOn(err error) {
 	if err != nil {
 		p.Log.Error("cannot start", "error", err)
@@ -59,26 +59,28 @@ func (p *Process) Setting(variable string) string {
 
 // Connect opens a pool as identity, which reads its password again for each new connection.
 func (p *Process) Connect(ctx context.Context, identity grants.Identity, connections int) (*store.DB, error) {
-	address, password, err := p.follow(ctx, identity, connections)
+	address, password, err := p.Login(ctx, identity, connections)
 	if err != nil {
 		return nil, err
 	}
 	return store.Open(ctx, address, store.WithPassword(password))
 }
 
-func (p *Process) follow(ctx context.Context, identity grants.Identity, connections int) (string, func(context.Context) string, error) {
-	login, password, err := p.secrets.Follow(ctx, p.Setting(env.LoginSecret(identity)))
+// Login returns identity's database URL, and a function that reads its current password, which may be rotated.
+func (p *Process) Login(ctx context.Context, identity grants.Identity, connections int) (string, func(context.Context) string, error) {
+	login, password, err := p.Secrets.Follow(ctx, p.Setting(env.LoginSecret(identity)))
 	if err != nil {
 		return "", nil, err
 	}
-	address := p.databaseURL(login)
+	address := p.DatabaseURL(login)
 	query := address.Query()
 	query.Set("pool_max_conns", strconv.Itoa(connections))
 	address.RawQuery = query.Encode()
 	return address.String(), password, nil
 }
 
-func (p *Process) databaseURL(login secrets.Login) *url.URL {
+// DatabaseURL returns the deployment's database address with a login in it.
+func (p *Process) DatabaseURL(login secrets.Login) *url.URL {
 	address, err := url.Parse(p.Setting(env.DatabaseAddress))
 	p.ExitOn(err)
 	address.User = url.UserPassword(login.Username, login.Password)
@@ -87,15 +89,15 @@ func (p *Process) databaseURL(login secrets.Login) *url.URL {
 
 // SigningKey returns the key in the secret that variable names.
 func (p *Process) SigningKey(ctx context.Context, variable string, purpose signing.Purpose) (*signing.Key, error) {
-	secret, err := p.secrets.Text(ctx, p.Setting(variable))
+	secret, err := p.Secrets.Text(ctx, p.Setting(variable))
 	if err != nil {
 		return nil, err
 	}
 	return signing.KeyFromSecret(secret, purpose)
 }
 
-// embedder loads the layer's model, which must have the digest that was deployed. There is no stand-in.
-func (p *Process) embedder(ctx context.Context) (model.Embedder, error) {
+// Embedder loads the layer's model, which must have the digest that was deployed. Unlike a local instance, it never falls back to the hash embedder.
+func (p *Process) Embedder(ctx context.Context) (model.Embedder, error) {
 	loaded, err := model.Load(ctx, model.Options{Dir: p.Setting(env.ModelDir), SHA256: p.Setting(env.ModelSHA256)})
 	return loaded.Embedder, err
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/wait"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/ledger"
-	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/router"
+	"github.com/fleetline/fleetline/internal/store/socketdb"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 type Pusher struct {
 	// Consumer is the name under which this process takes the feed's lease. It pushes only while it holds it.
 	Consumer    string
-	Store       Store
+	Store       socketdb.Store
 	Ledger      *ledger.Log
 	Connections Connections
 	Log         *slog.Logger
@@ -95,13 +96,13 @@ func (p *Pusher) sweep(ctx context.Context, followers map[string]follower, runni
 	}
 }
 
-func (p *Pusher) follow(ctx context.Context, socket Socket) {
+func (p *Pusher) follow(ctx context.Context, socket socketdb.Socket) {
 	err := p.Ledger.Follow(ctx, socket.Caller, *socket.Since, func(page ledger.Page) error { return p.send(ctx, socket.ID, page) })
 	switch {
 	case ctx.Err() != nil:
 	case errors.Is(err, errGone):
 		p.remove(ctx, socket)
-	case api.ProblemOf(err).Status < http.StatusInternalServerError:
+	case router.ProblemOf(err).Status < http.StatusInternalServerError:
 		p.dismiss(ctx, socket, err)
 	default:
 		p.Log.WarnContext(ctx, "a push failed, and will be tried again", "socket", socket.ID, "error", err)
@@ -135,16 +136,16 @@ func (p *Pusher) send(ctx context.Context, id string, page ledger.Page) error {
 }
 
 // dismiss tells a client why, and closes its socket.
-func (p *Pusher) dismiss(ctx context.Context, socket Socket, cause error) {
+func (p *Pusher) dismiss(ctx context.Context, socket socketdb.Socket, cause error) {
 	// A client that misses this, or a socket that stays open, is sent nothing more either way.
-	if problem, err := wire.Marshal(api.ProblemOf(cause)); err == nil {
+	if problem, err := wire.Marshal(router.ProblemOf(cause)); err == nil {
 		_ = p.Connections.post(ctx, socket.ID, problem)
 	}
 	_ = p.Connections.close(ctx, socket.ID)
 	p.remove(ctx, socket)
 }
 
-func (p *Pusher) remove(ctx context.Context, socket Socket) {
+func (p *Pusher) remove(ctx context.Context, socket socketdb.Socket) {
 	if err := p.Store.Remove(ctx, socket.ID); err != nil {
 		p.Log.WarnContext(ctx, "cannot forget a socket", "socket", socket.ID, "error", err)
 	}

@@ -62,9 +62,9 @@ func TestEveryEventArrivesOnceInFramesThatFitThoughAPostFails(t *testing.T) {
 	}))
 	defer gateway.Close()
 
-	door := socketdb.Store{DB: instance.Database.DB}
-	check(t, door.Add(t.Context(), sockets.Socket{ID: "a=", Caller: caller, ExpiresAt: time.Now().Add(time.Hour)}))
-	check(t, door.Subscribe(t.Context(), "a=", ""))
+	storage := socketdb.Store{DB: instance.Database.DB}
+	check(t, storage.Add(t.Context(), socketdb.Socket{ID: "a=", Caller: caller, ExpiresAt: time.Now().Add(time.Hour)}))
+	check(t, storage.Subscribe(t.Context(), "a=", ""))
 	feed := instance.Database.As(t, grants.Feed)
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	var running sync.WaitGroup

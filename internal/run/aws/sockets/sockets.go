@@ -12,44 +12,20 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-lambda-go/lambda"
-	"github.com/google/uuid"
 
-	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/router"
+	"github.com/fleetline/fleetline/internal/store/socketdb"
 )
 
-// maxLife is when API Gateway closes any socket. It does not always say so.
+// maxLife is just over the two hours after which API Gateway closes a socket, sometimes without a disconnect event.
 const maxLife = 2*time.Hour + time.Minute
 
-// Socket is one client.
-type Socket struct {
-	ID string
-	// Caller has no roles: they were checked at the handshake.
-	Caller    scope.Caller
-	KeyID     *uuid.UUID
-	ExpiresAt time.Time
-	// Since is nil until the client subscribes, and then the cursor that it has reached.
-	Since *string
-	// Revoked is set once the socket's key is.
-	Revoked bool
-}
-
-// Store keeps the sockets.
-type Store interface {
-	Add(ctx context.Context, socket Socket) error
-	// Subscribe does nothing to a socket that has subscribed already.
-	Subscribe(ctx context.Context, id, since string) error
-	Advance(ctx context.Context, id, cursor string) error
-	Remove(ctx context.Context, id string) error
-	// LedBy lists every socket while consumer holds the feed's lease, and otherwise none.
-	LedBy(ctx context.Context, consumer string) ([]Socket, error)
-}
-
-// Door admits clients.
-type Door struct {
+// Handler records clients as they connect, subscribe and disconnect.
+type Handler struct {
 	Admit func(context.Context, http.Header) (api.Admission, error)
-	Store Store
+	Store socketdb.Store
 }
 
 type (
@@ -57,20 +33,20 @@ type (
 	reply   = events.APIGatewayProxyResponse
 )
 
-// Serve serves a WebSocket API's events with the door that open returns. It never returns.
-func Serve(log *slog.Logger, open func(context.Context) (Door, error)) {
+// Serve serves a WebSocket API's events with the handler that open returns. It never returns.
+func Serve(log *slog.Logger, open func(context.Context) (Handler, error)) {
 	lambda.Start(func(ctx context.Context, event request) (reply, error) {
 		answer := reply{StatusCode: http.StatusOK}
-		door, err := open(ctx)
+		handler, err := open(ctx)
 		if err == nil {
-			answer.Headers, err = door.handle(ctx, event)
+			answer.Headers, err = handler.handle(ctx, event)
 		}
 		log := log.With("request_id", event.RequestContext.RequestID, "route", event.RequestContext.RouteKey)
 		if err == nil {
 			log.InfoContext(ctx, "request", "status", answer.StatusCode)
 			return answer, nil
 		}
-		problem := api.ProblemOf(err)
+		problem := router.ProblemOf(err)
 		if problem.Status >= http.StatusInternalServerError {
 			// Failing the invocation is what the alarm counts.
 			log.ErrorContext(ctx, "request", "status", problem.Status, "code", problem.Code, "error", err)
@@ -82,33 +58,33 @@ func Serve(log *slog.Logger, open func(context.Context) (Door, error)) {
 	})
 }
 
-func (d Door) handle(ctx context.Context, event request) (headers map[string]string, err error) {
+func (h Handler) handle(ctx context.Context, event request) (headers map[string]string, err error) {
 	id := event.RequestContext.ConnectionID
 	switch event.RequestContext.EventType {
 	case "CONNECT":
-		return d.connect(ctx, id, event.MultiValueHeaders)
+		return h.connect(ctx, id, event.MultiValueHeaders)
 	case "DISCONNECT":
-		return nil, d.Store.Remove(ctx, id)
+		return nil, h.Store.Remove(ctx, id)
 	default:
 		// Pushing waits for this message: until the handshake is over, the gateway says that the socket is gone.
 		var subscription api.Subscription
 		if err := wire.Decode([]byte(event.Body), &subscription); err != nil {
 			return nil, err
 		}
-		return nil, d.Store.Subscribe(ctx, id, subscription.Since)
+		return nil, h.Store.Subscribe(ctx, id, subscription.Since)
 	}
 }
 
-func (d Door) connect(ctx context.Context, id string, sent map[string][]string) (map[string]string, error) {
+func (h Handler) connect(ctx context.Context, id string, sent map[string][]string) (map[string]string, error) {
 	header := http.Header{}
 	for name, values := range sent {
 		header[http.CanonicalHeaderKey(name)] = values
 	}
-	admission, err := d.Admit(ctx, header)
+	admission, err := h.Admit(ctx, header)
 	if err != nil {
 		return nil, err
 	}
-	socket := Socket{ID: id, Caller: admission.Caller, KeyID: admission.KeyID, ExpiresAt: time.Now().Add(maxLife)}
+	socket := socketdb.Socket{ID: id, Caller: admission.Caller, KeyID: admission.KeyID, ExpiresAt: time.Now().Add(maxLife)}
 	if admission.ExpiresAt != nil && admission.ExpiresAt.Before(socket.ExpiresAt) {
 		socket.ExpiresAt = *admission.ExpiresAt
 	}
@@ -120,5 +96,5 @@ func (d Door) connect(ctx context.Context, id string, sent map[string][]string) 
 			headers = map[string]string{protocolHeader: api.StreamProtocol}
 		}
 	}
-	return headers, d.Store.Add(ctx, socket)
+	return headers, h.Store.Add(ctx, socket)
 }

@@ -1,0 +1,126 @@
+package router
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"reflect"
+	"strconv"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+// Call is a request that has passed its route's checks.
+type Call struct {
+	Caller scope.Caller
+	// IdempotencyKey is set on idempotent routes.
+	IdempotencyKey string
+	Request        *http.Request
+	Writer         http.ResponseWriter
+
+	maxBodyBytes  int64
+	maxReplyBytes int
+	// body is set once Body has read it.
+	body []byte
+}
+
+// Handler serves a route and describes its bodies.
+type Handler struct {
+	Serve func(context.Context, *Call) error
+	// The JSON bodies' types, where there are any.
+	request, reply reflect.Type
+	// The media types of bodies that are not one JSON document.
+	accepts, produces string
+}
+
+// NoFields is the request of a POST that takes no fields.
+type NoFields struct{}
+
+// JSON serves a JSON request with a JSON reply. An empty body reads as {}.
+func JSON[In, Out any](serve func(context.Context, *Call, In) (Out, error)) Handler {
+	handler := Reply(func(ctx context.Context, call *Call) (reply Out, err error) {
+		body, err := call.Body()
+		if err != nil {
+			return reply, err
+		}
+		var request In
+		if len(bytes.TrimSpace(body)) > 0 {
+			if err := wire.Decode(body, &request); err != nil {
+				return reply, err
+			}
+		}
+		return serve(ctx, call, request)
+	})
+	handler.request = reflect.TypeFor[In]()
+	return handler
+}
+
+// Reply serves a JSON reply to a request that has no JSON body.
+func Reply[Out any](serve func(context.Context, *Call) (Out, error)) Handler {
+	return Handler{reply: reflect.TypeFor[Out](), Serve: func(ctx context.Context, call *Call) error {
+		reply, err := serve(ctx, call)
+		if err != nil {
+			return err
+		}
+		encoded, err := wire.Marshal(reply)
+		if err != nil {
+			return err
+		}
+		if call.maxReplyBytes > 0 && len(encoded) >= call.maxReplyBytes {
+			return fault.Field("limit", "must be lower: the reply would be over %d bytes", call.maxReplyBytes)
+		}
+		writeBody(call.Writer, http.StatusOK, "application/json", encoded)
+		return nil
+	}}
+}
+
+// Raw serves a reply of the given media type that the handler writes itself.
+// An error becomes a problem only while nothing has been written.
+func Raw(produces string, serve func(context.Context, *Call) error) Handler {
+	return Handler{Serve: serve, produces: produces}
+}
+
+// Accepting documents a request body that the handler reads itself.
+func (h Handler) Accepting(mediaType string) Handler {
+	h.accepts = mediaType
+	return h
+}
+
+// ID returns the path's {id}.
+func (c *Call) ID() string { return c.Request.PathValue("id") }
+
+// Query returns a query parameter, or "" if it is absent.
+func (c *Call) Query(name string) string { return c.Request.URL.Query().Get(name) }
+
+// QueryInt returns a query parameter that must lie in [least, most].
+func (c *Call) QueryInt(name string, fallback, least, most int) (int, error) {
+	text := c.Query(name)
+	if text == "" {
+		return fallback, nil
+	}
+	value, err := strconv.Atoi(text)
+	if err != nil || value < least || value > most {
+		return 0, fault.Field(name, "must be a whole number from %d to %d", least, most)
+	}
+	return value, nil
+}
+
+// WriteJSON sends a JSON reply, for a Raw handler that chooses its own status.
+func WriteJSON(w http.ResponseWriter, status int, mediaType string, body any) error {
+	encoded, err := wire.Marshal(body)
+	if err == nil {
+		writeBody(w, status, mediaType, encoded)
+	}
+	return err
+}
+
+func writeBody(w http.ResponseWriter, status int, mediaType string, encoded []byte) {
+	encoded = append(encoded, '\n')
+	w.Header().Set("Content-Type", mediaType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(encoded)))
+	w.WriteHeader(status)
+	// A client that has gone away cannot be told so.
+	_, _ = w.Write(encoded)
+}

@@ -1,0 +1,122 @@
+package router
+
+import (
+	"encoding/json"
+	"fmt"
+	"path"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/google/uuid"
+
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+var (
+	pathParameter = regexp.MustCompile(`\{(\w+)\}`)
+	nonWord       = regexp.MustCompile(`\W+`)
+)
+
+// OpenAPI describes routes. Schemas come from the bodies' Go types:
+// a field is optional if it is tagged omitempty or omitzero, and the tags doc
+// and enum describe it.
+func OpenAPI(routes []Route) (wire.Raw, error) {
+	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
+	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Raw](), reflect.TypeFor[json.RawMessage]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[uuid.UUID](), reflect.TypeFor[string]())
+	document := &huma.OpenAPI{
+		OpenAPI: "3.1.0",
+		Info:    &huma.Info{Title: "Fleetline", Version: "1", Description: "Shared memory and shared commitments for fleets."},
+		Components: &huma.Components{
+			Schemas:         schemas,
+			SecuritySchemes: map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}},
+		},
+	}
+	for _, route := range routes {
+		document.AddOperation(describe(route, schemas))
+	}
+	// Requests refuse unknown fields, but replies may gain some, and a client must not mind.
+	for _, schema := range schemas.Map() {
+		if schema.AdditionalProperties == false {
+			schema.AdditionalProperties = nil
+		}
+	}
+	return json.Marshal(document)
+}
+
+// schemaName includes the package, since two domains may use one word.
+func schemaName(t reflect.Type, hint string) string {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.PkgPath() == "" {
+		return huma.DefaultSchemaNamer(t, hint)
+	}
+	prefix := path.Base(t.PkgPath())
+	if t.PkgPath() == reflect.TypeFor[Problem]().PkgPath() {
+		prefix = "api" // to a client, this package is part of the API
+	}
+	return prefix + "." + huma.DefaultSchemaNamer(t, hint)
+}
+
+func describe(route Route, schemas huma.Registry) *huma.Operation {
+	id := strings.ToLower(strings.Trim(nonWord.ReplaceAllString(route.Pattern(), "-"), "-"))
+	content := func(body reflect.Type, mediaType, hint string) map[string]*huma.MediaType {
+		if body != nil {
+			return map[string]*huma.MediaType{"application/json": {Schema: schemas.Schema(body, true, id+hint)}}
+		}
+		return map[string]*huma.MediaType{mediaType: {}}
+	}
+	handler := route.Handler
+	operation := &huma.Operation{
+		OperationID: id, Method: route.Method, Path: route.Path, Summary: route.Summary,
+		Tags:       []string{topic(route.Path)},
+		Parameters: parameters(route),
+		Responses: map[string]*huma.Response{
+			"200": {Description: "Done", Content: content(handler.reply, handler.produces, "-reply")},
+			"default": {Description: "A problem", Content: map[string]*huma.MediaType{
+				"application/problem+json": {Schema: schemas.Schema(reflect.TypeFor[Problem](), true, "")},
+			}},
+		},
+	}
+	if handler.request != nil || handler.accepts != "" {
+		operation.RequestBody = &huma.RequestBody{Content: content(handler.request, handler.accepts, "-request")}
+	}
+	if !route.Open {
+		operation.Security = []map[string][]string{{"key": {}}}
+	}
+	if route.Role != "" {
+		operation.Description = fmt.Sprintf("Needs the `%s` role.", route.Role)
+	}
+	return operation
+}
+
+// topic groups /v1/routes/{id}/commit under "routes", and what is outside /v1 under "service".
+func topic(routePath string) string {
+	rest, versioned := strings.CutPrefix(routePath, "/v1/")
+	if !versioned {
+		return "service"
+	}
+	first, _, _ := strings.Cut(rest, "/")
+	return first
+}
+
+func parameters(route Route) []*huma.Param {
+	text := &huma.Schema{Type: huma.TypeString}
+	var all []*huma.Param
+	for _, match := range pathParameter.FindAllStringSubmatch(route.Path, -1) {
+		all = append(all, &huma.Param{Name: match[1], In: "path", Required: true, Schema: text})
+	}
+	for _, parameter := range route.Query {
+		all = append(all, &huma.Param{Name: parameter.Name, In: "query", Description: parameter.Description, Schema: text})
+	}
+	if route.Idempotent {
+		all = append(all, &huma.Param{
+			Name: "Idempotency-Key", In: "header", Required: true, Schema: text,
+			Description: "Unique to this request. Sending it again returns the first reply.",
+		})
+	}
+	return all
+}
