@@ -26,7 +26,10 @@ func (s *Service) Plan(ctx context.Context, caller scope.Caller, key string, req
 	if err != nil {
 		return Route{}, err
 	}
-	call, err := once.NewRequest(caller, key, "routes.plan", []any{filing, request.Commit})
+	call, err := once.NewRequest(caller, key, "routes.plan", request)
+	if err == nil {
+		call, err = call.WithDefaults([]any{filing, request.Commit})
+	}
 	if err != nil {
 		return Route{}, err
 	}

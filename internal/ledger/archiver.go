@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/fleetline/fleetline/internal/kernel/retry"
 	"github.com/fleetline/fleetline/internal/kernel/wait"
 )
 
@@ -40,18 +41,18 @@ type Archiver struct {
 }
 
 func (a *Archiver) run(ctx context.Context) {
-	retry := backoff{first: 2 * archiveInterval, most: 10 * time.Second}
+	backoff := retry.NewBackoff(2*archiveInterval, 8*time.Second)
 	checkpointsAt := time.Now()
 	for ctx.Err() == nil {
 		withCheckpoints := time.Now().After(checkpointsAt)
 		more, err := a.step(ctx, withCheckpoints)
 		if err != nil && ctx.Err() == nil {
-			pause := retry.next()
+			pause := backoff.Next()
 			a.Log.WarnContext(ctx, "archiving failed", "error", err, "retry_in", pause)
 			wait.For(ctx, pause)
 			continue
 		}
-		retry.reset()
+		backoff.Reset()
 		if withCheckpoints {
 			checkpointsAt = time.Now().Add(checkpointInterval)
 		}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math/rand/v2"
 	"sync"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/fleetline/fleetline/internal/kernel/retry"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wait"
 )
@@ -79,20 +79,20 @@ type Consumer struct {
 // Run consumes until ctx ends. Then it seals and archives what is left, for a
 // few seconds at most, and gives up the lease. It outlasts any failure.
 func (c *Consumer) Run(ctx context.Context) {
-	retry := backoff{first: 100 * time.Millisecond, most: 5 * time.Second}
+	backoff := retry.NewBackoff(100*time.Millisecond, 4*time.Second)
 	for ctx.Err() == nil {
-		err := c.leadIfFree(ctx, &retry)
+		err := c.leadIfFree(ctx, backoff)
 		if err == nil || ctx.Err() != nil {
 			wait.For(ctx, standbyInterval)
 			continue
 		}
-		pause := retry.next()
+		pause := backoff.Next()
 		c.Log.WarnContext(ctx, "the feed was interrupted", "error", err, "retry_in", pause)
 		wait.For(ctx, pause)
 	}
 }
 
-func (c *Consumer) leadIfFree(ctx context.Context, retry *backoff) error {
+func (c *Consumer) leadIfFree(ctx context.Context, backoff *retry.Backoff) error {
 	acquiring, cancel := context.WithTimeout(ctx, stepPatience)
 	defer cancel()
 	lease, err := c.Store.Acquire(acquiring, c.Name, leaseTerm)
@@ -103,7 +103,7 @@ func (c *Consumer) leadIfFree(ctx context.Context, retry *backoff) error {
 	term, endTerm := context.WithCancel(ctx)
 	archiving.Go(func() { c.Archiver.run(term) })
 
-	leader := &leader{Consumer: c, lease: *lease, retry: retry}
+	leader := &leader{Consumer: c, lease: *lease, afterFailure: backoff}
 	err = leader.run(term)
 	endTerm()
 	archiving.Wait()
@@ -112,15 +112,3 @@ func (c *Consumer) leadIfFree(ctx context.Context, retry *backoff) error {
 	}
 	return err
 }
-
-// backoff doubles a pause, with jitter, until it is reset.
-type backoff struct {
-	first, most, last time.Duration
-}
-
-func (b *backoff) next() time.Duration {
-	b.last = min(max(2*b.last, b.first), b.most)
-	return b.last/2 + rand.N(b.last/2)
-}
-
-func (b *backoff) reset() { b.last = 0 }

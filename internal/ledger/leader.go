@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/retry"
 	"github.com/fleetline/fleetline/internal/kernel/wait"
 )
 
@@ -27,9 +28,8 @@ type leader struct {
 	*Consumer
 	lease   Lease
 	savedAt time.Time
-	// retry paces the consumer after a failure; reopen paces attempts to stream.
-	retry  *backoff
-	reopen backoff
+	// afterFailure paces the consumer's attempts to lead, and reopen the attempts to stream.
+	afterFailure, reopen *retry.Backoff
 }
 
 // streamFailure is a failure of the change stream alone, which polling can make up for.
@@ -40,7 +40,7 @@ func (l *leader) run(ctx context.Context) error {
 	if err := l.announceAll(ctx); err != nil {
 		return err
 	}
-	l.reopen = backoff{first: 250 * time.Millisecond, most: 30 * time.Second}
+	l.reopen = retry.NewBackoff(200*time.Millisecond, 20*time.Second)
 	for {
 		err := l.stream(ctx)
 		failure, streamOnly := errors.AsType[streamFailure](err)
@@ -58,7 +58,7 @@ func (l *leader) run(ctx context.Context) error {
 			l.Log.WarnContext(ctx, "the feed is polling", "reason", failure.error)
 		}
 		l.lease.Mode, l.lease.Notice = Polling, notice
-		if err := l.poll(ctx, time.Now().Add(l.reopen.next())); err != nil {
+		if err := l.poll(ctx, time.Now().Add(l.reopen.Next())); err != nil {
 			return err
 		}
 	}
@@ -97,7 +97,7 @@ func (l *leader) stream(ctx context.Context) error {
 			return streamFailure{err}
 		}
 		if time.Since(opened) > leaseTerm {
-			l.reopen.reset()
+			l.reopen.Reset()
 		}
 		if commits, err = stream.Next(ctx, heartbeatInterval, batchSize); err != nil {
 			return streamFailure{err}
@@ -190,7 +190,7 @@ func (l *leader) save(ctx context.Context, batch Batch, cursor string) error {
 		return err
 	}
 	l.lease, l.savedAt = renewed, time.Now()
-	l.retry.reset()
+	l.afterFailure.Reset()
 	for _, checkpoint := range batch.Checkpoints {
 		l.Announce(checkpoint.Tenant, checkpoint.Size)
 	}

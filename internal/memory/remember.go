@@ -24,10 +24,15 @@ type outcome struct {
 // Remember carries out one write, once per idempotency key. A replay returns
 // the claim or conflict as that write left it, with the conflicts open now.
 func (s *Service) Remember(ctx context.Context, caller scope.Caller, request RememberRequest) (Result, error) {
+	sent := request
 	if err := request.check(caller); err != nil {
 		return Result{}, err
 	}
-	idempotent, err := once.NewRequest(caller, request.IdempotencyKey, "remember", request.identity())
+	sent.Action = request.Action // identity needs it trimmed
+	idempotent, err := once.NewRequest(caller, request.IdempotencyKey, "remember", sent.identity())
+	if err == nil {
+		idempotent, err = idempotent.WithDefaults(request.identity())
+	}
 	if err != nil {
 		return Result{}, err
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 	"slices"
@@ -22,8 +23,11 @@ type History struct {
 	// Table has the columns tenant and event_id, besides those listed here.
 	Table string
 	// Key names a row in the audit's findings. It holds ids, never users' text.
-	Key     []string
+	Key []string
+	// Columns are those that the table was first released with. The list never changes afterwards.
 	Columns []string
+	// Added are the columns that later migrations added.
+	Added []AddedColumn
 	// ErasedBy is the type of event after which a subject's rows may be gone.
 	// Such a table needs a random salt among its Columns, or the hash that
 	// outlives a row would give a short text away.
@@ -33,7 +37,17 @@ type History struct {
 	Drift string
 }
 
-// Derivation does the work of a Drift for a mutable table whose rows only Go can work out again.
+// AddedColumn is a column that a history's earlier rows were written without.
+//
+// It is part of a row's hash only where it differs from Default. So the earlier
+// rows keep their hashes, and a change to the column in any row is still found.
+type AddedColumn struct {
+	Name string
+	// Default is the constant that the migration gave the earlier rows, or nil for NULL.
+	Default any
+}
+
+// Derivation is like History.Drift, for a mutable table whose expected rows take Go code to compute.
 type Derivation struct {
 	// Table is derived From a history.
 	Table, From string
@@ -42,7 +56,7 @@ type Derivation struct {
 	Compare func(pgx.CollectableRow) (id string, agrees bool, err error)
 }
 
-// Insert queues a row, given the values of Key and then of Columns. The same
+// Insert queues a row, given the values of Key, Columns and Added. The same
 // transaction must append the event, before or after.
 func (h History) Insert(tx *Tx, tenant string, eventID uuid.UUID, values ...any) error {
 	name, hash, err := h.Fingerprint(values)
@@ -67,28 +81,52 @@ func (h History) Insert(tx *Tx, tenant string, eventID uuid.UUID, values ...any)
 	return nil
 }
 
-// ColumnList spells Key and Columns for a statement.
-func (h History) ColumnList() string { return strings.Join(slices.Concat(h.Key, h.Columns), ", ") }
+// ColumnList spells Key, Columns and Added for a statement.
+func (h History) ColumnList() string {
+	names := slices.Concat(h.Key, h.Columns)
+	for _, column := range h.Added {
+		names = append(names, column.Name)
+	}
+	return strings.Join(names, ", ")
+}
 
 // Fingerprint returns a row's name, such as claim_versions/7/2, and its hash.
 // Values as they were bound and values as they are read back give the same result.
 func (h History) Fingerprint(values []any) (name, hash string, err error) {
-	if want := len(h.Key) + len(h.Columns); len(values) != want {
+	original := len(h.Key) + len(h.Columns)
+	if want := original + len(h.Added); len(values) != want {
 		return "", "", fmt.Errorf("a row of %s has %d values, not %d", h.Table, want, len(values))
 	}
-	plain := make([]any, len(values))
-	for i, value := range values {
-		plain[i] = asStored(value)
+	hashed := make([]any, original)
+	for i := range hashed {
+		hashed[i] = asStored(values[i])
 	}
 	name = h.Table
-	for _, part := range plain[:len(h.Key)] {
+	for _, part := range hashed[:len(h.Key)] {
 		name += "/" + fmt.Sprint(part)
 	}
-	encoded, err := wire.Marshal(plain)
+	if added := h.addedValues(values[original:]); len(added) > 0 {
+		hashed = append(hashed, added)
+	}
+	encoded, err := wire.Marshal(hashed)
 	if err != nil {
 		return name, "", fmt.Errorf("hash a row of %s: %w", h.Table, err)
 	}
 	return name, signing.SHA256(encoded), nil
+}
+
+// addedValues returns, by name, those values of the Added columns that are not their defaults.
+func (h History) addedValues(values []any) map[string]any {
+	differing := map[string]any{}
+	for i, column := range h.Added {
+		// Comparing JSON makes an int equal to the int64 that the database returns for it.
+		value, err := wire.Marshal(asStored(values[i]))
+		fallback, _ := wire.Marshal(asStored(column.Default))
+		if err != nil || !bytes.Equal(value, fallback) {
+			differing[column.Name] = asStored(values[i])
+		}
+	}
+	return differing
 }
 
 // asStored removes what a trip through the database would change.

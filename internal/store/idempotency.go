@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -8,13 +9,28 @@ import (
 
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/store/format1"
 )
 
 // SavedReply implements once.Log. It reads outside any transaction: a
 // serializable read of the key index would make unrelated writers conflict.
-func (db *DB) SavedReply(ctx context.Context, tenant, key string) (*once.Saved, error) {
-	saved, _, err := One(ctx, db, pgx.RowToAddrOfStructByPos[once.Saved],
-		`SELECT request_sha256, call_id, reply FROM idempotency_keys WHERE tenant = $1 AND key = $2`, tenant, key)
+func (db *DB) SavedReply(ctx context.Context, request once.Request) (*once.Saved, error) {
+	scan := func(row pgx.CollectableRow) (*once.Saved, error) {
+		var saved once.Saved
+		var digests once.Digests
+		if err := row.Scan(&digests.AsSent, &digests.WithDefaults, &saved.CallID, &saved.Reply); err != nil {
+			return nil, err
+		}
+		if digests.AsSent == nil {
+			saved.SameRequest = bytes.Equal(digests.WithDefaults, format1.Digest(request))
+		} else {
+			saved.SameRequest = digests.Match(request.Digests)
+		}
+		return &saved, nil
+	}
+	saved, _, err := One(ctx, db, scan,
+		`SELECT sent_sha256, request_sha256, call_id, reply FROM idempotency_keys WHERE tenant = $1 AND key = $2`,
+		request.Tenant, request.Key)
 	return saved, err
 }
 
@@ -24,7 +40,7 @@ func (tx *Tx) SaveReply(request once.Request, reply any) error {
 	if err != nil {
 		return fmt.Errorf("encode the reply: %w", err)
 	}
-	tx.Write(`INSERT INTO idempotency_keys (tenant, key, request_sha256, call_id, reply) VALUES ($1, $2, $3, $4, $5)`,
-		request.Tenant, request.Key, request.Digest, request.CallID, string(encoded))
+	tx.Write(`INSERT INTO idempotency_keys (tenant, key, sent_sha256, request_sha256, call_id, reply) VALUES ($1, $2, $3, $4, $5, $6)`,
+		request.Tenant, request.Key, request.Digests.AsSent, request.Digests.WithDefaults, request.CallID, string(encoded))
 	return nil
 }

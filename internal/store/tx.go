@@ -3,22 +3,22 @@ package store
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/fleetline/fleetline/internal/kernel/wait"
+	"github.com/fleetline/fleetline/internal/kernel/retry"
 )
 
 const (
 	maxAttempts = 50
 	// An outage that outlasts a few quick attempts is the caller's to wait for.
-	maxOutages      = 4
-	firstBackoff    = 2 * time.Millisecond
-	maxBackoff      = 250 * time.Millisecond
-	outageBackoff   = 100 * time.Millisecond
+	maxOutages = 4
+	// A lost race is worth another attempt almost at once, and an outage less often.
+	firstRacePause, longestRacePause     = time.Millisecond, 125 * time.Millisecond
+	firstOutagePause, longestOutagePause = 50 * time.Millisecond, 200 * time.Millisecond
+
 	rollbackTimeout = 5 * time.Second
 )
 
@@ -106,24 +106,25 @@ func (db *DB) View(ctx context.Context, read func(*Tx) error) error {
 func (db *DB) Transact(ctx context.Context, options TxOptions, work func(*Tx) error) error {
 	var turn turn
 	defer turn.release()
+	afterRace, afterOutage := retry.NewBackoff(firstRacePause, longestRacePause), retry.NewBackoff(firstOutagePause, longestOutagePause)
 	outages, uncertain := 0, false
 	for retries := 0; ; retries++ {
 		if err := turn.await(ctx, &db.queues, options.QueueOn, retries > 0); err != nil {
 			return db.gaveUp(err, retries, uncertain)
 		}
 		committing, err := db.attempt(ctx, options, retries, work)
-		pause := rand.N(min(firstBackoff<<min(retries, 10), maxBackoff))
+		backoff := afterRace
 		switch {
 		case lostRace(err, options.RaceConstraints):
 			db.Contention.Retries.Add(1)
 		case isOutage(err):
 			outages++
 			uncertain = uncertain || (committing && !options.readOnly)
-			pause += time.Duration(outages-1) * outageBackoff
+			backoff = afterOutage
 		default:
 			return err
 		}
-		if outages == maxOutages || retries+1 == maxAttempts || !wait.For(ctx, pause) {
+		if outages == maxOutages || retries+1 == maxAttempts || !backoff.Wait(ctx) {
 			return db.gaveUp(err, retries+1, uncertain)
 		}
 	}

@@ -6,62 +6,31 @@
 package once
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
 	"fmt"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
-	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
-const maxKeyBytes = 256
-
-// Request identifies one write. Keys are tenant-wide and permanent.
-type Request struct {
-	Tenant string
-	Key    string
-	// Digest covers the project, agent, operation and input.
-	Digest []byte
-	// CallID tells this call's own commit from an earlier call's.
-	CallID uuid.UUID
-}
-
-// NewRequest checks key and binds it to what is being asked. Fill in the
-// input's defaults first, so that spelling one out is the same request.
-func NewRequest(caller scope.Caller, key, operation string, input any) (Request, error) {
-	key, err := wire.Label("idempotency_key", key, maxKeyBytes)
-	if err != nil {
-		return Request{}, err
-	}
-	identity, err := json.Marshal([]any{caller.Project, caller.Agent, operation, input},
-		json.Deterministic(true), jsontext.ReorderRawObjects(true), json.OmitZeroStructFields(true))
-	if err != nil {
-		return Request{}, fmt.Errorf("digest the request: %w", err)
-	}
-	digest := sha256.Sum256(identity)
-	return Request{Tenant: caller.Tenant, Key: key, Digest: digest[:], CallID: uuid.New()}, nil
-}
-
 // Saved is what a committed write left under its key.
 type Saved struct {
-	Digest []byte
-	CallID uuid.UUID
-	Reply  []byte
+	// SameRequest is false if the key was used for another request than the one that was looked up.
+	SameRequest bool
+	CallID      uuid.UUID
+	Reply       []byte
 }
 
-// Log finds saved replies. It returns nil for an unused key.
+// Log finds saved replies. It returns nil if the request's key is unused.
 type Log interface {
-	SavedReply(ctx context.Context, tenant, key string) (*Saved, error)
+	SavedReply(ctx context.Context, request Request) (*Saved, error)
 }
 
 // Saver is the part of a transaction that saves a reply. A saved reply is
 // permanent, so it must hold no secret and nothing that `forget` should erase.
+// A field that is added to its type reads as zero in the replies saved before.
 type Saver interface {
 	SaveReply(request Request, reply any) error
 }
@@ -83,7 +52,7 @@ type replayable[T any] interface {
 // must call SaveReply. Put checks that depend on the clock inside write, so
 // that a replay still succeeds later.
 func Do[T any, P replayable[T]](ctx context.Context, log Log, request Request, write func() (T, error)) (T, error) {
-	saved, err := log.SavedReply(ctx, request.Tenant, request.Key)
+	saved, err := log.SavedReply(ctx, request)
 	switch {
 	case err != nil:
 		return *new(T), err
@@ -102,7 +71,7 @@ func Try[T any, P replayable[T]](ctx context.Context, log Log, request Request, 
 	}
 	// The write may have failed only because it has already happened: in an earlier
 	// or a parallel call, or in this one with the acknowledgement lost.
-	saved, lookupErr := log.SavedReply(ctx, request.Tenant, request.Key)
+	saved, lookupErr := log.SavedReply(ctx, request)
 	switch {
 	case saved != nil:
 		return replay[T, P](request, saved)
@@ -114,7 +83,7 @@ func Try[T any, P replayable[T]](ctx context.Context, log Log, request Request, 
 }
 
 func replay[T any, P replayable[T]](request Request, saved *Saved) (reply T, err error) {
-	if !bytes.Equal(saved.Digest, request.Digest) {
+	if !saved.SameRequest {
 		return reply, fault.New(fault.Conflict, "idempotency_mismatch",
 			"idempotency key %q belongs to a different request; use a new key", request.Key)
 	}

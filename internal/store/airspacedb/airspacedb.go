@@ -12,6 +12,7 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/trustdb"
 )
 
 // maxQueues bounds how many cells one writer queues for. Sharing a few is enough to take turns.
@@ -85,5 +86,5 @@ func (r reader) Policy(ctx context.Context, tenant string) (inForce airspace.Pol
 
 func queuePolicy(batch *pgx.Batch, tenant string, into *airspace.PolicyInForce) {
 	into.Policy = policy.Default()
-	store.QueueRules(batch, tenant, "policy", &into.Version, &into.Policy)
+	trustdb.QueueRules(batch, tenant, "policy", &into.Version, &into.Policy)
 }

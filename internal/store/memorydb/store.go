@@ -19,6 +19,7 @@ import (
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/schema"
 	"github.com/fleetline/fleetline/internal/store/searchdb"
+	"github.com/fleetline/fleetline/internal/store/trustdb"
 )
 
 // Store implements memory.Store.
@@ -103,7 +104,7 @@ func numbers(ids []memory.ID) []int64 {
 func (r reader) Rules(ctx context.Context) (memory.Rulebook, error) {
 	rulebook := memory.Rulebook{Rules: memory.DefaultRules()}
 	var batch pgx.Batch
-	store.QueueRules(&batch, r.caller.Tenant, memory.RulesSection, &rulebook.Version, &rulebook.Rules)
+	trustdb.QueueRules(&batch, r.caller.Tenant, memory.RulesSection, &rulebook.Version, &rulebook.Rules)
 	err := r.q.Send(ctx, &batch)
 	return rulebook, err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/fleetline/fleetline/internal/search/segment"
 	"github.com/fleetline/fleetline/internal/search/vector"
 	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/trustdb"
 )
 
 const (
@@ -94,7 +95,7 @@ func (c projectTx) Lookup(ctx context.Context, lookup search.Lookup) (search.Loo
 	var batch pgx.Batch
 	queueModels(&batch, c.caller, &found.Models)
 	rules := memory.DefaultRules()
-	store.QueueRules(&batch, c.caller.Tenant, memory.RulesSection, new(int64), &rules)
+	trustdb.QueueRules(&batch, c.caller.Tenant, memory.RulesSection, new(int64), &rules)
 	if lookup.WithChunks {
 		queueSegments(&batch, c.caller, &found.Segments)
 		blocks := map[rank.BlockKey]segment.Block{}

@@ -15,6 +15,7 @@ import (
 var (
 	rulebookVersions = store.History{
 		Table: "rulebook_versions", Key: []string{"version"}, Columns: []string{"previous", "document", "created_at"},
+		Added: []store.AddedColumn{{Name: "chosen"}},
 	}
 	rulebookActivations = store.History{Table: "rulebook_activations", Key: []string{"version"}}
 )
@@ -44,7 +45,7 @@ func (s Store) AmendRulebook(ctx context.Context, tenant string, amend func(rule
 
 func readRulebook(ctx context.Context, q store.Querier, tenant string) (chain rulebook.Chain, err error) {
 	var batch pgx.Batch
-	store.QueueRulebook(&batch, tenant, func(verified rulebook.Chain) error {
+	queueChain(&batch, tenant, func(verified rulebook.Chain) error {
 		chain = verified
 		return nil
 	})
@@ -58,11 +59,13 @@ type amendment struct {
 }
 
 func (a amendment) AddVersion(version rulebook.Version, eventID uuid.UUID) error {
-	var content any = version.Rules
+	var document, chosen []byte
+	var err error
 	if version.Proposal != nil {
-		content = version.Proposal
+		document, err = wire.Marshal(version.Proposal)
+	} else if document, err = wire.Marshal(version.Rules); err == nil {
+		chosen, err = wire.Marshal(version.Chosen)
 	}
-	document, err := wire.Marshal(content)
 	if err != nil {
 		return err
 	}
@@ -70,7 +73,7 @@ func (a amendment) AddVersion(version rulebook.Version, eventID uuid.UUID) error
 	if version.Version > 1 {
 		previous = new(version.Version - 1)
 	}
-	err = rulebookVersions.Insert(a.Tx, a.tenant, eventID, version.Version, previous, string(document), version.ActivatedAt)
+	err = rulebookVersions.Insert(a.Tx, a.tenant, eventID, version.Version, previous, string(document), version.ActivatedAt, chosen)
 	if err != nil || version.Proposal == nil {
 		return err
 	}

@@ -25,6 +25,8 @@ import (
 
 // Instance is one running Fleetline.
 type Instance struct {
+	// URL is where the API is served.
+	URL      string
 	Database *dbtest.Database
 	Parts    app.Parts
 	Services *api.Services
@@ -84,6 +86,7 @@ func start(t testing.TB, database *dbtest.Database, receiptKey *signing.Key, tun
 	demo.Mount(instance.Services, instance.Parts.DB)
 	server := httptest.NewServer(instance.Services.Handler(instance.Services.Routes))
 	t.Cleanup(server.Close)
+	instance.URL = server.URL
 	instance.Admin = client.New(server.URL, "")
 	instance.Admin = instance.As(t, scope.Caller{
 		Tenant: scope.DefaultTenant, Project: scope.DefaultProject, Agent: "admin", Roles: scope.AllRoles(),

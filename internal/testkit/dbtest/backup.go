@@ -34,6 +34,15 @@ func Format1(t testing.TB) Backup {
 	return ReadBackup(t, binarytest.InModule(t, "internal/run/local/lifecycle/testdata/format-1/backup.zip"))
 }
 
+// Format1Writes returns a larger backup by the same release. It holds one or more of each
+// idempotent write, listed in writes.json beside it, and these tenants besides the default one:
+// signed has a signed rulebook, and chose-v1, chose-v2 and came-back have each set a detector.
+// Its keys were made for the tests and guard nothing. Never edit it.
+func Format1Writes(t testing.TB) Backup {
+	t.Helper()
+	return ReadBackup(t, binarytest.InModule(t, "internal/testkit/dbtest/testdata/format-1-writes/backup.zip"))
+}
+
 // ReadBackup reads the backup at path.
 func ReadBackup(t testing.TB, path string) Backup {
 	t.Helper()

@@ -10,20 +10,24 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
-// Row is a stored version, which nothing has vouched for yet.
+// Row is a stored version, not yet verified.
 type Row struct {
 	Version   int64
 	EventID   uuid.UUID
 	CreatedAt time.Time
 	// Document is a Proposal if the row is Activated, and otherwise an admin's rules.
-	Document  []byte
+	Document []byte
+	// Chosen holds those of an admin's rules that are not just defaults. It is nil in a row of format 1.
+	Chosen    []byte
 	Activated bool
 }
 
 // Version is a version that has had force.
 type Version struct {
-	Version     int64     `json:"version" doc:"0 is the built-in rulebook."`
-	Rules       Document  `json:"rules"`
+	Version int64    `json:"version" doc:"0 is the built-in rulebook."`
+	Rules   Document `json:"rules"`
+	// Signers approve every rule that their statement spells out, so all of those are chosen.
+	Chosen      Document  `json:"chosen" doc:"The rules that the tenant set. The others follow each release's defaults."`
 	ActivatedAt time.Time `json:"activated_at,omitzero"`
 	// SHA256 and Proposal are absent before bootstrap.
 	SHA256   string    `json:"sha256,omitempty" doc:"What the next proposal names as its predecessor."`
@@ -79,9 +83,7 @@ func (c Chain) read(row Row) (Version, error) {
 		if c.Bootstrapped() {
 			return Version{}, errSigned
 		}
-		version := Version{Version: row.Version, ActivatedAt: row.CreatedAt}
-		err := wire.Decode(row.Document, &version.Rules)
-		return version, err
+		return c.readUnsigned(row)
 	}
 	var proposal Proposal
 	if err := wire.Decode(row.Document, &proposal); err != nil {
@@ -90,10 +92,23 @@ func (c Chain) read(row Row) (Version, error) {
 	return c.admit(proposal, row.Version, row.CreatedAt)
 }
 
+func (c Chain) readUnsigned(row Row) (version Version, err error) {
+	version = Version{Version: row.Version, ActivatedAt: row.CreatedAt}
+	if err := wire.Decode(row.Document, &version.Rules); err != nil {
+		return Version{}, err
+	}
+	if row.Chosen == nil {
+		version.Chosen, err = chosenInFormat1(version.Rules, c.InForce)
+	} else {
+		err = wire.Decode(row.Chosen, &version.Chosen)
+	}
+	return version, err
+}
+
 var errSigned = fault.New(fault.Forbidden, "rulebook_signed",
 	"the rulebook is bootstrapped, so only a signed proposal can change it; see `fleetline rulebook propose --help`")
 
-// DecidingQuorum is the one in force. The root, with none before it, answers to its own.
+// DecidingQuorum is the one in force. The root has none before it, and is approved by its own.
 func (c Chain) DecidingQuorum(proposal Proposal) Quorum {
 	if c.Bootstrapped() {
 		return c.InForce.Proposal.Statement.Quorum
@@ -125,7 +140,7 @@ func (c Chain) admit(proposal Proposal, number int64, at time.Time) (Version, er
 	}
 	digest, err := statement.SHA256()
 	return Version{
-		Version: number, Rules: statement.Rules, ActivatedAt: at,
+		Version: number, Rules: statement.Rules, Chosen: statement.Rules, ActivatedAt: at,
 		SHA256: digest, Proposal: &proposal, SignedBy: proposal.SignedBy(quorum),
 	}, err
 }

@@ -35,16 +35,20 @@ type Service struct {
 	Now      func() time.Time
 }
 
-// Inspect returns a tenant's verified history, with built-in rules spelled out.
+// Inspect returns a tenant's verified history, with the defaults filled in for version 0 and the version in force.
 func (s Service) Inspect(ctx context.Context, tenant string) (Chain, error) {
 	chain, err := s.Store.Rulebook(ctx, tenant)
 	if err != nil {
 		return Chain{}, err
 	}
 	versions := chain.Versions()
-	versions[0].Rules, err = s.Sections.complete(nil)
+	for _, version := range []*Version{&versions[0], &versions[len(versions)-1]} {
+		if version.Rules, err = s.Sections.complete(version.Chosen); err != nil {
+			return Chain{}, err
+		}
+	}
 	chain.Earlier, chain.InForce = versions[:len(versions)-1], versions[len(versions)-1]
-	return chain, err
+	return chain, nil
 }
 
 // Change is the version that an admin's change made.
@@ -69,38 +73,23 @@ func (s Service) Change(ctx context.Context, admin scope.Caller, idempotencyKey 
 			if chain.Bootstrapped() {
 				return errSigned
 			}
-			rules, err := s.Sections.Amend(chain.InForce.Rules, patch)
+			chosen, rules, err := s.Sections.amend(chain.InForce.Chosen, patch)
 			if err != nil {
 				return err
 			}
-			if rules.equal(chain.InForce.Rules) {
+			if chosen.equal(chain.InForce.Chosen) {
 				change = Change{Version: chain.InForce.Version, Rules: rules, Repeat: true}
 				return tx.SaveReply(request, change)
 			}
 			change = Change{Version: chain.Last.Version + 1, Rules: rules}
-			if err := add(tx, admin, "rulebook.changed", Version{Version: change.Version, Rules: rules, ActivatedAt: s.Now()}); err != nil {
+			version := Version{Version: change.Version, Rules: rules, Chosen: chosen, ActivatedAt: s.Now()}
+			if err := add(tx, admin, "rulebook.changed", version); err != nil {
 				return err
 			}
 			return tx.SaveReply(request, change)
 		})
 		return change, err
 	})
-}
-
-// Amend returns rules with a merge patch applied, complete and checked. A
-// rule or a section that the patch sets to null goes back to the built-in one.
-func (s Sections) Amend(rules, patch Document) (Document, error) {
-	rules, err := s.complete(rules)
-	if err != nil {
-		return nil, err
-	}
-	if rules, err = rules.Patched(patch); err != nil {
-		return nil, err
-	}
-	if rules, err = s.complete(rules); err != nil {
-		return nil, err
-	}
-	return rules, s.Check(rules)
 }
 
 // Activation is the outcome of a ceremony.
@@ -134,7 +123,7 @@ func (s Service) Activate(ctx context.Context, proposal Proposal) (activation Ac
 	return activation, err
 }
 
-// admit returns the chain's next version, if proposal is approved and the domains could serve on it.
+// admit returns the chain's next version, if proposal is approved and the domains could enforce it.
 func (s Sections) admit(chain Chain, proposal Proposal, at time.Time) (Version, error) {
 	version, err := chain.admit(proposal, chain.Last.Version+1, at)
 	if err != nil {
