@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fleetline/fleetline/internal/app/publicpage"
 	"github.com/fleetline/fleetline/internal/run/aws/env"
 	"github.com/fleetline/fleetline/internal/run/aws/gateway"
 	"github.com/fleetline/fleetline/internal/run/aws/hosted"
+	"github.com/fleetline/fleetline/internal/run/publicpage"
 	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"

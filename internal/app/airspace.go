@@ -23,8 +23,8 @@ func (p Parts) airspace(claims *memory.Service, ledger airspace.Ledger) *airspac
 	}
 }
 
-// verdictClaims keeps episode reviews as claims in the tenant's reserved project. It is where the
-// two halves of Fleetline meet.
+// verdictClaims keeps episode reviews as claims in the tenant's reserved project. It is the only
+// link between the airspace and memory domains.
 type verdictClaims struct{ memory *memory.Service }
 
 func (v verdictClaims) Record(ctx context.Context, reviewer scope.Caller, key, episodeID string, review airspace.Review) (airspace.Judged, error) {
@@ -58,7 +58,8 @@ func (v verdictClaims) Resolve(ctx context.Context, verifier scope.Caller, key s
 	return err == nil && result.Data.IdempotentReplay, err
 }
 
-// inVerdictProject lets a verifier act in the reserved project, under a name that keeps its own.
+// inVerdictProject returns the caller that acts for a verifier in the reserved project.
+// Its agent name is PROJECT/AGENT, so that verifiers from different projects stay distinct.
 func inVerdictProject(verifier scope.Caller) scope.Caller {
 	return scope.Caller{
 		Tenant: verifier.Tenant, Project: scope.VerdictProject, Agent: verifier.Project + "/" + verifier.Agent,

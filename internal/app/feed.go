@@ -21,7 +21,7 @@ type FeedParts struct {
 	Key     *signing.Key
 	Archive ledger.Archive
 	Log     *slog.Logger
-	// Announce hears that a tenant's log has grown, and must not block. It may be nil.
+	// Announce is called when a tenant's log has grown, and must not block. It may be nil.
 	Announce func(tenant string, size int64)
 	// Name lets a restarted consumer take back its lease at once. Leave it empty
 	// unless no two consumers of that name can be alive together.

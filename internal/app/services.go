@@ -1,4 +1,5 @@
-// Package app reads settings and wires the domains to their adapters.
+// Package app wires the domains to their storage and to the route table. It runs nothing:
+// the packages under run/ call it, each with the parts of its own environment.
 package app
 
 import (

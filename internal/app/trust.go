@@ -33,7 +33,7 @@ func NewTenants(db *store.DB) trust.Tenants {
 	return trust.Tenants{Store: storage, Keys: &trust.Keys{Store: storage, Now: now}}
 }
 
-// RequireTenant keeps a mistyped name from passing for a tenant that holds nothing.
+// RequireTenant fails unless the tenant exists, so that a mistyped name does not look like an empty tenant.
 func RequireTenant(ctx context.Context, db *store.DB, tenant string) error {
 	tenants, err := trustdb.Store{DB: db}.Tenants(ctx)
 	if err != nil || slices.Contains(tenants, tenant) {

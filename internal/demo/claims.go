@@ -12,8 +12,8 @@ import (
 	"github.com/fleetline/fleetline/internal/search/chunk"
 )
 
-// belief is an invented claim, with the note that its agent cites.
-type belief struct {
+// inventedClaim is an invented claim, with the note that its agent cites.
+type inventedClaim struct {
 	agent, kind, subject, predicate string
 	value                           any
 	text                            string
@@ -23,7 +23,7 @@ type belief struct {
 // The first two disagree. Nothing here says so: the detector finds it.
 const disputedSubject, disputedPredicate = "corridor X-17", "crosswind limit kn"
 
-var beliefs = []belief{
+var inventedClaims = []inventedClaim{
 	{"flight-planner", "constraint", disputedSubject, disputedPredicate, 22,
 		"Corridor X-17 stays open in crosswinds of up to 22 kn.",
 		"airframe-trial", "In open-field trials, medium-cargo drones held their track within 4 m in crosswinds of up to 22 kn."},
@@ -36,7 +36,7 @@ var beliefs = []belief{
 }
 
 func (s *service) seedClaims(ctx context.Context) error {
-	for _, b := range beliefs {
+	for _, b := range inventedClaims {
 		agent := s.as(memoryProject, b.agent, scope.Write, scope.Ingest)
 		if err := b.record(ctx, agent); err != nil {
 			return fmt.Errorf("record what %s believes: %w", b.agent, err)
@@ -45,7 +45,7 @@ func (s *service) seedClaims(ctx context.Context) error {
 	return nil
 }
 
-func (b belief) record(ctx context.Context, agent client.Client) error {
+func (b inventedClaim) record(ctx context.Context, agent client.Client) error {
 	note := chunk.Record{Source: "invented", SourceConfigID: "demo:notes", SourceID: "notes/" + b.noteName, Text: b.note + " " + inventedNote}
 	line, err := wire.Marshal(note)
 	if err != nil {

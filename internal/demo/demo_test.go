@@ -20,19 +20,19 @@ import (
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
 
-type stage struct {
+type seededDemo struct {
 	*apptest.Instance
 	viewer client.Client
 }
 
-func seeded(t *testing.T) stage {
+func seeded(t *testing.T) seededDemo {
 	instance := apptest.Start(t)
-	s := stage{instance, instance.As(t, demo.Viewer)}
+	s := seededDemo{instance, instance.As(t, demo.Viewer)}
 	s.seed(t)
 	return s
 }
 
-func (s stage) seed(t *testing.T) ingest.Summary {
+func (s seededDemo) seed(t *testing.T) ingest.Summary {
 	t.Helper()
 	ingested, err := demo.Seed(t.Context(), s.Services, s.Parts.DB)
 	if err != nil {
@@ -41,7 +41,7 @@ func (s stage) seed(t *testing.T) ingest.Summary {
 	return ingested
 }
 
-func (s stage) liveRoutes(t *testing.T) (ids []string) {
+func (s seededDemo) liveRoutes(t *testing.T) (ids []string) {
 	for _, route := range apptest.Get[airspace.World](t, s.viewer, "/v1/world").Routes {
 		ids = append(ids, route.RouteID)
 	}
@@ -49,7 +49,7 @@ func (s stage) liveRoutes(t *testing.T) (ids []string) {
 }
 
 // race runs a race, and returns it with the route of the one racer that yielded.
-func (s stage) race(t *testing.T, useMemory bool) (demo.Race, airspace.Route) {
+func (s seededDemo) race(t *testing.T, useMemory bool) (demo.Race, airspace.Route) {
 	t.Helper()
 	race := apptest.Post[demo.Race](t, s.viewer, "/v1/demo/race", demo.RaceRequest{UseMemory: &useMemory})
 	yielders := slices.DeleteFunc(slices.Clone(race.Racers), func(r demo.Racer) bool { return r.Route.Maneuver == nil })

@@ -62,7 +62,7 @@ func (s *service) race(ctx context.Context, caller scope.Caller, key string, inp
 }
 
 func (s *service) run(ctx context.Context, useMemory bool) (Race, error) {
-	start, err := s.setScene(ctx)
+	start, err := s.raceStart(ctx)
 	if err != nil {
 		return Race{}, err
 	}
@@ -73,17 +73,17 @@ func (s *service) run(ctx context.Context, useMemory bool) (Race, error) {
 	race := Race{Start: start, UseMemory: useMemory, Racers: make([]Racer, len(entrants))}
 	failures := make([]error, len(entrants))
 	var racing sync.WaitGroup
-	gun := make(chan struct{})
+	ready := make(chan struct{})
 	for i, entrant := range entrants {
 		racer := &race.Racers[i]
 		racer.Operator, racer.Filed = entrant.Operator, entrant.filed(start)
 		operator := s.dispatcher(entrant.Operator)
 		racing.Go(func() {
-			<-gun
+			<-ready
 			racer.Booking, failures[i] = book(ctx, operator, entrant.Vehicle, racer.Filed, useMemory)
 		})
 	}
-	close(gun)
+	close(ready)
 	racing.Wait()
 	if err := errors.Join(failures...); err != nil {
 		return Race{}, err
@@ -105,8 +105,9 @@ func (s *service) lastRace(ctx context.Context) (*Race, error) {
 // sceneLead keeps the flights booked, and so on view, for about a week.
 const sceneLead = 7 * 24 * time.Hour
 
-// setScene gives the race's start. When that draws near it moves on, and the traffic is booked afresh.
-func (s *service) setScene(ctx context.Context) (time.Time, error) {
+// raceStart returns the race's start. It reuses the last one until that is nearly due,
+// and then picks a new one and books the background traffic for it.
+func (s *service) raceStart(ctx context.Context) (time.Time, error) {
 	last, err := s.lastRace(ctx)
 	if err != nil {
 		return time.Time{}, err
@@ -123,7 +124,8 @@ func (r Race) isAhead(now time.Time) bool {
 	return r.Start.After(now.Add(5 * time.Minute))
 }
 
-// cancelRacers goes by the sky rather than by the last race, which a crash may have left unrecorded.
+// cancelRacers cancels the racers' committed routes. It lists them, rather than reading
+// the last race, because a crash may have left a race unrecorded.
 func (s *service) cancelRacers(ctx context.Context) (cancelled []string, err error) {
 	for _, entrant := range entrants {
 		operator := s.dispatcher(entrant.Operator)
@@ -144,7 +146,7 @@ func (s *service) cancelRacers(ctx context.Context) (cancelled []string, err err
 	return cancelled, nil
 }
 
-// reset cancels the racers' routes and recovers every broker. History, as ever, stays.
+// reset cancels the racers' routes and recovers every broker. It deletes no history.
 func (s *service) reset(ctx context.Context, caller scope.Caller, key string) (ResetReply, error) {
 	request, err := newWrite(caller, key, "demo.reset", nil)
 	if err != nil {
@@ -159,7 +161,7 @@ func (s *service) reset(ctx context.Context, caller scope.Caller, key string) (R
 	})
 }
 
-// refusalOf passes on what the API told a racer, where the demo's caller can do something about it.
+// refusalOf turns the API's refusal of a racer into an error for the demo's own caller.
 func refusalOf(err error) error {
 	switch problem := client.ProblemOf(err); problem.Status {
 	case http.StatusServiceUnavailable:

@@ -5,16 +5,24 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fleetline/fleetline/internal/demo/broker"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 
+// Broker is one region's broker, as a reply shows it.
+type Broker struct {
+	Region    string       `json:"id"`
+	State     broker.State `json:"state"`
+	ChangedAt time.Time    `json:"changed_at,omitzero"`
+}
+
 // Regions is the state of every broker. Only the demo tenant has any.
 type Regions struct {
-	Simulated bool            `json:"simulated" doc:"The brokers are addresses of this one service, not separate deployments."`
-	Regions   []broker.Broker `json:"regions"`
+	Simulated bool     `json:"simulated" doc:"The brokers are addresses of this one service, not separate deployments."`
+	Regions   []Broker `json:"regions"`
 }
 
 // BrokerRequest names the broker to fail or recover.
@@ -33,7 +41,11 @@ func (s *service) regions(ctx context.Context, caller scope.Caller) (Regions, er
 		return Regions{}, nil
 	}
 	brokers, err := broker.All(ctx, s.store)
-	return Regions{Simulated: true, Regions: brokers}, err
+	reply := Regions{Simulated: true}
+	for _, each := range brokers {
+		reply.Regions = append(reply.Regions, Broker(each))
+	}
+	return reply, err
 }
 
 // setBroker fails or recovers a broker.
@@ -52,7 +64,7 @@ func (s *service) setBroker(ctx context.Context, caller scope.Caller, key string
 			return BrokerReply{}, err
 		}
 		change := s.event(caller, map[broker.State]string{broker.Failed: "broker.failed", broker.Healthy: "broker.recovered"}[state], region)
-		current.Regions[slices.Index(broker.RegionNames, region)] = broker.Broker{Region: region, State: state, ChangedAt: change.OccurredAt}
+		current.Regions[slices.Index(broker.RegionNames, region)] = Broker{Region: region, State: state, ChangedAt: change.OccurredAt}
 		reply := BrokerReply{Regions: current}
 		return reply, s.store.SetBrokers(ctx, request, change, []string{region}, string(state), reply)
 	})

@@ -24,7 +24,7 @@ const (
 	// The racers would meet mergeS after the start, and fly on until finishS.
 	mergeS  = 14.2
 	finishS = 44.2
-	// Nobody knows beforehand who will yield, so both have the yielding drone's charge and crosswind.
+	// Either racer may be the one to yield, so both have the same charge and crosswind, and recall the same episode.
 	raceBatteryPct = 47.0
 	crosswindKn    = 11.2
 )
@@ -76,31 +76,31 @@ func (s *service) scenario(ctx context.Context, caller scope.Caller) (scenario S
 	return scenario, err
 }
 
-// spot is a place in metres from the site.
-type spot struct{ eastM, northM float64 }
+// offset is a position in metres from the site.
+type offset struct{ eastM, northM float64 }
 
-// along is the spot at a distance from the site on a heading.
-func along(headingDeg, distanceM float64) spot {
+// along is the offset at a distance from the site on a heading.
+func along(headingDeg, distanceM float64) offset {
 	east, north := math.Sincos(radians(headingDeg))
-	return spot{east * distanceM, north * distanceM}
+	return offset{east * distanceM, north * distanceM}
 }
 
-func (s spot) plus(other spot) spot {
-	return spot{s.eastM + other.eastM, s.northM + other.northM}
+func (s offset) plus(other offset) offset {
+	return offset{s.eastM + other.eastM, s.northM + other.northM}
 }
 
-func (s spot) distanceM(other spot) float64 {
+func (s offset) distanceM(other offset) float64 {
 	return math.Hypot(s.eastM-other.eastM, s.northM-other.northM)
 }
 
-func (s spot) point() zone.Point {
+func (s offset) point() zone.Point {
 	origin := geometry.GroundAt(site.Lat, site.Lon)
 	east, north, _ := origin.Axes()
 	lat, lon := origin.Moved(east.Mul(s.eastM * 1000).Add(north.Mul(s.northM * 1000))).LatLon()
 	return zone.Point{Lat: flight.Round(lat, 8), Lon: flight.Round(lon, 8)}
 }
 
-func (s spot) waypoint(altM float64, start time.Time, afterS float64) flight.Waypoint {
+func (s offset) waypoint(altM float64, start time.Time, afterS float64) flight.Waypoint {
 	place := s.point()
 	return flight.Waypoint{Lat: place.Lat, Lon: place.Lon, AltM: altM, Time: start.Add(time.Duration(afterS*1000) * time.Millisecond)}
 }

@@ -18,7 +18,7 @@ import (
 
 const inventedNote = "(Invented for the demo.)"
 
-// manualFolder starts the source_id of the manual's pages. By it the control room links a hit to its own copy.
+// manualFolder starts the source_id of the manual's pages. The control room recognises it, and links such a hit to the page.
 const manualFolder = "manual"
 
 // Seed fills the demo tenant, and reports what it ingested. Running it again duplicates nothing:
@@ -36,11 +36,11 @@ func (s *service) seed(ctx context.Context) (ingest.Summary, error) {
 	if err := s.store.AddProjects(ctx, projects, s.now()); err != nil {
 		return ingest.Summary{}, err
 	}
-	librarian := s.as(memoryProject, "librarian", scope.Read, scope.Ingest)
-	if err := adoptServerModel(ctx, librarian); err != nil {
+	ingester := s.as(memoryProject, "librarian", scope.Read, scope.Ingest)
+	if err := reembed(ctx, ingester); err != nil {
 		return ingest.Summary{}, fmt.Errorf("move the demo to this server's model: %w", err)
 	}
-	ingested, err := ingest.Sync(ctx, librarian, ingest.Tree{Files: docs.Pages, Collection: "demo:manual", IDPrefix: manualFolder})
+	ingested, err := ingest.Sync(ctx, ingester, ingest.Tree{Files: docs.Pages, Collection: "demo:manual", IDPrefix: manualFolder})
 	if err != nil {
 		return ingested, fmt.Errorf("ingest the manual: %w", err)
 	}
@@ -53,24 +53,24 @@ func (s *service) seed(ctx context.Context) (ingest.Summary, error) {
 	return ingested, nil
 }
 
-// adoptServerModel lets a demo that was first seeded offline carry on once the model has been fetched.
-func adoptServerModel(ctx context.Context, librarian client.Client) error {
+// reembed moves the demo to the server's model. A demo first seeded offline has the hash embedder's vectors.
+func reembed(ctx context.Context, ingester client.Client) error {
 	for {
-		step, err := client.Post[search.Reembedding](ctx, librarian, "/v1/reembed", nil)
+		step, err := client.Post[search.Reembedding](ctx, ingester, "/v1/reembed", nil)
 		if err != nil || step.Done {
 			return err
 		}
 	}
 }
 
-func (s *service) director() client.Client {
+func (s *service) admin() client.Client {
 	return s.as(memoryProject, "director", scope.Read, scope.Admin)
 }
 
 // publish opens the demo to the public page.
 func (s *service) publish(ctx context.Context) error {
 	for _, project := range projects {
-		if _, err := s.director().Send(ctx, http.MethodPut, "/v1/projects/"+project+"/publication", nil); err != nil {
+		if _, err := s.admin().Send(ctx, http.MethodPut, "/v1/projects/"+project+"/publication", nil); err != nil {
 			return fmt.Errorf("publish %s: %w", project, err)
 		}
 	}
@@ -81,17 +81,17 @@ func (s *service) seedStructures(ctx context.Context) error {
 	closed := zone.Zone{
 		Identifier: "DEMO-1", Name: "Hospital helipad (invented)", Restriction: zone.Prohibited, Message: inventedNote,
 		Layers: []zone.Layer{{
-			Circle: &zone.Circle{Center: spot{240, 250}.point(), RadiusM: 110},
+			Circle: &zone.Circle{Center: offset{240, 250}.point(), RadiusM: 110},
 			LowerM: new(groundAltM), UpperM: new(groundAltM + 130),
 		}},
 	}
-	if _, err := s.director().Once("demo/zone").Send(ctx, http.MethodPost, "/v1/zones", airspace.ZonesRequest{Zones: []zone.Zone{closed}}); err != nil {
+	if _, err := s.admin().Once("demo/zone").Send(ctx, http.MethodPost, "/v1/zones", airspace.ZonesRequest{Zones: []zone.Zone{closed}}); err != nil {
 		return fmt.Errorf("add the zone: %w", err)
 	}
 	// Each racer leaves through a corridor of its own.
 	for i, name := range []string{"X-17", "X-17-ALT"} {
 		corridor := airspace.CorridorRequest{Name: name, Capacity: 1, Layers: []zone.Layer{corridorAlong(entrants[i].HeadingDeg)}}
-		if _, err := s.director().Once("demo/"+name).Send(ctx, http.MethodPost, "/v1/corridors", corridor); err != nil {
+		if _, err := s.admin().Once("demo/"+name).Send(ctx, http.MethodPost, "/v1/corridors", corridor); err != nil {
 			return fmt.Errorf("add corridor %s: %w", name, err)
 		}
 	}
@@ -111,22 +111,22 @@ func corridorAlong(headingDeg float64) zone.Layer {
 
 // seedRace runs the race unless the last one is still booked. The first race also books the traffic.
 func (s *service) seedRace(ctx context.Context) error {
-	director := s.director()
-	scenario, err := client.Get[Scenario](ctx, director, "/v1/scenario")
+	admin := s.admin()
+	scenario, err := client.Get[Scenario](ctx, admin, "/v1/scenario")
 	if err != nil {
 		return err
 	}
 	if last := scenario.LastRace; last != nil {
-		route, err := client.Get[airspace.Route](ctx, director, "/v1/routes/"+last.Racers[0].Route.RouteID)
+		route, err := client.Get[airspace.Route](ctx, admin, "/v1/routes/"+last.Racers[0].Route.RouteID)
 		if err != nil || route.State == airspace.Committed {
 			return err
 		}
 	}
 	// A visitor may have left every broker failed.
-	if _, err := director.Send(ctx, http.MethodPost, "/v1/demo/reset", nil); err != nil {
+	if _, err := admin.Send(ctx, http.MethodPost, "/v1/demo/reset", nil); err != nil {
 		return fmt.Errorf("reset the race: %w", err)
 	}
-	if _, err := director.Send(ctx, http.MethodPost, "/v1/demo/race", nil); err != nil {
+	if _, err := admin.Send(ctx, http.MethodPost, "/v1/demo/race", nil); err != nil {
 		return fmt.Errorf("run the race: %w", err)
 	}
 	return nil

@@ -18,7 +18,7 @@ const (
 	ringRadiusM = 560
 )
 
-var ringCentre = spot{110, 110}
+var ringCentre = offset{110, 110}
 
 // bookTraffic fills the sky around the race. The same start gives the same flights, which are then replays.
 func (s *service) bookTraffic(ctx context.Context, start time.Time) error {
@@ -43,13 +43,13 @@ func (s *service) bookTraffic(ctx context.Context, start time.Time) error {
 func delivery(random *rand.Rand, n int, start time.Time) []flight.Waypoint {
 	const climbMPS = 4
 	within := func(low, high float64) float64 { return low + random.Float64()*(high-low) }
-	onRing := func(headingDeg, outM float64) spot { return ringCentre.plus(along(headingDeg, ringRadiusM+outM)) }
+	onRing := func(headingDeg, outM float64) offset { return ringCentre.plus(along(headingDeg, ringRadiusM+outM)) }
 
 	// Each pad has a bay for each wave of departures.
 	wave := float64(n / pads)
 	fromDeg := float64(n%pads)*360/pads + 8*wave
 	toDeg := fromDeg + within(35, 65)*float64(1-2*random.IntN(2))
-	stops := []spot{onRing(fromDeg, 70*wave), onRing((fromDeg+toDeg)/2, within(0, 220)), onRing(toDeg, within(-20, 200))}
+	stops := []offset{onRing(fromDeg, 70*wave), onRing((fromDeg+toDeg)/2, within(0, 220)), onRing(toDeg, within(-20, 200))}
 	heightM, speedMPS := float64(40+10*random.IntN(5)), within(10, 16)
 
 	afterS := -50 + 25*wave + within(0, 20)

@@ -5,7 +5,7 @@ import { delimiter, resolve } from "node:path";
 import { chromium } from "playwright-core";
 import { startInstance } from "./instance.js";
 
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 function findChromium() {
   const names = process.env.FLEETLINE_CHROMIUM
@@ -31,7 +31,7 @@ const browser = await chromium.launch({
 });
 
 const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });
-context.setDefaultTimeout(PATIENCE_MS);
+context.setDefaultTimeout(TIMEOUT_MS);
 // The window would otherwise close with each test's tab, and opening one is slow.
 await context.newPage();
 

@@ -13,7 +13,7 @@ import (
 
 const (
 	maxAuthoritiesBytes = 1 << 20
-	downloadPatience    = time.Minute
+	downloadTimeout     = time.Minute
 )
 
 // AuroraAuthorities is where AWS publishes the certificates that sign a region's databases.
@@ -24,7 +24,7 @@ func AuroraAuthorities(region string) string {
 // ReadAuthorities returns the PEM certificates at a URL or in a file.
 func ReadAuthorities(ctx context.Context, source string) (pem []byte, err error) {
 	if strings.HasPrefix(source, "https://") {
-		pem, err = download.Bytes(ctx, source, maxAuthoritiesBytes, downloadPatience)
+		pem, err = download.Bytes(ctx, source, maxAuthoritiesBytes, downloadTimeout)
 	} else {
 		pem, err = os.ReadFile(source)
 	}

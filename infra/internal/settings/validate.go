@@ -19,7 +19,7 @@ var (
 	secretPattern        = regexp.MustCompile(`^arn:aws:secretsmanager:([a-z0-9-]+):\d{12}:secret:.+-[A-Za-z0-9]{6}$`)
 )
 
-// validate reports every fault at once, since CloudFormation would report them
+// validate reports every mistake at once, since CloudFormation would report them
 // one at a time, many minutes into a deployment.
 func (s Settings) validate() error {
 	var faults []error

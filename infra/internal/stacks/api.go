@@ -34,15 +34,15 @@ func (s *service) newAPI(stream awsapigatewayv2.WebSocketStage) awsapigatewayv2.
 			addRoute(gateway, route, integration)
 		}
 		if name == api.FunctionGeneral {
-			s.routeTheRest(gateway, target, integration)
+			s.addDefaultRoute(gateway, target, integration)
 		}
 	}
-	accept(gateway, "APIG4", checkedByFunction)
+	suppress(gateway, "APIG4", checkedByFunction)
 	return gateway
 }
 
-// routeTheRest gives target the CORS preflights, and whatever else deserves a problem in reply.
-func (s *service) routeTheRest(gateway awsapigatewayv2.HttpApi, target function, integration awsapigatewayv2.HttpRouteIntegration) {
+// addDefaultRoute sends target every request that matches no route: CORS preflights, and mistakes, which it answers with a problem.
+func (s *service) addDefaultRoute(gateway awsapigatewayv2.HttpApi, target function, integration awsapigatewayv2.HttpRouteIntegration) {
 	awsapigatewayv2.NewHttpRoute(gateway, jsii.String("Unrouted"), &awsapigatewayv2.HttpRouteProps{
 		HttpApi: gateway, RouteKey: awsapigatewayv2.HttpRouteKey_DEFAULT(), Integration: integration,
 	})
@@ -126,7 +126,7 @@ func (s *service) newStream() awsapigatewayv2.WebSocketStage {
 		WebSocketApi: gateway, StageName: jsii.String("events"), AutoDeploy: jsii.Bool(true),
 		Throttle: &awsapigatewayv2.ThrottleSettings{RateLimit: jsii.Number(s.RequestsPerSecond), BurstLimit: jsii.Number(2 * s.RequestsPerSecond)},
 	})
-	accept(gateway, "APIG4", "The $connect function checks the key and refuses the handshake; a browser can send it only as a subprotocol, which must be echoed.")
-	accept(stage, "APIG1", "These access logs need a role that is set for the whole account; the function logs each event instead.")
+	suppress(gateway, "APIG4", "The $connect function checks the key and refuses the handshake; a browser can send it only as a subprotocol, which must be echoed.")
+	suppress(stage, "APIG1", "These access logs need a role that is set for the whole account; the function logs each event instead.")
 	return stage
 }

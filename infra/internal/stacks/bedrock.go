@@ -28,5 +28,5 @@ func (s *service) giveBedrock(target function) {
 	allow(target.Role(), &profileARN, invoke)
 	allowIf(target.Role(), jsii.String("arn:aws:bedrock:*::foundation-model/"+novaMicro),
 		map[string]any{"bedrock:InferenceProfileArn": profileARN}, invoke)
-	accept(target.Role(), "IAM5", "One model, in whichever region the inference profile chooses.", `^Resource::arn:aws:bedrock:\*::foundation-model.amazon.nova-micro`)
+	suppress(target.Role(), "IAM5", "One model, in whichever region the inference profile chooses.", `^Resource::arn:aws:bedrock:\*::foundation-model.amazon.nova-micro`)
 }

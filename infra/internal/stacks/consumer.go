@@ -53,11 +53,11 @@ func (s *service) newConsumer(stream awsapigatewayv2.WebSocketStage) awslogs.Log
 			Interval: seconds(15), Timeout: seconds(5), Retries: jsii.Number(4), StartPeriod: seconds(60),
 		},
 	})
-	accept(task, "ECS2", "The variables hold addresses and the ARNs of secrets; the program reads the values itself, so that it sees a rotation.")
-	accept(task.ObtainExecutionRole(), "IAM5", "ecr:GetAuthorizationToken has no resource to name.", `^Resource::\*$`)
+	suppress(task, "ECS2", "The variables hold addresses and the ARNs of secrets; the program reads the values itself, so that it sees a rotation.")
+	suppress(task.ObtainExecutionRole(), "IAM5", "ecr:GetAuthorizationToken has no resource to name.", `^Resource::\*$`)
 
 	cluster := awsecs.NewCluster(scope, jsii.String("Cluster"), &awsecs.ClusterProps{Vpc: s.network.vpc})
-	accept(cluster, "ECS4", "The cluster runs one service, whose lag and backlog have alarms; Container Insights would cost more than the task.")
+	suppress(cluster, "ECS4", "The cluster runs one service, whose lag and backlog have alarms; Container Insights would cost more than the task.")
 	tasks := 1
 	if s.Protected() {
 		tasks = 2 // the second waits for the first one's lease
@@ -85,7 +85,7 @@ func (s *service) consumerImage(scope constructs.Construct) awsecs.ContainerImag
 	if parts == nil {
 		return awsecs.ContainerImage_FromRegistry(&s.ConsumerImage, nil)
 	}
-	// Named as a repository, it gets the permission to be pulled.
+	// Given a repository and not just an image name, the CDK grants the permission to pull from it.
 	account, region, name, version := parts[1], parts[2], parts[3], parts[4]
 	repository := awsecr.Repository_FromRepositoryArn(scope, jsii.String("Repository"),
 		jsii.String(fmt.Sprintf("arn:aws:ecr:%s:%s:repository/%s", region, account, name)))
@@ -97,11 +97,11 @@ func (s *service) allowArchiving(role awsiam.Role) {
 	for _, folder := range []string{ledger.ReceiptsFolder, ledger.CheckpointsFolder} {
 		allow(role, s.archive.ArnForObjects(jsii.String(folder+"*")), "s3:PutObject", "s3:GetObject")
 	}
-	// Without this, S3 says that a missing object is forbidden.
+	// Without ListBucket, S3 answers 403 for a missing object instead of 404.
 	allow(role, s.archive.BucketArn(), "s3:ListBucket")
 	allowIf(role, s.privateKey.KeyArn(), map[string]any{"kms:EncryptionContext:aws:s3:arn": s.archive.BucketArn()},
 		"kms:GenerateDataKey", "kms:Decrypt")
-	accept(role, "IAM5", "Each receipt and checkpoint is an object of its own, in these two folders.", `\/(receipts|checkpoints)\/\*$`)
+	suppress(role, "IAM5", "Each receipt and checkpoint is an object of its own, in these two folders.", `\/(receipts|checkpoints)\/\*$`)
 }
 
 func (s *service) allowPushing(role awsiam.Role, stream awsapigatewayv2.WebSocketStage) {
@@ -109,5 +109,5 @@ func (s *service) allowPushing(role awsiam.Role, stream awsapigatewayv2.WebSocke
 		connections := s.executeARN(stream.Api().ApiId(), *stream.StageName()+"/"+method+"/@connections/*")
 		allow(role, &connections, "execute-api:ManageConnections")
 	}
-	accept(role, "IAM5", "API Gateway names each connection as it opens.", `\/@connections\/\*$`)
+	suppress(role, "IAM5", "API Gateway names each connection as it opens.", `\/@connections\/\*$`)
 }

@@ -43,20 +43,20 @@ func (d deployment) newKey(scope constructs.Construct, id, protects string) awsk
 	return awskms.NewKey(scope, &id, &awskms.KeyProps{
 		Description:       jsii.String(d.Name() + ": " + protects),
 		EnableKeyRotation: jsii.Bool(true),
-		RemovalPolicy:     d.kept(),
+		RemovalPolicy:     d.removalPolicy(),
 	})
 }
 
 func (d deployment) newArchive(scope constructs.Construct, key awskms.IKey) awss3.Bucket {
-	accessLogs := privateBucket(d.kept())
+	accessLogs := privateBucket(d.removalPolicy())
 	accessLogs.LifecycleRules = &[]*awss3.LifecycleRule{{Expiration: days(365)}}
 
-	archive := privateBucket(d.kept())
+	archive := privateBucket(d.removalPolicy())
 	archive.Versioned = jsii.Bool(true)
 	archive.Encryption, archive.EncryptionKey, archive.BucketKeyEnabled = awss3.BucketEncryption_KMS, key, jsii.Bool(true)
 	archive.ServerAccessLogsBucket = awss3.NewBucket(scope, jsii.String("ArchiveAccessLogs"), accessLogs)
 	if d.ArchiveLockDays > 0 {
-		// Compliance mode could never be undone, not even after a trial; it is the owner's to choose.
+		// Governance mode, because compliance mode can never be undone. The account's owner may still choose it.
 		archive.ObjectLockDefaultRetention = awss3.ObjectLockRetention_Governance(days(d.ArchiveLockDays))
 		archive.RemovalPolicy, archive.AutoDeleteObjects = awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE, nil
 		key.ApplyRemovalPolicy(awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE)
@@ -80,11 +80,11 @@ func (d deployment) newLogGroup(scope constructs.Construct, id string) awslogs.L
 	if d.Protected() {
 		retention = awslogs.RetentionDays_ONE_YEAR
 	}
-	return awslogs.NewLogGroup(scope, &id, &awslogs.LogGroupProps{Retention: retention, RemovalPolicy: d.logsKept()})
+	return awslogs.NewLogGroup(scope, &id, &awslogs.LogGroupProps{Retention: retention, RemovalPolicy: d.logsRemovalPolicy()})
 }
 
-// logsKept keeps prod's logs even when a first deployment rolls back, since they say why it did.
-func (d deployment) logsKept() awscdk.RemovalPolicy {
+// logsRemovalPolicy keeps prod's logs even when a first deployment rolls back, since they say why it did.
+func (d deployment) logsRemovalPolicy() awscdk.RemovalPolicy {
 	if d.Protected() {
 		return awscdk.RemovalPolicy_RETAIN
 	}

@@ -62,14 +62,14 @@ func (d deployment) newCluster(scope constructs.Construct, state data) *cluster 
 	if d.RestoreSnapshot != "" {
 		restore(database, d.RestoreSnapshot)
 	}
-	accept(database, "RDS6", "Logins have passwords, so that Aurora, CockroachDB and a laptop run the same code.")
+	suppress(database, "RDS6", "Logins have passwords, so that Aurora, CockroachDB and a laptop run the same code.")
 	if !d.Protected() {
-		accept(database, "RDS10", "Only prod is protected: `cdk destroy` must be able to remove a trial.")
+		suppress(database, "RDS10", "Only prod is protected: `cdk destroy` must be able to remove a trial.")
 	}
 	return &cluster{database}
 }
 
-// restore replaces the cluster with one made from a snapshot, which brings its own names.
+// restore replaces the cluster with one made from a snapshot, which keeps the user and database names that it had.
 func restore(database awsrds.DatabaseCluster, snapshot string) {
 	resource := database.Node().DefaultChild().(awsrds.CfnDBCluster)
 	resource.SetSnapshotIdentifier(&snapshot)
@@ -111,9 +111,9 @@ func (d deployment) newTunnel(scope constructs.Construct, network network) *stri
 			Volume:     awsec2.BlockDeviceVolume_Ebs(jsii.Number(8), &awsec2.EbsDeviceOptions{Encrypted: jsii.Bool(true)}),
 		}},
 	})
-	accept(host, "IAM5", "Session Manager's channels have no resource to name.",
+	suppress(host, "IAM5", "Session Manager's channels have no resource to name.",
 		`^Resource::\*$`, `^Action::(ssmmessages|ec2messages):\*$`)
-	accept(host, "EC28", "The host only forwards a port while someone is at work.")
-	accept(host, "EC29", "The host holds nothing, and is meant to be removed after use.")
+	suppress(host, "EC28", "The host only forwards a port while someone is at work.")
+	suppress(host, "EC29", "The host holds nothing, and is meant to be removed after use.")
 	return host.InstanceId()
 }

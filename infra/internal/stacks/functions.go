@@ -92,5 +92,5 @@ func allowNetworkInterfaces(role awsiam.Role) {
 	deny.SetEffect(awsiam.Effect_DENY)
 	deny.AddCondition(jsii.String("Null"), map[string]any{"lambda:SourceFunctionArn": "false"})
 	role.AddToPolicy(deny)
-	accept(role, "IAM5", "Lambda makes the network interfaces, so they cannot be named beforehand.", `^Resource::\*$`)
+	suppress(role, "IAM5", "Lambda makes the network interfaces, so they cannot be named beforehand.", `^Resource::\*$`)
 }

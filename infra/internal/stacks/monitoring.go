@@ -18,13 +18,13 @@ import (
 	"github.com/fleetline/fleetline/internal/server/router"
 )
 
-// alarm is a figure that must stay under a threshold. It rings after so many minutes in a row at or above it.
+// alarm is a metric that must stay under a threshold. It fires after so many minutes in a row at or above it.
 type alarm struct {
 	id, meaning string
 	metric      awscloudwatch.IMetric
 	threshold   float64
 	minutes     int
-	// heartbeat makes silence ring too.
+	// heartbeat makes missing data fire the alarm too.
 	heartbeat bool
 }
 
@@ -110,7 +110,7 @@ func (s *service) metric(figure metrics.Metric, statistic string) awscloudwatch.
 
 func (s *service) newAlarmTopic() awssns.Topic {
 	topic := awssns.NewTopic(s.stack, jsii.String("Alarms"), &awssns.TopicProps{EnforceSSL: jsii.Bool(true)})
-	// Enforcing TLS replaces the default policy, which is what would have let CloudWatch in.
+	// Enforcing TLS replaces the topic's default policy, so CloudWatch needs a grant of its own.
 	topic.AddToResourcePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
 		Principals: &[]awsiam.IPrincipal{awsiam.NewServicePrincipal(jsii.String("cloudwatch.amazonaws.com"), nil)},
 		Actions:    jsii.Strings("sns:Publish"), Resources: &[]*string{topic.TopicArn()},

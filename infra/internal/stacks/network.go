@@ -11,7 +11,7 @@ import (
 // consumer gets public subnets, which cost nothing.
 type network struct {
 	vpc awsec2.Vpc
-	// programs is the security group of everything that may reach the database. It admits nothing.
+	// programs is the security group of everything that may reach the database. It allows no inbound traffic.
 	programs awsec2.SecurityGroup
 	subnets  *awsec2.SubnetSelection
 }
@@ -40,7 +40,7 @@ func (d deployment) newNetwork(scope constructs.Construct) network {
 			Destination: awsec2.FlowLogDestination_ToCloudWatchLogs(d.newLogGroup(scope, "FlowLogs"), nil),
 		})
 	} else {
-		accept(vpc, "VPC7", "This VPC holds one task that accepts no connections; its flow logs would only record the internet's scans.")
+		suppress(vpc, "VPC7", "This VPC holds one task that accepts no connections; its flow logs would only record the internet's scans.")
 	}
 	return network{
 		vpc:     vpc,

@@ -45,7 +45,7 @@ func (s *service) newPublicAPI() awsapigatewayv2.HttpApi {
 			addRoute(publicAPI, route, integration)
 		}
 	}
-	accept(publicAPI, "APIG4", "These routes are public and read-only. The function refuses requests that lack CloudFront's secret header.")
+	suppress(publicAPI, "APIG4", "These routes are public and read-only. The function refuses requests that lack CloudFront's secret header.")
 	return publicAPI
 }
 
@@ -69,13 +69,13 @@ func (s *service) newPublicPage(publicAPI awsapigatewayv2.HttpApi, firewall *str
 		props.MinimumProtocolVersion = awscloudfront.SecurityPolicyProtocol_TLS_V1_2_2021
 	}
 	distribution := awscloudfront.NewDistribution(s.stack, jsii.String("Distribution"), props)
-	accept(distribution, "CFR1", "The page is meant for every country.")
-	accept(distribution, "CFR3", "The public API keeps its own access log, and the rest is static files.")
+	suppress(distribution, "CFR1", "The page is meant for every country.")
+	suppress(distribution, "CFR3", "The public API keeps its own access log, and the rest is static files.")
 	if s.Domain == "" {
-		accept(distribution, "CFR4", "CloudFront's own certificate cannot enforce TLS 1.2. With a custom domain it is enforced.")
+		suppress(distribution, "CFR4", "CloudFront's own certificate cannot enforce TLS 1.2. With a custom domain it is enforced.")
 	}
 	if !s.Firewall {
-		accept(distribution, "CFR2", "The firewall has a monthly price, so outside prod it is a setting. The gateway's throttle still applies.")
+		suppress(distribution, "CFR2", "The firewall has a monthly price, so outside prod it is a setting. The gateway's throttle still applies.")
 	}
 	return jsii.String("https://" + *distribution.DistributionDomainName())
 }
@@ -119,7 +119,7 @@ func (s *service) newSecurityHeaders() awscloudfront.ResponseHeadersPolicy {
 
 func (s *service) newPageBucket() awss3.Bucket {
 	bucket := awss3.NewBucket(s.stack, jsii.String("Page"), privateBucket(awscdk.RemovalPolicy_DESTROY))
-	accept(bucket, "S1", "The bucket holds the public page's own files, and only CloudFront reads it.")
+	suppress(bucket, "S1", "The bucket holds the public page's own files, and only CloudFront reads it.")
 	upload := awss3deployment.NewBucketDeployment(s.stack, jsii.String("PageFiles"), &awss3deployment.BucketDeploymentProps{
 		DestinationBucket: bucket,
 		Sources:           &[]awss3deployment.ISource{awss3deployment.Source_Asset(jsii.String(s.assets.Page()), nil)},
@@ -130,7 +130,7 @@ func (s *service) newPageBucket() awss3.Bucket {
 	})
 	const uploader = "The CDK's own uploader, which runs only during a deployment and reaches only its assets and the page's bucket."
 	for _, rule := range []string{"IAM4", "IAM5", "L1"} {
-		accept(upload.HandlerRole().Node().Scope(), rule, uploader)
+		suppress(upload.HandlerRole().Node().Scope(), rule, uploader)
 	}
 	return bucket
 }

@@ -44,9 +44,9 @@ func (d deployment) newSecrets(scope constructs.Construct, privateKey, publicKey
 		}
 		made := awssecretsmanager.NewSecret(scope, jsii.String("Secret-"+name), &awssecretsmanager.SecretProps{
 			SecretName:           jsii.String(fmt.Sprintf("fleetline/%s/%s", d.Environment, name)),
-			GenerateSecretString: generator, EncryptionKey: key, RemovalPolicy: d.kept(),
+			GenerateSecretString: generator, EncryptionKey: key, RemovalPolicy: d.removalPolicy(),
 		})
-		accept(made, "SMG4", onDemand+whyNotScheduled)
+		suppress(made, "SMG4", onDemand+whyNotScheduled)
 		return secret{made, variable}
 	}
 	const password = "programs read the password for each new connection, and the migration sets it in the database."

@@ -19,7 +19,7 @@ type service struct {
 	data
 	stack awscdk.Stack
 	layer awslambda.LayerVersion
-	// schema is done once the database is ready for this version. All code that serves waits for it.
+	// schema is the custom resource that migrates the database. Every program that serves depends on it.
 	schema    constructs.IDependable
 	functions []function
 }

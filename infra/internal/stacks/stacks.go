@@ -46,7 +46,7 @@ func NewApp(outdir string) awscdk.App {
 
 // Synthesize writes a deployment's assembly, with cdk-nag's findings as annotations.
 func Synthesize(app awscdk.App, chosen settings.Settings, built assets.Assets) (err error) {
-	// The CDK reports a fault by panicking, and so does this package.
+	// The CDK reports an error by panicking, and so does this package.
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("synthesize the stacks: %v", fault)
@@ -79,17 +79,17 @@ func Synthesize(app awscdk.App, chosen settings.Settings, built assets.Assets) (
 // PlaceholderError is why an assembly from `make synth` cannot be deployed.
 const PlaceholderError = "This assembly's layer holds no model. Run `cdk deploy -c env=NAME` without --app, which builds the real one."
 
-// kept is the removal policy of state: only prod's outlives its stack.
-func (d deployment) kept() awscdk.RemovalPolicy {
+// removalPolicy applies to resources that hold state. Only prod's outlive their stack.
+func (d deployment) removalPolicy() awscdk.RemovalPolicy {
 	if d.Protected() {
 		return awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE
 	}
 	return awscdk.RemovalPolicy_DESTROY
 }
 
-// accept records why one of cdk-nag's rules does not apply to a construct and
+// suppress records why one of cdk-nag's rules does not apply to a construct and
 // its children. Findings, as regular expressions, narrow a rule that has several.
-func accept(construct constructs.IConstruct, rule, reason string, findings ...string) {
+func suppress(construct constructs.IConstruct, rule, reason string, findings ...string) {
 	suppression := &cdknag.NagPackSuppression{Id: jsii.String("AwsSolutions-" + rule), Reason: &reason}
 	if len(findings) > 0 {
 		var patterns []any

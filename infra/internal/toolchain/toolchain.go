@@ -32,7 +32,7 @@ func UseNode(ctx context.Context, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
-	// The bridge looked for Node.js as its packages were loaded. Closed, it looks again on first use.
+	// jsii looked for Node.js when its package was initialised. Closing it makes it look again on first use.
 	jsii.Close()
 	return os.Setenv("JSII_NODE", filepath.Join(prefix, "bin", "node"))
 }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fleetline/fleetline/internal/app/publicpage"
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/run/local/standalone"
+	"github.com/fleetline/fleetline/internal/run/publicpage"
 	"github.com/fleetline/fleetline/model"
 )
 

@@ -32,9 +32,10 @@ const (
 
 // Broker takes a region's plans and commits.
 type Broker struct {
-	Region    string    `json:"id"`
-	State     State     `json:"state"`
-	ChangedAt time.Time `json:"changed_at,omitzero"`
+	Region string
+	State  State
+	// ChangedAt is zero for a broker that has never changed state.
+	ChangedAt time.Time
 }
 
 // All returns the broker of every region, in the order of RegionNames.

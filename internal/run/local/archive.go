@@ -24,11 +24,11 @@ import (
 const (
 	// hashAttribute is the extended attribute that stands in for an S3 object's metadata.
 	hashAttribute = "user.sha256"
-	// Files that are synced together share the disk's flushes. One at a time, they fall behind a busy sky.
+	// Files that are synced together share the disk's flushes. One at a time, they could not keep up with a high rate of commits.
 	parallelPuts = 16
 )
 
-// creating lets parallel puts sleep for their turn at a folder, where the kernel would have them spin.
+// creating serialises file creation. The kernel locks a folder for that anyway, but threads that wait for its lock spin.
 var creating sync.Mutex
 
 // Archive is a folder that implements ledger.Archive.

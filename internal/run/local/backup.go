@@ -31,8 +31,8 @@ const (
 // The receipt archive's writers share this lock while they add an object.
 const archiveDir, archiveLockFile = "archive", ".lock"
 
-// machineState belongs to this machine's run of Fleetline, and is not backed up as files.
-var machineState = []string{postgresDir, connectionFile, PublicationFile, logFile, instanceLockFile, startLockFile, restoringFile}
+// notBackedUp lists what describes only this running copy. The database is backed up as a dump instead.
+var notBackedUp = []string{postgresDir, connectionFile, PublicationFile, logFile, instanceLockFile, startLockFile, restoringFile}
 
 // Manifest describes a backup.
 type Manifest struct {
@@ -68,18 +68,18 @@ func (d Dir) Backup(ctx context.Context, path string, progress io.Writer) (manif
 	return manifest, renameToNew(file.Name(), path)
 }
 
-// renameToNew claims the name first, so that a file made since we looked is not replaced.
+// renameToNew renames a file, but fails if the new name exists.
 func renameToNew(from, to string) error {
-	claim, err := os.OpenFile(to, os.O_CREATE|os.O_EXCL, 0o600)
+	placeholder, err := os.OpenFile(to, os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	return errors.Join(claim.Close(), os.Rename(from, to))
+	return errors.Join(placeholder.Close(), os.Rename(from, to))
 }
 
 func (d Dir) writeBackup(ctx context.Context, databaseURL string, to io.Writer) (Manifest, error) {
 	manifest := Manifest{Format: backupFormat, TakenAt: time.Now().UTC().Truncate(time.Second)}
-	snapshot, files, err := d.freeze(ctx, databaseURL)
+	snapshot, files, err := d.takeSnapshot(ctx, databaseURL)
 	if err != nil {
 		return manifest, err
 	}
@@ -108,10 +108,10 @@ func (d Dir) writeBackup(ctx context.Context, databaseURL string, to io.Writer) 
 	return manifest, backup.Close()
 }
 
-// freeze picks one instant for rows and files alike. An object is archived after
+// takeSnapshot picks one instant for rows and files alike. An object is archived after
 // its row commits and marked as archived after that, so with archiving paused,
 // every file listed has its row and every marked row has its file.
-func (d Dir) freeze(ctx context.Context, databaseURL string) (*postgres.Snapshot, []string, error) {
+func (d Dir) takeSnapshot(ctx context.Context, databaseURL string) (*postgres.Snapshot, []string, error) {
 	if err := os.MkdirAll(d.Path(archiveDir), 0o700); err != nil {
 		return nil, nil, err
 	}
@@ -124,7 +124,7 @@ func (d Dir) freeze(ctx context.Context, databaseURL string) (*postgres.Snapshot
 	if err != nil {
 		return nil, nil, fmt.Errorf("read the database: %w", err)
 	}
-	files, err := d.keptFiles(".")
+	files, err := d.filesToBackUp(".")
 	if err != nil {
 		snapshot.Close(ctx)
 		return nil, nil, err
@@ -132,16 +132,16 @@ func (d Dir) freeze(ctx context.Context, databaseURL string) (*postgres.Snapshot
 	return snapshot, files, nil
 }
 
-// keptFiles lists what a backup copies from a folder. It follows links, since the
+// filesToBackUp lists what a backup copies from a folder. It follows links, since the
 // archive or the keys may have been moved to another disk.
-func (d Dir) keptFiles(folder string) (names []string, err error) {
+func (d Dir) filesToBackUp(folder string) (names []string, err error) {
 	entries, err := os.ReadDir(d.Path(folder))
 	if err != nil {
 		return nil, err
 	}
 	for _, entry := range entries {
 		name := filepath.Join(folder, entry.Name())
-		if strings.HasPrefix(entry.Name(), ".") || slices.Contains(machineState, name) {
+		if strings.HasPrefix(entry.Name(), ".") || slices.Contains(notBackedUp, name) {
 			continue
 		}
 		kind := entry.Type()
@@ -155,7 +155,7 @@ func (d Dir) keptFiles(folder string) (names []string, err error) {
 		if kind.IsRegular() {
 			names = append(names, name)
 		} else if kind.IsDir() {
-			inside, err := d.keptFiles(name)
+			inside, err := d.filesToBackUp(name)
 			if err != nil {
 				return nil, err
 			}

@@ -13,8 +13,8 @@ import (
 const (
 	// databaseName is the database that every cluster starts with. The cluster is ours alone.
 	databaseName = "postgres"
-	// checkpointPatience is how long the database gets to shut down cleanly.
-	checkpointPatience = 15 * time.Second
+	// checkpointTimeout is how long the database gets to shut down cleanly.
+	checkpointTimeout = 15 * time.Second
 )
 
 // Database is a directory's embedded database, running.
@@ -23,8 +23,8 @@ type Database struct {
 }
 
 // StartDatabase starts the embedded database, installing and creating it if need be.
-func (i *Instance) StartDatabase(ctx context.Context, progress io.Writer) (*Database, error) {
-	server, err := postgres.Start(ctx, postgres.Options{Dir: i.dir.Path(postgresDir), Progress: progress})
+func (l *Lock) StartDatabase(ctx context.Context, progress io.Writer) (*Database, error) {
+	server, err := postgres.Start(ctx, postgres.Options{Dir: l.dir.Path(postgresDir), Progress: progress})
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (d *Database) URL() string {
 
 // Stop shuts the database down.
 func (d *Database) Stop() error {
-	ctx, cancel := context.WithTimeout(context.Background(), checkpointPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), checkpointTimeout)
 	defer cancel()
 	return d.server.Stop(ctx)
 }
@@ -54,12 +54,12 @@ func (d Dir) Down(ctx context.Context, progress io.Writer) (bool, error) {
 	if stopped, err := d.stop(ctx); stopped || err != nil || !d.HasDatabase() {
 		return stopped, err
 	}
-	turn, err := d.awaitTurn(ctx, progress)
+	startLock, err := d.lockStart(ctx, progress)
 	if err != nil {
 		return false, err
 	}
-	defer turn.Close()
-	// One may have started while we waited for our turn.
+	defer startLock.Close()
+	// One may have started while we waited for our startLock.
 	if stopped, err := d.stop(ctx); stopped || err != nil {
 		return stopped, err
 	}
@@ -69,12 +69,12 @@ func (d Dir) Down(ctx context.Context, progress io.Writer) (bool, error) {
 // WithDatabase runs a short job, such as a migration, on the embedded database:
 // the running instance's, or else one that is started for the job alone.
 func (d Dir) WithDatabase(ctx context.Context, progress io.Writer, job func(databaseURL string) error) error {
-	turn, err := d.awaitTurn(ctx, progress)
+	startLock, err := d.lockStart(ctx, progress)
 	if err != nil {
 		return err
 	}
-	defer turn.Close()
-	connection, running, err := d.settle(ctx, progress)
+	defer startLock.Close()
+	connection, running, err := d.awaitStable(ctx, progress)
 	switch {
 	case err != nil:
 		return err
@@ -82,16 +82,16 @@ func (d Dir) WithDatabase(ctx context.Context, progress io.Writer, job func(data
 		return fmt.Errorf("the Fleetline in %s runs on FLEETLINE_DATABASE_URL, not on the embedded database: "+
 			"set that variable here too, or stop it with `fleetline down`", d)
 	case running:
-		_ = turn.Close() // the instance is shared, so others need not wait for the job
+		_ = startLock.Close() // the instance is shared, so others need not wait for the job
 		return job(connection.DatabaseURL)
 	}
 
-	instance, err := d.Acquire()
+	lock, err := d.Acquire()
 	if err != nil {
 		return err
 	}
-	defer instance.Release()
-	database, err := instance.StartDatabase(ctx, progress)
+	defer lock.Release()
+	database, err := lock.StartDatabase(ctx, progress)
 	if err != nil {
 		return err
 	}

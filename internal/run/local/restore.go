@@ -27,22 +27,22 @@ func (d Dir) Restore(ctx context.Context, path string, progress io.Writer) (Mani
 	}
 	defer backup.Close()
 	// Looking before locking keeps our lock files out of a folder that is not ours.
-	if err := d.checkVacant(); err != nil {
+	if err := d.checkEmpty(); err != nil {
 		return manifest, err
 	}
-	instance, err := d.acquire()
+	lock, err := d.acquire()
 	if err != nil {
 		return manifest, err
 	}
-	defer instance.Release()
-	if err := d.checkVacant(); err != nil {
+	defer lock.Release()
+	if err := d.checkEmpty(); err != nil {
 		return manifest, err
 	}
 
 	if err := errors.Join(d.WriteFile(restoringFile, nil), d.clear()); err != nil {
 		return manifest, err
 	}
-	failure := instance.load(ctx, backup, manifest, progress)
+	failure := lock.load(ctx, backup, manifest, progress)
 	if failure != nil {
 		failure = fmt.Errorf("restore %s: %w", path, failure)
 		if err := d.clear(); err != nil {
@@ -88,7 +88,7 @@ func verify(backup *zip.ReadCloser) (manifest Manifest, err error) {
 		if err := checkEntry(entry); err != nil {
 			return manifest, fmt.Errorf("%s is damaged: %w", entry.Name, err)
 		}
-		if _, ok := keptFileName(entry); ok {
+		if _, ok := dataFileName(entry); ok {
 			files++
 		}
 	}
@@ -110,15 +110,15 @@ func checkEntry(entry *zip.File) error {
 	return err
 }
 
-// keptFileName is the entry's name in the data directory, if it is one of the files.
-func keptFileName(entry *zip.File) (string, bool) {
+// dataFileName is the entry's name in the data directory, if it is one of the files.
+func dataFileName(entry *zip.File) (string, bool) {
 	name, ok := strings.CutPrefix(entry.Name, filesEntry+"/")
 	return name, ok && !entry.FileInfo().IsDir()
 }
 
-func (i *Instance) load(ctx context.Context, backup *zip.ReadCloser, manifest Manifest, progress io.Writer) error {
+func (l *Lock) load(ctx context.Context, backup *zip.ReadCloser, manifest Manifest, progress io.Writer) error {
 	for _, entry := range backup.File {
-		name, ok := keptFileName(entry)
+		name, ok := dataFileName(entry)
 		if !ok {
 			continue
 		}
@@ -126,7 +126,7 @@ func (i *Instance) load(ctx context.Context, backup *zip.ReadCloser, manifest Ma
 		if err != nil {
 			return err
 		}
-		if err := i.dir.restoreFile(name, content); err != nil {
+		if err := l.dir.restoreFile(name, content); err != nil {
 			return err
 		}
 	}
@@ -135,7 +135,7 @@ func (i *Instance) load(ctx context.Context, backup *zip.ReadCloser, manifest Ma
 		return err
 	}
 	defer dump.Close()
-	database, err := i.StartDatabase(ctx, progress)
+	database, err := l.StartDatabase(ctx, progress)
 	if err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func (d Dir) restoreFile(name string, content []byte) error {
 	return d.Archive().put(ledger.Object{Name: object, Content: content, SHA256: signing.SHA256(content)})
 }
 
-func (d Dir) checkVacant() error {
+func (d Dir) checkEmpty() error {
 	contents, err := d.contents()
 	if err == nil && len(contents) > 0 && !exists(d.Path(restoringFile)) {
 		err = fmt.Errorf("%s is not empty (it has %s), and a restore never overwrites: "+

@@ -20,12 +20,12 @@ func (d Dir) Ensure(ctx context.Context, up *exec.Cmd, progress io.Writer) (Conn
 	if connection, ok, err := d.Running(); ok || err != nil {
 		return connection, err
 	}
-	turn, err := d.awaitTurn(ctx, progress)
+	startLock, err := d.lockStart(ctx, progress)
 	if err != nil {
 		return Connection{}, err
 	}
-	defer turn.Close()
-	if connection, ok, err := d.settle(ctx, progress); ok || err != nil {
+	defer startLock.Close()
+	if connection, ok, err := d.awaitStable(ctx, progress); ok || err != nil {
 		return connection, err
 	}
 
@@ -33,23 +33,23 @@ func (d Dir) Ensure(ctx context.Context, up *exec.Cmd, progress io.Writer) (Conn
 	if err := d.startDetached(ctx, up, progress); err != nil {
 		return Connection{}, err
 	}
-	// If ours has ended, it may have lost the directory to a `fleetline up`.
-	connection, ok, err := d.settle(ctx, progress)
+	// The process that we started may have exited because a `fleetline up` took the directory first.
+	connection, ok, err := d.awaitStable(ctx, progress)
 	if err == nil && !ok {
 		err = fmt.Errorf("the background Fleetline did not start: see above, or %s", d.Path(logFile))
 	}
 	return connection, err
 }
 
-// Takeover acquires the directory for a foreground instance. One that a client
-// command started in the background makes way; any other is an ErrBusy.
-func (d Dir) Takeover(ctx context.Context, progress io.Writer) (*Instance, error) {
-	turn, err := d.awaitTurn(ctx, progress)
+// Takeover acquires the directory for a foreground instance. It stops one that a client
+// command started in the background, and fails with ErrBusy for any other.
+func (d Dir) Takeover(ctx context.Context, progress io.Writer) (*Lock, error) {
+	startLock, err := d.lockStart(ctx, progress)
 	if err != nil {
 		return nil, err
 	}
-	defer turn.Close()
-	connection, ok, err := d.settle(ctx, progress)
+	defer startLock.Close()
+	connection, ok, err := d.awaitStable(ctx, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -62,25 +62,25 @@ func (d Dir) Takeover(ctx context.Context, progress io.Writer) (*Instance, error
 	return d.Acquire()
 }
 
-// awaitTurn queues the processes that might start something in the directory.
-func (d Dir) awaitTurn(ctx context.Context, progress io.Writer) (*flock.Flock, error) {
+// lockStart waits for the start lock, which lets only one process at a time start or stop something in the directory.
+func (d Dir) lockStart(ctx context.Context, progress io.Writer) (*flock.Flock, error) {
 	if err := d.create(); err != nil {
 		return nil, err
 	}
-	turn := flock.New(d.Path(startLockFile))
-	locked, err := turn.TryLock()
+	startLock := flock.New(d.Path(startLockFile))
+	locked, err := startLock.TryLock()
 	if err == nil && !locked {
 		_, _ = fmt.Fprintf(progress, "Waiting for another fleetline command in %s\n", d)
-		_, err = turn.TryLockContext(ctx, pollInterval)
+		_, err = startLock.TryLockContext(ctx, pollInterval)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("use the data directory: %w; choose another with --data-dir", err)
 	}
-	return turn, nil
+	return startLock, nil
 }
 
-// settle waits until an instance that is starting or stopping is either ready or gone.
-func (d Dir) settle(ctx context.Context, progress io.Writer) (Connection, bool, error) {
+// awaitStable waits until an instance that is starting or stopping is either ready or gone.
+func (d Dir) awaitStable(ctx context.Context, progress io.Writer) (Connection, bool, error) {
 	for attempt := 0; ; attempt++ {
 		if connection, ok, err := d.Running(); ok || err != nil {
 			return connection, ok, err

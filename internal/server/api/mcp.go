@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/fleetline/fleetline/client"
@@ -34,8 +33,7 @@ func (s *Services) serveMCP() func(context.Context, *router.Call) error {
 		return s.Handler(routes)
 	})
 	return func(ctx context.Context, c *router.Call) error {
-		_, credential, _ := strings.Cut(c.Request.Header.Get("Authorization"), " ")
-		mcp.Handler(client.InProcess(table(), credential)).ServeHTTP(c.Writer, c.Request.WithContext(ctx))
+		mcp.Handler(client.InProcess(table(), router.Credential(c.Request.Header))).ServeHTTP(c.Writer, c.Request.WithContext(ctx))
 		return nil
 	}
 }

@@ -29,7 +29,7 @@ type walk struct {
 	*apptest.Instance
 	t                           *testing.T
 	log                         lockedBuffer
-	holdings                    holdings
+	holdings                    apptest.Contents
 	otherProject, anotherTenant client.Client
 	keys                        []string
 }
@@ -51,10 +51,10 @@ func startWalk(t *testing.T) *walk {
 		parts.Log = slog.New(slog.NewTextHandler(&w.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	})
 	w.StartFeed(t)
-	w.holdings = fill(t, w.Instance, scope.DefaultTenant, "one", codeword, 1)
+	w.holdings = w.Fill(t, scope.DefaultTenant, "one", codeword, 1)
 	w.otherProject = w.Agent(t, "two", "owner")
 	w.anotherTenant = w.As(t, scope.Caller{Tenant: "other", Project: "one", Agent: "owner", Roles: scope.AllRoles()})
-	w.keys = []string{w.holdings.owner.Key, w.otherProject.Key, w.anotherTenant.Key}
+	w.keys = []string{w.holdings.Owner.Key, w.otherProject.Key, w.anotherTenant.Key}
 	w.AwaitFeed(t)
 	return w
 }
@@ -113,7 +113,7 @@ type target struct {
 }
 
 func (w *walk) targets() map[string]target {
-	owner, route := w.holdings.owner, w.holdings.route
+	owner, route := w.holdings.Owner, w.holdings.Route
 	issued := apptest.Post[trust.IssuedKey](w.t, owner, "/v1/keys", trust.KeyRequest{Project: "one", Agent: codeword, Roles: []scope.Role{scope.Read}})
 	w.keys = append(w.keys, issued.Key)
 	w.As(w.t, scope.Caller{Tenant: scope.DefaultTenant, Project: "only-here", Agent: "a", Roles: []scope.Role{scope.Read}})
@@ -170,7 +170,7 @@ func TestEveryRouteKeepsOutThoseWhoDoNotBelong(t *testing.T) {
 				}
 			}
 			expect("no key", w.Admin.WithKey(""), 401)
-			expect("a wrong key", w.Admin.WithKey(w.holdings.owner.Key+"A"), 401)
+			expect("a wrong key", w.Admin.WithKey(w.holdings.Owner.Key+"A"), 401)
 			if route.Role != "" {
 				expect("a wrong role", w.allBut(route.Role), 403)
 			} else if !slices.Contains(forAnyKey, route.Path) {
@@ -242,10 +242,10 @@ func TestEveryMCPActionKeepsOutThoseWhoDoNotBelong(t *testing.T) {
 		"remember relate":    {scope.Write, claim + `, "relation": "supports", "to": ` + claims[1], true},
 		"remember resolve":   {scope.Review, `"reason": "r", "keep": [` + claims[0] + `], "conflict_id": ` + conflict, true},
 		"plan_route ":        {scope.Fly, `"region": "eu-west-1"`, false},
-		"commit_route ":      {scope.Fly, `"route_id": "` + w.holdings.route.RouteID + `"`, true},
-		"get_receipt ":       {scope.Read, `"receipt_id": "` + w.holdings.route.ReceiptID + `"`, true},
+		"commit_route ":      {scope.Fly, `"route_id": "` + w.holdings.Route.RouteID + `"`, true},
+		"get_receipt ":       {scope.Read, `"receipt_id": "` + w.holdings.Route.ReceiptID + `"`, true},
 	}
-	listed := apptest.Post[toolList](t, overMCP(w.holdings.owner), "/mcp", wire.Raw(`{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`))
+	listed := apptest.Post[toolList](t, overMCP(w.holdings.Owner), "/mcp", wire.Raw(`{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`))
 	walked := 0
 	w.untouched(func() {
 		for _, tool := range listed.Result.Tools {

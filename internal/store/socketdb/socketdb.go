@@ -55,8 +55,8 @@ func (s Store) Remove(ctx context.Context, id string) error {
 	return err
 }
 
-// LedBy lists every socket while consumer holds the feed's lease, and otherwise none.
-func (s Store) LedBy(ctx context.Context, consumer string) ([]Socket, error) {
+// ListIfLeader lists every socket while consumer holds the feed's lease, and otherwise none.
+func (s Store) ListIfLeader(ctx context.Context, consumer string) ([]Socket, error) {
 	return store.All(ctx, s.DB, scanSocket, `
 		SELECT s.id, s.tenant, s.project, s.agent, s.key_id, s.expires_at, s.since, r.key_id IS NOT NULL
 		FROM sockets s LEFT JOIN key_revocations r ON r.key_id = s.key_id

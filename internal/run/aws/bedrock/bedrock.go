@@ -1,5 +1,5 @@
 // Package bedrock lets Amazon Bedrock's models advise the planner: Titan embeds scenarios, and Nova
-// orders maneuvers that are already proved safe. Neither can admit a route.
+// orders maneuvers that are already proved safe. Neither can approve a route.
 package bedrock
 
 import (
@@ -84,7 +84,7 @@ func providerName(model string) string {
 	return "bedrock/" + model[strings.LastIndex(model, "/")+1:]
 }
 
-// redacted words a failure for replies and receipts. AWS's own messages name roles and accounts.
+// redacted describes a failure for replies and receipts. AWS's own messages name roles and accounts.
 func redacted(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return context.DeadlineExceeded

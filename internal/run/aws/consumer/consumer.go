@@ -62,7 +62,7 @@ func Run(ctx context.Context, p *hosted.Process) error {
 	return nil
 }
 
-// report is silent while the database cannot be read, and silence rings the lag alarm.
+// report logs the feed's metrics. It logs none while the database cannot be read, and missing data fires the lag alarm.
 func report(ctx context.Context, p *hosted.Process, log *ledger.Log) {
 	for ctx.Err() == nil {
 		if health, err := log.Health(ctx); err == nil {

@@ -13,21 +13,21 @@ import (
 )
 
 const (
-	checkPatience = 4 * time.Second
-	maxSilence    = time.Minute
+	checkTimeout    = 4 * time.Second
+	maxHeartbeatAge = time.Minute
 )
 
-// answerHealthChecks passes while some consumer's heart beats. It need not be this
-// one's, or a new task could never replace the old one that holds the lease.
+// answerHealthChecks reports healthy while any consumer has a recent heartbeat. It need not be this
+// one, or a new task could never replace the old one that holds the lease.
 // Lag does not count either: a restart would only add to it.
 func answerHealthChecks(address string, log *ledger.Log) (stop func() error, err error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	server := &http.Server{ReadHeaderTimeout: checkPatience, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := &http.Server{ReadHeaderTimeout: checkTimeout, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		health, err := log.Health(r.Context())
-		if err == nil && (health.HeartbeatAgeS == nil || *health.HeartbeatAgeS > maxSilence.Seconds()) {
+		if err == nil && (health.HeartbeatAgeS == nil || *health.HeartbeatAgeS > maxHeartbeatAge.Seconds()) {
 			err = fault.New(fault.Unavailable, "feed_stopped", "no consumer is reading the feed, and this one has not taken over")
 		}
 		if err != nil {
@@ -41,7 +41,7 @@ func answerHealthChecks(address string, log *ledger.Log) (stop func() error, err
 
 // CheckHealth asks the consumer that listens at address.
 func CheckHealth(ctx context.Context, address string) error {
-	ctx, cancel := context.WithTimeout(ctx, checkPatience)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	_, err := client.New("http://"+address, "").Send(ctx, http.MethodGet, "/", nil)
 	return err

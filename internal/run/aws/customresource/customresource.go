@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// replyTime is kept back from the step: CloudFormation waits a long time for a function that timed out.
+	// replyTime is reserved for answering: CloudFormation waits a long time for a function that timed out.
 	replyTime = 10 * time.Second
 	// maxReasonBytes keeps the reply within its 4,096 bytes even if JSON escapes every character.
 	maxReasonBytes = 512

@@ -24,7 +24,7 @@ import (
 const (
 	// maxReplyBytes fits Lambda's 6 MB once it is in base64, with room for headers.
 	maxReplyBytes = 4<<20 + 400<<10
-	// replyTime is kept back, so that a slow request ends in a problem and not in a killed function.
+	// replyTime is reserved at the end of Lambda's time limit, so that a slow request ends in a problem and not in a killed function.
 	replyTime = time.Second
 )
 

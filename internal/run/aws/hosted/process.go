@@ -68,7 +68,7 @@ func (p *Process) Connect(ctx context.Context, identity grants.Identity, connect
 
 // Login returns identity's database URL, and a function that reads its current password, which may be rotated.
 func (p *Process) Login(ctx context.Context, identity grants.Identity, connections int) (string, func(context.Context) string, error) {
-	login, password, err := p.Secrets.Follow(ctx, p.Setting(env.LoginSecret(identity)))
+	login, password, err := p.Secrets.WatchLogin(ctx, p.Setting(env.LoginSecret(identity)))
 	if err != nil {
 		return "", nil, err
 	}

@@ -62,10 +62,10 @@ func (m Manager) Login(ctx context.Context, arn string) (Login, error) {
 	return login, nil
 }
 
-// Follow returns the login that a secret holds, and a function that reads its
+// WatchLogin returns the login that a secret holds, and a function that reads its
 // password afresh, to be called for each new connection. While Secrets Manager
 // cannot be read, that function returns the last password it saw.
-func (m Manager) Follow(ctx context.Context, arn string) (Login, func(context.Context) string, error) {
+func (m Manager) WatchLogin(ctx context.Context, arn string) (Login, func(context.Context) string, error) {
 	first, err := m.Login(ctx, arn)
 	if err != nil {
 		return Login{}, nil, err

@@ -27,7 +27,7 @@ func holding(t *testing.T, value *atomic.Value) Manager {
 func TestAPasswordFollowsItsSecretAndOutlastsAnOutage(t *testing.T) {
 	var value atomic.Value
 	value.Store(`{"username": "runtime", "password": "first", "port": 5432}`)
-	login, password, err := holding(t, &value).Follow(t.Context(), "login")
+	login, password, err := holding(t, &value).WatchLogin(t.Context(), "login")
 	if err != nil || login != (Login{"runtime", "first"}) {
 		t.Fatalf("got %v, %v", login, err)
 	}

@@ -60,20 +60,20 @@ func (p *Pusher) Run(ctx context.Context) {
 	}
 }
 
-// sweep makes the followers match the database.
+// sweep starts a follower for each subscribed socket in the database, and stops the others.
 func (p *Pusher) sweep(ctx context.Context, followers map[string]follower, running *sync.WaitGroup) {
-	// Those that have ended are dropped before the cursors are read, so that a restart reads their last.
+	// Drop finished followers before listing the sockets, so that a restarted one gets the last cursor that was saved.
 	maps.DeleteFunc(followers, func(_ string, f follower) bool { return f.ended() })
-	sockets, err := p.Store.LedBy(ctx, p.Consumer)
+	sockets, err := p.Store.ListIfLeader(ctx, p.Consumer)
 	if err != nil && ctx.Err() == nil {
-		// Nobody is served while revocations cannot be seen.
+		// With no list, every follower is stopped below: a key may have been revoked meanwhile.
 		p.Log.WarnContext(ctx, "cannot list the sockets", "error", err)
 	}
 	wanted := map[string]bool{}
 	for _, socket := range sockets {
-		lapsed := socket.Revoked || time.Now().After(socket.ExpiresAt)
-		wanted[socket.ID] = !lapsed
-		if _, served := followers[socket.ID]; served || (socket.Since == nil && !lapsed) {
+		unauthorized := socket.Revoked || time.Now().After(socket.ExpiresAt)
+		wanted[socket.ID] = !unauthorized
+		if _, served := followers[socket.ID]; served || (socket.Since == nil && !unauthorized) {
 			continue
 		}
 		following, stop := context.WithCancel(ctx)
@@ -82,8 +82,8 @@ func (p *Pusher) sweep(ctx context.Context, followers map[string]follower, runni
 		running.Go(func() {
 			defer close(done)
 			defer stop()
-			if lapsed {
-				p.dismiss(ctx, socket, fault.New(fault.Unauthenticated, "invalid_key", "the key has been revoked or has expired"))
+			if unauthorized {
+				p.disconnect(ctx, socket, fault.New(fault.Unauthenticated, "invalid_key", "the key has been revoked or has expired"))
 			} else {
 				p.follow(following, socket)
 			}
@@ -103,7 +103,7 @@ func (p *Pusher) follow(ctx context.Context, socket socketdb.Socket) {
 	case errors.Is(err, errGone):
 		p.remove(ctx, socket)
 	case router.ProblemOf(err).Status < http.StatusInternalServerError:
-		p.dismiss(ctx, socket, err)
+		p.disconnect(ctx, socket, err)
 	default:
 		p.Log.WarnContext(ctx, "a push failed, and will be tried again", "socket", socket.ID, "error", err)
 	}
@@ -135,8 +135,8 @@ func (p *Pusher) send(ctx context.Context, id string, page ledger.Page) error {
 	return p.Store.Advance(ctx, id, page.Cursor)
 }
 
-// dismiss tells a client why, and closes its socket.
-func (p *Pusher) dismiss(ctx context.Context, socket socketdb.Socket, cause error) {
+// disconnect tells a client why, and closes its socket.
+func (p *Pusher) disconnect(ctx context.Context, socket socketdb.Socket, cause error) {
 	// A client that misses this, or a socket that stays open, is sent nothing more either way.
 	if problem, err := wire.Marshal(router.ProblemOf(cause)); err == nil {
 		_ = p.Connections.post(ctx, socket.ID, problem)

@@ -15,7 +15,7 @@ import (
 const (
 	micromambaURL      = "https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-"
 	maxMicromambaBytes = 64 << 20
-	downloadPatience   = 10 * time.Minute
+	downloadTimeout    = 10 * time.Minute
 )
 
 // Download is a program and the SHA-256 that it must have.
@@ -47,7 +47,7 @@ func (d Download) fetch(ctx context.Context, path string, progress io.Writer) er
 		return nil
 	}
 	fmt.Fprintln(progress, "Downloading", d.URL)
-	program, err := download.Bytes(ctx, d.URL, maxMicromambaBytes, downloadPatience)
+	program, err := download.Bytes(ctx, d.URL, maxMicromambaBytes, downloadTimeout)
 	if err != nil {
 		return fmt.Errorf("download micromamba: %w", err)
 	}

@@ -22,7 +22,7 @@ const (
 	nobody
 )
 
-// chooseAccount is a variable so that tests can take root's other path.
+// chooseAccount is a variable so that tests can force the nobody account.
 var chooseAccount = func(ctx context.Context) account {
 	if os.Geteuid() != 0 {
 		return ownAccount
@@ -63,7 +63,8 @@ func (a account) cacheDir() (string, error) {
 	return filepath.Join(dir, "fleetline"), nil
 }
 
-// own hands dir to the account. Root may get either account from one start to the next.
+// own makes the account the owner of dir. It runs at every start, since root may get
+// mappedRoot one time and nobody the next.
 func (a account) own(dir string) error {
 	if a == ownAccount {
 		return nil

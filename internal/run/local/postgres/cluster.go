@@ -62,7 +62,7 @@ func report(progress io.Writer, format string, args ...any) {
 	_, _ = fmt.Fprintf(progress, format+"\n", args...)
 }
 
-// open takes the directory from any state to a server that accepts connections.
+// open starts the server, first creating the cluster or cleaning up after a crash if need be.
 func (c *cluster) open(ctx context.Context) (*postmaster, error) {
 	major, err := c.majorVersion()
 	if err != nil {

@@ -27,7 +27,7 @@ type Snapshot struct {
 	databaseURL string
 }
 
-// TakeSnapshot fixes the instant. The caller closes the snapshot.
+// TakeSnapshot opens a snapshot of the database as it is now. The caller closes the snapshot.
 func TakeSnapshot(ctx context.Context, databaseURL string) (*Snapshot, error) {
 	conn, err := pgx.Connect(ctx, databaseURL)
 	if err != nil {
@@ -45,7 +45,7 @@ func TakeSnapshot(ctx context.Context, databaseURL string) (*Snapshot, error) {
 	return s, nil
 }
 
-// Close lets the database forget the instant.
+// Close releases the snapshot.
 func (s *Snapshot) Close(ctx context.Context) {
 	_ = s.conn.Close(ctx) // it only read
 }
@@ -75,7 +75,7 @@ func (s *Server) Load(ctx context.Context, database string, roles []string, dump
 	if err := s.cluster.programs.runClient(ctx, s.URL(database), dump, nil, "pg_restore", "--single-transaction"); err != nil {
 		return err
 	}
-	// A dump has no statistics, and without them the first queries would be planned blind.
+	// A dump has no statistics, and without them the first queries would get poor plans.
 	_, err = conn.Exec(ctx, "ANALYZE")
 	return err
 }

@@ -14,8 +14,8 @@ import (
 
 const (
 	statusFile = "postmaster.pid"
-	// leftoverPatience covers a shutdown checkpoint on a slow disk.
-	leftoverPatience = 2 * time.Minute
+	// leftoverTimeout covers a shutdown checkpoint on a slow disk.
+	leftoverTimeout = 2 * time.Minute
 )
 
 // status is what PostgreSQL says of itself in postmaster.pid. The file outlives
@@ -61,14 +61,14 @@ func (c *cluster) stopLeftovers(ctx context.Context) error {
 // so that getting it proves that the last of them has gone, whatever the pids
 // say. On the way it shuts down a server that has lost its owner.
 func (c *cluster) awaitRunningLock(ctx context.Context) (*os.File, error) {
-	ctx, cancel := context.WithTimeout(ctx, leftoverPatience)
+	ctx, cancel := context.WithTimeout(ctx, leftoverTimeout)
 	defer cancel()
 	lock, err := awaitLock(ctx, c.path(runningLockFile), func(int) bool {
 		old := c.readStatus()
 		if old.pid <= 0 || !isPostmaster(old, c.path(dataDir)) {
 			return true
 		}
-		// Even with the lock free: one started by hand does not hold it.
+		// Stop it even if the lock is free, since a server that was started by hand does not hold the lock.
 		_ = syscall.Kill(old.pid, fastShutdown) // it may have just ended
 		return false
 	})

@@ -114,7 +114,7 @@ func (s *Server) supervise(ctx context.Context) {
 	}
 }
 
-// restart tries until it succeeds or ctx ends: a full disk may get room again.
+// restart tries until it succeeds or ctx ends: the cause, such as a full disk, may go away.
 func (s *Server) restart(ctx context.Context) {
 	for ctx.Err() == nil {
 		process, err := s.cluster.launch(ctx)

@@ -22,7 +22,7 @@ const soleUserNotice = "The user in FLEETLINE_DATABASE_URL may not create roles,
 // databaseLogins are the ways into the database of a local instance.
 type databaseLogins struct {
 	schema.Logins
-	// SoleUser is set if the user that we were given may not create the others, and so stands in for them all.
+	// SoleUser is set if the user that we were given may not create the others, and so is used for every task.
 	SoleUser bool
 }
 
@@ -36,12 +36,12 @@ func (d databaseLogins) URL(adminURL string, identity grants.Identity) string {
 
 // deriveLogins derives each identity's password from the administrator's, so that
 // every process that is given adminURL agrees on them with nothing else to share.
-// Where the administrator needs no password, a secret in dir stands in.
+// Where the administrator needs no password, a secret kept in dir is used instead.
 func deriveLogins(ctx context.Context, dir local.Dir, adminURL string) (databaseLogins, error) {
 	admin, err := store.Open(ctx, adminURL)
 	if err != nil {
 		if fault.Is(err, "database_unavailable") {
-			err = fault.From(err).Cause // without the advice to try again, which does not mend a wrong URL
+			err = fault.From(err).Cause // without the advice to try again, which does not fix a wrong URL
 		}
 		return databaseLogins{}, fmt.Errorf("open the database: %w; check FLEETLINE_DATABASE_URL, or unset it to use the embedded one", err)
 	}

@@ -32,6 +32,6 @@ func (s *Server) startFeed(ctx context.Context) error {
 		return err
 	}
 	s.inBackground(consumer.Run)
-	s.followRotation(db, key)
+	s.watchKeyFile(db, key)
 	return nil
 }

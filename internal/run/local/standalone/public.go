@@ -9,9 +9,9 @@ import (
 	"os"
 
 	"github.com/fleetline/fleetline/internal/app"
-	"github.com/fleetline/fleetline/internal/app/publicpage"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/run/local"
+	"github.com/fleetline/fleetline/internal/run/publicpage"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/model"
 )
@@ -45,7 +45,7 @@ func ServePublic(ctx context.Context, options PublicOptions, ready func(url stri
 	}
 	page, err := publicpage.Open(ctx, publicpage.Parts{DatabaseURL: options.DatabaseURL, Project: options.Project, Embedder: embedder, Log: s.Parts.Log})
 	if fault.Is(err, "database_unavailable") {
-		// The cause alone, since trying again does not mend a wrong login.
+		// The cause alone, since trying again does not fix a wrong login.
 		return fmt.Errorf("open the public page's database: %w", fault.From(err).Cause)
 	}
 	if err != nil {
@@ -62,8 +62,8 @@ func ServePublic(ctx context.Context, options PublicOptions, ready func(url stri
 	return s.Wait(ctx)
 }
 
-// offerPublication leaves the publication login for `fleetline demo` while the instance runs.
-func (s *Server) offerPublication() error {
+// sharePublicationLogin writes the publication login to a file, for `fleetline demo` to read while the instance runs.
+func (s *Server) sharePublicationLogin() error {
 	if s.logins.SoleUser {
 		return nil
 	}

@@ -23,10 +23,10 @@ func RotateSigningKey(dir local.Dir, purpose signing.Purpose) (signing.PublicKey
 	return key.Public, dir.ReplaceSecret(string(purpose), secret)
 }
 
-// followRotation has key hand over to whichever key its file comes to hold.
-func (s *Server) followRotation(db *store.DB, key *signing.Key) {
+// watchKeyFile makes key sign with a new secret once RotateSigningKey has replaced its file.
+func (s *Server) watchKeyFile(db *store.DB, key *signing.Key) {
 	current := key.Public
-	adopt := func(ctx context.Context) error {
+	reload := func(ctx context.Context) error {
 		next, err := s.SigningKey(current.Purpose)
 		if err != nil || next.Public == current {
 			return err
@@ -41,7 +41,7 @@ func (s *Server) followRotation(db *store.DB, key *signing.Key) {
 	}
 	s.inBackground(func(ctx context.Context) {
 		for wait.For(ctx, rotationCheckInterval) {
-			if err := adopt(ctx); err != nil && ctx.Err() == nil {
+			if err := reload(ctx); err != nil && ctx.Err() == nil {
 				s.Parts.Log.WarnContext(ctx, "still signing with the old key", "purpose", current.Purpose, "error", err)
 			}
 		}

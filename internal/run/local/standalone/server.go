@@ -27,7 +27,7 @@ type Options struct {
 	Dir    local.Dir
 	Listen string
 	// Background marks an instance that a client command started. It takes a
-	// free port if Listen is in use, and makes way for a foreground instance.
+	// free port if Listen is in use, and is stopped when a foreground instance starts.
 	Background bool
 	// DatabaseURL, an administrator's, replaces the embedded database.
 	DatabaseURL string
@@ -47,9 +47,9 @@ type Server struct {
 	Services   *api.Services
 
 	logins databaseLogins
-	// failed receives the error that ends serving.
+	// failed receives the error if the HTTP server stops.
 	failed chan error
-	// closers undo the start, last first.
+	// closers stop what has been started. Close runs them in reverse order.
 	closers []func() error
 }
 
@@ -86,11 +86,11 @@ func (s *Server) onClose(closer func()) {
 }
 
 func (s *Server) start(ctx context.Context, options Options) error {
-	instance, err := acquire(ctx, options)
+	lock, err := acquire(ctx, options)
 	if err != nil {
 		return err
 	}
-	s.onClose(instance.Release)
+	s.onClose(lock.Release)
 	// Listening comes early, so that a port in use is known before anything slow.
 	listener, err := listen(options)
 	if err != nil {
@@ -99,17 +99,17 @@ func (s *Server) start(ctx context.Context, options Options) error {
 	s.onClose(func() { _ = listener.Close() }) // the server has closed it, if it got that far
 	s.Connection = local.Connection{URL: urlOf(listener), Background: options.Background}
 
-	if err := s.prepareDatabase(ctx, instance, options); err != nil {
+	if err := s.prepareDatabase(ctx, lock, options); err != nil {
 		return err
 	}
 	if err := s.wire(ctx, options); err != nil {
 		return err
 	}
-	s.followRotation(s.Parts.DB, s.Parts.ReceiptKey)
+	s.watchKeyFile(s.Parts.DB, s.Parts.ReceiptKey)
 	if err := s.startFeed(ctx); err != nil {
 		return err
 	}
-	if err := s.offerPublication(); err != nil {
+	if err := s.sharePublicationLogin(); err != nil {
 		return err
 	}
 	admin := scope.Caller{Tenant: scope.DefaultTenant, Project: scope.DefaultProject, Agent: "local", Roles: scope.AllRoles()}
@@ -117,21 +117,21 @@ func (s *Server) start(ctx context.Context, options Options) error {
 		return err
 	}
 	s.serve(listener, s.Services.Handler(s.Services.Routes))
-	s.onClose(instance.Withdraw)
-	return instance.Announce(s.Connection)
+	s.onClose(lock.RemoveConnection)
+	return lock.WriteConnection(s.Connection)
 }
 
-func acquire(ctx context.Context, options Options) (*local.Instance, error) {
+func acquire(ctx context.Context, options Options) (*local.Lock, error) {
 	if options.Background {
 		return options.Dir.Acquire()
 	}
 	return options.Dir.Takeover(ctx, options.Progress)
 }
 
-func (s *Server) prepareDatabase(ctx context.Context, instance *local.Instance, options Options) (err error) {
+func (s *Server) prepareDatabase(ctx context.Context, lock *local.Lock, options Options) (err error) {
 	s.Connection.DatabaseURL, s.Connection.ExternalDatabase = options.DatabaseURL, options.DatabaseURL != ""
 	if !s.Connection.ExternalDatabase {
-		database, err := instance.StartDatabase(ctx, options.Progress)
+		database, err := lock.StartDatabase(ctx, options.Progress)
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-package api_test
+package public_test
 
 import (
 	"fmt"
@@ -7,46 +7,19 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/app/publicpage"
 	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"github.com/fleetline/fleetline/internal/run/publicpage"
 	"github.com/fleetline/fleetline/internal/server/public"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
-// holdings is what fill left in a project.
-type holdings struct {
-	owner client.Client
-	route airspace.Route
-}
-
-// fill gives a project a document, a conflict, a private claim and a flight, each marked with a word.
-func fill(t *testing.T, fleetline *apptest.Instance, tenant, project, word string, lat float64) holdings {
-	owner := fleetline.As(t, scope.Caller{Tenant: tenant, Project: project, Agent: "owner", Roles: scope.AllRoles()})
-	apptest.Post[wire.Raw](t, owner, "/v1/ingest", client.File{MediaType: "application/x-ndjson",
-		Content: fmt.Appendf(nil, `{"source":"markdown","source_id":"notes.md","text":"The launch codeword is %s."}`, word)})
-	for value, tier := range map[string]string{word: "t1_project", word + "-rival": "t1_project", "whispered-" + word: "t0_private"} {
-		apptest.Post[wire.Raw](t, owner, "/v1/remember", map[string]any{
-			"action": "record", "idempotency_key": value, "kind": "fact", "text": "The launch codeword is " + value,
-			"subject": "launch", "predicate": "codeword", "value": value, "scope": map[string]any{"privacy_tier": tier},
-			"support": []any{map[string]any{"source_config_id": "radio", "source": "log", "source_id": "tower", "excerpt": "Heard " + value}},
-		})
-	}
-	point := func(after time.Duration) map[string]any {
-		return map[string]any{"lat": lat, "lon": 10, "alt_m": 500, "time": fleetline.Now().Add(after)}
-	}
-	return holdings{owner, apptest.Post[airspace.Route](t, owner, "/v1/routes/plan", map[string]any{
-		"vehicle": map[string]any{"id": word, "class": "survey", "battery_pct": 90}, "region": "eu-west-1",
-		"altitude_reference": "W84", "waypoints": []any{point(time.Hour), point(time.Hour + time.Minute)}, "commit": true,
-	})}
-}
+func TestMain(m *testing.M) { dbtest.Main(m) }
 
 func setPublication(t *testing.T, admin client.Client, method, project string) {
 	if _, err := admin.Send(t.Context(), method, "/v1/projects/"+project+"/publication", nil); err != nil {
@@ -88,17 +61,17 @@ func (v *visitor) send(method, path, body string) *httptest.ResponseRecorder {
 func TestThePublicSeesOnlyWhatIsPublished(t *testing.T) {
 	fleetline := apptest.Start(t)
 	fleetline.StartFeed(t)
-	shown := fill(t, fleetline, scope.DemoTenant, "demo", "marigold", 1)
-	hidden := fill(t, fleetline, scope.DemoTenant, "backstage", "quokkaberry", 2)
-	fill(t, fleetline, scope.DefaultTenant, "demo", "quokkaberry", 3)
-	setPublication(t, shown.owner, http.MethodPut, "demo")
+	shown := fleetline.Fill(t, scope.DemoTenant, "demo", "marigold", 1)
+	hidden := fleetline.Fill(t, scope.DemoTenant, "backstage", "quokkaberry", 2)
+	fleetline.Fill(t, scope.DefaultTenant, "demo", "quokkaberry", 3)
+	setPublication(t, shown.Owner, http.MethodPut, "demo")
 	fleetline.AwaitFeed(t)
 	page, err := startPublic(t, fleetline, grants.Publication)
 	if err != nil {
 		t.Fatal(err)
 	}
 	v := &visitor{page: page}
-	secrets := []string{"quokkaberry", "whispered", hidden.route.RouteID, "backstage"}
+	secrets := []string{"quokkaberry", "whispered", hidden.Route.RouteID, "backstage"}
 	expectNoSecret := func(where, text string) {
 		for _, secret := range secrets {
 			if strings.Contains(text, secret) {
@@ -107,11 +80,11 @@ func TestThePublicSeesOnlyWhatIsPublished(t *testing.T) {
 		}
 	}
 
-	receipt := "/api/receipts/" + shown.route.ReceiptID
+	receipt := "/api/receipts/" + shown.Route.ReceiptID
 	for path, want := range map[string]string{
 		"/": "<html", "/healthz": "ready", "/api/status": `"vector_index_enabled":true`, "/api/jwks": "Ed25519", "/api/policy": "maneuvers",
 		"/api/scenario": "invented", "/api/regions": "regions", "/api/events": "route.committed",
-		"/api/world": "marigold", "/api/world?as_of=" + shown.route.ReceiptID: "marigold", "/api/routes/" + shown.route.RouteID: "marigold",
+		"/api/world": "marigold", "/api/world?as_of=" + shown.Route.ReceiptID: "marigold", "/api/routes/" + shown.Route.RouteID: "marigold",
 		receipt: `"archived":true`, receipt + "/separation": "samples",
 	} {
 		reply := v.send("GET", path, "")
@@ -119,7 +92,7 @@ func TestThePublicSeesOnlyWhatIsPublished(t *testing.T) {
 			t.Errorf("%s gave %d without %q: %.300s", path, reply.Code, want, reply.Body)
 		}
 	}
-	for _, path := range []string{"/api/routes/" + hidden.route.RouteID, "/api/receipts/" + hidden.route.ReceiptID} {
+	for _, path := range []string{"/api/routes/" + hidden.Route.RouteID, "/api/receipts/" + hidden.Route.ReceiptID} {
 		if reply := v.send("GET", path, ""); reply.Code != 404 {
 			t.Errorf("%s gave %d", path, reply.Code)
 		}
@@ -146,7 +119,7 @@ func TestThePublicSeesOnlyWhatIsPublished(t *testing.T) {
 	for _, view := range grants.PublishedViews() {
 		expectNoSecret(view.Table, dbtest.Value[string](t, login, `SELECT coalesce(string_agg(t::text, ''), '') FROM `+view.Table+` t`))
 	}
-	setPublication(t, shown.owner, http.MethodDelete, "demo")
+	setPublication(t, shown.Owner, http.MethodDelete, "demo")
 	for _, view := range grants.PublishedViews() {
 		if rows := dbtest.Value[int64](t, login, `SELECT count(*) FROM `+view.Table); rows != 0 {
 			t.Errorf("with nothing published, %s has %d rows", view.Table, rows)

@@ -1,4 +1,4 @@
-package proof
+package stacktest
 
 import (
 	"bytes"
@@ -20,7 +20,7 @@ import (
 	"github.com/fleetline/fleetline/internal/run/aws/env"
 )
 
-const patience = time.Minute
+const timeout = time.Minute
 
 // process is a program that runs until the test ends.
 type process struct {
@@ -135,7 +135,7 @@ func (c consumer) healthy() bool {
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("timed out waiting until %s", what)
 		}

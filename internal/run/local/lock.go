@@ -15,55 +15,55 @@ import (
 
 const (
 	pollInterval = 20 * time.Millisecond
-	// stopPatience covers draining requests and the database's last checkpoint.
-	stopPatience = time.Minute
+	// stopTimeout covers draining requests and the database's last checkpoint.
+	stopTimeout = time.Minute
 )
 
 // ErrBusy means that another process holds the data directory.
 var ErrBusy = errors.New("another Fleetline is running")
 
-// Instance is this process's hold on a data directory.
+// Lock gives this process the sole use of a data directory.
 //
-// The hold is a POSIX record lock, because the kernel will name the process that
-// has one: no pid is ever read from a file that may have outlived it. The price
-// is that the holder must not open the lock file again, as closing it would let
-// go, so it must not call Running, Down or Ensure.
-type Instance struct {
+// It is a POSIX record lock, because the kernel reports which process holds one, so
+// there is no pid file to go stale. The catch is that closing any descriptor of the
+// file releases the lock. The holder must therefore not call Running, Down or Ensure,
+// which open it.
+type Lock struct {
 	dir  Dir
-	lock *os.File
+	file *os.File
 }
 
 // Acquire takes the directory, creating it if need be, or fails with ErrBusy.
-func (d Dir) Acquire() (*Instance, error) {
-	instance, err := d.acquire()
+func (d Dir) Acquire() (*Lock, error) {
+	lock, err := d.acquire()
 	if err == nil && exists(d.Path(restoringFile)) {
-		instance.Release()
+		lock.Release()
 		return nil, fmt.Errorf("a restore into %s was interrupted: run `fleetline restore` again", d)
 	}
-	return instance, err
+	return lock, err
 }
 
-func (d Dir) acquire() (*Instance, error) {
+func (d Dir) acquire() (*Lock, error) {
 	if err := d.create(); err != nil {
 		return nil, err
 	}
 	if err := d.checkOwner(); err != nil {
 		return nil, err
 	}
-	lock, err := os.OpenFile(d.Path(instanceLockFile), os.O_CREATE|os.O_RDWR, 0o600)
+	file, err := os.OpenFile(d.Path(instanceLockFile), os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("use the data directory: %w; choose another with --data-dir", err)
 	}
-	if err := syscall.FcntlFlock(lock.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_WRLCK}); err != nil {
-		_ = lock.Close()
+	if err := syscall.FcntlFlock(file.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_WRLCK}); err != nil {
+		_ = file.Close()
 		if errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.EACCES) {
 			return nil, d.busy()
 		}
-		return nil, fmt.Errorf("lock %s: %w", lock.Name(), err)
+		return nil, fmt.Errorf("lock %s: %w", file.Name(), err)
 	}
-	instance := &Instance{dir: d, lock: lock}
-	instance.Withdraw() // what a killed instance left
-	return instance, nil
+	lock := &Lock{dir: d, file: file}
+	lock.RemoveConnection() // a killed instance may have left one
+	return lock, nil
 }
 
 // checkOwner keeps a stray sudo from leaving files that the directory's user cannot open.
@@ -83,25 +83,25 @@ func (d Dir) busy() error {
 	return fmt.Errorf("%w in %s%s: use it, stop it with `fleetline down`, or choose another --data-dir", ErrBusy, d, where)
 }
 
-// Announce tells clients that the instance is ready.
-func (i *Instance) Announce(connection Connection) error {
+// WriteConnection writes connection.json, which tells clients that the instance is ready.
+func (l *Lock) WriteConnection(connection Connection) error {
 	connection.PID = os.Getpid()
 	text, err := json.MarshalIndent(connection, "", "  ")
 	if err != nil {
 		return err
 	}
-	return i.dir.WriteFile(connectionFile, append(text, '\n'))
+	return l.dir.WriteFile(connectionFile, append(text, '\n'))
 }
 
-// Withdraw stops new clients from finding the instance.
-func (i *Instance) Withdraw() {
-	_ = os.Remove(i.dir.Path(connectionFile)) // one left over is ignored, since its pid holds no lock
+// RemoveConnection stops new clients from finding the instance.
+func (l *Lock) RemoveConnection() {
+	_ = os.Remove(l.dir.Path(connectionFile)) // if this fails, clients still ignore the file, since its pid no longer holds the lock
 }
 
 // Release gives the directory up.
-func (i *Instance) Release() {
-	i.Withdraw()
-	_ = i.lock.Close() // nothing was written to it
+func (l *Lock) Release() {
+	l.RemoveConnection()
+	_ = l.file.Close() // nothing was written to it
 }
 
 // holder is the process that holds the directory. Its pid is 0 if it is in another container.
@@ -149,7 +149,7 @@ func (d Dir) stop(ctx context.Context) (bool, error) {
 	if err := syscall.Kill(pid, syscall.SIGTERM); err != nil && !errors.Is(err, syscall.ESRCH) {
 		return false, fmt.Errorf("stop process %d: %w", pid, err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, stopPatience)
+	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
 	for {
 		if now, held, err := d.holder(); err != nil || !held || now != pid {

@@ -1,4 +1,4 @@
-package proof
+package stacktest
 
 import (
 	"bytes"
@@ -79,7 +79,7 @@ func (c *cloud) migrate(t *testing.T, request cfn.RequestType) {
 }
 
 func (c *cloud) testSmoke(t *testing.T, admin client.Client) {
-	report := must(smoke.Run(t.Context(), smoke.Options{Admin: admin, PublicURL: c.pageURL, Patience: patience}))(t)
+	report := must(smoke.Run(t.Context(), smoke.Options{Admin: admin, PublicURL: c.pageURL, Patience: timeout}))(t)
 	archived := must(c.archive.GetObject(archiveBucket, ledger.ReceiptsFolder+report.ReceiptID+".json", nil))(t)
 	defer archived.Contents.Close()
 	if content := readAll(archived.Contents); !bytes.Contains(content, []byte(report.ReceiptID)) {
@@ -109,7 +109,7 @@ func (c *cloud) testPublic(t *testing.T) {
 }
 
 func (c *cloud) testSockets(t *testing.T, admin client.Client) {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), timeout)
 	defer cancel()
 	dial := func(key string) (*websocket.Conn, *http.Response, error) {
 		return websocket.Dial(ctx, c.streamURL, &websocket.DialOptions{Subprotocols: []string{api.StreamProtocol, "bearer." + key}})

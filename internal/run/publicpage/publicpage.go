@@ -1,5 +1,4 @@
 // Package publicpage wires the public page, for both the local command and the Lambda function.
-// It is apart from package app because the page shows the demo, which app must not link.
 package publicpage
 
 import (
@@ -24,14 +23,14 @@ import (
 // DatabaseSetting holds the URL of the public page's database login.
 const DatabaseSetting = "FLEETLINE_PUBLICATION_DATABASE_URL"
 
-// publicationPrefix also starts the name of the hosted page's secret.
+// publicationPrefix starts the page's own settings: DatabaseSetting, and on AWS the one that names its secret.
 const publicationPrefix = "FLEETLINE_PUBLICATION_"
 
 // anyDatabaseSetting matches the drivers' own settings, and any of ours that leads to a database.
 var anyDatabaseSetting = regexp.MustCompile(`^(PG[A-Z]+(_TIMEOUT)?|DATABASE_URL|FLEETLINE_\w*DATABASE\w*)$`)
 
-// RefuseOtherDatabaseSettings fails if environ, as os.Environ gives it, could
-// lead the public page to any login but its own.
+// RefuseOtherDatabaseSettings fails if environ, as os.Environ gives it, has a setting
+// through which the public page could reach the database under another login.
 func RefuseOtherDatabaseSettings(environ []string) error {
 	var others []string
 	for _, setting := range environ {
