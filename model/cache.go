@@ -13,11 +13,16 @@ import (
 	"github.com/gofrs/flock"
 )
 
-const lockPollInterval = 100 * time.Millisecond
-
-// localName stands for a model that is not in the manifest. The folder's name will not do:
-// moving a bundle must not change its identity.
-const localName = "local"
+const (
+	lockPollInterval = 100 * time.Millisecond
+	// partialSuffix marks a file or folder that is still being written.
+	partialSuffix = ".partial"
+	// localName is the name of a model in a folder that matches no pin. The folder's own name will not do:
+	// moving a bundle must not change its identity.
+	localName = "local"
+	// identitySeparator stands between the name and the digest in an identity.
+	identitySeparator = "@sha256:"
+)
 
 // A Bundle is a folder with a model's files, whose digest has been checked.
 type Bundle struct {
@@ -27,12 +32,12 @@ type Bundle struct {
 }
 
 // Identity names the bundle's vector space.
-func (b Bundle) Identity() string { return b.Name + "@sha256:" + b.Digest }
+func (b Bundle) Identity() string { return b.Name + identitySeparator + b.Digest }
 
-// cache holds the downloads of one user.
+// cache holds one user's downloads, and what has been worked out from them.
 type cache struct {
 	dir      string // empty where the user has no cache folder
-	models   []pin
+	pins     pinList
 	hub      Hub
 	hashes   hashCache
 	progress io.Writer
@@ -44,12 +49,42 @@ func (c cache) identify(dir string) (Bundle, error) {
 	if err != nil {
 		return Bundle{}, err
 	}
-	for _, model := range c.models {
+	for _, model := range c.pins {
 		if model.check(dir, digest, c.hashes) == nil {
 			return Bundle{Name: model.name, Digest: digest, Dir: dir}, nil
 		}
 	}
 	return Bundle{Name: localName, Digest: digest, Dir: dir}, nil
+}
+
+// rememberFolder lets projects find their model after FLEETLINE_MODEL_DIR has been changed or unset.
+func (c cache) rememberFolder(bundle Bundle) {
+	note := c.folderNote(bundle.Digest)
+	if dir, err := filepath.Abs(bundle.Dir); err == nil && c.dir != "" && os.MkdirAll(filepath.Dir(note), 0o750) == nil {
+		_ = os.WriteFile(note, []byte(dir), 0o600) // A read-only cache must not stop a start.
+	}
+}
+
+func (c cache) folderNote(digest string) string {
+	return filepath.Join(c.dir, "folders", filepath.Base(digest))
+}
+
+// findDigest looks for a bundle among the pinned downloads and the folders that were used before.
+func (c cache) findDigest(digest string) (Bundle, bool) {
+	if c.dir == "" {
+		return Bundle{}, false
+	}
+	remembered, _ := os.ReadFile(c.folderNote(digest))
+	dirs := []string{string(remembered)}
+	for _, model := range c.pins {
+		dirs = append(dirs, c.dirOf(model))
+	}
+	for _, dir := range dirs {
+		if bundle, err := c.identify(dir); dir != "" && err == nil && bundle.Digest == digest {
+			return bundle, true
+		}
+	}
+	return Bundle{}, false
 }
 
 func (c cache) dirOf(model pin) string {
@@ -64,82 +99,49 @@ func (c cache) verify(model pin, dir string) (Bundle, error) {
 	return Bundle{Name: model.name, Digest: digest, Dir: dir}, model.check(dir, digest, c.hashes)
 }
 
-// find returns the best model that is already downloaded and intact.
-func (c cache) find() (Bundle, bool) {
-	if c.dir == "" {
-		return Bundle{}, false
-	}
-	for _, model := range c.models {
-		if bundle, err := c.verify(model, c.dirOf(model)); err == nil {
-			return bundle, true
-		}
-	}
-	return Bundle{}, false
+// find returns a model if it has been downloaded and is intact.
+func (c cache) find(model pin) (Bundle, bool) {
+	bundle, err := c.verify(model, c.dirOf(model))
+	return bundle, c.dir != "" && err == nil
 }
 
-// fetch returns the best model that can be had. It settles for the next one only when the hub lacks
-// the better one: a passing fault must not decide which model a project is bound to.
-func (c cache) fetch(ctx context.Context) (Bundle, error) {
-	if c.dir == "" {
-		return Bundle{}, errors.New("there is no cache folder to download to; set XDG_CACHE_HOME or HOME")
+// fetch downloads a model unless it is there. Of several processes, one downloads while the others wait.
+func (c cache) fetch(ctx context.Context, model pin) (_ Bundle, err error) {
+	if bundle, found := c.find(model); found {
+		return bundle, nil
 	}
-	lock, err := c.lock(ctx)
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%w (%s: %w)", ErrUnavailable, model.name, err)
+		}
+	}()
+	if c.hub.Offline {
+		return Bundle{}, errors.New("HF_HUB_OFFLINE is set")
+	}
+	lock, err := c.lock(ctx, c.dirOf(model))
 	if err != nil {
 		return Bundle{}, err
 	}
 	defer lock.Close()
-
-	var failures []string
-	for _, model := range c.models {
-		bundle, err := c.verify(model, c.dirOf(model))
-		if err != nil {
-			bundle, err = c.install(ctx, model)
-		}
-		if err == nil {
-			return bundle, nil
-		}
-		failures = append(failures, fmt.Sprintf("%s: %v", model.name, err))
-		if !errors.Is(err, errRefused) && !errors.Is(err, errNotPinned) {
-			break
-		}
+	if bundle, found := c.find(model); found {
+		return bundle, nil
 	}
-	return Bundle{}, fmt.Errorf("no model could be downloaded (%s)", strings.Join(failures, "; "))
+	return c.install(ctx, model)
 }
 
-func (c cache) lock(ctx context.Context) (*flock.Flock, error) {
-	if err := os.MkdirAll(c.dir, 0o750); err != nil {
+// lock waits for the sole right to write path, in the cache.
+func (c cache) lock(ctx context.Context, path string) (*flock.Flock, error) {
+	if c.dir == "" {
+		return nil, errors.New("there is no cache folder; set XDG_CACHE_HOME or HOME")
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(c.dir, "lock"))
+	lock := flock.New(path + ".lock")
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
-		fmt.Fprintln(c.progress, "Waiting for another process to download the model...")
+		fmt.Fprintln(c.progress, "Waiting for another process to get the model ready...")
 		_, err = lock.TryLockContext(ctx, lockPollInterval)
 	}
 	return lock, err
-}
-
-// install downloads beside the model's folder and renames, so that the folder is whole or absent.
-func (c cache) install(ctx context.Context, model pin) (Bundle, error) {
-	if c.hub.Offline {
-		return Bundle{}, errors.New("HF_HUB_OFFLINE is set")
-	}
-	dir := c.dirOf(model)
-	partial := dir + ".partial"
-	if err := os.MkdirAll(partial, 0o750); err != nil {
-		return Bundle{}, err
-	}
-	defer os.RemoveAll(partial)
-	if err := c.hub.download(ctx, model, partial, c.progress); err != nil {
-		return Bundle{}, err
-	}
-	bundle, err := c.verify(model, partial)
-	if err != nil {
-		return Bundle{}, err
-	}
-	if err := os.RemoveAll(dir); err != nil {
-		return Bundle{}, err
-	}
-	bundle.Dir = dir
-	return bundle, os.Rename(partial, dir)
 }

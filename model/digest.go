@@ -14,34 +14,44 @@ import (
 
 const (
 	configName    = "config.json"
-	tableName     = "model.safetensors"
+	weightsName   = "model.safetensors"
 	tokenizerName = "tokenizer.json"
 
 	// digestDomain is Fleet Recall's, so that a bundle has the same digest in both products.
 	digestDomain = "ostk-fleet-recall-model-bundle-v1"
 )
 
-// BundleFiles returns the names of a bundle's files, in the order of its digest.
-func BundleFiles() []string {
-	return []string{configName, tableName, tokenizerName}
-}
+// bundleFiles are the files that every bundle has, in the order of its digest.
+var bundleFiles = []string{configName, weightsName, tokenizerName}
 
 // Digest reads the bundle in dir and returns its digest in lower-case hex. It refuses symbolic links.
+// For a folder that Export wrote, it returns the digest of the bundle that was exported.
 func Digest(dir string) (string, error) {
+	if isExported(dir) {
+		return exportedDigest(dir)
+	}
 	hash := sha256.New()
 	hash.Write([]byte(digestDomain + "\x00"))
-	for _, name := range BundleFiles() {
-		path := filepath.Join(dir, name)
-		info, err := statRegular(path)
-		if err != nil {
-			return "", err
+	add := func(names []string) (string, error) {
+		for _, name := range names {
+			path := filepath.Join(dir, name)
+			info, err := statRegular(path)
+			if err != nil {
+				return "", err
+			}
+			hash.Write(binary.BigEndian.AppendUint64([]byte(name+"\x00"), uint64(info.Size())))
+			if err := copyFile(hash, path); err != nil {
+				return "", err
+			}
 		}
-		hash.Write(binary.BigEndian.AppendUint64([]byte(name+"\x00"), uint64(info.Size())))
-		if err := copyFile(hash, path); err != nil {
-			return "", err
-		}
+		return hex.EncodeToString(hash.Sum(nil)), nil
 	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
+	digest, err := add(bundleFiles)
+	if _, pinned := pins.withDigest(digest); err != nil || pinned || !isBERT(dir) {
+		return digest, err
+	}
+	// These files change an encoder's vectors, unless a pin supplies its settings.
+	return add(settingsFilesIn(dir))
 }
 
 func fileSHA256(path string) (string, error) {
@@ -56,7 +66,7 @@ func statRegular(path string) (fs.FileInfo, error) {
 	info, err := os.Lstat(path)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("a model folder holds %s: %w", strings.Join(BundleFiles(), ", "), err)
+		return nil, fmt.Errorf("a model folder holds %s: %w", strings.Join(bundleFiles, ", "), err)
 	case info.Mode()&fs.ModeSymlink != 0:
 		return nil, fmt.Errorf("%s is a symbolic link; copy the files themselves, as `cp -L` does", path)
 	case !info.Mode().IsRegular():

@@ -9,7 +9,7 @@ import (
 
 func TestDigestFollowsTheContract(t *testing.T) {
 	dir := t.TempDir()
-	for name, content := range map[string]string{configName: "{}", tableName: "table", tokenizerName: "", "README.md": "not counted"} {
+	for name, content := range map[string]string{configName: "{}", weightsName: "table", tokenizerName: "", "README.md": "not counted"} {
 		write(t, filepath.Join(dir, name), []byte(content))
 	}
 	// Computed separately with Python's hashlib.

@@ -4,6 +4,8 @@ import (
 	"hash/crc64"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/fleetline/fleetline/model/internal/wordpiece"
 )
 
 // HashIdentity is the identity of the feature-hash embedder.
@@ -39,7 +41,7 @@ func (h hashEmbedder) EmbedQuery(text string) []float32 { return h.Embed(text) }
 
 func (h hashEmbedder) Embed(text string) []float32 {
 	vector := make([]float32, Dimensions)
-	for word := range words(text) {
+	for word := range wordpiece.Words(text) {
 		first, _ := utf8.DecodeRune(word)
 		if !unicode.IsLetter(first) && !unicode.IsNumber(first) {
 			continue

@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// settleTime is longer than any file system's timestamp step. A file that changed more recently
+// timestampStep is longer than any file system's. A file that changed more recently
 // could change again and keep its timestamp, so its hash is not kept.
-const settleTime = 2 * time.Second
+const timestampStep = 2 * time.Second
 
-// hashCache remembers the hashes of unchanged files, because hashing the table takes longer than
+// hashCache remembers the hashes of unchanged files, because hashing the weights takes longer than
 // all the rest of a start. A file is known by its inode and change time, which, unlike the
 // modification time, no program can set back. With no dir, nothing is remembered.
 type hashCache struct {
@@ -25,7 +25,10 @@ type hashCache struct {
 
 func (c hashCache) digest(bundleDir string) (string, error) {
 	var paths []string
-	for _, name := range BundleFiles() {
+	for _, name := range bundleFiles {
+		paths = append(paths, filepath.Join(bundleDir, name))
+	}
+	for _, name := range settingsFilesIn(bundleDir) {
 		paths = append(paths, filepath.Join(bundleDir, name))
 	}
 	return c.remember(paths, func() (string, error) { return Digest(bundleDir) })
@@ -58,7 +61,7 @@ func (c hashCache) entryFor(paths []string) (entry string, usable bool) {
 	var state []byte
 	for _, path := range paths {
 		var stat unix.Stat_t
-		if unix.Lstat(path, &stat) != nil || c.now().Sub(time.Unix(stat.Ctim.Unix())) < settleTime {
+		if unix.Lstat(path, &stat) != nil || c.now().Sub(time.Unix(stat.Ctim.Unix())) < timestampStep {
 			return "", false
 		}
 		state = fmt.Appendln(state, path, stat.Dev, stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano())

@@ -18,13 +18,16 @@ import (
 
 const (
 	defaultEndpoint     = "https://huggingface.co"
+	mainBranch          = "main"
 	defaultStallTimeout = 30 * time.Second
-	// maxFileBytes is far above the largest pinned file, and keeps a broken mirror from filling the disk.
-	maxFileBytes = 512 << 20
+	// maxFileBytes is above the size of any BERT model, and keeps a broken mirror from filling the disk.
+	maxFileBytes = 2 << 30
 )
 
-// errRefused means that the hub answered and will not serve the model, so another may be worth asking for.
-var errRefused = errors.New("the hub refused")
+var (
+	errRefused  = errors.New("the hub refused")
+	errNotFound = fmt.Errorf("%w with 404 Not Found", errRefused)
+)
 
 // Hub is Hugging Face or a mirror of it. The zero value is the public hub.
 type Hub struct {
@@ -43,44 +46,47 @@ func hubFromEnvironment(getenv func(string) string) Hub {
 	}
 }
 
-// download writes the files of a model into dir, unchecked.
-func (h Hub) download(ctx context.Context, model pin, dir string, progress io.Writer) error {
-	for _, name := range BundleFiles() {
-		path := filepath.Join(dir, name)
-		err := h.downloadFile(ctx, model.name, model.revision, path, progress)
-		if errors.Is(err, errRefused) {
-			// Some mirrors serve only the main branch. Its bytes are good if they match the pin.
-			err = h.downloadFile(ctx, model.name, "main", path, progress)
-		}
-		if err != nil {
-			return err
-		}
+// download writes one of a model's files into dir, unchecked.
+func (h Hub) download(ctx context.Context, model pin, name, dir string, progress io.Writer) error {
+	err := h.downloadRevision(ctx, model.name, model.revision, name, dir, progress)
+	if errors.Is(err, errRefused) && model.revision != mainBranch {
+		// Some mirrors serve only the main branch. Its bytes are good if they match the pin.
+		err = h.downloadRevision(ctx, model.name, mainBranch, name, dir, progress)
+	}
+	if err != nil {
+		return fmt.Errorf("download %s: %w", name, err)
 	}
 	return nil
 }
 
-func (h Hub) downloadFile(ctx context.Context, repository, revision, path string, progress io.Writer) error {
-	patience := cmp.Or(h.stallTimeout, defaultStallTimeout)
+func (h Hub) downloadRevision(ctx context.Context, repository, revision, name, dir string, progress io.Writer) error {
+	timeout := cmp.Or(h.stallTimeout, defaultStallTimeout)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stall := time.AfterFunc(patience, func() { cancel(fmt.Errorf("the hub sent nothing for %s", patience)) })
+	stall := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("the hub sent nothing for %s", timeout)) })
 	defer stall.Stop()
 
-	name := filepath.Base(path)
 	reply, err := h.get(ctx, repository+"/resolve/"+revision+"/"+name)
 	if err != nil {
 		return err
 	}
 	defer reply.Body.Close()
+	path := filepath.Join(dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return err
+	}
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 
+	if name != weightsName {
+		progress = io.Discard // The other files take no time.
+	}
 	bar := progressbar.NewOptions64(reply.ContentLength,
 		progressbar.OptionSetWriter(progress),
-		progressbar.OptionSetDescription(repository+" "+name),
+		progressbar.OptionSetDescription("Downloading "+repository),
 		progressbar.OptionShowBytes(true),
 		progressbar.OptionSetWidth(20),
 		progressbar.OptionThrottle(500*time.Millisecond),
@@ -88,12 +94,12 @@ func (h Hub) downloadFile(ctx context.Context, repository, revision, path string
 	)
 	defer fmt.Fprintln(progress)
 	arrived := writerFunc(func(data []byte) (int, error) {
-		stall.Reset(patience)
+		stall.Reset(timeout)
 		_ = bar.Add(len(data)) // A closed terminal must not end the download.
 		return file.Write(data)
 	})
-	if _, err := io.Copy(arrived, io.LimitReader(reply.Body, maxFileBytes)); err != nil {
-		return fmt.Errorf("download %s: %w", name, err)
+	if _, err := io.Copy(arrived, http.MaxBytesReader(nil, reply.Body, maxFileBytes)); err != nil {
+		return err
 	}
 	return file.Sync()
 }
@@ -113,7 +119,9 @@ func (h Hub) get(ctx context.Context, path string) (*http.Response, error) {
 	}
 	defer reply.Body.Close()
 	switch reply.StatusCode {
-	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusGone:
+	case http.StatusNotFound:
+		return nil, errNotFound
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusGone:
 		return nil, fmt.Errorf("%w with %s", errRefused, reply.Status)
 	default:
 		return nil, fmt.Errorf("the hub answered %s", reply.Status)

@@ -15,18 +15,23 @@ import (
 	"time"
 )
 
-// testManifest pins one fixture by digest and another file by file, like the real manifest.
-func testManifest() []pin {
+// testPins pins one fixture by digest and another file by file, like the real list.
+func testPins() pinList {
 	second := pin{name: "test/f16", revision: "r2", fileSHA256: map[string]string{}}
-	for _, name := range BundleFiles() {
+	for _, name := range bundleFiles {
 		second.fileSHA256[name] = must(fileSHA256("testdata/f16/" + name))
 	}
-	return []pin{{name: "test/f32", revision: "r1", digest: must(Digest("testdata/f32"))}, second}
+	return pinList{{name: "test/f32", revision: "r1", digest: must(Digest("testdata/f32"))}, second}
 }
 
-// serveFixture answers /test/FIXTURE/resolve/REVISION/FILE.
+// serveFixture answers /test/FIXTURE/resolve/REVISION/FILE, and serves the tiny reranker under the real one's name.
 func serveFixture(w http.ResponseWriter, r *http.Request) {
-	http.ServeFile(w, r, filepath.Join("testdata", strings.Split(r.URL.Path, "/")[2], path.Base(r.URL.Path)))
+	parts := strings.SplitN(r.URL.Path, "/", 6)
+	dir := filepath.Join("testdata", parts[2])
+	if parts[2] == path.Base(RerankerName) {
+		dir = filepath.Join(tinyDir, RerankerFolder)
+	}
+	http.ServeFile(w, r, filepath.Join(dir, parts[5]))
 }
 
 // except serves the fixtures, but gives paths that contain part to handler.
@@ -51,7 +56,8 @@ func hubAt(t *testing.T, handler http.HandlerFunc) Hub {
 }
 
 func load(ctx context.Context, options Options) (Loaded, error) {
-	return options.cache(testManifest()).load(ctx, options)
+	options.pins = testPins()
+	return Load(ctx, options)
 }
 
 func wantModel(t *testing.T, options Options, identityPrefix, notice string) {
@@ -77,14 +83,12 @@ func TestLoadChoosesByWhatTheHubDoes(t *testing.T) {
 		hub              http.HandlerFunc
 		identity, notice string
 	}{
-		{"serves the first", serveFixture, "test/f32@sha256:" + must(Digest("testdata/f32")), ""},
+		{"serves the model", serveFixture, "test/f32@sha256:" + must(Digest("testdata/f32")), ""},
 		{"serves only main", except("/r1/", status(404)), "test/f32@", ""},
-		{"refuses the first", except("f32", status(403)), "test/f16@", "did not serve test/f32"},
-		{"alters the first", except("f32/resolve/r1/model", junk), "test/f16@", "did not serve test/f32"},
-		{"alters both", except(tokenizerName, junk), HashIdentity, "the SHA-256 of tokenizer.json"},
-		{"refuses both", status(403), HashIdentity, "403 Forbidden"},
+		{"alters the model", except(tokenizerName, junk), HashIdentity, "not the pinned bytes"},
+		{"refuses", status(403), HashIdentity, "403 Forbidden"},
 		{"has a passing fault", except("f32", status(503)), HashIdentity, "503"},
-		{"hangs up", except(tableName, cutShort), HashIdentity, "unexpected EOF"},
+		{"hangs up", except(weightsName, cutShort), HashIdentity, "unexpected EOF"},
 	}
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
@@ -103,17 +107,17 @@ func TestASilentHubIsGivenUp(t *testing.T) {
 	wantModel(t, Options{CacheDir: t.TempDir(), Hub: hub, AllowHash: true}, HashIdentity, "sent nothing")
 }
 
-func TestRivalsDownloadOnce(t *testing.T) {
+func TestParallelStartsDownloadOnce(t *testing.T) {
 	var requests atomic.Int32
 	options := Options{CacheDir: t.TempDir(), Hub: hubAt(t, func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
 		serveFixture(w, r)
 	})}
-	var rivals sync.WaitGroup
+	var starts sync.WaitGroup
 	for range 4 {
-		rivals.Go(func() { wantModel(t, options, "test/f32@", "") })
+		starts.Go(func() { wantModel(t, options, "test/f32@", "") })
 	}
-	rivals.Wait()
+	starts.Wait()
 	if got := requests.Load(); got != 3 {
 		t.Errorf("three files took %d requests", got)
 	}
@@ -138,26 +142,70 @@ func TestHubVariablesAreHonoured(t *testing.T) {
 	wantModel(t, options(), HashIdentity, "HF_HUB_OFFLINE")
 	environment["HF_HUB_OFFLINE"] = "0"
 	wantModel(t, options(), "test/f32@", "")
-	if !strings.Contains(progress.String(), tableName) {
+	if !strings.Contains(progress.String(), "Downloading test/f32") {
 		t.Errorf("the progress was %q", progress.String())
 	}
 	environment["HF_HUB_OFFLINE"] = "true"
 	wantModel(t, options(), "test/f32@", "")
 }
 
-func TestOnlyFetchReplacesTheSecondChoice(t *testing.T) {
-	options := Options{CacheDir: t.TempDir(), Hub: hubAt(t, except("f32", status(404)))}
+func TestAnEarlierDownloadServesUntilTheDefaultCanBeHad(t *testing.T) {
+	options := Options{Name: "test/f16", CacheDir: t.TempDir(), Hub: hubAt(t, except("f32", status(503))), AllowHash: true}
+	wantModel(t, options, "test/f16@", "")
+	options.Name = ""
 	wantModel(t, options, "test/f16@", "model fetch")
 	options.Hub = hubAt(t, serveFixture)
-	wantModel(t, options, "test/f16@", "model fetch")
-	must(options.cache(testManifest()).fetch(t.Context()))
 	wantModel(t, options, "test/f32@", "")
+
+	// A digest that was set for the earlier model goes on choosing it.
+	options.SHA256 = must(Digest("testdata/f16"))
+	wantModel(t, options, "test/f16@", "")
+}
+
+func TestAnyModelOnTheHubWorksByName(t *testing.T) {
+	for _, fixture := range []string{"cased-cls", "i8-mapped"} {
+		options := Options{Name: "test/" + fixture, CacheDir: t.TempDir(), Hub: hubAt(t, serveFixture)}
+		identity := options.Name + "@sha256:" + must(Digest("testdata/"+fixture))
+		wantModel(t, options, identity, "")
+		options.Hub = Hub{Offline: true}
+		wantModel(t, options, identity, "")
+	}
+}
+
+func TestABadModelOnTheHubIsNotKept(t *testing.T) {
+	reply := func(body string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(body)) }
+	}
+	for want, hub := range map[string]http.HandlerFunc{
+		`the architecture "mpnet"`:  except("main/"+configName, reply(`{"model_type": "mpnet"}`)),
+		"not a safetensors file":    except(weightsName, reply("<html>Sign in to the proxy</html>")),
+		`its model is "Unigram"`:    except(tokenizerName, reply(`{"model": {"type": "Unigram", "vocab": []}}`)),
+		poolingName + ": the hub":   except(poolingName, status(503)),
+		poolingName + " is missing": except(poolingName, status(404)),
+	} {
+		options := Options{Name: "test/max", CacheDir: t.TempDir(), Hub: hubAt(t, hub), AllowHash: true}
+		_, err := load(t.Context(), options)
+		wantError(t, err, want)
+		options.Hub = hubAt(t, serveFixture)
+		wantModel(t, options, "test/max@", "")
+	}
+}
+
+func TestAKilledDownloadLeavesNothingThatIsUsed(t *testing.T) {
+	options := Options{Name: "test/max", CacheDir: t.TempDir(), Hub: hubAt(t, except(promptsName, status(404)))}
+	partial := filepath.Join(options.CacheDir, "test--max@main"+partialSuffix)
+	if err := os.CopyFS(partial, os.DirFS(tinyDir)); err != nil {
+		t.Fatal(err)
+	}
+	if bundle := must(Fetch(t.Context(), options)); exists(filepath.Join(bundle.Dir, promptsName)) || exists(partial) {
+		t.Error("files of the earlier download remain")
+	}
 }
 
 func TestADamagedDownloadIsFetchedAgain(t *testing.T) {
-	options := Options{CacheDir: t.TempDir(), Hub: hubAt(t, serveFixture)}
-	bundle := must(options.cache(testManifest()).fetch(t.Context()))
-	write(t, filepath.Join(bundle.Dir, tableName), []byte("damaged"))
+	options := Options{CacheDir: t.TempDir(), Hub: hubAt(t, serveFixture), pins: testPins()}
+	bundle := must(Fetch(t.Context(), options))
+	write(t, filepath.Join(bundle.Dir, weightsName), []byte("damaged"))
 	wantModel(t, options, bundle.Identity(), "")
 }
 
@@ -175,7 +223,9 @@ func TestTheHashEmbedderNeverHidesAChoice(t *testing.T) {
 		"FLEETLINE_MODEL_SHA256 is " + other: {Dir: "testdata/f32", SHA256: other, AllowHash: true},
 		"FLEETLINE_MODEL_DIR":                {Dir: os.DevNull, AllowHash: true},
 		"403":                                {SHA256: other, AllowHash: true},
-		"no model could be downloaded":       {},
+		"is not available":                   {},
+		"is not the name of a model":         {Name: "../etc", AllowHash: true},
+		"test/f16: download":                 {Name: "test/f16", AllowHash: true},
 	}
 	for want, options := range cases {
 		options.CacheDir, options.Hub = t.TempDir(), hubAt(t, status(403))

@@ -1,7 +1,8 @@
 // Package model turns text into vectors, in plain Go.
 //
-// The real embedder is a Model2Vec static model: a tokenizer and a table with a row per token.
-// A feature-hash embedder stands in where no model can be had.
+// There are three kinds of embedder: a BERT encoder, which is the default; a Model2Vec static model, which is
+// a table with a row per token; and a feature hash, which serves where no model can be had.
+// A bundle is a folder with a model's files, as its publisher wrote them.
 package model
 
 import (
@@ -22,7 +23,7 @@ type Embedder interface {
 	Embed(text string) []float32
 	// EmbedQuery is Embed for a question. Some models were trained to read the two differently.
 	EmbedQuery(text string) []float32
-	// Knows reports whether word, in any case and with any accents, is one whole token of the model.
+	// Knows reports whether word is one whole token of the model.
 	// Other words are spelled from pieces, which gives nonsense a vector too.
 	Knows(word string) bool
 }

@@ -6,13 +6,18 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/sys/unix"
+	"github.com/fleetline/fleetline/model/internal/mapped"
+	"github.com/fleetline/fleetline/model/internal/safetensors"
+	"github.com/fleetline/fleetline/model/internal/wordpiece"
 )
+
+// maxStaticTokens is how much of a text a static model reads.
+const maxStaticTokens = 512
 
 // static is a Model2Vec model: a text's vector is the mean of its tokens' rows.
 type static struct {
-	tokenizer  *tokenizer
-	embeddings *tensor
+	tokenizer  *wordpiece.Tokenizer
+	embeddings *safetensors.Tensor
 	width      int
 	mapping    []float32 // token id to row; nil when they are the same
 	weights    []float32 // by token id; nil when all are 1
@@ -21,21 +26,18 @@ type static struct {
 
 func (s *static) Identity() string { return s.identity }
 
-func (s *static) Knows(word string) bool {
-	count, known := 0, false
-	for part := range words(word) {
-		_, known = s.tokenizer.starts[string(part)]
-		count++
-	}
-	return count == 1 && known
-}
+func (s *static) Knows(word string) bool { return s.tokenizer.Knows(word) }
 
 func (s *static) EmbedQuery(text string) []float32 { return s.Embed(text) }
 
 func (s *static) Embed(text string) []float32 {
-	ids := s.tokenizer.appendIDs(make([]int32, 0, maxTokens), text)
+	// As in the model2vec Python package, the text is cut twice, and unknown tokens count towards the limit.
+	text = firstChars(text, maxStaticTokens*s.tokenizer.MedianPieceChars)
 	vector := make([]float32, Dimensions)
-	for _, id := range ids {
+	for _, id := range s.tokenizer.Tokenize(text, maxStaticTokens) {
+		if id == s.tokenizer.Unknown {
+			continue
+		}
 		row, weight := int(id), float32(1)
 		if s.mapping != nil {
 			row = int(s.mapping[id])
@@ -43,7 +45,7 @@ func (s *static) Embed(text string) []float32 {
 		if s.weights != nil {
 			weight = s.weights[id]
 		}
-		s.embeddings.addScaled(vector[:s.width], row*s.width, weight)
+		s.embeddings.AddScaled(vector[:s.width], row*s.width, weight)
 	}
 	// The sum points the same way as the mean.
 	return normalize(vector)
@@ -52,28 +54,28 @@ func (s *static) Embed(text string) []float32 {
 // openStatic opens the bundle in dir. Its table stays mapped for the life of the process,
 // so only the rows in use take memory, and processes share them.
 func openStatic(dir, identity string) (*static, error) {
-	tokenizerPath, tablePath := filepath.Join(dir, tokenizerName), filepath.Join(dir, tableName)
+	tokenizerPath, tablePath := filepath.Join(dir, tokenizerName), filepath.Join(dir, weightsName)
 	data, err := os.ReadFile(tokenizerPath)
 	if err != nil {
 		return nil, err
 	}
 	model := &static{identity: identity}
-	if model.tokenizer, err = parseTokenizer(data); err != nil {
+	if model.tokenizer, err = wordpiece.Parse(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", tokenizerPath, err)
 	}
-	table, err := mapFile(tablePath)
+	table, err := mapped.Open(tablePath)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", tablePath, err)
+		return nil, err
 	}
 	if err := model.readTable(table); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", tablePath, err), unix.Munmap(table))
+		return nil, errors.Join(fmt.Errorf("%s: %w", tablePath, err), table.Close())
 	}
 	return model, nil
 }
 
 // readTable checks everything that Embed relies on, so that no text can index outside the file.
 func (s *static) readTable(file []byte) error {
-	tensors, err := parseTensors(file)
+	tensors, err := safetensors.Parse(file)
 	if err != nil {
 		return err
 	}
@@ -91,8 +93,8 @@ func (s *static) readTable(file []byte) error {
 	if s.mapping, err = s.perToken(tensors, "mapping"); err != nil {
 		return err
 	}
-	if s.mapping == nil && rows != s.tokenizer.size {
-		return fmt.Errorf("the table has %d rows, but the tokenizer has %d tokens", rows, s.tokenizer.size)
+	if s.mapping == nil && rows != s.tokenizer.Size {
+		return fmt.Errorf("the table has %d rows, but the tokenizer has %d tokens", rows, s.tokenizer.Size)
 	}
 	for id, row := range s.mapping {
 		if inside := row >= 0 && row < float32(rows); !inside {
@@ -103,29 +105,26 @@ func (s *static) readTable(file []byte) error {
 }
 
 // perToken returns an optional tensor that has a value for each token.
-func (s *static) perToken(tensors map[string]*tensor, name string) ([]float32, error) {
+func (s *static) perToken(tensors map[string]*safetensors.Tensor, name string) ([]float32, error) {
 	if tensors[name] == nil {
 		return nil, nil
 	}
-	values := tensors[name].values()
-	if len(values) != s.tokenizer.size {
-		return nil, fmt.Errorf("tensor %q has %d values, but the tokenizer has %d tokens", name, len(values), s.tokenizer.size)
+	values := tensors[name].Values()
+	if len(values) != s.tokenizer.Size {
+		return nil, fmt.Errorf("tensor %q has %d values, but the tokenizer has %d tokens", name, len(values), s.tokenizer.Size)
 	}
 	return values, nil
 }
 
-func mapFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+func firstChars(text string, count int) string {
+	if len(text) <= count {
+		return text
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
+	for offset := range text {
+		if count == 0 {
+			return text[:offset]
+		}
+		count--
 	}
-	if info.Size() == 0 {
-		return nil, errors.New("the file is empty")
-	}
-	return unix.Mmap(int(file.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED)
+	return text
 }

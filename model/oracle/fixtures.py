@@ -1,14 +1,18 @@
-"""Writes the tests' tiny bundles, one for each way to store a table, with their golden vectors.
+"""Writes the tests' tiny bundles, and the golden files of those and of the pinned models.
 
-Usage: fixtures.py TESTDATA_DIR
+Usage: fixtures.py MODEL_PACKAGE_DIR
 """
 import string
 import sys
 from pathlib import Path
 
 import numpy as np
+import torch
 from safetensors.numpy import save_file
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+from transformers import BertConfig, BertForSequenceClassification, BertModel, BertTokenizer
 
 from vectors import golden
 
@@ -21,10 +25,13 @@ WORDS = "the drone hold route until migration complete hello world cafe naive zu
 ENDINGS = "s es ing ed tion ul om"
 
 
-def make_tokenizer() -> Tokenizer:
+def make_vocabulary(*extra: str) -> dict[str, int]:
     pieces = [*SPECIAL, *LETTERS, *SIGNS, *WORDS.split(), *(f"##{rest}" for rest in [*LETTERS, *ENDINGS.split()])]
-    vocabulary = {piece: index for index, piece in enumerate(dict.fromkeys(pieces))}
-    tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
+    return {piece: index for index, piece in enumerate(dict.fromkeys([*pieces, *extra]))}
+
+
+def make_tokenizer() -> Tokenizer:
+    tokenizer = Tokenizer(models.WordPiece(make_vocabulary(), unk_token="[UNK]"))
     tokenizer.normalizer = normalizers.BertNormalizer()
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     tokenizer.add_special_tokens(SPECIAL)
@@ -45,7 +52,8 @@ def make_tables(tokens: int) -> dict[str, dict[str, np.ndarray]]:
     }
 
 
-def main(testdata: Path) -> None:
+def write_static_bundles(testdata: Path) -> None:
+    """One for each way to store a table."""
     tokenizer = make_tokenizer()
     for name, tensors in make_tables(tokenizer.get_vocab_size()).items():
         bundle = testdata / name
@@ -53,7 +61,39 @@ def main(testdata: Path) -> None:
         (bundle / "config.json").write_text('{"model_type": "model2vec", "normalize": true}\n')
         tokenizer.save(str(bundle / "tokenizer.json"), pretty=False)
         save_file(tensors, bundle / "model.safetensors")
-        (testdata / f"{name}.golden.json").write_text(golden(str(bundle)) + "\n")
+
+
+def write_bert(bundle: Path, architecture: type, width: int, dtype: torch.dtype, cased: bool = False) -> None:
+    """Random weights, with every bias and scale far enough from its default to matter."""
+    capitals = [*string.ascii_uppercase, *(f"##{letter}" for letter in string.ascii_uppercase), "##é", "##\u0301"]
+    vocabulary = make_vocabulary("[SEP]", *(capitals if cased else []))
+    config = BertConfig(vocab_size=len(vocabulary), hidden_size=width, intermediate_size=2 * width, num_hidden_layers=2,
+                        num_attention_heads=2, max_position_embeddings=128, num_labels=1)
+    model = architecture(config)
+    torch.manual_seed(7)
+    for name, values in model.named_parameters():
+        deviation = 1 if "word_embeddings" in name else 0.25 if values.ndim == 1 or "embeddings" in name else width**-0.5
+        torch.nn.init.normal_(values, mean=float(name.endswith("LayerNorm.weight")), std=deviation)
+    model.to(dtype).save_pretrained(bundle)
+    BertTokenizer(vocab=vocabulary, do_lower_case=not cased, model_max_length=100).save_pretrained(bundle)
+
+
+def write_encoder(bundle: Path, width: int, dtype: torch.dtype, pooling: str, prompts: dict[str, str], cased: bool = False) -> None:
+    write_bert(bundle, BertModel, width, dtype, cased)
+    modules = [Transformer(str(bundle), model_kwargs={"dtype": dtype}), Pooling(width, pooling)]
+    SentenceTransformer(modules=modules, prompts=prompts).save(str(bundle), create_model_card=False)
+
+
+def main(package: Path) -> None:
+    testdata, tiny = package / "testdata", package / "modeltest" / "tiny"
+    write_static_bundles(testdata)
+    write_encoder(tiny, 64, torch.float16, "mean", {"query": "hello: ", "document": "log: "})
+    write_encoder(testdata / "cased-cls", 32, torch.bfloat16, "cls", {}, cased=True)
+    write_encoder(testdata / "max", 32, torch.float16, "max", {})
+    write_bert(tiny / "reranker", BertForSequenceClassification, 32, torch.float32)
+    bundles = [testdata / name for name in ["f32", "f16", "i8-mapped", "cased-cls", "max"]]
+    for model in [*bundles, tiny, tiny / "reranker", "intfloat/e5-small-v2", "cross-encoder/ms-marco-MiniLM-L6-v2"]:
+        (testdata / f"{Path(model).name}.golden.json").write_text(golden(str(model)) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,47 +1,65 @@
-"""Prints what the model2vec Python package makes of awkward texts, for the Go tests to compare with.
+"""Prints what a model's reference implementation makes of awkward texts, for the Go tests to compare with.
 
-Usage: vectors.py BUNDLE_DIR
+The references are the model2vec package, and sentence-transformers on PyTorch in 32-bit floats.
+
+Usage: vectors.py BUNDLE_DIR_OR_HUB_NAME
 """
 import json
 import sys
+from collections.abc import Iterator
+from typing import Any
 
+import torch
 from model2vec import StaticModel
+from sentence_transformers import CrossEncoder, SentenceTransformer
+from transformers import PretrainedConfig
 
-# Each text is a phrase and how often it is repeated, which keeps the golden files small.
-TEXTS: dict[str, tuple[str, int]] = {
-    "plain": ("The drone holds its route until the migration completes.", 1),
-    "case": ("HELLO World, hello WORLD", 1),
-    "accents": ("Café naïve Zürich São Paulo İstanbul Ångström façade", 1),
-    "combining accents": ("cafe\u0301 nai\u0308ve", 1),
-    "letters that keep their stroke": ("Straße Łódź smørrebrød", 1),
-    "Greek and Cyrillic": ("ΟΔΟΣ οδός Привет, мир! йод", 1),
-    "Chinese": ("生产数据库周五迁移, route中文test", 1),
-    "Japanese and Korean": ("データベースの移行は金曜日。한국어 테스트", 1),
-    "Arabic, Hindi and Thai": ("مَرْحَبًا بالعالم नमस्ते दुनिया สวัสดี route", 1),
-    "emoji": ("ship it 🚀 now🦀now 👩‍👩‍👧 ❤️ ✓", 1),
-    "only unknown": ("🦀🦀", 1),
-    "empty": ("", 1),
-    "blank": (" \t\r\n", 1),
-    "code": ('func main() {\n\tif err := db.Ping(ctx); err != nil {\n\t\tlog.Fatalf("%v", &err)\n\t}\n}', 1),
-    "identifiers": ("ERR_CONN_42 v2.14.3 /var/log/app.log https://example.com/a?b=c#d $HOME ^~`|", 1),
-    "typography": ("“quoted” — it’s 3×4 ≠ 5… ¿qué? «oui» ½ ﬁn €9 ＡＢＣ", 1),
-    "controls": ("hel\x00lo wor\u200bld so\u00adft a\x0bb c\x85d \ufeffroute\ufffd", 1),
-    "spaces": ("hello\u00a0world\u3000drone\u2028route", 1),
-    "added tokens": ("a[MASK]b [mask] [UNK] hello [PAD] [CLS] world", 1),
-    "word at the length limit": ("a" * 100 + " " + "b" * 101 + " route", 1),
-    "long, cut by characters": ("migration completes      until     Zürich ", 200),
-    "long, cut by tokens": ("a.b,c;1 2 ", 300),
-    "long, with unknown tokens": ("🦀 " * 500 + "hello world " * 6 + "drone route " * 20, 1),
-}
+from texts import QUERIES, TEXTS
+
+# These are in the model card, and in no file.
+PROMPTS = {"intfloat/e5-small-v2": {"query": "query: ", "document": "passage: "}}
+FLOATS = {"dtype": torch.float32}
+
+Case = dict[str, Any]
 
 
-def golden(bundle_dir: str) -> str:
-    model = StaticModel.from_pretrained(bundle_dir, normalize=True)
-    cases = []
+def rounded(vector: Any, digits: int) -> list[float]:
+    return [round(float(value), digits) for value in vector]
+
+
+def static_cases(source: str) -> Iterator[Case]:
+    model = StaticModel.from_pretrained(source, normalize=True)
     for name, (phrase, repeat) in TEXTS.items():
-        vector = [round(float(value), 6) for value in model.encode(phrase * repeat)]
-        cases.append(json.dumps({"name": name, "phrase": phrase, "repeat": repeat, "vector": vector}))
-    return "[\n" + ",\n".join(cases) + "\n]"
+        yield {"name": name, "phrase": phrase, "repeat": repeat, "vector": rounded(model.encode(phrase * repeat), 6)}
+
+
+def encoder_cases(source: str) -> Iterator[Case]:
+    model = SentenceTransformer(source, device="cpu", prompts=PROMPTS.get(source), model_kwargs=FLOATS)
+    for name, (phrase, repeat) in TEXTS.items():
+        is_query = name in ("question", "accents", "long, cut by tokens")
+        encode = model.encode_query if is_query else model.encode_document
+        vector = encode(phrase * repeat, normalize_embeddings=True)
+        yield {"name": name, "phrase": phrase, "repeat": repeat, "is_query": is_query, "vector": rounded(vector, 4)}
+
+
+def reranker_cases(source: str) -> Iterator[Case]:
+    model = CrossEncoder(source, device="cpu", activation_fn=torch.nn.Identity(), model_kwargs=FLOATS)
+    for index, (query, query_repeat) in enumerate(QUERIES):
+        for name, (phrase, repeat) in TEXTS.items():
+            if index == 0 or name in ("plain", "long prose"):
+                [score] = rounded(model.predict([(query * query_repeat, phrase * repeat)]), 4)
+                yield {"name": name, "phrase": phrase, "repeat": repeat, "query": query, "query_repeat": query_repeat, "score": score}
+
+
+def golden(source: str) -> str:
+    config, _ = PretrainedConfig.get_config_dict(source)
+    if config.get("model_type", "model2vec") == "model2vec":
+        cases = static_cases(source)
+    elif "BertForSequenceClassification" in config.get("architectures", []):
+        cases = reranker_cases(source)
+    else:
+        cases = encoder_cases(source)
+    return "[\n" + ",\n".join(json.dumps(case, separators=(",", ":")) for case in cases) + "\n]"
 
 
 if __name__ == "__main__":

@@ -11,9 +11,8 @@ import (
 	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/internal/server/router"
 	"github.com/fleetline/fleetline/model"
+	"github.com/fleetline/fleetline/model/modeltest"
 )
-
-const smallModel = "../../../model/testdata/f32"
 
 func TestADeploymentShipsOnlyAPinnedModel(t *testing.T) {
 	offline := model.Options{CacheDir: t.TempDir(), Hub: model.Hub{Offline: true}, AllowHash: true}
@@ -21,22 +20,30 @@ func TestADeploymentShipsOnlyAPinnedModel(t *testing.T) {
 		t.Errorf("with no model to be had, got %+v", found)
 	}
 
-	offline.Dir = smallModel
-	unpinned, _ := FindModel(t.Context(), offline)
-	if _, err := writeLayer(t.TempDir(), unpinned); err == nil || !strings.Contains(err.Error(), model.PinnedDigest) {
+	offline.Dir = modeltest.Dir(t)
+	if _, err := FindModel(t.Context(), offline); err == nil || !strings.Contains(err.Error(), model.PinnedDigest) {
 		t.Errorf("another model got %v", err)
 	}
 
-	offline.SHA256, _ = model.Digest(smallModel)
+	offline.SHA256, _ = model.Digest(offline.Dir)
 	pinned, _ := FindModel(t.Context(), offline)
 	layer := t.TempDir()
 	if _, err := writeLayer(layer, nil); err != nil {
 		t.Fatal(err)
 	}
 	digest, err := writeLayer(layer, pinned)
-	files, _ := os.ReadDir(filepath.Join(layer, modelFolder))
-	if err != nil || digest != offline.SHA256 || len(files) != len(model.BundleFiles()) {
-		t.Errorf("a model pinned on purpose got %q, %v, with the files %v", digest, err, files)
+	offline.Dir = filepath.Join(layer, modelFolder)
+	if files, _ := os.ReadDir(offline.Dir); err != nil || digest != offline.SHA256 || len(files) != 2 {
+		t.Fatalf("a model pinned on purpose got %q, %v, with the files %v", digest, err, files)
+	}
+
+	// A function finds both models in the layer, with no network.
+	loaded, err := model.Load(t.Context(), offline)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := loaded.Library.Reranker(t.Context()); err != nil || loaded.Embed("hello") == nil {
+		t.Errorf("the layer's models do not work: %v", err)
 	}
 }
 

@@ -3,10 +3,12 @@ package assets
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/fleetline/fleetline/model"
 )
@@ -16,22 +18,31 @@ const ModelDir = "/opt/" + modelFolder
 
 const modelFolder = "model"
 
-// Model is a bundle and the digest that it must have.
-type Model struct{ Dir, SHA256 string }
+// Model is what the layer holds: an embedding model with the digest that it must have, and a reranker, if any.
+type Model struct {
+	Dir, SHA256 string
+	RerankerDir string
+}
 
-// FindModel returns the pinned model, downloading it if need be. The options may
-// name a folder with a copy, or with another model if they pin its digest too.
-// Unlike a local instance, a deployment never settles for a stand-in.
+// FindModel returns the pinned models, downloading them if need be. The options may
+// name a copy, or another embedding model if they pin its digest too.
+// Unlike a local instance, a deployment never falls back on another model.
 func FindModel(ctx context.Context, options model.Options) (*Model, error) {
-	found := &Model{Dir: options.Dir, SHA256: cmp.Or(strings.ToLower(strings.TrimSpace(options.SHA256)), model.PinnedDigest)}
-	if found.Dir == "" {
-		bundle, err := model.Fetch(ctx, options)
-		if err != nil {
-			return nil, fmt.Errorf("a deployment needs the model %s: %w; set FLEETLINE_MODEL_DIR to a copy of it", model.PinnedName, err)
-		}
-		found.Dir = bundle.Dir
+	bundle, err := model.Fetch(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("a deployment needs its embedding model: %w; FLEETLINE_MODEL_DIR takes a copy of it", err)
 	}
-	return found, nil
+	if options.SHA256 == "" && !model.IsPinned(bundle) {
+		return nil, fmt.Errorf("the model in %s has the digest %s, not the pinned %s; "+
+			"get the pinned model, or set FLEETLINE_MODEL_SHA256 to deploy this one on purpose", bundle.Dir, bundle.Digest, model.PinnedDigest)
+	}
+	reranker, err := model.FetchReranker(ctx, options)
+	if errors.Is(err, model.ErrUnavailable) {
+		fmt.Fprintf(cmp.Or(options.Progress, io.Discard), "The layer will hold no reranker: %v. FLEETLINE_RERANKER_DIR takes a copy of it.\n", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("the reranker: %w", err)
+	}
+	return &Model{Dir: bundle.Dir, SHA256: bundle.Digest, RerankerDir: reranker.Dir}, nil
 }
 
 // writeLayer returns the digest that functions must find in the layer.
@@ -43,19 +54,31 @@ func writeLayer(layer string, source *Model) (digest string, err error) {
 	if source == nil {
 		return model.PinnedDigest, writeReadable(filepath.Join(dir, "PLACEHOLDER"), []byte("This layer holds no model.\n"))
 	}
-	for _, name := range model.BundleFiles() {
-		content, err := os.ReadFile(filepath.Join(source.Dir, name))
-		if err != nil {
-			return "", fmt.Errorf("read the model: %w", err)
-		}
-		if err := writeReadable(filepath.Join(dir, name), content); err != nil {
-			return "", err
+	if err := model.Export(source.Dir, dir); err != nil {
+		return "", fmt.Errorf("prepare the model: %w", err)
+	}
+	if source.RerankerDir != "" {
+		if err := model.Export(source.RerankerDir, filepath.Join(dir, model.RerankerFolder)); err != nil {
+			return "", fmt.Errorf("prepare the reranker: %w", err)
 		}
 	}
 	// It is the copy that is checked, since that is what ships.
-	if digest, err = model.Digest(dir); err == nil && digest != source.SHA256 {
-		err = fmt.Errorf("the model in %s has the digest %s, not the pinned %s; "+
-			"get the pinned model, or set FLEETLINE_MODEL_SHA256 to deploy this one on purpose", source.Dir, digest, source.SHA256)
+	if digest, err = model.Digest(dir); err != nil {
+		return "", err
 	}
-	return digest, err
+	if digest != source.SHA256 {
+		return "", fmt.Errorf("the model in %s changed while the layer was built", source.Dir)
+	}
+	return digest, filepath.WalkDir(dir, makeReadable)
+}
+
+// makeReadable opens a file or folder to every user. Lambda keeps modes, and runs functions as a user of its own.
+func makeReadable(path string, entry fs.DirEntry, err error) error {
+	if err != nil {
+		return err
+	}
+	if entry.IsDir() {
+		return os.Chmod(path, 0o755)
+	}
+	return os.Chmod(path, 0o644)
 }

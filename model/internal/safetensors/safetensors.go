@@ -1,4 +1,5 @@
-package model
+// Package safetensors reads the format in which models publish their weights.
+package safetensors
 
 import (
 	"encoding/binary"
@@ -7,27 +8,28 @@ import (
 	"fmt"
 	"math"
 	"sync"
-	"unsafe"
+
+	"github.com/fleetline/fleetline/model/internal/mapped"
 )
 
-// A tensor is a view into a safetensors file.
-type tensor struct {
+// A Tensor is a view into a safetensors file.
+type Tensor struct {
 	Type    string `json:"dtype"`
 	Shape   []int  `json:"shape"`
 	Offsets [2]int `json:"data_offsets"`
 	data    []byte
 }
 
-var elementBytes = map[string]int{"I8": 1, "F16": 2, "F32": 4, "I32": 4, "F64": 8, "I64": 8}
+var elementBytes = map[string]int{"I8": 1, "F16": 2, "BF16": 2, "F32": 4, "I32": 4, "F64": 8, "I64": 8}
 
-// parseTensors reads the header of a safetensors file and checks that every tensor lies inside it.
-func parseTensors(file []byte) (map[string]*tensor, error) {
+// Parse reads the header of a safetensors file and checks that every tensor lies inside it.
+func Parse(file []byte) (map[string]*Tensor, error) {
 	const lengthBytes = 8
 	if len(file) < lengthBytes || binary.LittleEndian.Uint64(file) > uint64(len(file)-lengthBytes) {
 		return nil, errors.New("not a safetensors file")
 	}
 	headerEnd := lengthBytes + binary.LittleEndian.Uint64(file)
-	var tensors map[string]*tensor
+	var tensors map[string]*Tensor
 	if err := json.Unmarshal(file[lengthBytes:headerEnd], &tensors); err != nil {
 		return nil, fmt.Errorf("not a safetensors file: %w", err)
 	}
@@ -43,7 +45,7 @@ func parseTensors(file []byte) (map[string]*tensor, error) {
 	return tensors, nil
 }
 
-func (t *tensor) locate(body []byte) error {
+func (t *Tensor) locate(body []byte) error {
 	size, supported := elementBytes[t.Type]
 	if !supported {
 		return fmt.Errorf("has the unsupported type %q", t.Type)
@@ -62,31 +64,35 @@ func (t *tensor) locate(body []byte) error {
 	return nil
 }
 
-// addScaled adds scale times the tensor's values, from index first on, to sum.
-func (t *tensor) addScaled(sum []float32, first int, scale float32) {
+// AddScaled adds scale times the tensor's values, from index first on, to sum.
+func (t *Tensor) AddScaled(sum []float32, first int, scale float32) {
 	switch t.Type {
 	case "F32":
-		addScaled(sum, view[float32](t.data)[first:], scale)
+		addScaled(sum, mapped.View[float32](t.data)[first:], scale)
 	case "F64":
-		addScaled(sum, view[float64](t.data)[first:], scale)
+		addScaled(sum, mapped.View[float64](t.data)[first:], scale)
 	case "I8":
-		addScaled(sum, view[int8](t.data)[first:], scale)
+		addScaled(sum, mapped.View[int8](t.data)[first:], scale)
 	case "I32":
-		addScaled(sum, view[int32](t.data)[first:], scale)
+		addScaled(sum, mapped.View[int32](t.data)[first:], scale)
 	case "I64":
-		addScaled(sum, view[int64](t.data)[first:], scale)
+		addScaled(sum, mapped.View[int64](t.data)[first:], scale)
+	case "BF16":
+		for i, upperHalf := range mapped.View[uint16](t.data)[first:][:len(sum)] {
+			sum[i] += scale * math.Float32frombits(uint32(upperHalf)<<16)
+		}
 	case "F16":
 		values := halfValues()
-		for i, half := range view[uint16](t.data)[first:][:len(sum)] {
+		for i, half := range mapped.View[uint16](t.data)[first:][:len(sum)] {
 			sum[i] += scale * values[half]
 		}
 	}
 }
 
-// values copies the tensor. Integers up to 2^24 are exact, which covers any row number.
-func (t *tensor) values() []float32 {
+// Values copies the tensor. Integers up to 2^24 are exact, which covers any row number.
+func (t *Tensor) Values() []float32 {
 	values := make([]float32, len(t.data)/elementBytes[t.Type])
-	t.addScaled(values, 0, 1)
+	t.AddScaled(values, 0, 1)
 	return values
 }
 
@@ -94,13 +100,6 @@ func addScaled[T int8 | int32 | int64 | float32 | float64](sum []float32, values
 	for i, value := range values[:len(sum)] {
 		sum[i] += scale * float32(value)
 	}
-}
-
-// view reads data as numbers without copying. The format is little-endian, like amd64 and arm64.
-func view[T any](data []byte) []T {
-	var element T
-	first := (*T)(unsafe.Pointer(unsafe.SliceData(data))) //nolint:gosec // locate has checked the bounds.
-	return unsafe.Slice(first, len(data)/int(unsafe.Sizeof(element)))
 }
 
 // halfValues holds the value of every IEEE 754 half-precision number.

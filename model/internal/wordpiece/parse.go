@@ -1,6 +1,7 @@
-package model
+package wordpiece
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,21 +12,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
-
-// maxTokens is how much of a text the model reads.
-const maxTokens = 512
-
-// tokenizer is uncased BERT's WordPiece, with the ids of one bundle.
-type tokenizer struct {
-	starts        map[string]int32 // pieces that begin a word
-	continuations map[string]int32 // pieces that go on with one, without their prefix
-	literals      []addedToken
-	unknown       int32
-	size          int // one more than the highest id
-	longestPiece  int // in bytes
-	maxWordChars  int
-	maxTextChars  int
-}
 
 // An addedToken, such as [MASK], is matched as it is written, before words are split.
 type addedToken struct {
@@ -41,7 +27,7 @@ type tokenizerFile struct {
 	Normalizer  struct {
 		Type         string `json:"type"`
 		CleanText    bool   `json:"clean_text"`
-		SpaceHan     bool   `json:"handle_chinese_chars"`
+		SplitHan     bool   `json:"handle_chinese_chars"`
 		StripAccents *bool  `json:"strip_accents"` // null follows Lowercase
 		Lowercase    bool   `json:"lowercase"`
 	} `json:"normalizer"`
@@ -92,17 +78,15 @@ func (v *vocabulary) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 }
 
 func (f *tokenizerFile) checkKind() error {
-	normalizer := f.Normalizer
-	stripsAccents := normalizer.StripAccents == nil || *normalizer.StripAccents
 	switch {
 	case f.Model.Type != "WordPiece":
 		return fmt.Errorf("its model is %q", f.Model.Type)
 	case f.PreTokenizer.Type != "BertPreTokenizer":
 		return fmt.Errorf("its pre-tokenizer is %q", f.PreTokenizer.Type)
-	case normalizer.Type != "BertNormalizer":
-		return fmt.Errorf("its normalizer is %q", normalizer.Type)
-	case !normalizer.CleanText || !normalizer.SpaceHan || !normalizer.Lowercase || !stripsAccents:
-		return errors.New("its normalizer keeps case, accents, control characters or runs of Han")
+	case f.Normalizer.Type != "BertNormalizer":
+		return fmt.Errorf("its normalizer is %q", f.Normalizer.Type)
+	case !f.Normalizer.CleanText:
+		return errors.New("its normalizer keeps control characters")
 	case f.Model.Prefix == "":
 		return errors.New("it has no prefix for the later pieces of a word")
 	}
@@ -114,21 +98,27 @@ func (f *tokenizerFile) checkKind() error {
 	return nil
 }
 
-func parseTokenizer(data []byte) (*tokenizer, error) {
+// Parse reads a tokenizer.json. It refuses other kinds of tokenizer by name.
+func Parse(data []byte) (*Tokenizer, error) {
 	var file tokenizerFile
 	// Looking for duplicate names would build one more map of the vocabulary.
 	if err := json.Unmarshal(data, &file, jsontext.AllowDuplicateNames(true)); err != nil {
 		return nil, err
 	}
 	if err := file.checkKind(); err != nil {
-		return nil, fmt.Errorf("only uncased BERT WordPiece tokenizers are supported, but %w", err)
+		return nil, fmt.Errorf("only BERT's WordPiece tokenizer is supported, but %w", err)
 	}
 	pieces := file.Model.Vocabulary
-	t := &tokenizer{
+	t := &Tokenizer{
 		starts:        make(map[string]int32, len(pieces)),
 		continuations: make(map[string]int32, len(pieces)/4),
-		literals:      file.AddedTokens,
+		added:         file.AddedTokens,
 		maxWordChars:  file.Model.MaxWordChars,
+		normalization: normalization{
+			lowercase:    file.Normalizer.Lowercase,
+			stripAccents: *cmp.Or(file.Normalizer.StripAccents, &file.Normalizer.Lowercase),
+			splitHan:     file.Normalizer.SplitHan,
+		},
 	}
 	for _, piece := range pieces {
 		if rest, continues := strings.CutPrefix(piece.text, file.Model.Prefix); continues {
@@ -136,20 +126,20 @@ func parseTokenizer(data []byte) (*tokenizer, error) {
 		} else {
 			t.starts[piece.text] = piece.id
 		}
-		t.size = max(t.size, int(piece.id)+1)
+		t.Size = max(t.Size, int(piece.id)+1)
 		t.longestPiece = max(t.longestPiece, len(piece.text))
 	}
-	for _, token := range t.literals {
+	for _, token := range t.added {
 		if token.ID < 0 {
 			return nil, fmt.Errorf("token %q has the id %d", token.Content, token.ID)
 		}
-		t.size = max(t.size, int(token.ID)+1)
+		t.Size = max(t.Size, int(token.ID)+1)
 	}
 	var found bool
-	if t.unknown, found = t.starts[file.Model.Unknown]; !found {
+	if t.Unknown, found = t.starts[file.Model.Unknown]; !found {
 		return nil, fmt.Errorf("the unknown token %q is not in the vocabulary", file.Model.Unknown)
 	}
-	t.maxTextChars = maxTokens * pieces.medianChars()
+	t.MedianPieceChars = pieces.medianChars()
 	return t, nil
 }
 

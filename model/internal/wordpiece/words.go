@@ -1,4 +1,4 @@
-package model
+package wordpiece
 
 import (
 	"iter"
@@ -32,8 +32,8 @@ var asciiClasses = func() (classes [utf8.RuneSelf]class) {
 	return classes
 }()
 
-// spacedHan holds the blocks that BERT calls Chinese, with the bounds of the tokenizers library.
-var spacedHan = &unicode.RangeTable{
+// han holds the blocks that BERT calls Chinese, with the bounds of the tokenizers library.
+var han = &unicode.RangeTable{
 	R16: []unicode.Range16{
 		{Lo: 0x3400, Hi: 0x4DBF, Stride: 1},
 		{Lo: 0x4E00, Hi: 0x9FFF, Stride: 1},
@@ -47,24 +47,39 @@ var spacedHan = &unicode.RangeTable{
 	},
 }
 
-func classify(char rune) class {
+// normalization is what a tokenizer does to text before it looks words up.
+type normalization struct {
+	lowercase    bool
+	stripAccents bool
+	splitHan     bool // each Han character is a word
+}
+
+func (n normalization) classify(char rune) class {
 	switch {
 	case char < utf8.RuneSelf:
 		return asciiClasses[char]
-	case char == utf8.RuneError, unicode.In(char, unicode.Cc, unicode.Cf, unicode.Co, unicode.Mn):
+	case char == utf8.RuneError, unicode.In(char, unicode.Cc, unicode.Cf, unicode.Co), n.stripAccents && unicode.Is(unicode.Mn, char):
 		return dropped
 	case unicode.IsSpace(char):
 		return separator
-	case unicode.IsPunct(char), unicode.Is(spacedHan, char):
+	case unicode.IsPunct(char), n.splitHan && unicode.Is(han, char):
 		return alone
 	default:
 		return letter
 	}
 }
 
-// words splits text as uncased BERT does: in lower case, without accents or control characters,
+// Words splits text as uncased BERT does: in lower case, without accents or control characters,
 // and with each punctuation mark and Han character on its own. A word is valid until the next one.
-func words(text string) iter.Seq[[]byte] {
+func Words(text string) iter.Seq[[]byte] {
+	return normalization{lowercase: true, stripAccents: true, splitHan: true}.words(text)
+}
+
+func (n normalization) words(text string) iter.Seq[[]byte] {
+	if n.stripAccents {
+		// Decomposing turns accents into marks of their own, which classify drops.
+		text = norm.NFD.String(text)
+	}
 	return func(yield func([]byte) bool) {
 		word := make([]byte, 0, 64)
 		endWord := func() bool {
@@ -72,11 +87,13 @@ func words(text string) iter.Seq[[]byte] {
 			word = word[:0]
 			return more
 		}
-		// Decomposing turns accents into marks of their own, which classify drops.
-		for _, char := range norm.NFD.String(text) {
-			switch classify(char) {
+		for _, char := range text {
+			switch n.classify(char) {
 			case letter:
-				word = utf8.AppendRune(word, unicode.ToLower(char))
+				if n.lowercase {
+					char = unicode.ToLower(char)
+				}
+				word = utf8.AppendRune(word, char)
 			case separator:
 				if !endWord() {
 					return
