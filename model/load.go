@@ -25,8 +25,8 @@ type Options struct {
 	SHA256 string
 	// RerankerDir is a folder with a cross-encoder to use in place of a download.
 	RerankerDir string
-	// AllowHash lets Load fall back, when the default model cannot be downloaded, to another that was
-	// downloaded before or to the feature-hash embedder. It never hides a fault in Name, Dir or SHA256.
+	// AllowHash lets Load fall back, when the default model cannot be downloaded, to a static model that
+	// was downloaded before or to the feature-hash embedder. It never hides a fault in Name, Dir or SHA256.
 	AllowHash bool
 	// HashOnly chooses the feature-hash embedder, where AllowHash permits it, even if there is a model.
 	HashOnly bool
@@ -73,7 +73,7 @@ func Load(ctx context.Context, options Options) (Loaded, error) {
 	if err != nil && options.AllowHash && !userChoseModel && ctx.Err() == nil {
 		reason := fmt.Sprintf(": %v. Run `fleetline model fetch`, or set FLEETLINE_MODEL_DIR to a folder with a model.", err)
 		var found bool
-		if bundle, found = options.cache().findAnyEmbedder(); !found {
+		if bundle, found = options.cache().findStatic(); !found {
 			loaded.Notice = usingHash + reason
 			return loaded, nil
 		}
@@ -140,12 +140,10 @@ func (c cache) fetchNamed(ctx context.Context, name string) (Bundle, error) {
 	return c.fetch(ctx, model)
 }
 
-func (c cache) findAnyEmbedder() (Bundle, bool) {
+// findStatic returns the best pinned Model2Vec model that has been downloaded.
+func (c cache) findStatic() (Bundle, bool) {
 	for _, model := range c.pins {
-		if model.name == RerankerName {
-			continue
-		}
-		if bundle, found := c.find(model); found {
+		if bundle, found := c.find(model); found && !isBERT(bundle.Dir) {
 			return bundle, true
 		}
 	}
