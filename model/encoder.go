@@ -58,6 +58,7 @@ type encoder struct {
 }
 
 func (e encoder) Identity() string                 { return e.identity }
+func (e encoder) IsSlow() bool                     { return true }
 func (e encoder) Knows(word string) bool           { return e.tokenizer.Knows(word) }
 func (e encoder) Embed(text string) []float32      { return e.embed(e.PassagePrompt, text) }
 func (e encoder) EmbedQuery(text string) []float32 { return e.embed(e.QueryPrompt, text) }

@@ -35,6 +35,8 @@ func NewHashEmbedder() Embedder {
 
 func (hashEmbedder) Identity() string { return HashIdentity }
 
+func (hashEmbedder) IsSlow() bool { return false }
+
 func (hashEmbedder) Knows(string) bool { return false }
 
 func (h hashEmbedder) EmbedQuery(text string) []float32 { return h.Embed(text) }

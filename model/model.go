@@ -26,6 +26,8 @@ type Embedder interface {
 	// Knows reports whether word is one whole token of the model.
 	// Other words are spelled from pieces, which gives nonsense a vector too.
 	Knows(word string) bool
+	// IsSlow reports whether a text takes milliseconds, as with BERT, rather than microseconds.
+	IsSlow() bool
 }
 
 // Reranker reads a query together with each passage, which is slower and more exact than comparing vectors.

@@ -26,6 +26,8 @@ type static struct {
 
 func (s *static) Identity() string { return s.identity }
 
+func (s *static) IsSlow() bool { return false }
+
 func (s *static) Knows(word string) bool { return s.tokenizer.Knows(word) }
 
 func (s *static) EmbedQuery(text string) []float32 { return s.Embed(text) }

@@ -13,6 +13,9 @@ type Thesaurus map[string]string
 // Identity implements model.Embedder.
 func (Thesaurus) Identity() string { return "thesaurus" }
 
+// IsSlow implements model.Embedder.
+func (Thesaurus) IsSlow() bool { return false }
+
 // Knows implements model.Embedder.
 func (t Thesaurus) Knows(word string) bool { return t[word] != "" }
 
