@@ -24,8 +24,8 @@ func (s *Service) Receipt(ctx context.Context, caller scope.Caller, id string) (
 	if err != nil {
 		return receipt.Reply{}, err
 	}
-	standing, err := s.Ledger.Standing(ctx, record.Tenant, record.EventID, record.ID)
-	return receipt.Reply{Signed: record.Signed, Standing: standing}, err
+	status, err := s.Ledger.ReceiptStatus(ctx, record.Tenant, record.EventID, record.ID)
+	return receipt.Reply{Signed: record.Signed, Status: status}, err
 }
 
 // Export gives an auditor a receipt with all that is needed to prove it again with no server.
@@ -41,11 +41,11 @@ func (s *Service) Export(ctx context.Context, caller scope.Caller, id string) (e
 	if export.Evidence, err = s.evidence(ctx, record, issued); err != nil {
 		return export, err
 	}
-	// The proof is read first, so that the standing cannot be from before the sealing that it proves.
+	// The proof is read first, so that the status cannot be from before the sealing that it proves.
 	if export.Inclusion, err = s.Ledger.Proof(ctx, record.Tenant, record.EventID); err != nil {
 		return export, err
 	}
-	export.Standing, err = s.Ledger.Standing(ctx, record.Tenant, record.EventID, record.ID)
+	export.Status, err = s.Ledger.ReceiptStatus(ctx, record.Tenant, record.EventID, record.ID)
 	return export, err
 }
 

@@ -95,7 +95,7 @@ type Tx interface {
 
 // Ledger is what the feed knows of a commit.
 type Ledger interface {
-	Standing(ctx context.Context, tenant string, eventID uuid.UUID, receiptID string) (seal.Standing, error)
+	ReceiptStatus(ctx context.Context, tenant string, eventID uuid.UUID, receiptID string) (seal.Status, error)
 	// Proof is nil until the commit has been sealed.
 	Proof(ctx context.Context, tenant string, eventID uuid.UUID) (*seal.Proof, error)
 }

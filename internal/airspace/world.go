@@ -114,6 +114,6 @@ func (s *Service) moment(ctx context.Context, caller scope.Caller, asOf string) 
 		return Moment{}, err
 	}
 	// Until the commit is sealed there is no position, and the order of the clocks has to do.
-	standing, err := s.Ledger.Standing(ctx, record.Tenant, record.EventID, record.ID)
-	return Moment{Time: issued.IssuedAt, Position: standing.Position, RouteID: issued.RouteID}, err
+	status, err := s.Ledger.ReceiptStatus(ctx, record.Tenant, record.EventID, record.ID)
+	return Moment{Time: issued.IssuedAt, Position: status.Position, RouteID: issued.RouteID}, err
 }

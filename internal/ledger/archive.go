@@ -16,7 +16,7 @@ const (
 	CheckpointsFolder = "checkpoints/"
 )
 
-// What an archive answers when it is working, and the object is the trouble.
+// Errors that concern one object, from an archive that is otherwise working.
 var (
 	ErrObjectDiffers = errors.New("the archive already holds a different object of that name")
 	ErrNoObject      = errors.New("the archive has no such object")

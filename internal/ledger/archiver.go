@@ -16,8 +16,8 @@ const (
 	archiveInterval  = 250 * time.Millisecond
 	// Each batch has a checkpoint. The archive gets the newest, this often at most.
 	checkpointInterval = 5 * time.Second
-	// troubleDelay sets aside a receipt that cannot be archived, so that it holds up no other.
-	troubleDelay = time.Minute
+	// retryDelay postpones a receipt that cannot be archived, so that it holds up no other.
+	retryDelay = time.Minute
 )
 
 // ArchiveStore keeps the archive's queue and its record of what it holds.
@@ -91,7 +91,7 @@ func (a *Archiver) archiveReceipts(ctx context.Context) (more bool, err error) {
 	var failure error
 	for _, receipt := range due {
 		if object, err := receipt.Object(); err != nil {
-			failure = cmp.Or(failure, a.setAside(ctx, receipt.ID, err))
+			failure = cmp.Or(failure, a.postpone(ctx, receipt.ID, err))
 		} else {
 			receipts, objects = append(receipts, receipt.ReceiptRef), append(objects, object)
 		}
@@ -101,7 +101,7 @@ func (a *Archiver) archiveReceipts(ctx context.Context) (more bool, err error) {
 		case err == nil:
 			storedReceipts, storedObjects = append(storedReceipts, receipts[i]), append(storedObjects, objects[i])
 		case errors.Is(err, ErrObjectDiffers):
-			failure = cmp.Or(failure, a.setAside(ctx, receipts[i].ID, err))
+			failure = cmp.Or(failure, a.postpone(ctx, receipts[i].ID, err))
 		default:
 			failure = err
 		}
@@ -109,9 +109,9 @@ func (a *Archiver) archiveReceipts(ctx context.Context) (more bool, err error) {
 	return len(due) == archiveBatchSize, errors.Join(failure, a.Store.ReceiptsArchived(ctx, storedReceipts, storedObjects))
 }
 
-func (a *Archiver) setAside(ctx context.Context, receiptID string, cause error) error {
+func (a *Archiver) postpone(ctx context.Context, receiptID string, cause error) error {
 	a.Log.ErrorContext(ctx, "a receipt cannot be archived; run `fleetline audit`", "receipt", receiptID, "error", cause)
-	return a.Store.PostponeReceipt(ctx, receiptID, troubleDelay)
+	return a.Store.PostponeReceipt(ctx, receiptID, retryDelay)
 }
 
 func (a *Archiver) archiveCheckpoints(ctx context.Context) error {

@@ -44,7 +44,7 @@ func TestAnArchiveOutageDelaysOnlyTheArchive(t *testing.T) {
 	operator := instance.Agent(t, "ops", "ann")
 	first := apptest.Book(t, operator)
 	if reply := receiptOf(t, operator, first); reply.Confirmed || reply.Archived || reply.Position != nil {
-		t.Errorf("before any feed, the receipt stands as %+v", reply.Standing)
+		t.Errorf("before any feed, the status is %+v", reply.Status)
 	}
 	archive := &ailingArchive{mended: make(chan struct{})}
 	instance.StartFeed(t, func(c *ledger.Consumer) { archive.Archive, c.Archiver.Archive = c.Archiver.Archive, archive })
@@ -62,7 +62,7 @@ func TestAnArchiveOutageDelaysOnlyTheArchive(t *testing.T) {
 		reply := receiptOf(t, operator, booking)
 		object, err := archive.Get(t.Context(), "receipts/"+booking.ReceiptID+".json")
 		if err != nil || !reply.Archived || reply.ArchiveSHA256 != signing.SHA256(object.Content) {
-			t.Fatalf("after the outage the receipt stands as %+v (%v)", reply.Standing, err)
+			t.Fatalf("after the outage the status is %+v (%v)", reply.Status, err)
 		}
 		var archived receipt.Signed
 		if err := wire.Unmarshal(object.Content, &archived); err != nil || archived.Token != reply.Token || signing.SHA256(archived.Receipt) != reply.ContentHash {

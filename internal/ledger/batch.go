@@ -33,7 +33,7 @@ type Batch struct {
 type ReceiptRef struct{ Tenant, ID string }
 
 // lookUp reads the commits' events, and counts those that it cannot read.
-func (c *Consumer) lookUp(ctx context.Context, commits []Commit) (outbox map[uuid.UUID]Written, unseen int, err error) {
+func (c *Consumer) lookUp(ctx context.Context, commits []Commit) (outbox map[uuid.UUID]Written, unreadable int, err error) {
 	if len(commits) == 0 {
 		return nil, 0, nil
 	}
@@ -42,10 +42,10 @@ func (c *Consumer) lookUp(ctx context.Context, commits []Commit) (outbox map[uui
 	}
 	for _, commit := range commits {
 		if _, found := outbox[commit.EventID]; !found {
-			unseen++
+			unreadable++
 		}
 	}
-	return outbox, unseen, nil
+	return outbox, unreadable, nil
 }
 
 func eventIDs(commits []Commit) []uuid.UUID {

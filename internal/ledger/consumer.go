@@ -19,9 +19,9 @@ const (
 	leaseTerm         = 5 * time.Second
 	heartbeatInterval = time.Second
 	standbyInterval   = 250 * time.Millisecond
-	// stepPatience bounds each exchange, so that a dead connection cannot hang the loop.
-	stepPatience  = 20 * time.Second
-	drainPatience = 5 * time.Second
+	// stepTimeout bounds each exchange, so that a dead connection cannot hang the loop.
+	stepTimeout  = 20 * time.Second
+	drainTimeout = 5 * time.Second
 )
 
 // ErrLeaseLost says that another consumer has taken over.
@@ -93,7 +93,7 @@ func (c *Consumer) Run(ctx context.Context) {
 }
 
 func (c *Consumer) leadIfFree(ctx context.Context, backoff *retry.Backoff) error {
-	acquiring, cancel := context.WithTimeout(ctx, stepPatience)
+	acquiring, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	lease, err := c.Store.Acquire(acquiring, c.Name, leaseTerm)
 	if err != nil || lease == nil {

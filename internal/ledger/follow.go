@@ -67,14 +67,14 @@ func (w *sizeWatch) of(tenant string) *watchedSize {
 // await returns the log's size once it is beyond known, or known after a short wait.
 func (w *sizeWatch) await(ctx context.Context, store LogStore, tenant string, known int64) (int64, error) {
 	watched := w.of(tenant)
-	if watched.claimCheck() {
+	if watched.takeTurnToCheck() {
 		remembered, _ := watched.current()
 		size, err := store.Size(ctx, tenant)
 		if err != nil {
 			return 0, err
 		}
 		if size < remembered {
-			watched.forget()
+			watched.reset()
 		}
 		if size < known {
 			return 0, cursorAhead(known, size)
@@ -93,8 +93,8 @@ func (w *sizeWatch) await(ctx context.Context, store LogStore, tenant string, kn
 	return max(size, known), nil
 }
 
-// claimCheck reports whether it falls to this follower to ask the database.
-func (w *watchedSize) claimCheck() bool {
+// takeTurnToCheck reports whether this follower should ask the database, which one does in each interval.
+func (w *watchedSize) takeTurnToCheck() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	due := time.Since(w.checkedAt) >= recheckInterval
@@ -110,9 +110,9 @@ func (w *watchedSize) current() (int64, <-chan struct{}) {
 	return w.size, w.grew
 }
 
-// forget is for a database that has been restored under this process. The size from
+// reset is for a database that has been restored under this process. The size from
 // before would move followers' cursors past entries that are yet to be sealed.
-func (w *watchedSize) forget() {
+func (w *watchedSize) reset() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.size = 0

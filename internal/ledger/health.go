@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// stallAfter is the lag at which a consumer that still beats counts as stuck.
+// stallAfter is the lag at which a consumer with a live heartbeat counts as stuck.
 const stallAfter = 30 * time.Second
 
 // State tells a feed that is quiet from one that is stuck.
@@ -18,8 +18,8 @@ const (
 	Stopped State = "stopped" // no consumer holds the lease
 )
 
-// Vitals are the feed's raw figures, with ages by the database's clock.
-type Vitals struct {
+// Metrics are the feed's raw figures, with ages by the database's clock.
+type Metrics struct {
 	Mode   Mode   `json:"mode,omitempty" enum:"streaming,polling"`
 	Notice string `json:"notice,omitempty" doc:"Why the consumer polls, or what puts the database at risk."`
 	// HeartbeatAgeS is nil while no consumer holds the lease.
@@ -33,20 +33,20 @@ type Vitals struct {
 // Health describes the feed.
 type Health struct {
 	State State `json:"state" enum:"live,stalled,stopped"`
-	Vitals
+	Metrics
 }
 
 // Health reports on the consumer, wherever it runs.
 func (l *Log) Health(ctx context.Context) (Health, error) {
-	vitals, err := l.Store.Vitals(ctx)
+	metrics, err := l.Store.Metrics(ctx)
 	if err != nil {
 		return Health{}, err
 	}
-	health := Health{State: Live, Vitals: vitals}
+	health := Health{State: Live, Metrics: metrics}
 	switch {
-	case vitals.HeartbeatAgeS == nil:
+	case metrics.HeartbeatAgeS == nil:
 		health.State = Stopped
-	case *vitals.HeartbeatAgeS > leaseTerm.Seconds(), vitals.LagS > stallAfter.Seconds():
+	case *metrics.HeartbeatAgeS > leaseTerm.Seconds(), metrics.LagS > stallAfter.Seconds():
 		health.State = Stalled
 	}
 	return health, nil

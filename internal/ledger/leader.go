@@ -19,7 +19,7 @@ const (
 	// overdueAfter is how long an event waits for the stream before a rescan takes it.
 	overdueAfter = 10 * time.Second
 	// A commit is streamed a moment before it can be read.
-	visibilityPatience = 2 * time.Second
+	visibilityTimeout  = 2 * time.Second
 	visibilityInterval = 5 * time.Millisecond
 )
 
@@ -66,7 +66,7 @@ func (l *leader) run(ctx context.Context) error {
 
 // announceAll makes up for a predecessor that died between saving and announcing.
 func (l *leader) announceAll(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, stepPatience)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	trees, err := l.Store.Trees(ctx, nil)
 	for tenant, tree := range trees {
@@ -113,18 +113,18 @@ func (l *leader) stream(ctx context.Context) error {
 
 // sealStreamed saves the commits along with the cursor that follows them.
 func (l *leader) sealStreamed(ctx context.Context, commits []Commit, cursor string) error {
-	ctx, cancel := context.WithTimeout(ctx, stepPatience)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	for deadline := time.Now().Add(visibilityPatience); ; wait.For(ctx, visibilityInterval) {
-		outbox, unseen, err := l.lookUp(ctx, commits)
+	for deadline := time.Now().Add(visibilityTimeout); ; wait.For(ctx, visibilityInterval) {
+		outbox, unreadable, err := l.lookUp(ctx, commits)
 		switch {
 		case err != nil:
 			return err
-		case unseen == 0:
+		case unreadable == 0:
 			return l.seal(ctx, commits, outbox, cursor)
 		case time.Now().After(deadline):
 			// Going on could seal an event ahead of its cause. A rescan cannot.
-			return streamFailure{fmt.Errorf("%d streamed events cannot be read: %w", unseen, ErrCursorLost)}
+			return streamFailure{fmt.Errorf("%d streamed events cannot be read: %w", unreadable, ErrCursorLost)}
 		}
 	}
 }
@@ -156,18 +156,18 @@ func (l *leader) rescan(ctx context.Context, minAge time.Duration) error {
 }
 
 func (l *leader) rescanBatch(ctx context.Context, minAge time.Duration) (found int, err error) {
-	ctx, cancel := context.WithTimeout(ctx, stepPatience)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	commits, err := l.Store.Unsealed(ctx, minAge, batchSize)
 	if err != nil || len(commits) == 0 {
 		return 0, err
 	}
-	outbox, unseen, err := l.lookUp(ctx, commits)
+	outbox, unreadable, err := l.lookUp(ctx, commits)
 	if err != nil {
 		return 0, err
 	}
-	if unseen > 0 {
-		l.Log.ErrorContext(ctx, "events were deleted before they could be sealed; run `fleetline audit`", "events", unseen)
+	if unreadable > 0 {
+		l.Log.ErrorContext(ctx, "events were deleted before they could be sealed; run `fleetline audit`", "events", unreadable)
 	}
 	return len(commits), l.seal(ctx, commits, outbox, l.lease.Cursor)
 }
@@ -182,7 +182,7 @@ func (l *leader) seal(ctx context.Context, commits []Commit, outbox map[uuid.UUI
 
 // save is also the heartbeat. The cursor moves only if the batch before it is stored.
 func (l *leader) save(ctx context.Context, batch Batch, cursor string) error {
-	ctx, cancel := context.WithTimeout(ctx, stepPatience)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	renewed := l.lease
 	renewed.Cursor = cursor
@@ -197,9 +197,9 @@ func (l *leader) save(ctx context.Context, batch Batch, cursor string) error {
 	return nil
 }
 
-// drain leaves as little as it can for the next leader.
+// drain seals and archives what it can before shutdown, and releases the lease.
 func (l *leader) drain(ctx context.Context) {
-	finishing, cancel := context.WithTimeout(ctx, drainPatience)
+	finishing, cancel := context.WithTimeout(ctx, drainTimeout)
 	defer cancel()
 	err := l.rescan(finishing, 0)
 	if err == nil {

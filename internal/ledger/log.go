@@ -72,9 +72,9 @@ type LogStore interface {
 	Hashes(ctx context.Context, tenant string, positions []int64) (map[int64][]tlog.Hash, error)
 	// NewestCheckpoint has size 0 for a tenant with nothing sealed.
 	NewestCheckpoint(ctx context.Context, tenant string) (Checkpoint, error)
-	// Standing says what the feed has done with the event that issued a receipt.
-	Standing(ctx context.Context, tenant string, eventID uuid.UUID, receiptID string) (seal.Standing, error)
-	Vitals(ctx context.Context) (Vitals, error)
+	// ReceiptStatus says what the feed has done with the event that issued a receipt.
+	ReceiptStatus(ctx context.Context, tenant string, eventID uuid.UUID, receiptID string) (seal.Status, error)
+	Metrics(ctx context.Context) (Metrics, error)
 }
 
 // Log reads the ledger. It never writes, and works in any process.

@@ -66,19 +66,19 @@ func (l *Log) ProofAt(ctx context.Context, caller scope.Caller, position int64) 
 	return *proof, nil
 }
 
-// Standing says whether the event that issued a receipt is sealed, and the receipt archived.
-func (l *Log) Standing(ctx context.Context, tenant string, eventID uuid.UUID, receiptID string) (seal.Standing, error) {
-	return l.Store.Standing(ctx, tenant, eventID, receiptID)
+// ReceiptStatus says whether the event that issued a receipt is sealed, and the receipt archived.
+func (l *Log) ReceiptStatus(ctx context.Context, tenant string, eventID uuid.UUID, receiptID string) (seal.Status, error) {
+	return l.Store.ReceiptStatus(ctx, tenant, eventID, receiptID)
 }
 
 // Proof proves an event for code that has already checked the caller's
 // right to it. It returns nil until the event is sealed.
 func (l *Log) Proof(ctx context.Context, tenant string, eventID uuid.UUID) (*seal.Proof, error) {
-	standing, err := l.Store.Standing(ctx, tenant, eventID, "")
-	if err != nil || !standing.Confirmed {
+	status, err := l.Store.ReceiptStatus(ctx, tenant, eventID, "")
+	if err != nil || !status.Confirmed {
 		return nil, err
 	}
-	return l.prove(ctx, tenant, *standing.Position)
+	return l.prove(ctx, tenant, *status.Position)
 }
 
 func (l *Log) prove(ctx context.Context, tenant string, position int64) (*seal.Proof, error) {

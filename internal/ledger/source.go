@@ -6,10 +6,17 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
 )
 
 // ErrCursorLost says that a stream cannot go on from its cursor without a gap.
 var ErrCursorLost = errors.New("the change stream's cursor is lost")
+
+// CannotStream is a Source's failure to open, with a reason that /health may show.
+func CannotStream(reason string, cause error) error {
+	return fault.New(fault.Unavailable, "cannot_stream", "%s", reason).Because(cause)
+}
 
 // Commit says that an event has been committed, and when.
 type Commit struct {

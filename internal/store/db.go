@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"runtime"
 	"strings"
@@ -19,7 +20,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// Engine is the dialect seam. Only packages under store may ask which one runs.
+// Engine is the kind of database server. Only packages under store may ask which one runs.
 type Engine string
 
 // The engines. CockroachDB has not been tested on a cluster.
@@ -38,7 +39,7 @@ type DB struct {
 	Pool       *pgxpool.Pool
 	Engine     Engine
 	Contention Contention
-	queues     queues
+	queues     writerQueues
 	// cachesStatements is false if the URL turns prepared statements off, as some poolers need.
 	cachesStatements bool
 	// pacer is nil if the database is on another machine, since waiting for the network takes no core.
@@ -94,6 +95,26 @@ func WithPassword(current func(context.Context) string) Tuning {
 
 // Close waits for connections in use, then closes them all.
 func (db *DB) Close() { db.Pool.Close() }
+
+// ConnectOutsidePool opens a connection for a long-running stream, with the pool's
+// current credentials and the given extra run-time parameters. End it with CloseConn.
+func (db *DB) ConnectOutsidePool(ctx context.Context, parameters map[string]string) (*pgconn.PgConn, error) {
+	config := db.Pool.Config()
+	if config.BeforeConnect != nil {
+		if err := config.BeforeConnect(ctx, config.ConnConfig); err != nil {
+			return nil, err
+		}
+	}
+	maps.Copy(config.ConnConfig.RuntimeParams, parameters)
+	return pgconn.ConnectConfig(ctx, &config.ConnConfig.Config)
+}
+
+// CloseConn closes a connection without waiting long for the server.
+func CloseConn(conn *pgconn.PgConn) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = conn.Close(ctx) // the socket is closed whatever the server says
+}
 
 // Version returns the engine's description of itself.
 func (db *DB) Version(ctx context.Context) (string, error) {

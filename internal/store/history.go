@@ -17,7 +17,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
-// History is an append-only table whose rows the ledger vouches for. Each row's
+// History is an append-only table that is audited. Each row's
 // hash is sealed with the event that wrote it, and `fleetline audit` compares the two.
 type History struct {
 	// Table has the columns tenant and event_id, besides those listed here.

@@ -6,66 +6,66 @@ import (
 	"sync"
 )
 
-// queues holds a line of writers for each name that is being fought over.
-type queues struct {
-	mu    sync.Mutex
-	lines map[string]*line
+// writerQueues holds a queue of writers for each name that is under contention.
+type writerQueues struct {
+	mu     sync.Mutex
+	byName map[string]*queue
 }
 
-type line struct {
+type queue struct {
 	name    string
 	front   chan struct{} // full while a writer has its turn
 	writers int
 }
 
-// join enters the lines of names, in sorted order. Unless the writer has lost a
+// join enters the queues of names, in sorted order. Unless the writer has lost a
 // race already, it enters none while nobody else is queuing.
-func (q *queues) join(names []string, lostRace bool) []*line {
+func (q *writerQueues) join(names []string, lostRace bool) []*queue {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if !lostRace && !slices.ContainsFunc(names, func(name string) bool { return q.lines[name] != nil }) {
+	if !lostRace && !slices.ContainsFunc(names, func(name string) bool { return q.byName[name] != nil }) {
 		return nil
 	}
-	if q.lines == nil {
-		q.lines = map[string]*line{}
+	if q.byName == nil {
+		q.byName = map[string]*queue{}
 	}
-	var joined []*line
+	var joined []*queue
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if q.lines[name] == nil {
-			q.lines[name] = &line{name: name, front: make(chan struct{}, 1)}
+		if q.byName[name] == nil {
+			q.byName[name] = &queue{name: name, front: make(chan struct{}, 1)}
 		}
-		q.lines[name].writers++
-		joined = append(joined, q.lines[name])
+		q.byName[name].writers++
+		joined = append(joined, q.byName[name])
 	}
 	return joined
 }
 
-func (q *queues) leave(lines []*line) {
+func (q *writerQueues) leave(queues []*queue) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for _, line := range lines {
-		if line.writers--; line.writers == 0 {
-			delete(q.lines, line.name)
+	for _, queue := range queues {
+		if queue.writers--; queue.writers == 0 {
+			delete(q.byName, queue.name)
 		}
 	}
 }
 
 // turn is one transaction's place in the queues, kept across its attempts.
 type turn struct {
-	queues *queues
-	lines  []*line
+	all    *writerQueues
+	queues []*queue
 	held   int
 }
 
-// await returns once the writer is at the front of all its lines. Taking them
+// await returns once the writer is at the front of all its queues. Taking them
 // in one fixed order rules out deadlock.
-func (t *turn) await(ctx context.Context, q *queues, names []string, lostRace bool) error {
-	if t.lines == nil && len(names) > 0 {
-		t.queues, t.lines = q, q.join(names, lostRace)
+func (t *turn) await(ctx context.Context, q *writerQueues, names []string, lostRace bool) error {
+	if t.queues == nil && len(names) > 0 {
+		t.all, t.queues = q, q.join(names, lostRace)
 	}
-	for ; t.held < len(t.lines); t.held++ {
+	for ; t.held < len(t.queues); t.held++ {
 		select {
-		case t.lines[t.held].front <- struct{}{}:
+		case t.queues[t.held].front <- struct{}{}:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -74,10 +74,10 @@ func (t *turn) await(ctx context.Context, q *queues, names []string, lostRace bo
 }
 
 func (t *turn) release() {
-	for _, line := range t.lines[:t.held] {
-		<-line.front
+	for _, queue := range t.queues[:t.held] {
+		<-queue.front
 	}
-	if t.lines != nil {
-		t.queues.leave(t.lines)
+	if t.queues != nil {
+		t.all.leave(t.queues)
 	}
 }

@@ -50,8 +50,8 @@ func refuse(code, reason string) error {
 	return fault.New(fault.Unauthenticated, code, "the key %s; an admin can issue a new one", reason)
 }
 
-// recentKeys saves most requests a query. It is dropped whole when it gets old,
-// and a lookup still in flight then lands in the dropped one, not the new.
+// recentKeys caches lookups, which saves most requests a query. The whole map is replaced when it gets old,
+// so a slow lookup that began before then writes to the old map, where nobody reads it.
 type recentKeys struct {
 	mu    sync.Mutex
 	since time.Time

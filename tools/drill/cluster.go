@@ -23,8 +23,8 @@ import (
 	"github.com/fleetline/fleetline/internal/testkit/cutproxy"
 )
 
-// patience bounds every wait, so that a drill which is stuck fails.
-const patience = 2 * time.Minute
+// waitTimeout bounds every wait, so that a drill which is stuck fails.
+const waitTimeout = 2 * time.Minute
 
 // cluster is a primary with a synchronous standby, behind a proxy, and the servers that use them.
 type cluster struct {
@@ -209,22 +209,22 @@ func query[T any](ctx context.Context, c *cluster, scan pgx.RowToFunc[T], sql st
 	return pgx.CollectRows(rows, scan)
 }
 
-func (c *cluster) holds(ctx context.Context, condition string) bool {
+func (c *cluster) isTrue(ctx context.Context, condition string) bool {
 	answers, err := query(ctx, c, pgx.RowTo[bool], condition)
 	return err == nil && answers[0]
 }
 
 func (c *cluster) await(ctx context.Context, what, condition string) error {
-	return eventually(ctx, what, func() bool { return c.holds(ctx, condition) })
+	return eventually(ctx, what, func() bool { return c.isTrue(ctx, condition) })
 }
 
 func eventually(ctx context.Context, what string, done func() bool) error {
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); !done(); time.Sleep(50 * time.Millisecond) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("waited %s for %s", patience, what)
+			return fmt.Errorf("waited %s for %s", waitTimeout, what)
 		}
 	}
 	return nil

@@ -23,7 +23,7 @@ type evidence struct {
 	// findable holds the chunks that a search for their own name found.
 	findable map[string]bool
 	outbox   []string
-	heard    []heardEvent
+	heard    []receivedEvent
 	keys     jose.JSONWebKeySet
 	archive  string
 	// auditFailure is what `fleetline audit` said, if it failed.
@@ -46,7 +46,7 @@ type storedClaim struct {
 
 type storedReceipt struct{ ID, RouteID, Body string }
 
-type heardEvent struct {
+type receivedEvent struct {
 	ID        string `json:"id"`
 	Position  int64  `json:"position"`
 	Type      string `json:"type"`
@@ -56,13 +56,13 @@ type heardEvent struct {
 // follower reads the feed all through the drill, from whichever server answers.
 type follower struct {
 	mu    sync.Mutex
-	heard []heardEvent
+	heard []receivedEvent
 }
 
 func follow(ctx context.Context, c *cluster) *follower {
 	type page struct {
-		Events []heardEvent `json:"events"`
-		Cursor string       `json:"cursor"`
+		Events []receivedEvent `json:"events"`
+		Cursor string          `json:"cursor"`
 	}
 	f := &follower{}
 	go func() {
@@ -79,7 +79,7 @@ func follow(ctx context.Context, c *cluster) *follower {
 	return f
 }
 
-func (f *follower) soFar() []heardEvent {
+func (f *follower) soFar() []receivedEvent {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.heard
@@ -95,7 +95,7 @@ func gather(ctx context.Context, c *cluster, work *workload, feed *follower) (*e
 	}
 	err := eventually(ctx, "the follower to catch up", func() bool {
 		heard := feed.soFar()
-		return len(heard) > 0 && c.holds(ctx, fmt.Sprint(`SELECT size <= `, heard[len(heard)-1].Position, ` FROM ledger_heads`))
+		return len(heard) > 0 && c.isTrue(ctx, fmt.Sprint(`SELECT size <= `, heard[len(heard)-1].Position, ` FROM ledger_heads`))
 	})
 	if err != nil {
 		return nil, err

@@ -107,7 +107,7 @@ func freezeConsumer(ctx context.Context, c *cluster, _ func() error) error {
 			return err
 		}
 		time.Sleep(silence)
-		wasConsumer := !c.holds(ctx, beating)
+		wasConsumer := !c.isTrue(ctx, beating)
 		var err error
 		if wasConsumer {
 			err = c.await(ctx, "another consumer to take over", beating)

@@ -222,7 +222,7 @@ func tokensHaveReceipts(e *evidence) (tokens int, broken violations) {
 	return tokens, broken
 }
 
-// feedIsWhole judges what a client heard as it happened, not the table afterwards.
+// feedIsWhole checks what a client received as it happened, not the table afterwards.
 func feedIsWhole(e *evidence) (events int, broken violations) {
 	times := map[string]int{}
 	for i, event := range e.heard {
@@ -253,7 +253,7 @@ func feedIsWhole(e *evidence) (events int, broken violations) {
 	return len(e.heard), broken
 }
 
-// ledgerIsWhole is the one check that leans on the product, for the Merkle log.
+// ledgerIsWhole is the one check that relies on the product, for the Merkle log.
 func ledgerIsWhole(e *evidence) (receipts int, broken violations) {
 	if e.auditFailure != "" {
 		broken.add("fleetline audit said %s", e.auditFailure)

@@ -93,10 +93,10 @@ func run(ctx context.Context, o options) (err error) {
 	if err != nil {
 		return err
 	}
-	return judge(found, o.sabotage)
+	return verify(found, o.sabotage)
 }
 
-func judge(found *evidence, sabotaged bool) (err error) {
+func verify(found *evidence, sabotaged bool) (err error) {
 	for _, invariant := range invariants {
 		examined, violations := invariant.check(found)
 		verdict := "holds "

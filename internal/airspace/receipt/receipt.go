@@ -143,8 +143,8 @@ type Signed struct {
 // Reply is a receipt as the API returns it.
 type Reply struct {
 	Signed
-	// Standing is what the feed adds after the commit. None of it is signed.
-	seal.Standing
+	// Status is what the feed adds after the commit. None of it is signed.
+	seal.Status
 }
 
 // Sign hashes the receipt and issues its token.

@@ -58,7 +58,7 @@ func downloadCommand(pathOf func(args []string) string) *cobra.Command {
 type openedReceipt struct {
 	Receipt     receipt.Receipt `json:"receipt"`
 	ContentHash string          `json:"content_hash"`
-	seal.Standing
+	seal.Status
 }
 
 func describeReceipt(w io.Writer, reply openedReceipt) {

@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// Bytes returns up to maxBytes of what url serves, or fails once patience has passed.
-func Bytes(ctx context.Context, url string, maxBytes int64, patience time.Duration) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// Bytes returns up to maxBytes of what url serves, or fails once timeout has passed.
+func Bytes(ctx context.Context, url string, maxBytes int64, timeout time.Duration) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {

@@ -54,7 +54,7 @@ func (e Entry) Receipt() (id, sha256 string) {
 	return facts.ID, facts.SHA256
 }
 
-// Checkpoint is the consumer's word on what a tenant's first Size entries are.
+// Checkpoint is the consumer's signed statement of the root of a tenant's first Size entries.
 type Checkpoint struct {
 	Tenant   string    `json:"tenant"`
 	Size     int64     `json:"size"`
@@ -128,8 +128,8 @@ func (c Consistency) Verify(keys signing.KeySet, earlier Checkpoint) (Checkpoint
 	return later, nil
 }
 
-// Standing is what the feed adds to a receipt, outside its signature.
-type Standing struct {
+// Status says how far the feed has got with a receipt. It lies outside the signature.
+type Status struct {
 	Confirmed           bool       `json:"confirmed" doc:"The feed has seen the commit."`
 	Archived            bool       `json:"archived"`
 	Position            *int64     `json:"position" doc:"The commit's number in the ledger, once confirmed."`

@@ -57,16 +57,16 @@ func CheckDepth(field string, value Raw) error {
 // Fits reports whether v encodes in at most maxBytes, without encoding much more than that.
 // What cannot be encoded fits: whoever sends it will meet the error, and report it.
 func Fits(v any, maxBytes int) bool {
-	left := allowance(maxBytes)
+	left := limitedWriter(maxBytes)
 	_ = json.MarshalWrite(&left, v, output)
 	return left >= 0
 }
 
-// allowance is a writer that takes only so many bytes.
-type allowance int
+// limitedWriter counts down the bytes that it still accepts.
+type limitedWriter int
 
-func (a *allowance) Write(data []byte) (int, error) {
-	if *a -= allowance(len(data)); *a < 0 {
+func (w *limitedWriter) Write(data []byte) (int, error) {
+	if *w -= limitedWriter(len(data)); *w < 0 {
 		return 0, io.ErrShortWrite
 	}
 	return len(data), nil

@@ -82,9 +82,9 @@ func (a Auditor) checkObject(ctx context.Context, report *Report, recorded ledge
 // reports are those of one run.
 type reports struct {
 	all []*Report
-	// open is set in an audit of every tenant, which also answers for tenants that
-	// only the archive knows, and under the name "" for objects that are nobody's.
-	open bool
+	// allTenants is set in an audit of everything. That also reports on tenants that only
+	// the archive knows, and under the name "" on objects that belong to no tenant.
+	allTenants bool
 }
 
 // of returns a report that is thrown away if the run is not about tenant.
@@ -95,13 +95,13 @@ func (r *reports) of(tenant string) *Report {
 		}
 	}
 	report := &Report{Tenant: tenant}
-	if r.open {
+	if r.allTenants {
 		r.all = append(r.all, report)
 	}
 	return report
 }
 
-// checkListedObjects starts from the archive, which remembers what a database can be made to forget.
+// checkListedObjects starts from the archive, and so finds what was deleted from the database.
 func (a Auditor) checkListedObjects(ctx context.Context, reports *reports) error {
 	if a.Archive == nil {
 		return nil
@@ -144,7 +144,7 @@ func (a Auditor) checkListedCheckpoint(ctx context.Context, reports *reports, na
 		reports.of(stored.Tenant).add(Inserted, "object "+name, 0, "no trusted key signed it")
 		return nil
 	}
-	return a.holdTo(ctx, reports.of(signed.Tenant), signed, "the archive's "+name)
+	return a.compareWithKept(ctx, reports.of(signed.Tenant), signed, "the archive's "+name)
 }
 
 func (a Auditor) checkListedReceipts(ctx context.Context, reports *reports, ids []string) error {

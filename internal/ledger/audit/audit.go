@@ -14,7 +14,7 @@ import (
 	"github.com/fleetline/fleetline/internal/ledger"
 )
 
-// Ends says where a tenant's log stops, by each of its three records, at one instant.
+// Ends says where a tenant's log stops according to its entries, its checkpoints and its head, read at one instant.
 type Ends struct {
 	LastEntry, LastCheckpoint int64
 	Head                      ledger.Tree
@@ -27,8 +27,8 @@ type Store interface {
 	Tenants(ctx context.Context) ([]string, error)
 	Ends(ctx context.Context, tenant string) (Ends, error)
 	Checkpoints(ctx context.Context, span ledger.Span) ([]ledger.Checkpoint, error)
-	// EachStray visits the events that are neither sealed nor waiting to be.
-	EachStray(ctx context.Context, tenant string, visit func(uuid.UUID) error) error
+	// EachUnaccountedEvent visits the events that are neither sealed nor waiting to be.
+	EachUnaccountedEvent(ctx context.Context, tenant string, visit func(uuid.UUID) error) error
 	// EachWrite visits, table by table, each event that wrote rows or that rows cite.
 	EachWrite(ctx context.Context, tenant string, visit func(Write) error) error
 	// EachDrift visits the mutable rows that disagree with the history in table.
@@ -65,7 +65,7 @@ func (a Auditor) Run(ctx context.Context, tenants ...string) ([]*Report, error) 
 	if whole {
 		tenants = known
 	}
-	reports := &reports{open: whole}
+	reports := &reports{allTenants: whole}
 	for _, tenant := range tenants {
 		if !slices.Contains(known, tenant) {
 			return nil, fmt.Errorf("there is no tenant %q; the tenants are %q", tenant, known)
@@ -88,8 +88,8 @@ func (a Auditor) Run(ctx context.Context, tenants ...string) ([]*Report, error) 
 type logCheck struct {
 	replay
 	keys signing.KeySet
-	// suspects store subtree hashes that differ from ours. They are at fault
-	// themselves only if the next checkpoint shows our leaves to be right.
+	// suspects are positions whose stored subtree hashes differ from the recomputed ones.
+	// They are reported only if the next checkpoint shows that the leaves are right.
 	suspects []int64
 }
 
@@ -124,7 +124,7 @@ func (a Auditor) checkLog(ctx context.Context, report *Report) error {
 		}
 	}
 	check.head(ends)
-	return a.Store.EachStray(ctx, report.Tenant, func(id uuid.UUID) error {
+	return a.Store.EachUnaccountedEvent(ctx, report.Tenant, func(id uuid.UUID) error {
 		report.add(Inserted, "event "+id.String(), 0, "it is in the outbox, and neither sealed nor waiting to be")
 		return nil
 	})
@@ -160,7 +160,7 @@ func (c *logCheck) checkpoint(stored ledger.Checkpoint) {
 		c.Report.add(Altered, checkpointRecord(stored.Size), stored.Size, "%v", err)
 	case signed.Tenant != stored.Tenant || signed.Size != stored.Size:
 		c.Report.add(Altered, checkpointRecord(stored.Size), stored.Size, "it signs size %d of tenant %q", signed.Size, signed.Tenant)
-	case c.holds(signed):
+	case c.matches(signed):
 		c.Checkpoint = &stored
 		for _, position := range c.suspects {
 			c.Report.add(Altered, entryRange(position, position), position, "its stored subtree hashes are wrong, so proofs will not verify")
@@ -186,15 +186,15 @@ func (a Auditor) checkEarlier(ctx context.Context, report *Report) error {
 		if earlier.Tenant != report.Tenant {
 			continue
 		}
-		if err := a.holdTo(ctx, report, earlier, "the earlier checkpoint"); err != nil {
+		if err := a.compareWithKept(ctx, report, earlier, "the earlier checkpoint"); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// holdTo catches a log that was cut short, or rewritten by someone with the checkpoint key.
-func (a Auditor) holdTo(ctx context.Context, report *Report, kept seal.Checkpoint, source string) error {
+// compareWithKept catches a log that was cut short, or rewritten by someone with the checkpoint key.
+func (a Auditor) compareWithKept(ctx context.Context, report *Report, kept seal.Checkpoint, source string) error {
 	size, err := a.Store.Size(ctx, kept.Tenant)
 	if err != nil {
 		return err

@@ -13,8 +13,8 @@ import (
 )
 
 // Served audits a log as an API serves it, for an auditor with no way into the
-// database. It rebuilds the tree from the pages that read returns, and holds it
-// to the newest checkpoint and to the earlier ones. It sees no rows and no archive.
+// database. It rebuilds the tree from the pages that read returns, and compares it
+// with the newest checkpoint and the earlier ones. It sees no rows and no archive.
 func Served(keys signing.KeySet, newest ledger.Checkpoint, earlier []seal.Checkpoint, read func(since string) (ledger.Leaves, error)) (*Report, error) {
 	check := replay{Report: &Report{Tenant: newest.Tenant}}
 	due := slices.DeleteFunc(slices.Clone(earlier), func(c seal.Checkpoint) bool { return c.Tenant != newest.Tenant })
@@ -39,7 +39,7 @@ func Served(keys signing.KeySet, newest ledger.Checkpoint, earlier []seal.Checkp
 				check.add(leaf.Position, tlog.Hash(leaf.Hash), leaf.Entry)
 			}
 			for ; len(due) > 0 && due[0].Size <= check.reached; due = due[1:] {
-				check.holds(due[0])
+				check.matches(due[0])
 			}
 		}
 		if check.reached == from {
@@ -47,7 +47,7 @@ func Served(keys signing.KeySet, newest ledger.Checkpoint, earlier []seal.Checkp
 		}
 	}
 	for _, unreached := range due {
-		check.holds(unreached)
+		check.matches(unreached)
 	}
 	if check.TotalFindings == 0 && newest.Size > 0 {
 		check.Checkpoint = &newest

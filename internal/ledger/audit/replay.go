@@ -7,12 +7,12 @@ import (
 	"github.com/fleetline/fleetline/internal/ledger"
 )
 
-// replay grows the tree again from its leaves, and holds it to the checkpoints.
+// replay grows the tree again from its leaves, and compares it with the checkpoints.
 type replay struct {
 	*Report
 	tree ledger.Tree
-	// reached is the last position seen; vouched is the size of the last checkpoint that held.
-	reached, vouched int64
+	// reached is the last position seen; verified is the size of the last checkpoint that matched.
+	reached, verified int64
 	// broken is set after a gap or a wrong root. Every later root would be wrong
 	// too, so from there on entries are checked against their own leaves only.
 	broken bool
@@ -39,19 +39,19 @@ func (r *replay) skipTo(last int64) {
 	}
 }
 
-// holds reports whether the entries so far are those that a checkpoint of their size signed.
-func (r *replay) holds(checkpoint seal.Checkpoint) bool {
+// matches reports whether the entries so far are those that a checkpoint of their size signed.
+func (r *replay) matches(checkpoint seal.Checkpoint) bool {
 	r.skipTo(checkpoint.Size)
 	if r.broken {
 		return false
 	}
 	if r.tree.Root() != checkpoint.Root {
-		r.Report.add(Altered, entryRange(min(r.vouched+1, r.reached), r.reached), min(r.vouched+1, r.reached),
+		r.Report.add(Altered, entryRange(min(r.verified+1, r.reached), r.reached), min(r.verified+1, r.reached),
 			"the log differs from the one that was signed at %s", checkpoint.SignedAt.Format("2006-01-02T15:04:05Z07:00"))
 		r.broken = true
 		return false
 	}
 	r.Checked.Checkpoints++
-	r.vouched = checkpoint.Size
+	r.verified = checkpoint.Size
 	return true
 }

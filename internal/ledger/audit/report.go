@@ -53,7 +53,7 @@ type Counts struct {
 // Report is the audit of one tenant.
 type Report struct {
 	Tenant string `json:"tenant"`
-	// Checkpoint is the newest that verified. Keep it, to hold a later audit to it.
+	// Checkpoint is the newest that verified. Keep it, for a later audit to compare with.
 	Checkpoint *ledger.Checkpoint `json:"checkpoint"`
 	Checked    Counts             `json:"checked"`
 	// Findings are the first hundred, in ledger order.

@@ -16,9 +16,9 @@ type Write struct {
 	EventID uuid.UUID
 	// Position is 0 while the event is not sealed.
 	Position int64
-	// Vouched maps each row's name to its hash.
-	Vouched map[string]string
-	Found   []Row
+	// Recorded maps the name of each row that the event wrote to its hash.
+	Recorded map[string]string
+	Found    []Row
 	// Erasable says that a later event, such as a forget, lets these rows be gone.
 	Erasable bool
 }
@@ -40,15 +40,15 @@ func (a Auditor) checkRows(ctx context.Context, report *Report) error {
 func (r *Report) checkWrite(write Write) {
 	for _, row := range write.Found {
 		r.Checked.Rows++
-		switch hash, vouched := write.Vouched[row.Name]; {
-		case !vouched:
+		switch hash, recorded := write.Recorded[row.Name]; {
+		case !recorded:
 			r.add(Inserted, "row "+row.Name, write.Position, "it cites event %s, which did not write it", write.EventID)
 		case hash != row.SHA256:
 			r.add(Altered, "row "+row.Name, write.Position, "it is not what event %s wrote", write.EventID)
 		}
-		delete(write.Vouched, row.Name)
+		delete(write.Recorded, row.Name)
 	}
-	for _, name := range slices.Sorted(maps.Keys(write.Vouched)) {
+	for _, name := range slices.Sorted(maps.Keys(write.Recorded)) {
 		if write.Erasable {
 			r.Checked.Erased++
 		} else {

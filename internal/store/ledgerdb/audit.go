@@ -18,7 +18,7 @@ import (
 // AuditStore implements audit.Store.
 type AuditStore struct {
 	Store
-	// Histories are all the tables whose rows events vouch for.
+	// Histories are all the tables whose rows' hashes are recorded in events.
 	Histories   []store.History
 	Derivations []store.Derivation
 }
@@ -70,8 +70,8 @@ func (s AuditStore) Checkpoints(ctx context.Context, span ledger.Span) ([]ledger
 		span.Tenant, span.After, span.UpTo)
 }
 
-// EachStray implements audit.Store.
-func (s AuditStore) EachStray(ctx context.Context, tenant string, visit func(uuid.UUID) error) error {
+// EachUnaccountedEvent implements audit.Store.
+func (s AuditStore) EachUnaccountedEvent(ctx context.Context, tenant string, visit func(uuid.UUID) error) error {
 	return each(ctx, s.DB, pgx.RowTo[uuid.UUID], visit, `SELECT id FROM outbox o WHERE tenant = $1
 		AND NOT EXISTS (SELECT 1 FROM ledger_entries e WHERE e.event_id = o.id AND e.tenant = $1 AND e.position > 0)
 		AND NOT EXISTS (SELECT 1 FROM outbox_pending p WHERE p.event_id = o.id) ORDER BY id`, tenant)
@@ -113,8 +113,8 @@ func (s AuditStore) eachWriteTo(ctx context.Context, history store.History, tena
 		}
 		if rowHashes, isEvent := values[2].(string); isEvent {
 			write.Position, write.Erasable = values[1].(int64), values[3].(bool)
-			_ = wire.Unmarshal([]byte(rowHashes), &write.Vouched) // an event that is not JSON vouches for nothing
-			maps.DeleteFunc(write.Vouched, func(name, _ string) bool { return !strings.HasPrefix(name, prefix) })
+			_ = wire.Unmarshal([]byte(rowHashes), &write.Recorded) // an event that is not JSON records no row
+			maps.DeleteFunc(write.Recorded, func(name, _ string) bool { return !strings.HasPrefix(name, prefix) })
 			return nil
 		}
 		// A value that cannot be hashed, such as NaN, was never written by us, and its empty hash matches none.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/cockroach"
 )
 
 // The lease's row lock and the tables' keys order the consumer's writes. A
@@ -20,7 +21,7 @@ var readCommitted = store.TxOptions{Isolation: pgx.ReadCommitted}
 // Source returns the engine's change feed.
 func (s Store) Source() ledger.Source {
 	if s.DB.Engine == store.Cockroach {
-		return changefeedSource(s)
+		return cockroach.Changefeed{DB: s.DB}
 	}
 	return slotSource{db: s.DB, maxRetainedBytes: maxRetainedWALBytes}
 }
@@ -43,15 +44,11 @@ func (s Store) Release(ctx context.Context, lease ledger.Lease) error {
 // Unsealed implements ledger.FeedStore. An event is written after all that its
 // transaction read had committed, so the order of writing puts causes first.
 func (s Store) Unsealed(ctx context.Context, minAge time.Duration, limit int) ([]ledger.Commit, error) {
-	commitTime := `CASE WHEN current_setting('track_commit_timestamp')::bool THEN pg_xact_commit_timestamp(xmin) END`
+	query := selectUnsealed
 	if s.DB.Engine == store.Cockroach {
-		commitTime = `NULL::timestamptz`
+		query = cockroach.SelectUnsealed
 	}
-	return store.All(ctx, s.DB, pgx.RowToStructByPos[ledger.Commit], `
-		SELECT event_id, coalesce(committed_at, written_at), committed_at IS NULL FROM (
-			SELECT event_id, written_at, `+commitTime+` AS committed_at FROM outbox_pending
-			WHERE $1::interval = '0' OR written_at < now() - $1::interval ORDER BY written_at, event_id LIMIT $2
-		) waiting ORDER BY written_at, event_id`, minAge, limit)
+	return store.All(ctx, s.DB, pgx.RowToStructByPos[ledger.Commit], query, minAge, limit)
 }
 
 // Outbox implements ledger.FeedStore.

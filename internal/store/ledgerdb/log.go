@@ -122,27 +122,27 @@ func (s Store) NewestCheckpoint(ctx context.Context, tenant string) (ledger.Chec
 	return checkpoint, err
 }
 
-// Standing implements ledger.LogStore.
-func (s Store) Standing(ctx context.Context, tenant string, eventID uuid.UUID, receiptID string) (seal.Standing, error) {
-	scan := func(row pgx.CollectableRow) (found seal.Standing, err error) {
+// ReceiptStatus implements ledger.LogStore.
+func (s Store) ReceiptStatus(ctx context.Context, tenant string, eventID uuid.UUID, receiptID string) (seal.Status, error) {
+	scan := func(row pgx.CollectableRow) (found seal.Status, err error) {
 		err = row.Scan(&found.Position, &found.CommittedAt, &found.CommitTimeEstimated, &found.ArchiveSHA256)
 		found.Confirmed, found.Archived = true, found.ArchiveSHA256 != ""
 		return found, err
 	}
-	standing, _, err := store.One(ctx, s.DB, scan, `
+	status, _, err := store.One(ctx, s.DB, scan, `
 		SELECT position, committed_at, commit_time_estimated, coalesce((SELECT sha256 FROM archived_objects WHERE name = $3), '')
 		FROM ledger_entries WHERE tenant = $1 AND event_id = $2`, tenant, eventID, ledger.ReceiptObjectName(receiptID))
-	return standing, err
+	return status, err
 }
 
-// Vitals implements ledger.LogStore.
-func (s Store) Vitals(ctx context.Context) (ledger.Vitals, error) {
-	vitals, _, err := store.One(ctx, s.DB, pgx.RowToStructByPos[ledger.Vitals], `
+// Metrics implements ledger.LogStore.
+func (s Store) Metrics(ctx context.Context) (ledger.Metrics, error) {
+	metrics, _, err := store.One(ctx, s.DB, pgx.RowToStructByPos[ledger.Metrics], `
 		SELECT mode, notice, extract(epoch FROM clock_timestamp() - heartbeat_at)::float8,
 			events.waiting, coalesce(extract(epoch FROM clock_timestamp() - events.since)::float8, 0),
 			receipts.waiting, coalesce(extract(epoch FROM clock_timestamp() - receipts.since)::float8, 0)
 		FROM feed_lease,
 			(SELECT count(*) AS waiting, min(written_at) AS since FROM outbox_pending) events,
 			(SELECT count(*) AS waiting, min(queued_at) AS since FROM archive_pending) receipts`)
-	return vitals, err
+	return metrics, err
 }

@@ -70,7 +70,7 @@ func TestAHistoryRowHashesTheSameWhenReadBack(t *testing.T) {
 
 	var vouched, found map[string]string
 	err := AuditStore{Store: Store{DB: admin}, Histories: []store.History{samples}}.EachWrite(t.Context(), "t", func(write audit.Write) error {
-		vouched, found = write.Vouched, map[string]string{}
+		vouched, found = write.Recorded, map[string]string{}
 		for _, row := range write.Found {
 			found[row.Name] = row.SHA256
 		}

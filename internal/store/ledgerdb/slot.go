@@ -3,14 +3,12 @@ package ledgerdb
 import (
 	"context"
 	"fmt"
-	"maps"
 	"time"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/store"
 )
@@ -21,10 +19,20 @@ const (
 	// Past this much retained WAL the slot is dropped: a rescan is cheaper than the replay.
 	maxRetainedWALBytes = 1 << 30
 	// A new slot waits for every open transaction on the server. The feed polls rather than wait long.
-	openPatience = 3 * time.Second
+	openTimeout = 3 * time.Second
 
 	uncappedWarning = "max_slot_wal_keep_size is unlimited, so the database's disk fills while no consumer runs; set it to 1GB or so"
 )
+
+// selectUnsealed lists up to $2 events that have waited for the interval $1 to be sealed,
+// with their commit times if the server tracks those.
+const selectUnsealed = `
+	SELECT event_id, coalesce(committed_at, written_at), committed_at IS NULL FROM (
+		SELECT event_id, written_at,
+			CASE WHEN current_setting('track_commit_timestamp')::bool THEN pg_xact_commit_timestamp(xmin) END AS committed_at
+		FROM outbox_pending
+		WHERE $1::interval = '0' OR written_at < now() - $1::interval ORDER BY written_at, event_id LIMIT $2
+	) waiting ORDER BY written_at, event_id`
 
 // slotSource streams the outbox by PostgreSQL's logical decoding.
 type slotSource struct {
@@ -56,24 +64,24 @@ const selectSlotState = `
 
 // Open implements ledger.Source.
 func (s slotSource) Open(ctx context.Context, cursor string) (ledger.Stream, error) {
-	ctx, cancel := context.WithTimeout(ctx, openPatience)
+	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
 	slot, _, err := store.One(ctx, s.db, pgx.RowToStructByPos[slotState], selectSlotState, publication)
 	if err != nil {
 		return nil, err
 	}
 	if !slot.Logical {
-		return nil, cannotStream("the database's wal_level is not logical", nil)
+		return nil, ledger.CannotStream("the database's wal_level is not logical", nil)
 	}
-	conn, err := connectApart(ctx, s.db, map[string]string{"replication": "database"})
+	conn, err := s.db.ConnectOutsidePool(ctx, map[string]string{"replication": "database"})
 	if store.IsDenied(err) {
-		return nil, cannotStream("the feed's login has no replication rights", err)
+		return nil, ledger.CannotStream("the feed's login has no replication rights", err)
 	} else if err != nil {
-		return nil, cannotStream("the database refused a replication connection", err)
+		return nil, ledger.CannotStream("the database refused a replication connection", err)
 	}
 	position, err := s.start(ctx, conn, slot, cursor)
 	if err != nil {
-		hangUp(conn)
+		store.CloseConn(conn)
 		return nil, err
 	}
 	stream := &slotStream{conn: conn, position: position}
@@ -87,17 +95,17 @@ func (s slotSource) start(ctx context.Context, conn *pgconn.PgConn, slot slotSta
 	resumable := slot.Published && slot.resumes(cursor) && slot.RetainedBytes <= s.maxRetainedBytes
 	if slot.Exists && !resumable {
 		if err := pglogrepl.DropReplicationSlot(ctx, conn, slot.Name, pglogrepl.DropReplicationSlotOptions{}); err != nil {
-			return 0, cannotStream("the replication slot is still in use by another consumer", err)
+			return 0, ledger.CannotStream("the replication slot is still in use by another consumer", err)
 		}
 	}
 	switch {
 	case !slot.Published:
-		return 0, cannotStream("the publication "+publication+" does not carry the outbox", nil)
+		return 0, ledger.CannotStream("the publication "+publication+" does not carry the outbox", nil)
 	case cursor == "":
 		created, err := pglogrepl.CreateReplicationSlot(ctx, conn, slot.Name, "pgoutput",
 			pglogrepl.CreateReplicationSlotOptions{Mode: pglogrepl.LogicalReplication, SnapshotAction: "NOEXPORT_SNAPSHOT"})
 		if err != nil {
-			return 0, cannotStream("a replication slot cannot be created yet: a long transaction is open, or no slot is free", err)
+			return 0, ledger.CannotStream("a replication slot cannot be created yet: a long transaction is open, or no slot is free", err)
 		}
 		cursor = created.ConsistentPoint
 	case !resumable:
@@ -112,7 +120,7 @@ func (s slotSource) start(ctx context.Context, conn *pgconn.PgConn, slot slotSta
 		Mode: pglogrepl.LogicalReplication, PluginArgs: []string{"proto_version '1'", "publication_names '" + publication + "'"},
 	})
 	if err != nil {
-		return 0, cannotStream("the replication slot is still in use by another consumer", err)
+		return 0, ledger.CannotStream("the replication slot is still in use by another consumer", err)
 	}
 	return position, nil
 }
@@ -126,26 +134,4 @@ func (s slotState) resumes(cursor string) bool {
 	}
 	confirmed, err := pglogrepl.ParseLSN(s.Confirmed)
 	return err == nil && confirmed <= saved
-}
-
-func cannotStream(reason string, cause error) error {
-	return fault.New(fault.Unavailable, "cannot_stream", "%s", reason).Because(cause)
-}
-
-// connectApart opens a connection outside the pool, with the pool's current credentials.
-func connectApart(ctx context.Context, db *store.DB, parameters map[string]string) (*pgconn.PgConn, error) {
-	config := db.Pool.Config()
-	if config.BeforeConnect != nil {
-		if err := config.BeforeConnect(ctx, config.ConnConfig); err != nil {
-			return nil, err
-		}
-	}
-	maps.Copy(config.ConnConfig.RuntimeParams, parameters)
-	return pgconn.ConnectConfig(ctx, &config.ConnConfig.Config)
-}
-
-func hangUp(conn *pgconn.PgConn) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_ = conn.Close(ctx) // the socket is closed whatever the server says
 }

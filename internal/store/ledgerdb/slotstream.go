@@ -12,11 +12,12 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/fleetline/fleetline/internal/ledger"
+	"github.com/fleetline/fleetline/internal/store"
 )
 
-// linger is how long a commit waits for others to share its batch, and so its
+// batchDelay is how long a commit waits for others to share its batch, and so its
 // signature and its fsync.
-const linger = 50 * time.Millisecond
+const batchDelay = 50 * time.Millisecond
 
 // slotStream reads pgoutput messages from a replication connection.
 type slotStream struct {
@@ -36,7 +37,7 @@ func (s *slotStream) Next(ctx context.Context, wait time.Duration, limit int) ([
 	if err != nil || len(commits) == 0 {
 		return nil, err
 	}
-	more, err := s.receive(ctx, linger, limit-1)
+	more, err := s.receive(ctx, batchDelay, limit-1)
 	return append(commits, more...), err
 }
 
@@ -100,7 +101,7 @@ func (s *slotStream) Acknowledge(ctx context.Context) error {
 
 // Close waits for the server to let go of the slot, so that a successor can have it at once.
 func (s *slotStream) Close() {
-	defer hangUp(s.conn)
+	defer store.CloseConn(s.conn)
 	if s.conn.IsClosed() || s.conn.Conn().SetDeadline(time.Now().Add(2*time.Second)) != nil {
 		return
 	}

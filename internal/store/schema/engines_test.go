@@ -120,7 +120,7 @@ func TestSharedSQLIsPortable(t *testing.T) {
 			t.Fatalf("nothing objects to %s", bad)
 		}
 	}
-	postgresOnly := []string{"../ledgerdb/slot.go"}
+	postgresOnly := []string{"../ledgerdb/slot.go", "../schema/postgres.go"}
 	err := filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") && !slices.Contains(postgresOnly, path) {
 			for _, literal := range sharedLiterals(t, path) {

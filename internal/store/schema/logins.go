@@ -81,11 +81,7 @@ func EnableCeremony(ctx context.Context, adminURL string, logins Logins, until t
 	if !until.IsZero() {
 		return nil
 	}
-	disconnect := `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = $1`
-	if admin.Engine == store.Cockroach {
-		disconnect = `CANCEL SESSIONS IF EXISTS (SELECT session_id FROM [SHOW CLUSTER SESSIONS] WHERE user_name = $1)`
-	}
-	if _, err := admin.Pool.Exec(ctx, disconnect, logins.User(grants.Ceremony)); err != nil {
+	if _, err := admin.Pool.Exec(ctx, dialectOf(admin.Engine).DisconnectUser(), logins.User(grants.Ceremony)); err != nil {
 		return fmt.Errorf("the ceremony login is disabled, but its open connections could not be ended: %w", err)
 	}
 	return nil

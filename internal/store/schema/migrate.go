@@ -106,9 +106,9 @@ func mismatch(format string, args ...any) error {
 }
 
 func apply(ctx context.Context, conn *pgx.Conn, engine store.Engine, migration migrations.Migration) error {
-	// CockroachDB commits before each DDL statement, so there a step is rerunnable rather than atomic.
+	atomic := dialectOf(engine).AtomicDDL()
 	statements := migration.Statements()
-	if engine == store.Postgres {
+	if atomic {
 		statements = slices.Insert(statements, 0, "BEGIN")
 	}
 	for _, statement := range statements {
@@ -118,7 +118,7 @@ func apply(ctx context.Context, conn *pgx.Conn, engine store.Engine, migration m
 	}
 	_, err := conn.Exec(ctx, `INSERT INTO schema_migrations (version, name, additive) VALUES ($1, $2, $3)`,
 		migration.Version, migration.Name, migration.Additive)
-	if err == nil && engine == store.Postgres {
+	if err == nil && atomic {
 		_, err = conn.Exec(ctx, "COMMIT")
 	}
 	return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -12,41 +11,9 @@ import (
 	"github.com/fleetline/fleetline/migrations"
 )
 
-// Region is one of the places that hold the database.
-type Region struct {
-	Name string
-	// Zones counts those in which the cluster has nodes.
-	Zones int64
-}
-
-// Placement is what the engine tells of where its data is kept.
-type Placement struct {
-	// Regions is empty for a database in one place.
-	Regions []Region
-	// SurvivalGoal is "zone" or "region" where there are regions.
-	SurvivalGoal string
-	// LastBackup is nil where the engine does not tell. On PostgreSQL it is the last archived WAL file.
-	LastBackup *time.Time
-	// BackupFailing says that the latest attempt failed.
-	BackupFailing bool
-}
-
-// ReadPlacement asks the engine. Its CockroachDB half has not run on a cluster.
-func ReadPlacement(ctx context.Context, db *store.DB) (placement Placement, err error) {
-	if db.Engine == store.Postgres {
-		err = db.Pool.QueryRow(ctx, `SELECT last_archived_time, coalesce(last_failed_time > coalesce(last_archived_time, '-infinity'), false)
-			FROM pg_stat_archiver`).Scan(&placement.LastBackup, &placement.BackupFailing)
-		return placement, err
-	}
-	placement.Regions, err = store.All(ctx, db, pgx.RowToStructByPos[Region],
-		`SELECT region, coalesce(array_length(zones, 1), 0) FROM [SHOW REGIONS FROM DATABASE] ORDER BY region`)
-	if err != nil {
-		return placement, err
-	}
-	err = db.Pool.QueryRow(ctx, `SELECT coalesce((SELECT survival_goal FROM [SHOW SURVIVAL GOAL FROM DATABASE]), ''),
-		(SELECT max(finished) FROM [SHOW JOBS] WHERE job_type = 'BACKUP' AND status = 'succeeded')`).
-		Scan(&placement.SurvivalGoal, &placement.LastBackup)
-	return placement, err
+// ReadPlacement asks the engine where its data is kept, and when it was last backed up.
+func ReadPlacement(ctx context.Context, db *store.DB) (store.Placement, error) {
+	return dialectOf(db.Engine).Placement(ctx, db)
 }
 
 // SpreadOverRegions applies the multi-region overlay. It has not run on a cluster.

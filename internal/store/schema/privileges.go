@@ -39,9 +39,9 @@ func expectedGrants(engine store.Engine) grants.Matrix {
 	for _, view := range grants.PublishedViews() {
 		expected[grants.PublishedSchema+"."+view.Table] = map[grants.Identity]grants.Privileges{grants.Publication: "SELECT"}
 	}
-	if engine == store.Cockroach {
+	if _, forFeed := dialectOf(engine).Privileges(); forFeed != "" {
 		expected["public.outbox"] = maps.Clone(expected["public.outbox"])
-		expected["public.outbox"][grants.Feed] += ", CHANGEFEED"
+		expected["public.outbox"][grants.Feed] += grants.Privileges(", " + forFeed)
 	}
 	return expected
 }
@@ -50,10 +50,7 @@ func expectedGrants(engine store.Engine) grants.Matrix {
 // privileges held in any way: directly, through a role or PUBLIC, or on a column.
 func DriftInGrants(ctx context.Context, db *store.DB, logins Logins) ([]GrantDrift, error) {
 	expected := expectedGrants(db.Engine)
-	privileges := []string{"SELECT", "INSERT", "UPDATE", "DELETE", "TRUNCATE", "REFERENCES", "TRIGGER"}
-	if db.Engine == store.Cockroach {
-		privileges = privileges[:4]
-	}
+	privileges, _ := dialectOf(db.Engine).Privileges()
 	type holding struct {
 		Table, Privilege string
 		Whole, Partly    bool

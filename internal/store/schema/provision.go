@@ -5,17 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
 )
-
-// rdsReplication is the role that stands for the REPLICATION attribute on RDS.
-const rdsReplication = "rds_replication"
 
 // ErrHosted refuses to provision a database whose logins are Hosted.
 var ErrHosted = errors.New("this database belongs to a deployment on AWS, which keeps its logins' passwords in Secrets Manager")
@@ -89,40 +84,8 @@ func createLogins(ctx context.Context, conn *pgx.Conn, engine store.Engine, logi
 		"ALTER ROLE "+logins.role(grants.Publication)+" SET default_transaction_read_only = on",
 		"ALTER ROLE "+logins.role(grants.Publication)+" SET statement_timeout = '15s'",
 	)
-	if engine == store.Postgres {
-		statements = append(statements, "REVOKE TEMPORARY ON DATABASE "+database+" FROM public", "CREATE EXTENSION IF NOT EXISTS vector")
-	}
-	if err := run(ctx, conn, engine, statements); err != nil || engine == store.Cockroach {
+	if err := run(ctx, conn, engine, statements); err != nil {
 		return err
 	}
-	return allowReplication(ctx, conn, logins.role(grants.Feed), slices.Contains(existing, rdsReplication))
-}
-
-// allowReplication lets the feed stream. Where that cannot be granted, it polls and says so.
-func allowReplication(ctx context.Context, conn *pgx.Conn, feed string, onRDS bool) error {
-	statement := "ALTER ROLE " + feed + " REPLICATION"
-	if onRDS {
-		statement = "GRANT " + rdsReplication + " TO " + feed
-	}
-	if _, err := conn.Exec(ctx, statement); !store.IsDenied(err) {
-		return err
-	}
-	return nil
-}
-
-type executor interface {
-	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
-}
-
-// run sends DDL: as one transaction on PostgreSQL, and one by one where DDL is not atomic.
-func run(ctx context.Context, to executor, engine store.Engine, statements []string) error {
-	if engine == store.Postgres && len(statements) > 0 {
-		statements = []string{strings.Join(statements, ";\n")}
-	}
-	for _, statement := range statements {
-		if _, err := to.Exec(ctx, statement); err != nil {
-			return err
-		}
-	}
-	return nil
+	return dialectOf(engine).Prepare(ctx, conn, logins.role(grants.Feed))
 }

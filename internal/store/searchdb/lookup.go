@@ -14,6 +14,7 @@ import (
 	"github.com/fleetline/fleetline/internal/search/segment"
 	"github.com/fleetline/fleetline/internal/search/vector"
 	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/cockroach"
 	"github.com/fleetline/fleetline/internal/store/trustdb"
 )
 
@@ -142,7 +143,7 @@ func (c projectTx) NearestClaims(ctx context.Context, to vector.Packed, model st
 // useVectorIndex sets the vector index to return the given number of rows, for the rest of the transaction.
 func (c projectTx) useVectorIndex(rows int) {
 	if c.Engine == store.Cockroach {
-		c.Write(`SET LOCAL vector_search_beam_size = 64`)
+		c.Write(cockroach.WidenVectorSearch)
 		return
 	}
 	// The caller has counted the project's claims, which the planner cannot, so sorting them all is ruled out.

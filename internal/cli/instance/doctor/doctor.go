@@ -188,7 +188,7 @@ func (d Doctor) feed(ctx context.Context, check *Check) error {
 	return nil
 }
 
-func judgeRegions(placement schema.Placement, check *Check) {
+func judgeRegions(placement store.Placement, check *Check) {
 	if len(placement.Regions) == 0 {
 		check.Note = "the engine tells of no regions or survival goal"
 		return
@@ -197,12 +197,12 @@ func judgeRegions(placement schema.Placement, check *Check) {
 	if placement.SurvivalGoal != "region" && len(placement.Regions) > 1 {
 		check.drift("the survival goal is %q; `fleetline migrate --regions` sets it to region", placement.SurvivalGoal)
 	}
-	if i := slices.IndexFunc(placement.Regions, func(r schema.Region) bool { return r.Zones == 0 }); i >= 0 {
+	if i := slices.IndexFunc(placement.Regions, func(r store.Region) bool { return r.Zones == 0 }); i >= 0 {
 		check.drift("region %s has no nodes; bring it back before another is lost", placement.Regions[i].Name)
 	}
 }
 
-func judgeBackups(placement schema.Placement, maxAge time.Duration, check *Check) {
+func judgeBackups(placement store.Placement, maxAge time.Duration, check *Check) {
 	if placement.BackupFailing {
 		check.drift("the engine's latest backup attempt failed; its log has the cause")
 	}

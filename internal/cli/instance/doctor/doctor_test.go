@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
-	"github.com/fleetline/fleetline/internal/store/schema"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
@@ -61,11 +61,11 @@ func TestEachKindOfDriftIsFound(t *testing.T) {
 
 // No cluster is at hand, so what one would tell is judged on its own.
 func TestPlacementIsJudged(t *testing.T) {
-	three := []schema.Region{{Name: "a", Zones: 3}, {Name: "b", Zones: 3}, {Name: "c", Zones: 3}}
-	for want, placement := range map[string]schema.Placement{
+	three := []store.Region{{Name: "a", Zones: 3}, {Name: "b", Zones: 3}, {Name: "c", Zones: 3}}
+	for want, placement := range map[string]store.Placement{
 		"":                        {Regions: three, SurvivalGoal: "region", LastBackup: new(time.Now())},
 		`survival goal is "zone"`: {Regions: three, SurvivalGoal: "zone"},
-		"region d has no nodes":   {Regions: append(three, schema.Region{Name: "d"}), SurvivalGoal: "region"},
+		"region d has no nodes":   {Regions: append(three, store.Region{Name: "d"}), SurvivalGoal: "region"},
 		"older than 1h":           {LastBackup: new(time.Now().Add(-2 * time.Hour))},
 		"attempt failed":          {BackupFailing: true},
 	} {

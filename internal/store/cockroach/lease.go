@@ -1,4 +1,4 @@
-package schema
+package cockroach
 
 import (
 	"context"
@@ -7,43 +7,14 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 	"github.com/fleetline/fleetline/internal/store"
-)
-
-// Lock ids: arbitrary, but fixed for good.
-const (
-	migrationLock int64 = 0x666c656574_01
-	provisionLock int64 = 0x666c656574_02
 )
 
 const leaseTerm = 30 * time.Second
 
 var errLeaseLost = errors.New("another migrator took over; run this again")
-
-// exclusively runs work while no other process holds lock. The connection is
-// its own, and closing it rolls back whatever work left open.
-func exclusively(ctx context.Context, db *store.DB, lock int64, work func(*pgx.Conn) error) error {
-	pooled, err := db.Pool.Acquire(ctx)
-	if err != nil {
-		return fmt.Errorf("connect: %w", err)
-	}
-	conn := pooled.Hijack()
-	defer conn.Close(context.WithoutCancel(ctx))
-
-	// CockroachDB accepts some advisory lock calls, but they lock nothing.
-	if db.Engine == store.Cockroach {
-		return underLease(ctx, db, lock, leaseTerm, func(held context.Context) error {
-			defer context.AfterFunc(held, func() { _ = conn.PgConn().Conn().Close() })()
-			return work(conn)
-		})
-	}
-	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock($1)`, lock); err != nil {
-		return fmt.Errorf("wait for another migrator: %w", err)
-	}
-	return work(conn)
-}
 
 // underLease runs work while renewing a lease row. A holder that dies keeps
 // others waiting for one term at most. If the lease is lost, work's context ends.
@@ -69,7 +40,7 @@ func underLease(ctx context.Context, db *store.DB, lock int64, term time.Duratio
 		if taken {
 			break
 		}
-		time.Sleep(term / 30)
+		wait.For(ctx, term/30)
 	}
 
 	held, end := context.WithCancelCause(ctx)

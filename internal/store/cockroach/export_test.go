@@ -1,3 +1,3 @@
-package schema
+package cockroach
 
 var UnderLease = underLease

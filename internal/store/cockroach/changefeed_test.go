@@ -1,4 +1,4 @@
-package ledgerdb
+package cockroach
 
 import (
 	"encoding/hex"
@@ -38,7 +38,10 @@ func streamOf(rows ...[][]byte) *changefeedStream {
 func wantNext(t *testing.T, stream *changefeedStream, limit int, cursor string, digits ...byte) {
 	t.Helper()
 	commits, err := stream.Next(t.Context(), 200*time.Millisecond, limit)
-	got := column(commits, func(c *ledger.Commit) byte { return c.EventID[15] })
+	var got []byte
+	for _, commit := range commits {
+		got = append(got, commit.EventID[15])
+	}
 	if err != nil || !slices.Equal(got, digits) || stream.Cursor() != cursor {
 		t.Errorf("got events %v and cursor %s (%v), want %v and %s", got, stream.Cursor(), err, digits, cursor)
 	}

@@ -1,4 +1,4 @@
-package schema_test
+package cockroach_test
 
 import (
 	"context"
@@ -10,15 +10,17 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fleetline/fleetline/internal/store/schema"
+	"github.com/fleetline/fleetline/internal/store/cockroach"
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
+
+func TestMain(m *testing.M) { dbtest.Main(m) }
 
 // The lease is CockroachDB's lock, but its SQL runs on either engine.
 func TestTheLeaseAdmitsOneHolderAtATime(t *testing.T) {
 	db := dbtest.Open(t, dbtest.Empty(t))
 	lease := func(term time.Duration, work func(context.Context) error) error {
-		return schema.UnderLease(t.Context(), db, 1, term, work)
+		return cockroach.UnderLease(t.Context(), db, 1, term, work)
 	}
 	if err := lease(time.Second, func(context.Context) error { return nil }); err != nil {
 		t.Fatal(err)

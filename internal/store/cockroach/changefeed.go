@@ -1,4 +1,4 @@
-package ledgerdb
+package cockroach
 
 import (
 	"bytes"
@@ -20,16 +20,18 @@ import (
 	"github.com/fleetline/fleetline/internal/store"
 )
 
-// maxUnresolved bounds the rows that wait in memory for a resolved mark.
-const maxUnresolved = 200_000
+const (
+	// maxUnresolved bounds the rows that wait in memory for a resolved mark.
+	maxUnresolved = 200_000
+	openTimeout   = 3 * time.Second
+)
 
-// changefeedSource streams the outbox by a CockroachDB sinkless changefeed. It is
-// written from that engine's documentation, and is untested on a cluster.
-type changefeedSource struct{ DB *store.DB }
+// Changefeed streams the outbox by a sinkless changefeed.
+type Changefeed struct{ DB *store.DB }
 
 // Open implements ledger.Source.
-func (s changefeedSource) Open(ctx context.Context, cursor string) (ledger.Stream, error) {
-	opening, cancel := context.WithTimeout(ctx, openPatience)
+func (s Changefeed) Open(ctx context.Context, cursor string) (ledger.Stream, error) {
+	opening, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
 	if cursor == "" {
 		// With no cursor at all, the feed would begin by replaying the whole outbox.
@@ -42,15 +44,15 @@ func (s changefeedSource) Open(ctx context.Context, cursor string) (ledger.Strea
 	if err != nil {
 		return nil, errors.Join(err, ledger.ErrCursorLost)
 	}
-	conn, err := connectApart(opening, s.DB, nil)
+	conn, err := s.DB.ConnectOutsidePool(opening, nil)
 	if err != nil {
-		return nil, cannotStream("the database refused the changefeed's connection", err)
+		return nil, ledger.CannotStream("the database refused the changefeed's connection", err)
 	}
 	reading, stop := context.WithCancel(ctx)
 	rows := make(chan changefeedRow, 256)
 	go func() {
 		defer close(rows)
-		defer hangUp(conn) // closing the result instead would wait for a query that never ends
+		defer store.CloseConn(conn) // closing the result instead would wait for a query that never ends
 		result := conn.ExecParams(reading, changefeedStatement(from), nil, nil, nil, nil)
 		for result.NextRow() && reading.Err() == nil {
 			rows <- decodeChangefeedRow(result.Values())
@@ -74,9 +76,9 @@ func explainChangefeed(err error) error {
 	case strings.Contains(err.Error(), "GC threshold"):
 		return errors.Join(err, ledger.ErrCursorLost)
 	case store.IsDenied(err):
-		return cannotStream("the feed's login lacks the CHANGEFEED privilege on the outbox", err)
+		return ledger.CannotStream("the feed's login lacks the CHANGEFEED privilege on the outbox", err)
 	case strings.Contains(err.Error(), "kv.rangefeed.enabled"):
-		return cannotStream("the cluster setting kv.rangefeed.enabled is off", err)
+		return ledger.CannotStream("the cluster setting kv.rangefeed.enabled is off", err)
 	}
 	return err
 }
