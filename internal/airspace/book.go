@@ -17,101 +17,100 @@ import (
 
 // book writes all that a commit consists of: the holds and corridor use, the route, the receipt with
 // its episode reads, the vehicle's command and the event.
-func (s *Service) book(tx Tx, caller scope.Caller, d *decision, retries int) (Route, error) {
+func (s *Service) book(tx Tx, caller scope.Caller, d *decision, retries int) (RouteRecord, error) {
 	if d.finding.Verdict == Blocked {
-		return Route{}, noSafeRoute(d.finding)
+		return RouteRecord{}, noSafeRoute(d.finding)
 	}
 	if s.ReceiptKey == nil {
-		return Route{}, errors.New("this process has no receipt key, so it cannot commit routes")
+		return RouteRecord{}, errors.New("this process has no receipt key, so it cannot commit routes")
 	}
 	// The clock is read after the sky, so a route is always stamped later than those that it saw.
-	record := d.record(s.Now())
+	route := d.record(s.Now())
 	// An extension holds only what is still ahead, but once overdue it blocks all of its path.
-	record.Tiles = slices.Compact(slices.Sorted(slices.Values(slices.Concat(record.Tiles, geometry.Tiles(d.holds)))))
-	route := &record.Route
-	route.DueAt = record.Flight.LatestEnd()
+	route.Tiles = slices.Compact(slices.Sorted(slices.Values(slices.Concat(route.Tiles, geometry.Tiles(d.holds)))))
+	route.DueAt = route.Flight.LatestEnd()
 	route.Overdue, route.RetryCount = false, &retries
 	route.ReceiptID = uuid.NewString()
 	eventType := "route.extended"
 	if !d.extends() {
 		route.State, eventType = Committed, "route.committed"
 	}
-	command := newCommand(Move, *route)
+	command := newCommand(Move, route)
 	route.CommandID = command.ID
 
-	sources, err := d.sources()
+	refs, err := d.evidenceRefs()
 	if err != nil {
-		return Route{}, err
+		return RouteRecord{}, err
 	}
-	issued, err := d.receipt(caller, *route, sources)
+	issued, err := d.receipt(caller, route, refs)
 	if err != nil {
-		return Route{}, err
+		return RouteRecord{}, err
 	}
 	signed, err := issued.Sign(s.ReceiptKey)
 	if err != nil {
-		return Route{}, err
+		return RouteRecord{}, err
 	}
 	route.Token = signed.Token
 
 	// The holds go first: if this attempt has lost a race, they are what fails.
-	tx.PutHolds(caller.Tenant, route.RouteID, d.numberedHolds())
+	tx.PutHolds(caller.Tenant, route.ID, d.numberedHolds())
 	if d.extends() {
 		tx.LeaveCorridors(caller.Tenant, d.base)
 	}
-	tx.UseCorridors(caller.Tenant, route.RouteID, d.chosen.proof.CorridorSlots)
+	tx.UseCorridors(caller.Tenant, route.ID, d.chosen.proof.CorridorSlots)
 
-	booked := routeEvent(caller, eventType, *route)
+	booked := routeEvent(caller, eventType, route)
 	booked.Facts["receipt_id"], booked.Facts["receipt_sha256"], booked.Facts["command_id"] = route.ReceiptID, signed.ContentHash, command.ID
 	if err := tx.PutCommand(command, booked); err != nil {
-		return Route{}, err
+		return RouteRecord{}, err
 	}
-	if err := tx.PutRoute(record, booked); err != nil {
-		return Route{}, err
+	if err := tx.PutRoute(route, booked); err != nil {
+		return RouteRecord{}, err
 	}
-	return *route, tx.PutReceipt(ReceiptRecord{
-		Signed: signed, ID: route.ReceiptID, Tenant: caller.Tenant, Project: route.Project, RouteID: route.RouteID,
-		EventID: booked.ID, Sources: sources,
+	return route, tx.PutReceipt(ReceiptRecord{
+		Signed: signed, ID: route.ReceiptID, Tenant: caller.Tenant, Project: route.Project, RouteID: route.ID,
+		EventID: booked.ID, Evidence: refs,
 	}, issued.EpisodeReads)
 }
 
 func (d *decision) numberedHolds() []Hold {
 	holds := make([]Hold, len(d.holds))
 	for i, key := range d.holds {
-		holds[i] = Hold{CellSlot: key, Seq: d.survey.HighestSeq[key] + 1}
+		holds[i] = Hold{CellSlot: key, Seq: d.surroundings.HighestSeq[key] + 1}
 	}
 	return holds
 }
 
-func (d *decision) sources() (sources Sources, err error) {
-	sources.Salt = rand.Text()
-	for _, neighbour := range d.survey.Neighbours {
-		sources.Neighbours = append(sources.Neighbours, Version{ID: neighbour.RouteID, Version: neighbour.Version})
+func (d *decision) evidenceRefs() (refs EvidenceRefs, err error) {
+	refs.Salt = rand.Text()
+	for _, neighbour := range d.surroundings.Neighbours {
+		refs.Neighbours = append(refs.Neighbours, Version{ID: neighbour.RouteID, Version: neighbour.Version})
 		if neighbour.Overdue {
-			sources.Overdue = append(sources.Overdue, neighbour.RouteID)
+			refs.Overdue = append(refs.Overdue, neighbour.RouteID)
 		}
 	}
-	sources.Policy, err = wire.Marshal(d.inForce.Policy)
-	return sources, err
+	refs.Policy, err = wire.Marshal(d.policy())
+	return refs, err
 }
 
-func (d *decision) receipt(caller scope.Caller, route Route, sources Sources) (receipt.Receipt, error) {
-	evidence := receipt.Evidence{Policy: sources.Policy, Flight: d.chosen.flight, Sky: d.survey.Sky, Salt: sources.Salt}
+func (d *decision) receipt(caller scope.Caller, route RouteRecord, refs EvidenceRefs) (receipt.Receipt, error) {
+	evidence := receipt.Evidence{Policy: refs.Policy, Flight: d.chosen.flight, Sky: d.surroundings.Sky, Salt: refs.Salt}
 	proof, err := receipt.NewProof(d.chosen.proof.Results, d.chosen.terms, evidence)
 	return receipt.Receipt{
-		Format: receipt.Format(), ID: route.ReceiptID, RouteID: route.RouteID, RouteVersion: route.Version,
-		Extends: d.base.Route.ReceiptID,
+		Format: receipt.Format(), ID: route.ReceiptID, RouteID: route.ID, RouteVersion: route.Version,
+		Extends: d.base.ReceiptID,
 		Tenant:  caller.Tenant, Project: caller.Project, Agent: caller.Agent, Region: route.Region,
 		IssuedAt: route.UpdatedAt, RetryCount: *route.RetryCount,
 		EpisodeReads: episodeReads(route.Finding),
 		Decision: receipt.Decision{
-			PolicyVersion: d.inForce.Version, Verdict: string(route.Verdict), Maneuver: route.Maneuver,
+			PolicyVersion: d.surroundings.InForce.Version, Verdict: string(route.Verdict), Maneuver: route.Maneuver,
 			Considered: attempted(route.Candidates), Providers: route.Providers,
 		},
 		Proof: proof,
 		Grant: receipt.Grant{
 			Trajectory: route.Trajectory, Volumes: route.Volumes,
 			TimeUncertaintyS: route.TimeUncertaintyS, GeoidOffsetM: route.GeoidOffsetM,
-			NotBefore: flight.Time(d.chosen.flight.StartMS() - d.chosen.flight.UncertaintyMS), NotAfter: route.DueAt,
+			NotBefore: flight.Time(d.chosen.flight.EarliestMS()), NotAfter: route.DueAt,
 			Holds: len(d.holds), CorridorSlots: d.chosen.proof.CorridorSlots, CommandID: route.CommandID,
 		},
 	}, err
@@ -137,6 +136,9 @@ func attempted(candidates []Candidate) []receipt.Attempted {
 	all := make([]receipt.Attempted, len(candidates))
 	for i, candidate := range candidates {
 		all[i].ID = candidate.ID
+		if candidate.PutLast != nil {
+			all[i].PutLastBy = candidate.PutLast.EpisodeID
+		}
 		for _, failure := range candidate.Failures {
 			all[i].Failed = append(all[i].Failed, failure.Rule)
 		}

@@ -56,10 +56,10 @@ type Acknowledged struct {
 	once.Flag
 }
 
-func newCommand(kind CommandKind, route Route) Command {
+func newCommand(kind CommandKind, route RouteRecord) Command {
 	return Command{
 		ID: uuid.Must(uuid.NewV7()).String(), Kind: kind, State: Pending, Project: route.Project,
-		VehicleID: route.Vehicle.ID, RouteID: route.RouteID, ReceiptID: route.ReceiptID, IssuedAt: route.UpdatedAt,
+		VehicleID: route.Vehicle.ID, RouteID: route.ID, ReceiptID: route.ReceiptID, IssuedAt: route.UpdatedAt,
 	}
 }
 
@@ -78,7 +78,7 @@ func (s *Service) Commands(ctx context.Context, caller scope.Caller, state Comma
 
 // Acknowledge records that a command has reached its vehicle. Doing so again changes nothing.
 func (s *Service) Acknowledge(ctx context.Context, caller scope.Caller, key, commandID string) (Acknowledged, error) {
-	call, err := admit(caller, scope.Fly, key, "commands.acknowledge", commandID)
+	call, err := beginWrite(caller, scope.Fly, key, "commands.acknowledge", commandID)
 	if err != nil {
 		return Acknowledged{}, err
 	}

@@ -46,7 +46,7 @@ type CorridorAdded struct {
 // AddCorridor adds a corridor. Routes already booked through it count against its capacity, and it
 // is refused if they exceed it.
 func (s *Service) AddCorridor(ctx context.Context, caller scope.Caller, key string, request CorridorRequest) (CorridorAdded, error) {
-	call, err := admit(caller, scope.Admin, key, "corridors.add", request)
+	call, err := beginWrite(caller, scope.Admin, key, "corridors.add", request)
 	if err != nil {
 		return CorridorAdded{}, err
 	}

@@ -35,7 +35,7 @@ func (s *Service) FileEpisode(ctx context.Context, caller scope.Caller, key stri
 	if err != nil {
 		return Filed{}, err
 	}
-	call, err := admit(caller, scope.Fly, key, "episodes.file", report)
+	call, err := beginWrite(caller, scope.Fly, key, "episodes.file", report)
 	if err != nil {
 		return Filed{}, err
 	}
@@ -54,7 +54,7 @@ func (s *Service) ImportEpisodes(ctx context.Context, caller scope.Caller, key s
 	if err != nil {
 		return Imported{}, err
 	}
-	call, err := admit(caller, scope.Fly, key, "episodes.import", lines)
+	call, err := beginWrite(caller, scope.Fly, key, "episodes.import", lines)
 	if err != nil {
 		return Imported{}, err
 	}
@@ -111,7 +111,7 @@ func (s *Service) putEpisode(tx Tx, caller scope.Caller, report episode.Report) 
 	if err := tx.PutEpisode(filed, e); err != nil {
 		return err
 	}
-	tx.PutEpisodeVector(caller.Tenant, report.ID, report.Encounter.AllFeatures())
+	tx.PutEpisodeVector(caller.Tenant, report.ID, report.Encounter.Features())
 	return nil
 }
 
@@ -125,7 +125,7 @@ type Outcome struct {
 
 // ReportOutcome files the maneuver of a flown route as an unverified episode, which the route then names.
 func (s *Service) ReportOutcome(ctx context.Context, caller scope.Caller, key, routeID string, outcome Outcome) (Route, error) {
-	call, err := admit(caller, scope.Fly, key, "routes.outcome", routeID, outcome)
+	call, err := beginWrite(caller, scope.Fly, key, "routes.outcome", routeID, outcome)
 	if err != nil {
 		return Route{}, err
 	}
@@ -137,10 +137,10 @@ func (s *Service) ReportOutcome(ctx context.Context, caller scope.Caller, key, r
 		switch {
 		case err != nil:
 			return Route{}, err
-		case record.Route.EpisodeID != "" && record.Lesson == nil:
-			return Route{}, fault.New(fault.Conflict, "outcome_exists", "its outcome is already filed, as episode %s", record.Route.EpisodeID)
-		case record.Lesson == nil:
-			return Route{}, fault.New(fault.Conflict, "no_maneuver", "the route yielded to no other, so it has no lesson to file")
+		case record.EpisodeID != "" && record.Draft == nil:
+			return Route{}, fault.New(fault.Conflict, "outcome_exists", "its outcome is already filed, as episode %s", record.EpisodeID)
+		case record.Draft == nil:
+			return Route{}, fault.New(fault.Conflict, "no_maneuver", "the route gave way to no other, so it has no episode to file")
 		}
 		report, err := outcome.report(record)
 		if err != nil {
@@ -149,30 +149,29 @@ func (s *Service) ReportOutcome(ctx context.Context, caller scope.Caller, key, r
 		if err := s.putEpisode(tx, caller, report); err != nil {
 			return Route{}, err
 		}
-		route := &record.Route
-		route.Version, route.UpdatedAt = route.Version+1, s.Now()
-		route.EpisodeID, record.Lesson = report.ID, nil
-		reported := routeEvent(caller, "route.reported", *route)
+		route := record.next(s.Now())
+		route.EpisodeID, route.Draft = report.ID, nil
+		reported := routeEvent(caller, "route.reported", route)
 		reported.Facts["episode_id"] = report.ID
-		return *route, tx.PutRoute(record, reported)
+		return route.reply(), tx.PutRoute(route, reported)
 	})
 }
 
-// report describes the lesson for the whole tenant, so it names no vehicle, place or other route.
-func (o Outcome) report(record RouteRecord) (episode.Report, error) {
-	lesson, route := record.Lesson, record.Route
-	rejected := slices.DeleteFunc(slices.Clone(lesson.Considered), func(c Candidate) bool { return c.ID == lesson.Choice.ID })
+// report describes the maneuver for the whole tenant, so it names no vehicle, place or other route.
+func (o Outcome) report(route RouteRecord) (episode.Report, error) {
+	draft := route.Draft
+	rejected := slices.DeleteFunc(slices.Clone(draft.Considered), func(c Candidate) bool { return c.ID == draft.Choice.ID })
 	details := []any{
-		map[string]any{"maneuver": lesson.Choice.Maneuver, "filed_horizontal_m": lesson.Overlap.HorizontalM, "filed_vertical_m": lesson.Overlap.VerticalM},
+		map[string]any{"maneuver": draft.Choice.Maneuver, "filed_horizontal_m": draft.Overlap.HorizontalM, "filed_vertical_m": draft.Overlap.VerticalM},
 		map[string]any{"policy_version": route.Safety.PolicyVersion, "time_uncertainty_s": route.TimeUncertaintyS},
 		attempted(rejected),
-		map[string]any{"source": "flown", "route_id": route.RouteID, "receipt_id": route.ReceiptID, "guided_by": lesson.Choice.MemoryID},
+		map[string]any{"source": "flown", "route_id": route.ID, "receipt_id": route.ReceiptID, "guided_by": draft.Choice.MemoryID},
 	}
 	report := episode.Report{
 		ID:     episode.NewID(),
-		Title:  cmp.Or(o.Title, fmt.Sprintf("A %.0f° merge, resolved by %s", lesson.Encounter.MergeAngleDeg, lesson.Choice.ID)),
-		Region: route.Region, VehicleClass: route.Vehicle.Class, ManeuverID: lesson.Choice.ID, Encounter: &lesson.Encounter,
-		Outcome: o.Outcome, Notes: o.Notes, Confidence: o.Confidence, Time: lesson.Overlap.Time,
+		Title:  cmp.Or(o.Title, fmt.Sprintf("A %.0f° merge, resolved by %s", draft.Encounter.MergeAngleDeg, draft.Choice.ID)),
+		Region: route.Region, VehicleClass: route.Vehicle.Class, ManeuverID: draft.Choice.ID, Encounter: &draft.Encounter,
+		Outcome: o.Outcome, Notes: o.Notes, Confidence: o.Confidence, Time: draft.Overlap.Time,
 	}
 	for i, into := range []*wire.Raw{&report.Geometry, &report.Constraints, &report.RejectedAlternatives, &report.Provenance} {
 		encoded, err := wire.Marshal(details[i])

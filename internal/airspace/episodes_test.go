@@ -10,6 +10,7 @@ import (
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/episode"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
@@ -35,7 +36,7 @@ func TestAnEpisodeGuidesOnlyWhileItsReviewersAgree(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	s.book(s.kestrel, here.crossing(0, 100))
 	id := s.file(merge("MEM-1", climb))
-	plan := func() airspace.Route { return s.plan(s.orbital, here.crossing(87, 100)) }
+	plan := func() airspace.Route { return s.plan(s.orbital, overGround(here.crossing(87, 100))) }
 	wantChoice(t, plan(), hold, "")
 
 	approval := airspace.Review{Outcome: episode.VerifiedSafe, Reason: "I flew it"}
@@ -84,8 +85,8 @@ func TestRecallFiltersBeforeItRanks(t *testing.T) {
 	otherClass.VehicleClass, otherRegion.Region = "heavy-lift", "eu-west-1"
 	s.learn(otherClass)
 	s.learn(otherRegion)
-	s.review("first", s.file(merge("", climb)), episode.Rejected)
-	for angle, maneuverID := range map[float64]string{70: descend, 50: right, 30: climb, 170: hold} {
+	s.review("first", s.file(merge("", left)), episode.Rejected)
+	for angle, maneuverID := range map[float64]string{70: descend, 60: right, 50: climb, 40: hold} {
 		lessAlike := merge(fmt.Sprint("AT-", angle), maneuverID)
 		lessAlike.Encounter.MergeAngleDeg = angle
 		s.learn(lessAlike)
@@ -93,10 +94,10 @@ func TestRecallFiltersBeforeItRanks(t *testing.T) {
 
 	// The most similar episode's descent is not safe here, so the next one guides.
 	route := s.book(s.orbital, here.crossing(87, 100))
-	if ids := recalledIDs(route); !slices.Equal(ids, []string{"AT-70", "AT-50", "AT-30"}) {
+	if ids := recalledIDs(route); !slices.Equal(ids, []string{"AT-70", "AT-60", "AT-50"}) {
 		t.Fatalf("recalled %v", ids)
 	}
-	wantChoice(t, route, right, "AT-50")
+	wantChoice(t, route, right, "AT-60")
 	reads := s.verifiedExport(route).EpisodeReads
 	if len(reads) != 3 || reads[0].CausalWeight != 0 || reads[1].CausalWeight != 1 || !reads[1].ExactMatch || s.count("episode_reads") != 3 {
 		t.Errorf("reads: %+v", reads)
@@ -108,11 +109,11 @@ func TestRecallFiltersBeforeItRanks(t *testing.T) {
 	wantChoice(t, s.plan(s.orbital, forgetful), hold, "")
 }
 
-func TestAFlownManeuverBecomesALessonOnceVerified(t *testing.T) {
+func TestAFlownManeuverBecomesAnEpisodeThatGuidesOnceVerified(t *testing.T) {
 	s, here, there := newSky(t), site{10, 10}, site{11, 11}
 	straight := s.do(s.kestrel, "activate", s.book(s.kestrel, here.crossing(0, 100)))
 	windy := here.crossing(87, 100)
-	windy.Weather = airspace.Weather{WindKn: 11.2, WindFromDeg: 177}
+	windy.Weather = flight.Weather{WindKn: 11.2, WindFromDeg: 177}
 	yielded := s.book(s.orbital, windy)
 	report, outcome := "/v1/routes/"+yielded.RouteID+"/outcome", airspace.Outcome{Outcome: "safe"}
 	s.refused(http.StatusConflict, "wrong_state", s.orbital, report, outcome)
@@ -121,11 +122,11 @@ func TestAFlownManeuverBecomesALessonOnceVerified(t *testing.T) {
 	s.do(s.orbital, "complete", s.do(s.orbital, "activate", yielded))
 	id := apptest.Post[airspace.Route](t, s.orbital, report, outcome).EpisodeID
 	s.refused(http.StatusConflict, "outcome_exists", s.orbital, report, outcome)
-	lesson := apptest.Get[airspace.Reviewed](t, s.kestrel, "/v1/episodes/"+id)
+	filed := apptest.Get[airspace.Reviewed](t, s.kestrel, "/v1/episodes/"+id)
 	want := episode.Encounter{MergeAngleDeg: 87, ClosingSpeedMPS: 18.4, CrosswindKn: 11.2, BatteryPct: 47}
 	want.OtherBatteryPct = 50 // stands for unknown: the 47% that the other operator filed is its own business
-	if lesson.Standing != episode.StandingUnverified || *lesson.Encounter != want {
-		t.Fatalf("the lesson is %s, of the encounter %+v", lesson.Standing, lesson.Encounter)
+	if filed.Standing != episode.StandingUnverified || *filed.Encounter != want {
+		t.Fatalf("the filed is %s, of the encounter %+v", filed.Standing, filed.Encounter)
 	}
 
 	s.review("first", id, episode.VerifiedSafe)

@@ -107,7 +107,15 @@ func request(waypoints ...flight.Waypoint) airspace.PlanRequest {
 		Region:  "ap-south-1",
 		Shape:   airspace.Shape{AltitudeReference: "W84", Waypoints: waypoints},
 		Commit:  true,
+
+		TimeUncertaintyS: new(1.0),
 	}
+}
+
+// overGround says that the ground is 50 m below a route's start, which lets it climb but not descend.
+func overGround(r airspace.PlanRequest) airspace.PlanRequest {
+	r.GroundAltM = new(r.Waypoints[0].AltM - 50)
+	return r
 }
 
 // rigid forbids maneuvers.

@@ -34,10 +34,10 @@ func (s *Service) Route(ctx context.Context, caller scope.Caller, routeID string
 	if err != nil {
 		return Route{}, err
 	}
-	if record == nil || !sees(caller, record.Route.Project) {
+	if record == nil || !sees(caller, record.Project) {
 		return Route{}, fault.Missing("route %q", routeID)
 	}
-	return record.Route.at(s.Now()), nil
+	return record.at(s.Now()).reply(), nil
 }
 
 // Routes lists the project's own routes in some states, or in any.
@@ -59,8 +59,8 @@ func (s *Service) Routes(ctx context.Context, caller scope.Caller, states []Stat
 func listOf(records []RouteRecord, now time.Time, more bool) RouteList {
 	var list RouteList
 	for _, record := range records {
-		record.Route.Token = ""
-		list.Routes = append(list.Routes, record.Route.at(now))
+		record.Token = ""
+		list.Routes = append(list.Routes, record.at(now).reply())
 	}
 	list.Cursor = nextCursor(list.Routes, more, func(r Route) string { return r.RouteID })
 	return list
@@ -69,12 +69,12 @@ func listOf(records []RouteRecord, now time.Time, more bool) RouteList {
 // Activate says that the vehicle is taking off. From then on only Complete frees its airspace.
 // It is refused if a zone has closed part of the route since it was proved.
 func (s *Service) Activate(ctx context.Context, caller scope.Caller, key, routeID string) (Route, error) {
-	return s.move(ctx, caller, key, routeID, transition{verb: "activate", from: []State{Committed}, to: Active, eventType: "route.activated"})
+	return s.changeState(ctx, caller, key, routeID, transition{verb: "activate", from: []State{Committed}, to: Active, eventType: "route.activated"})
 }
 
 // Complete says that the vehicle has landed, and frees what it had not yet used.
 func (s *Service) Complete(ctx context.Context, caller scope.Caller, key, routeID string) (Route, error) {
-	return s.move(ctx, caller, key, routeID, transition{verb: "complete", from: []State{Active}, to: Completed, eventType: "route.completed"})
+	return s.changeState(ctx, caller, key, routeID, transition{verb: "complete", from: []State{Active}, to: Completed, eventType: "route.completed"})
 }
 
 // Cancellation says why a route is given up.
@@ -89,7 +89,7 @@ func (s *Service) Cancel(ctx context.Context, caller scope.Caller, key, routeID 
 	if t.reason, err = wire.OptionalLabel("reason", request.Reason, maxReasonBytes); err != nil {
 		return Route{}, err
 	}
-	return s.move(ctx, caller, key, routeID, t)
+	return s.changeState(ctx, caller, key, routeID, t)
 }
 
 type transition struct {
@@ -100,8 +100,8 @@ type transition struct {
 	reason    string
 }
 
-func (s *Service) move(ctx context.Context, caller scope.Caller, key, routeID string, t transition) (Route, error) {
-	call, err := admit(caller, scope.Fly, key, "routes."+t.verb, routeID, t.reason)
+func (s *Service) changeState(ctx context.Context, caller scope.Caller, key, routeID string, t transition) (Route, error) {
+	call, err := beginWrite(caller, scope.Fly, key, "routes."+t.verb, routeID, t.reason)
 	if err != nil {
 		return Route{}, err
 	}
@@ -113,23 +113,21 @@ func (s *Service) move(ctx context.Context, caller scope.Caller, key, routeID st
 		if err != nil {
 			return Route{}, err
 		}
-		route := &record.Route
-		booked := route.State != Planned
-		route.Version, route.UpdatedAt = route.Version+1, s.Now()
+		route, booked := record.next(s.Now()), record.State != Planned
 		route.State, route.Overdue, route.CancelReason = t.to, false, t.reason
 
-		moved := routeEvent(caller, t.eventType, *route)
+		moved := routeEvent(caller, t.eventType, route)
 		if booked && t.to != Active {
 			tx.LeaveCorridors(caller.Tenant, record)
 		}
 		if booked && t.to == Cancelled {
-			revocation := newCommand(Revoke, *route)
+			revocation := newCommand(Revoke, route)
 			route.CommandID, moved.Facts["command_id"] = revocation.ID, revocation.ID
 			if err := tx.PutCommand(revocation, moved); err != nil {
 				return Route{}, err
 			}
 		}
-		return *route, tx.PutRoute(record, moved)
+		return route.reply(), tx.PutRoute(route, moved)
 	})
 }
 
@@ -146,7 +144,7 @@ func (s *Service) recheckZones(ctx context.Context, tx Tx, tenant string, record
 	}
 	result := rules.JudgeOne(rules.Geozones, rules.Case{
 		Policy: inForce.Policy,
-		Terms:  rules.Terms{Project: record.Route.Project, Ground: record.Route.Ground, ProvedFrom: s.Now()},
+		Terms:  rules.Terms{Project: record.Project, Ground: record.Ground, ProvedFrom: s.Now()},
 		Flight: record.Flight,
 		Sky:    rules.Sky{Structures: structures},
 	})
@@ -159,20 +157,20 @@ func (s *Service) recheckZones(ctx context.Context, tx Tx, tenant string, record
 }
 
 // ownRoute reads a route that the caller's project is about to change, if its state allows that.
-func (s *Service) ownRoute(ctx context.Context, from Reader, caller scope.Caller, routeID, verb string, allowed ...State) (RouteRecord, error) {
+func (s *Service) ownRoute(ctx context.Context, from RouteReader, caller scope.Caller, routeID, verb string, allowed ...State) (RouteRecord, error) {
 	record, err := from.Route(ctx, caller.Tenant, routeID)
 	if err != nil {
 		return RouteRecord{}, err
 	}
-	if record == nil || record.Route.Project != caller.Project {
+	if record == nil || record.Project != caller.Project {
 		return RouteRecord{}, fault.Missing("route %q", routeID)
 	}
-	record.Route = record.Route.at(s.Now())
-	if state := record.Route.State; !slices.Contains(allowed, state) {
+	current := record.at(s.Now())
+	if state := current.State; !slices.Contains(allowed, state) {
 		return RouteRecord{}, fault.New(fault.Conflict, "wrong_state", "cannot %s a route that is %s; %s", verb, state, nextSteps[state]).
 			With("state", state)
 	}
-	return *record, nil
+	return current, nil
 }
 
 var nextSteps = map[State]string{

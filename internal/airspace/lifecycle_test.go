@@ -121,7 +121,7 @@ func TestUnflownRoutesExpireAndTheirHoldsArePrunedLater(t *testing.T) {
 		t.Errorf("the expiries were not announced")
 	}
 	s.blocked(s.orbital, rigid(request(here.at(0, 0, 100, 0), here.at(0, 0, 100, 600))), rules.Separation)
-	s.advanceTo(2 * 3600)
+	s.advanceTo(3 * 3600)
 	s.plan(s.orbital, later(here.crossing(0, 100), 24*time.Hour))
 	if left := s.count("holds"); left != 0 {
 		t.Errorf("%d past holds are left", left)

@@ -17,8 +17,8 @@ import (
 
 const (
 	defaultModelDeadline = 3 * time.Second
-	// maxConsultations lets a race's loser ask again, without letting a busy sky keep it asking.
-	maxConsultations = 2
+	// maxModelCalls lets a race's loser ask again, without letting a busy sky keep it asking.
+	maxModelCalls = 2
 	// backfillBatch bounds how many episodes one plan embeds in a model's space.
 	backfillBatch  = 32
 	maxReasonRunes = 500
@@ -55,21 +55,26 @@ type Ranking struct {
 	Reason      string
 }
 
-// errNeedsAdvice ends a transaction so that the models can be asked outside it.
-var errNeedsAdvice = errors.New("the models have not been asked about this encounter")
+// errAskModels ends a transaction so that the models can be asked outside it.
+var errAskModels = errors.New("the models have not been asked about this encounter")
 
-// counsel carries one request's questions out of its transaction, and the answers back in.
-type counsel struct {
-	models        Models
-	consultations int
-	// The latest question, and the answer to it.
-	scenario Scenario
-	safe     []policy.Maneuver
-	answer   advice
+// modelCalls carries one request's question out of its transaction, and the answer back in.
+type modelCalls struct {
+	models   Models
+	made     int
+	question modelQuestion
+	answer   modelAnswer
 }
 
-// advice is what the models said, or the built-in stand-ins for it.
-type advice struct {
+// modelQuestion is an encounter, and the maneuvers that are safe in it.
+type modelQuestion struct {
+	scenario      Scenario
+	safe          []policy.Maneuver
+	minSimilarity float64
+}
+
+// modelAnswer is what the models said, or what the built-in path gives in their place.
+type modelAnswer struct {
 	vector    episode.Vector
 	ranking   []string
 	providers receipt.Providers
@@ -77,15 +82,15 @@ type advice struct {
 	given []episode.Recalled
 }
 
-// on gives the advice for an encounter, or errNeedsAdvice if consult must run first.
-func (c *counsel) on(scenario Scenario, safe []policy.Maneuver) (advice, error) {
-	builtIn := advice{vector: scenario.Encounter.AllFeatures(), providers: builtInProviders}
+// answerTo gives the answer to a question, or errAskModels if askModels must run first.
+func (c *modelCalls) answerTo(q modelQuestion) (modelAnswer, error) {
+	builtIn := modelAnswer{vector: q.scenario.Encounter.Features(), providers: builtInProviders}
 	switch {
 	case c.models.Embedder == nil && c.models.Ranker == nil:
 		return builtIn, nil
-	case c.consultations > 0 && scenario == c.scenario && slices.Equal(safe, c.safe):
+	case c.made > 0 && q.scenario == c.question.scenario && slices.Equal(q.safe, c.question.safe):
 		return c.answer, nil
-	case c.consultations == maxConsultations:
+	case c.made == maxModelCalls:
 		const why = "the encounter kept changing while the model was being asked"
 		if c.models.Embedder != nil {
 			builtIn.providers.EmbedderFallback = why
@@ -95,13 +100,13 @@ func (c *counsel) on(scenario Scenario, safe []policy.Maneuver) (advice, error) 
 		}
 		return builtIn, nil
 	default:
-		c.scenario, c.safe, c.answer = scenario, safe, builtIn
-		return advice{}, errNeedsAdvice
+		c.question, c.answer = q, builtIn
+		return modelAnswer{}, errAskModels
 	}
 }
 
-// order gives the maneuver ids that the advice prefers, now that the transaction has recalled again.
-func (a advice) order(memories []episode.Recalled) ([]string, receipt.Providers) {
+// order gives the maneuver ids that the answer prefers, now that the transaction has recalled again.
+func (a modelAnswer) order(memories []episode.Recalled) ([]string, receipt.Providers) {
 	if a.ranking != nil {
 		if slices.EqualFunc(memories, a.given, func(a, b episode.Recalled) bool { return a.ID == b.ID }) {
 			return a.ranking, a.providers
@@ -116,23 +121,23 @@ func (a advice) order(memories []episode.Recalled) ([]string, receipt.Providers)
 	return ids, a.providers
 }
 
-// consult asks the models the counsel's question. Only a failure of the database is an error.
-func (s *Service) consult(ctx context.Context, tenant string, c *counsel) (err error) {
-	c.consultations++
+// askModels puts the pending question to the models. Only a failure of the database is an error.
+func (s *Service) askModels(ctx context.Context, tenant string, c *modelCalls) (err error) {
+	c.made++
 	if s.Models.Embedder != nil {
 		if err := s.embed(ctx, tenant, c); err != nil {
 			return err
 		}
 	}
-	if s.Models.Ranker == nil || len(c.safe) == 0 {
+	if s.Models.Ranker == nil || len(c.question.safe) == 0 {
 		return nil
 	}
-	if c.answer.given, err = s.Store.Recall(ctx, tenant, c.scenario, c.answer.vector, recallLimit); err != nil {
+	if c.answer.given, err = recallVerified(ctx, s.Store, tenant, c.question, c.answer.vector); err != nil {
 		return err
 	}
 	ranking, err := s.Models.rank(ctx, c)
 	if err != nil {
-		c.answer.providers.RankerFallback = s.fellBack(ctx, s.Models.Ranker.Name(), err)
+		c.answer.providers.RankerFallback = s.fallbackReason(ctx, s.Models.Ranker.Name(), err)
 		return nil
 	}
 	c.answer.ranking = ranking.ManeuverIDs
@@ -140,15 +145,15 @@ func (s *Service) consult(ctx context.Context, tenant string, c *counsel) (err e
 	return nil
 }
 
-// embed moves the counsel's answer into the embedder's space, provided that every episode in reach
-// is there too: recall must not miss one for want of a vector.
-func (s *Service) embed(ctx context.Context, tenant string, c *counsel) error {
+// embed gives the answer a vector in the embedder's space, provided that every episode that could be
+// recalled has one too. Otherwise recall would miss those that have none.
+func (s *Service) embed(ctx context.Context, tenant string, c *modelCalls) error {
 	space := s.Models.Embedder.Space()
-	missing, err := s.Store.Unembedded(ctx, tenant, c.scenario, space, backfillBatch+1)
+	missing, err := s.Store.Unembedded(ctx, tenant, c.question.scenario, space, backfillBatch+1)
 	if err != nil {
 		return err
 	}
-	scenarios := []Scenario{c.scenario}
+	scenarios := []Scenario{c.question.scenario}
 	for _, e := range missing[:min(len(missing), backfillBatch)] {
 		scenarios = append(scenarios, Scenario{Region: e.Region, VehicleClass: e.VehicleClass, Encounter: *e.Encounter})
 	}
@@ -168,7 +173,7 @@ func (s *Service) embed(ctx context.Context, tenant string, c *counsel) error {
 		modelErr = errors.New("some episodes have yet to be embedded in its space")
 	}
 	if modelErr != nil {
-		c.answer.providers.EmbedderFallback = s.fellBack(ctx, space, modelErr)
+		c.answer.providers.EmbedderFallback = s.fallbackReason(ctx, space, modelErr)
 		return nil
 	}
 	c.answer.vector, c.answer.providers.Embedder = vectors[0], space
@@ -196,10 +201,10 @@ func (m Models) embedAll(ctx context.Context, scenarios []Scenario) (vectors []e
 	return vectors, nil
 }
 
-func (m Models) rank(ctx context.Context, c *counsel) (Ranking, error) {
+func (m Models) rank(ctx context.Context, c *modelCalls) (Ranking, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(m.Deadline, defaultModelDeadline))
 	defer cancel()
-	ranking, err := m.Ranker.Rank(ctx, c.scenario, c.answer.given, c.safe)
+	ranking, err := m.Ranker.Rank(ctx, c.question.scenario, c.answer.given, c.question.safe)
 	if err != nil {
 		return ranking, err
 	}
@@ -207,16 +212,16 @@ func (m Models) rank(ctx context.Context, c *counsel) (Ranking, error) {
 		return ranking, errors.New("it named no maneuver")
 	}
 	for _, id := range ranking.ManeuverIDs {
-		if !slices.ContainsFunc(c.safe, func(safe policy.Maneuver) bool { return safe.ID == id }) {
+		if !slices.ContainsFunc(c.question.safe, func(safe policy.Maneuver) bool { return safe.ID == id }) {
 			return ranking, fmt.Errorf("it named %.40q, which is not a safe candidate", id)
 		}
 	}
 	return ranking, nil
 }
 
-// fellBack words a model's failure for the reply and the receipt. An adapter's error is shown as it
+// fallbackReason words a model's failure for the reply and the receipt. An adapter's error is shown as it
 // is, so it must hold nothing private.
-func (s *Service) fellBack(ctx context.Context, provider string, err error) string {
+func (s *Service) fallbackReason(ctx context.Context, provider string, err error) string {
 	s.Log.WarnContext(ctx, "a model did not serve; the built-in path did", "provider", provider, "error", err)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return provider + ": it did not answer in time"

@@ -52,7 +52,7 @@ func TestARankerOrdersOnlyWhatIsSafe(t *testing.T) {
 		},
 	} {
 		model.rank = rank
-		route := s.plan(s.orbital, here.crossing(87, 100))
+		route := s.plan(s.orbital, overGround(here.crossing(87, 100)))
 		wantChoice(t, route, climb, "MEM-1")
 		if route.Providers.Ranker == model.Name() || !strings.Contains(route.Providers.RankerFallback, mention) {
 			t.Errorf("want a fallback that mentions %q, got %+v", mention, route.Providers)
@@ -60,7 +60,7 @@ func TestARankerOrdersOnlyWhatIsSafe(t *testing.T) {
 	}
 
 	model.rank = answering(right, climb)
-	route := s.book(s.orbital, here.crossing(87, 100))
+	route := s.book(s.orbital, overGround(here.crossing(87, 100)))
 	wantChoice(t, route, right, "")
 	if served := s.verifiedExport(route).Decision.Providers; served.Ranker != model.Name() || served.RankerReason != "gusts aloft" {
 		t.Errorf("the receipt says %+v", served)
@@ -79,33 +79,34 @@ func TestARankingIsDroppedIfItsEpisodeIsDisputedMeanwhile(t *testing.T) {
 		s.review("second", "MEM-1", episode.Rejected)
 		return airspace.Ranking{ManeuverIDs: []string{climb}}, nil
 	}
-	wantChoice(t, s.book(s.orbital, here.crossing(87, 100)), hold, "")
+	wantChoice(t, s.book(s.orbital, overGround(here.crossing(87, 100))), hold, "")
 }
 
 func TestAnEmbedderHasASpaceOfItsOwn(t *testing.T) {
 	model, here := &scripted{}, site{10, 10}
 	s := newSky(t, func(parts *app.Parts) { parts.Models.Embedder = model })
-	alike, headOn := merge("ALIKE", climb), merge("HEAD-ON", right)
-	headOn.Encounter.MergeAngleDeg = 179
+	alike, wider, headOn := merge("ALIKE", climb), merge("WIDER", right), merge("HEAD-ON", hold)
+	wider.Encounter.MergeAngleDeg, headOn.Encounter.MergeAngleDeg = 110, 179
 	s.learn(alike)
+	s.learn(wider)
 	s.learn(headOn)
 	s.book(s.kestrel, here.crossing(0, 100))
 
-	// This model finds only the angle of 85° unlike the rest.
+	// This model finds only the angle of 85° unlike the rest. The head-on episode still guides nothing.
 	model.embed = func(scenario airspace.Scenario) ([]float32, error) {
 		if scenario.Encounter.MergeAngleDeg == 85 {
 			return []float32{0, 1}, nil
 		}
 		return []float32{1, 0}, nil
 	}
-	route := s.plan(s.orbital, here.crossing(87, 100))
-	wantChoice(t, route, right, "HEAD-ON")
+	route := s.plan(s.orbital, overGround(here.crossing(87, 100)))
+	wantChoice(t, route, right, "WIDER")
 	if route.Providers.Embedder != model.Space() {
 		t.Errorf("served by %+v", route.Providers)
 	}
 
 	model.embed = func(airspace.Scenario) ([]float32, error) { return []float32{0, 0}, nil }
-	route = s.plan(s.orbital, here.crossing(87, 100))
+	route = s.plan(s.orbital, overGround(here.crossing(87, 100)))
 	wantChoice(t, route, climb, "ALIKE")
 	if route.Providers.Embedder != episode.FeatureSpace || route.Providers.EmbedderFallback == "" {
 		t.Errorf("served by %+v", route.Providers)

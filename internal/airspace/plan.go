@@ -28,63 +28,58 @@ func (s *Service) Plan(ctx context.Context, caller scope.Caller, key string, req
 	}
 	call, err := once.NewRequest(caller, key, "routes.plan", request)
 	if err == nil {
-		call, err = call.WithDefaults([]any{filing, request.Commit})
+		call, err = call.WithDefaults([]any{filing, request.Commit, request.Source})
 	}
 	if err != nil {
 		return Route{}, err
 	}
-	// A random id spreads routes over their index, so that unrelated commits do not conflict there.
-	fresh := RouteRecord{Route: Route{RouteID: uuid.NewString(), Project: caller.Project, Agent: caller.Agent}}
-	p, unfit := newProposal(fresh, filing, nil, filing.Filed)
-	p = p.withUsualHolds()
-	write := func() (Route, error) {
-		if unfit != nil {
-			return Route{}, unfit
+	return once.Do(ctx, s.Store, call, func() (Route, error) {
+		p, err := firstProposal(caller, filing, request.Source)
+		if err != nil {
+			return Route{}, err
 		}
-		return s.settle(ctx, caller, call, func(Reader) (proposal, error) { return p, nil }, request.Commit)
-	}
-	if unfit == nil && s.isCheapToRepeat(p) {
-		return once.Try(ctx, s.Store, call, write)
-	}
-	return once.Do(ctx, s.Store, call, write)
+		return s.decideAndStore(ctx, caller, call, func(RouteReader) (proposal, error) { return p, nil }, request.Commit)
+	})
 }
 
-// isCheapToRepeat reports whether planning a retried request again would take only moments, and call no model.
-func (s *Service) isCheapToRepeat(p proposal) bool {
-	const fewWaypoints, fewHolds = 20, 200
-	if s.Models.Embedder != nil || s.Models.Ranker != nil || len(p.open) == 0 || len(p.open) > fewWaypoints {
-		return false
+func firstProposal(caller scope.Caller, filing Filing, source *Source) (proposal, error) {
+	if source != nil {
+		checked, err := source.checked()
+		if err != nil {
+			return proposal{}, err
+		}
+		source, filing.SourceName = &checked, checked.Name
 	}
-	return p.usual() != nil && len(p.usual()) <= fewHolds
+	// A random id spreads routes over their index, so that unrelated commits do not conflict there.
+	p, err := newProposal(RouteRecord{ID: uuid.NewString(), Project: caller.Project, Agent: caller.Agent}, filing)
+	p.source = source
+	return p, err
 }
 
 // Commit books a planned route. The plan may have gone stale, so it is chosen and proved afresh.
 func (s *Service) Commit(ctx context.Context, caller scope.Caller, key, routeID string) (Route, error) {
-	call, err := admit(caller, scope.Fly, key, "routes.commit", routeID)
+	call, err := beginWrite(caller, scope.Fly, key, "routes.commit", routeID)
 	if err != nil {
 		return Route{}, err
 	}
-	propose := func(sky Reader) (proposal, error) {
-		planned, err := s.ownRoute(ctx, sky, caller, routeID, "commit", Planned)
+	propose := func(from RouteReader) (proposal, error) {
+		planned, err := s.ownRoute(ctx, from, caller, routeID, "commit", Planned)
 		if err != nil {
 			return proposal{}, err
 		}
-		return newProposal(planned, planned.Route.Filing, nil, planned.Route.Filed)
+		return newProposal(planned, planned.Filing)
 	}
-	return once.Do(ctx, s.Store, call, func() (Route, error) { return s.settle(ctx, caller, call, propose, true) })
+	return once.Do(ctx, s.Store, call, func() (Route, error) { return s.decideAndStore(ctx, caller, call, propose, true) })
 }
 
-// settle decides a proposal and stores the result in one transaction. It leaves the transaction
-// whenever an encounter needs the models, and starts again with their answer.
-func (s *Service) settle(ctx context.Context, caller scope.Caller, call once.Request, propose func(Reader) (proposal, error), commit bool) (route Route, err error) {
+// decideAndStore decides a proposal and stores the result in one transaction. It leaves the
+// transaction whenever an encounter needs the models, and starts again with their answer.
+func (s *Service) decideAndStore(ctx context.Context, caller scope.Caller, call once.Request, propose func(RouteReader) (proposal, error), commit bool) (route Route, err error) {
 	expected, err := propose(s.Store)
 	if err != nil {
 		return route, err
 	}
-	// Only a guess at what will be contested, so the default policy will do.
-	contested := expected.withUsualHolds().usual()
-
-	counsel := &counsel{models: s.Models}
+	models := &modelCalls{models: s.Models}
 	var earlierRetries, retries int
 	attempt := func(tx Tx) error {
 		retries = earlierRetries + tx.Retries()
@@ -92,26 +87,31 @@ func (s *Service) settle(ctx context.Context, caller scope.Caller, call once.Req
 		if err != nil {
 			return err
 		}
-		d, err := decide(ctx, tx, caller.Tenant, p, s.Now(), counsel)
+		d, err := decide(ctx, tx, caller.Tenant, p, s.Now(), models)
 		if err != nil {
 			return err
 		}
+		var record RouteRecord
 		if commit {
-			route, err = s.book(tx, caller, d, retries)
+			record, err = s.book(tx, caller, d, retries)
 		} else {
-			route, err = s.keepPlan(tx, caller, d)
+			record, err = s.storePlan(tx, caller, d)
 		}
 		if err != nil {
 			return err
 		}
+		if p.source != nil {
+			tx.PutSource(caller.Tenant, record.Project, record.ID, *p.source)
+		}
+		route = record.reply()
 		return tx.SaveReply(call, route)
 	}
 	for {
-		if err = s.Store.Transact(ctx, contested, attempt); !errors.Is(err, errNeedsAdvice) {
+		if err = s.Store.Transact(ctx, expected.defaultHolds, attempt); !errors.Is(err, errAskModels) {
 			break
 		}
 		earlierRetries = retries
-		if err := s.consult(ctx, caller.Tenant, counsel); err != nil {
+		if err := s.askModels(ctx, caller.Tenant, models); err != nil {
 			return Route{}, err
 		}
 	}
@@ -124,26 +124,24 @@ func (s *Service) settle(ctx context.Context, caller scope.Caller, call once.Req
 
 // record is the route's next version, as the decision leaves it.
 func (d *decision) record(now time.Time) RouteRecord {
-	record := d.base
-	record.Route.Version++
-	record.Route.UpdatedAt = now
-	record.Route.Filing, record.Route.Finding = d.filing, d.finding
+	record := d.base.next(now)
+	record.Filing, record.Finding = d.filing, d.finding
 	record.Flight, record.EnergyPct = d.chosen.flight, d.chosen.terms.EnergyPct
-	if d.lesson != nil || !d.extends() {
-		record.Lesson = d.lesson
+	if d.draft != nil || !d.extends() {
+		record.Draft = d.draft
 	}
 	return record
 }
 
-func (s *Service) keepPlan(tx Tx, caller scope.Caller, d *decision) (Route, error) {
+func (s *Service) storePlan(tx RouteWriter, caller scope.Caller, d *decision) (RouteRecord, error) {
 	record := d.record(s.Now())
-	record.Route.State = Planned
-	record.Route.DueAt = flight.Time(d.filed.StartMS()).Add(seconds(d.inForce.Policy.LateDepartureS))
-	return record.Route, tx.PutRoute(record, routeEvent(caller, "route.planned", record.Route))
+	record.State = Planned
+	record.DueAt = flight.Time(d.filed.StartMS()).Add(seconds(d.policy().LateDepartureS))
+	return record, tx.PutRoute(record, routeEvent(caller, "route.planned", record))
 }
 
-func routeEvent(caller scope.Caller, eventType string, route Route) event.Event {
-	e := event.New(caller, eventType, route.RouteID, route.UpdatedAt)
+func routeEvent(caller scope.Caller, eventType string, route RouteRecord) event.Event {
+	e := event.New(caller, eventType, route.ID, route.UpdatedAt)
 	e.Facts = map[string]any{"state": route.State, "version": route.Version, "verdict": route.Verdict}
 	return e
 }

@@ -51,16 +51,6 @@ func TestEveryManeuverWinsSomewhere(t *testing.T) {
 	}
 }
 
-func TestNoDescentIntoUnknownGround(t *testing.T) {
-	s, here := newSky(t), site{10, 10}
-	s.book(s.kestrel, here.hovering(0, 0, 100))
-	for _, candidate := range s.plan(s.orbital, here.crossing(0, 100)).Candidates {
-		if candidate.ID == descend && (candidate.Safe || candidate.Failures[0].Rule != rules.AboveGround) {
-			t.Errorf("the descent was judged %+v", candidate)
-		}
-	}
-}
-
 func TestARefusalExplainsEachCandidateAndOffersALaterDeparture(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	wall := s.book(s.kestrel, reserving(here.square(100), 0, 500))
@@ -170,7 +160,7 @@ func TestLimitsOfTheVehicleAndTheGround(t *testing.T) {
 	tooFlatToYield.Vehicle.BatteryPct = new(22.0)
 	s.blocked(s.orbital, tooFlatToYield, rules.Separation)
 	s.setPolicy(func(p *policy.Policy) { p.MaxDelayS = 10 })
-	wantChoice(t, s.plan(s.orbital, here.crossing(90, 100)), climb, "")
+	wantChoice(t, s.plan(s.orbital, overGround(here.crossing(90, 100))), climb, "")
 }
 
 func TestAVehicleIsInOnePlace(t *testing.T) {

@@ -3,7 +3,6 @@ package airspace
 import (
 	"cmp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
@@ -18,51 +17,64 @@ type proposal struct {
 	// base is the version that this builds on. A new route's is 0.
 	base   RouteRecord
 	filing Filing
-	// booked is the part of the trajectory that an extension leaves as it is, and open the part
-	// that maneuvers may change.
-	booked, open []flight.Waypoint
-	// filed is all of it, with no new maneuver.
+	// source is the file that a new route came from, if it was sent.
+	source *Source
+	// fixed is what an extension leaves as it was booked, and open is what maneuvers may change.
+	fixed, open space
+	// filed is both together, with no new maneuver.
 	filed flight.Flight
 	terms rules.Terms
-	// usual gives what the filed route would hold under the default separation, or nil if that is too much.
-	usual func() []geometry.CellSlot
+	// defaultHolds are what filed needs under the default policy, or nil if that is too many.
+	defaultHolds []geometry.CellSlot
 }
 
-// withUsualHolds completes a proposal. The holds are worked out once, however many attempts ask for them.
-func (p proposal) withUsualHolds() proposal {
-	if p.usual == nil {
-		p.usual = sync.OnceValue(func() []geometry.CellSlot {
-			holds, _ := p.holds(p.filed, policy.Default())
-			return holds
-		})
-	}
-	return p
+// space is waypoints and volumes that have been checked. Heights are W84.
+type space struct {
+	waypoints []flight.Waypoint
+	volumes   []flight.Volume
 }
 
-func newProposal(base RouteRecord, filing Filing, booked, open []flight.Waypoint) (p proposal, err error) {
-	p = proposal{
-		base: base, filing: filing, booked: booked, open: open,
-		filed: flight.Flight{UncertaintyMS: flight.Milliseconds(filing.TimeUncertaintyS)},
-		terms: rules.Terms{Project: base.Route.Project, Vehicle: filing.Vehicle, Ground: filing.Ground},
+func (s space) then(later space) space {
+	return space{slices.Concat(s.waypoints, later.waypoints), slices.Concat(s.volumes, later.volumes)}
+}
+
+func (s space) flight(uncertaintyS float64) (flight.Flight, error) {
+	prisms, err := flight.PrismsOf(s.volumes)
+	return flight.New(s.waypoints, prisms, uncertaintyS), err
+}
+
+// newProposal proposes a route that has not been booked yet.
+func newProposal(base RouteRecord, filing Filing) (proposal, error) {
+	return proposal{base: base, filing: filing, open: space{filing.Filed, filing.FiledVolumes}}.placed()
+}
+
+// placed works out the geometry, the terms and the holds.
+func (p proposal) placed() (_ proposal, err error) {
+	filing := p.filing
+	p.terms.Project, p.terms.Ground, p.terms.Weather = p.base.Project, filing.Ground, filing.Weather
+	if p.terms.Fence, err = flight.FenceOf(filing.Fence); err != nil {
+		return p, err
 	}
-	if len(open) == 0 {
-		if p.filed.Prisms, err = flight.PrismsOf(filing.Volumes); err != nil {
-			return p, err
-		}
-		return p, p.filed.CheckSize()
+	if p.filed, err = p.fixed.then(p.open).flight(filing.TimeUncertaintyS); err != nil {
+		return p, err
 	}
-	p.filed.Path = flight.PathThrough(slices.Concat(booked, open))
-	p.terms.FiledTopSpeedMPS = max(flight.PathThrough(filing.Filed).TopSpeedMPS(), flight.PathThrough(open).TopSpeedMPS())
-	p.terms.FiledLowestAltM = slices.MinFunc(filing.Filed, func(a, b flight.Waypoint) int { return cmp.Compare(a.AltM, b.AltM) }).AltM
-	return p, p.filed.CheckSize()
+	if err := p.filed.CheckSize(); err != nil {
+		return p, err
+	}
+	if len(filing.Filed) > 0 {
+		p.terms.FiledTopSpeedMPS = p.filed.Path.TopSpeedMPS()
+		p.terms.FiledLowestAltM = slices.MinFunc(filing.Filed, func(a, b flight.Waypoint) int { return cmp.Compare(a.AltM, b.AltM) }).AltM
+	}
+	p.defaultHolds, _ = p.holdsFor(p.filed, policy.Default())
+	return p, nil
 }
 
 func (p proposal) extends() bool {
 	return !p.terms.ProvedFrom.IsZero()
 }
 
-// holds lists the cell-slots that a flight of this route needs.
-func (p proposal) holds(f flight.Flight, under policy.Policy) ([]geometry.CellSlot, error) {
+// holdsFor lists the cell-slots that a flight of this route needs.
+func (p proposal) holdsFor(f flight.Flight, under policy.Policy) ([]geometry.CellSlot, error) {
 	holds, within := p.around(f, flight.Reach{HorizontalM: under.HorizontalSeparationM}, flight.MaxHolds)
 	if !within {
 		return nil, flight.TooLarge("the route would hold more than %d cell-minutes of about 0.3 km² each", flight.MaxHolds)
@@ -78,7 +90,7 @@ func (p proposal) around(f flight.Flight, reach flight.Reach, limit int) ([]geom
 // booking ends.
 func (p proposal) checkDeparture(under policy.Policy, now time.Time) error {
 	field, departure := "waypoints[0].time", flight.Time(p.filed.StartMS())
-	if len(p.open) == 0 {
+	if p.filed.Path == nil || p.filed.Path.StartMS() > p.filed.StartMS() {
 		field = "volumes: the earliest time_start"
 	}
 	late, horizon := seconds(under.LateDepartureS), seconds(under.BookingHorizonS)

@@ -72,7 +72,7 @@ func TestTheLoserOfARaceRetriesRecallsAndYields(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	s.learn(merge("MEM-1", climb))
 	var winner airspace.Route
-	loser, err := s.overtaken(pgx.Serializable, here.crossing(87, 100), func() { winner = s.book(s.kestrel, here.crossing(0, 100)) })
+	loser, err := s.overtaken(pgx.Serializable, overGround(here.crossing(87, 100)), func() { winner = s.book(s.kestrel, here.crossing(0, 100)) })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -117,8 +117,8 @@ func TestAnOperatorLearnsNothingOfAnotherOperatorsRoute(t *testing.T) {
 	apptest.Refused(t, http.StatusForbidden, s.orbital, http.MethodGet, ownReceipt+"/export", nil)
 
 	hasDistances := func(sample airspace.Sample) bool { return sample.HorizontalM != nil }
-	forOperator := apptest.Get[airspace.Profile](t, s.orbital, ownReceipt+"/separation").Samples
-	forAuditor := apptest.Get[airspace.Profile](t, s.Admin, ownReceipt+"/separation").Samples
+	forOperator := apptest.Get[airspace.SeparationChart](t, s.orbital, ownReceipt+"/separation").Samples
+	forAuditor := apptest.Get[airspace.SeparationChart](t, s.Admin, ownReceipt+"/separation").Samples
 	if slices.ContainsFunc(forOperator, hasDistances) || !slices.ContainsFunc(forAuditor, hasDistances) {
 		t.Error("distances belong in the auditor's chart alone")
 	}

@@ -16,7 +16,11 @@ import (
 const (
 	maxLabelBytes       = 256
 	minTimeUncertaintyS = 1
+	// defaultTimeUncertaintyS covers what braking, starting and corners take beyond a filed line.
+	defaultTimeUncertaintyS = 5
 )
+
+var errOneWaypoint = fault.Field("waypoints", "needs at least two entries; for a hover, give the same point at two times")
 
 // PlanRequest files a route.
 type PlanRequest struct {
@@ -24,30 +28,22 @@ type PlanRequest struct {
 	Vehicle flight.Vehicle `json:"vehicle"`
 	Region  string         `json:"region"`
 	Shape
-	GroundAltM       *float64 `json:"ground_alt_m,omitzero" doc:"In altitude_reference. Enables the ceiling, and descents."`
-	TimeUncertaintyS *float64 `json:"time_uncertainty_s,omitzero" doc:"How early or late the vehicle may be. At least 1, the default."`
-	Weather          Weather  `json:"weather,omitzero"`
-	AllowManeuvers   *bool    `json:"allow_maneuvers,omitzero" doc:"True unless given."`
-	UseMemory        *bool    `json:"use_memory,omitzero" doc:"True unless given."`
-	Commit           bool     `json:"commit,omitzero"`
+	GroundAltM       *float64           `json:"ground_alt_m,omitzero" doc:"In altitude_reference. Enables the ceiling, and maneuvers that climb or descend."`
+	TimeUncertaintyS *float64           `json:"time_uncertainty_s,omitzero" doc:"How early or late the vehicle may be. From 1 to 600; 5 unless given."`
+	Weather          flight.Weather     `json:"weather,omitzero"`
+	Fence            []flight.FenceArea `json:"fence,omitempty" doc:"The mission's own fence, which binds maneuvers too."`
+	Source           *Source            `json:"source,omitzero" doc:"The file that the route was planned from, kept for its export."`
+	AllowManeuvers   *bool              `json:"allow_maneuvers,omitzero" doc:"True unless given."`
+	UseMemory        *bool              `json:"use_memory,omitzero" doc:"True unless given."`
+	Commit           bool               `json:"commit,omitzero"`
 }
 
-// Shape is the space asked for: waypoints or volumes.
+// Shape is the space asked for: waypoints, volumes or both.
 type Shape struct {
 	AltitudeReference string            `json:"altitude_reference,omitempty" enum:"W84,AMSL" doc:"Required with waypoints."`
 	GeoidOffsetM      *float64          `json:"geoid_offset_m,omitzero" doc:"Added to AMSL heights in place of EGM96."`
 	Waypoints         []flight.Waypoint `json:"waypoints,omitempty"`
-	Volumes           []flight.Volume   `json:"volumes,omitempty" doc:"ASTM F3548 Volume4D, in place of waypoints."`
-}
-
-// Weather is the wind on the route.
-type Weather struct {
-	WindKn      float64 `json:"wind_kn"`
-	WindFromDeg float64 `json:"wind_from_deg"`
-}
-
-func (w Weather) check() error {
-	return wire.CheckRanges("weather.", wire.Between("wind_kn", w.WindKn, 0, 200), wire.Between("wind_from_deg", w.WindFromDeg, 0, 360))
+	Volumes           []flight.Volume   `json:"volumes,omitempty" doc:"ASTM F3548 Volume4D. Beside waypoints, further space that the vehicle may be in."`
 }
 
 func checkUncertainty(givenS *float64) error {
@@ -57,8 +53,9 @@ func checkUncertainty(givenS *float64) error {
 // filing checks all of the request that can be checked without a clock or a database.
 func (r PlanRequest) filing() (filing Filing, err error) {
 	filing = Filing{
-		Volumes:          r.Volumes,
-		TimeUncertaintyS: valueOr(r.TimeUncertaintyS, minTimeUncertaintyS),
+		FiledVolumes:     r.Volumes,
+		Fence:            r.Fence,
+		TimeUncertaintyS: valueOr(r.TimeUncertaintyS, defaultTimeUncertaintyS),
 		Weather:          r.Weather,
 		AllowManeuvers:   valueOr(r.AllowManeuvers, true),
 		UseMemory:        valueOr(r.UseMemory, true),
@@ -73,14 +70,14 @@ func (r PlanRequest) filing() (filing Filing, err error) {
 		return filing, err
 	}
 	groundErr := wire.CheckRanges("", wire.BetweenIfGiven("ground_alt_m", r.GroundAltM, flight.LowestAltM, flight.HighestAltM))
-	if err := cmp.Or(checkUncertainty(r.TimeUncertaintyS), groundErr, r.Weather.check()); err != nil {
+	if err := cmp.Or(checkUncertainty(r.TimeUncertaintyS), groundErr, r.Weather.Check()); err != nil {
 		return filing, err
 	}
 	if filing.Filed, err = r.placed(); err != nil {
 		return filing, err
 	}
 	if len(filing.Filed) == 1 {
-		return filing, fault.Field("waypoints", "needs at least two entries; for a hover, give the same point at two times")
+		return filing, errOneWaypoint
 	}
 	if r.AltitudeReference == "AMSL" {
 		filing.GeoidOffsetM, filing.GeoidOffsetGiven = new(r.offsetM(r.Waypoints[0])), r.GeoidOffsetM != nil
@@ -94,13 +91,13 @@ func (r PlanRequest) filing() (filing Filing, err error) {
 // placed checks the shape, and gives its waypoints as W84, in UTC and to the millisecond.
 func (s Shape) placed() ([]flight.Waypoint, error) {
 	switch {
-	case (len(s.Waypoints) == 0) == (len(s.Volumes) == 0):
-		return nil, fault.Field("waypoints", "or volumes must be given, and not both")
+	case len(s.Waypoints) == 0 && len(s.Volumes) == 0:
+		return nil, fault.Field("waypoints", "or volumes must be given")
 	case s.GeoidOffsetM != nil && s.AltitudeReference != "AMSL":
 		return nil, fault.Field("geoid_offset_m", `applies only where altitude_reference is "AMSL"`)
-	case len(s.Volumes) > 0 && s.AltitudeReference != "" && s.AltitudeReference != "W84":
-		return nil, fault.Field("altitude_reference", `must be "W84" or left out with volumes, whose heights are always W84`)
-	case len(s.Volumes) > 0:
+	case len(s.Waypoints) == 0 && s.AltitudeReference != "" && s.AltitudeReference != "W84":
+		return nil, fault.Field("altitude_reference", `must be "W84" or left out with volumes alone, whose heights are always W84`)
+	case len(s.Waypoints) == 0:
 		return nil, nil
 	case s.AltitudeReference != "W84" && s.AltitudeReference != "AMSL":
 		return nil, fault.Field("altitude_reference", `must be "W84" or "AMSL"`)
@@ -115,6 +112,9 @@ func (s Shape) placed() ([]flight.Waypoint, error) {
 	for i, waypoint := range placed {
 		placed[i].AltM = flight.Round(waypoint.AltM+s.offsetM(waypoint), 3)
 		placed[i].Time = waypoint.Time.UTC().Truncate(time.Millisecond)
+		if i > 0 && waypoint.TimeUncertaintyS == 0 {
+			placed[i].TimeUncertaintyS = placed[i-1].TimeUncertaintyS
+		}
 	}
 	return placed, nil
 }

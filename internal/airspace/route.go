@@ -36,7 +36,8 @@ const (
 // AsFiled is the id of the candidate that has no maneuver.
 const AsFiled = "AS-FILED"
 
-// Route is a plan or a booking.
+// Route is a plan or a booking, as callers see it. It is also what a retried write is answered with,
+// so a new field must make sense when it is zero.
 type Route struct {
 	RouteID string `json:"route_id"`
 	Version int64  `json:"version"`
@@ -60,18 +61,20 @@ type Route struct {
 
 // Filing is what was asked for, with defaults filled in and every height as W84.
 type Filing struct {
-	Label            string            `json:"label,omitempty"`
-	Vehicle          flight.Vehicle    `json:"vehicle"`
-	Region           string            `json:"region"`
-	Filed            []flight.Waypoint `json:"filed,omitempty"`
-	Volumes          []flight.Volume   `json:"volumes,omitempty"`
-	TimeUncertaintyS float64           `json:"time_uncertainty_s"`
-	Ground           *rules.Ground     `json:"ground,omitzero"`
-	GeoidOffsetM     *float64          `json:"geoid_offset_m,omitzero" doc:"Added to the first filed AMSL height."`
-	GeoidOffsetGiven bool              `json:"geoid_offset_given,omitzero" doc:"The offset was filed in place of EGM96, and extensions inherit it."`
-	Weather          Weather           `json:"weather,omitzero"`
-	AllowManeuvers   bool              `json:"allow_maneuvers"`
-	UseMemory        bool              `json:"use_memory"`
+	Label            string             `json:"label,omitempty"`
+	Vehicle          flight.Vehicle     `json:"vehicle"`
+	Region           string             `json:"region"`
+	Filed            []flight.Waypoint  `json:"filed,omitempty"`
+	FiledVolumes     []flight.Volume    `json:"filed_volumes,omitempty"`
+	Fence            []flight.FenceArea `json:"fence,omitempty"`
+	SourceName       string             `json:"source_name,omitempty" doc:"The file that is kept with the route."`
+	TimeUncertaintyS float64            `json:"time_uncertainty_s"`
+	Ground           *rules.Ground      `json:"ground,omitzero"`
+	GeoidOffsetM     *float64           `json:"geoid_offset_m,omitzero" doc:"Added to the first filed AMSL height."`
+	GeoidOffsetGiven bool               `json:"geoid_offset_given,omitzero" doc:"The offset was filed in place of EGM96, and extensions inherit it."`
+	Weather          flight.Weather     `json:"weather,omitzero"`
+	AllowManeuvers   bool               `json:"allow_maneuvers"`
+	UseMemory        bool               `json:"use_memory"`
 }
 
 // Finding is what the latest planning of a route found.
@@ -81,6 +84,8 @@ type Finding struct {
 	Maneuver          *receipt.Choice    `json:"maneuver"`
 	Memories          []episode.Recalled `json:"memories"`
 	Trajectory        []flight.Waypoint  `json:"trajectory" doc:"As it will be flown, W84. A blocked route shows the filed one."`
+	Volumes           []flight.Volume    `json:"volumes,omitempty" doc:"As booked: a maneuver may have made them later."`
+	Changes           []flight.Change    `json:"changes,omitempty" doc:"Where maneuvers leave the filed line."`
 	Candidates        []Candidate        `json:"candidates"`
 	Safety            Safety             `json:"safety"`
 	Counterfactual    Counterfactual     `json:"counterfactual"`
@@ -95,6 +100,14 @@ type Candidate struct {
 	EnergyPct float64        `json:"energy_pct"`
 	Safe      bool           `json:"safe"`
 	Failures  []rules.Result `json:"failures"`
+	PutLast   *PutLast       `json:"put_last,omitzero"`
+}
+
+// PutLast says why a maneuver is flown only if no other is safe.
+type PutLast struct {
+	EpisodeID  string  `json:"episode_id"`
+	Similarity float64 `json:"similarity"`
+	Detail     string  `json:"detail"`
 }
 
 // Safety is the proof for the trajectory.
@@ -110,45 +123,4 @@ type Counterfactual struct {
 	FiledClosestApproach *rules.Location `json:"filed_closest_approach"`
 	// WithoutMemory is the candidate that cost alone would have chosen, or null if none is safe.
 	WithoutMemory *string `json:"without_memory"`
-}
-
-// RouteRecord is one stored version of a route.
-type RouteRecord struct {
-	Route  Route         `json:"route"`
-	Flight flight.Flight `json:"flight"`
-	// EnergyPct is what all its maneuvers use, over every extension.
-	EnergyPct float64 `json:"energy_pct,omitzero"`
-	// Lesson is its latest maneuver. The encounter tells of another route, so no reply shows it.
-	Lesson *Lesson `json:"lesson,omitzero"`
-	// Tiles are the large cells by which it is found when its holds are no help.
-	Tiles []int64 `json:"tiles,omitempty"`
-}
-
-// Lesson is what an outcome turns into an episode.
-type Lesson struct {
-	Encounter  episode.Encounter `json:"encounter"`
-	Choice     receipt.Choice    `json:"choice"`
-	Considered []Candidate       `json:"considered"`
-	Overlap    rules.Location    `json:"overlap"`
-}
-
-// Neighbour is the route as other routes are judged against it.
-func (r RouteRecord) Neighbour() rules.Neighbour {
-	return rules.Neighbour{
-		RouteID: r.Route.RouteID, Version: r.Route.Version, Project: r.Route.Project,
-		VehicleID: r.Route.Vehicle.ID, BatteryPct: r.Route.Vehicle.BatteryPct, Flight: r.Flight,
-	}
-}
-
-// at applies the passing of time, so that no answer waits for a sweep.
-func (r Route) at(now time.Time) Route {
-	if now.After(r.DueAt) {
-		switch r.State {
-		case Planned, Committed:
-			r.State = Expired
-		case Active:
-			r.Overdue = true
-		}
-	}
-	return r
 }

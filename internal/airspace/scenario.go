@@ -30,7 +30,7 @@ func (d *decision) scenario() *Scenario {
 	}
 	overlap := d.finding.Overlaps[0]
 	at := overlap.Approach()
-	other := d.survey.Neighbours[slices.IndexFunc(d.survey.Neighbours, func(n rules.Neighbour) bool { return n.RouteID == overlap.RouteID })]
+	other := d.surroundings.Neighbours[slices.IndexFunc(d.surroundings.Neighbours, func(n rules.Neighbour) bool { return n.RouteID == overlap.RouteID })]
 
 	own := d.filed.Path.VelocityAt(at.At.TimeMS)
 	var theirs r3.Vector // a volume stands still

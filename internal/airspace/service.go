@@ -1,5 +1,5 @@
-// Package airspace plans routes with the help of verified episodes and commits them. The lesson,
-// the decision, the proof, the holds and the signed receipt land in one transaction or not at all.
+// Package airspace plans routes with the help of verified episodes and commits them. The episodes
+// read, the decision, the proof, the holds and the signed receipt land in one transaction or not at all.
 //
 // Memory and models only put safe candidates in order. Package rules alone admits a route.
 package airspace
@@ -27,7 +27,7 @@ type Service struct {
 	ReceiptKey *signing.Key
 	Models     Models
 
-	// lastSwept maps a tenant to when this process last tidied its sky.
+	// lastSwept maps a tenant to when this process last swept its sky.
 	lastSwept sync.Map
 }
 
@@ -53,8 +53,8 @@ func write[T any, P interface {
 	})
 }
 
-// admit checks the caller's role, and binds the idempotency key to what is being asked.
-func admit(caller scope.Caller, role scope.Role, key, operation string, input ...any) (once.Request, error) {
+// beginWrite checks the caller's role, and binds the idempotency key to what is being asked.
+func beginWrite(caller scope.Caller, role scope.Role, key, operation string, input ...any) (once.Request, error) {
 	if err := caller.Require(role); err != nil {
 		return once.Request{}, err
 	}

@@ -30,45 +30,17 @@ type Store interface {
 
 // Reader is every read, inside a transaction or not. What is absent comes back as nil.
 type Reader interface {
-	Policy(ctx context.Context, tenant string) (PolicyInForce, error)
-	// Survey reads every hold of some cell-slots and, in that same read, the routes that hold them.
-	Survey(ctx context.Context, tenant string, around []geometry.CellSlot, exceptRouteID string, now time.Time) (Survey, error)
-
-	Route(ctx context.Context, tenant, id string) (*RouteRecord, error)
-	RouteVersions(ctx context.Context, tenant string, versions []Version) ([]RouteRecord, error)
-	Routes(ctx context.Context, tenant string, filter RouteFilter, page Page) (items []RouteRecord, more bool, err error)
-	// RoutesAt lists the routes that were live at a moment, by id. An empty project means all.
-	RoutesAt(ctx context.Context, tenant, project string, moment Moment, page Page) (items []RouteRecord, more bool, err error)
-	// LiveRoutesIn lists the live routes that touch some tiles.
-	LiveRoutesIn(ctx context.Context, tenant string, tiles []int64, now time.Time) ([]rules.Neighbour, error)
-	// DueRoutes lists routes that have expired or become overdue since they were last written.
-	DueRoutes(ctx context.Context, tenant string, now time.Time, limit int) ([]RouteRecord, error)
-
-	// Structures gives the latest versions of some zones or corridors, even removed ones.
-	Structures(ctx context.Context, tenant string, ids []string) ([]StructureRecord, error)
-	// StructuresIn lists the corridors and blocking zones that touch some tiles.
-	StructuresIn(ctx context.Context, tenant string, tiles []int64) ([]rules.Structure, error)
-	StructureVersions(ctx context.Context, tenant string, versions []Version) ([]StructureRecord, error)
-	StructuresAt(ctx context.Context, tenant string, kind rules.Kind, moment Moment, page Page) (items []StructureRecord, more bool, err error)
-
-	Receipt(ctx context.Context, tenant, id string) (*ReceiptRecord, error)
-	// PositionTime is when the event at a position of the ledger happened.
-	PositionTime(ctx context.Context, tenant string, position int64) (*time.Time, error)
-	Command(ctx context.Context, tenant, project, id string) (*Command, error)
-	Commands(ctx context.Context, tenant, project string, state CommandState, page Page) ([]Command, error)
-
-	Episode(ctx context.Context, tenant, id string) (*Reviewed, error)
-	Episodes(ctx context.Context, tenant string, standing episode.Standing, page Page) (items []Reviewed, more bool, err error)
-	// TakenEpisodeIDs gives those of ids that are in use.
-	TakenEpisodeIDs(ctx context.Context, tenant string, ids []string) ([]string, error)
-	// Recall ranks the verified episodes of a scenario's region and class by likeness to a vector.
-	Recall(ctx context.Context, tenant string, scenario Scenario, like episode.Vector, limit int) ([]episode.Recalled, error)
-	// Unembedded lists episodes that Recall could reach but that have no vector in a space.
-	Unembedded(ctx context.Context, tenant string, scenario Scenario, space string, limit int) ([]episode.Episode, error)
+	SkyReader
+	RouteReader
+	StructureReader
+	ReceiptReader
+	CommandReader
+	EpisodeReader
+	VehicleReader
 }
 
-// Tx is one attempt at a transaction. A method that takes an event e stores a row that never changes
-// and appends e, which seals the row.
+// Tx is one attempt at a transaction. A method that takes an event appends it too, and the ledger
+// then vouches for any history row that the method stored.
 type Tx interface {
 	Reader
 	once.Saver
@@ -76,21 +48,120 @@ type Tx interface {
 	// Retries counts the attempts that failed before this one.
 	Retries() int
 
-	PutRoute(record RouteRecord, e event.Event) error
+	HoldWriter
+	RouteWriter
+	StructureWriter
+	ReceiptWriter
+	CommandWriter
+	EpisodeWriter
+	VehicleWriter
+}
+
+// SkyReader reads what flights are judged by.
+type SkyReader interface {
+	Policy(ctx context.Context, tenant string) (PolicyInForce, error)
+	// Surroundings reads every hold of some cell-slots and, in that same read, the routes that hold them.
+	Surroundings(ctx context.Context, tenant string, query SkyQuery) (Surroundings, error)
+	// LiveRoutesIn lists the live routes that touch some tiles.
+	LiveRoutesIn(ctx context.Context, tenant string, tiles []int64, now time.Time) ([]rules.Neighbour, error)
+}
+
+// HoldWriter takes and frees room in the sky.
+type HoldWriter interface {
 	// PutHolds fails the attempt if another writer has taken one of the same keys.
 	PutHolds(tenant, routeID string, holds []Hold)
 	UseCorridors(tenant, routeID string, slots []rules.CorridorSlot)
 	LeaveCorridors(tenant string, record RouteRecord)
 	// Prune deletes some of the holds and corridor use before a slot, and counts the holds.
 	Prune(ctx context.Context, tenant string, beforeSlot int64, limit int) (int64, error)
+}
 
+// RouteReader reads routes and their history.
+type RouteReader interface {
+	Route(ctx context.Context, tenant, id string) (*RouteRecord, error)
+	RouteVersions(ctx context.Context, tenant string, versions []Version) ([]RouteRecord, error)
+	Routes(ctx context.Context, tenant string, filter RouteFilter, page Page) (items []RouteRecord, more bool, err error)
+	// RoutesAt lists the routes that were live at a moment, by id. An empty project means all.
+	RoutesAt(ctx context.Context, tenant, project string, moment Moment, page Page) (items []RouteRecord, more bool, err error)
+	// DueRoutes lists routes that have expired or become overdue since they were last written.
+	DueRoutes(ctx context.Context, tenant string, now time.Time, limit int) ([]RouteRecord, error)
+	Source(ctx context.Context, tenant, project, routeID string) (*Source, error)
+}
+
+// RouteWriter stores routes.
+type RouteWriter interface {
+	PutRoute(record RouteRecord, e event.Event) error
+	PutSource(tenant, project, routeID string, source Source)
+}
+
+// StructureReader reads zones and corridors.
+type StructureReader interface {
+	// Structures gives the latest versions of some zones or corridors, even removed ones.
+	Structures(ctx context.Context, tenant string, ids []string) ([]StructureRecord, error)
+	// StructuresIn lists the corridors and blocking zones that touch some tiles.
+	StructuresIn(ctx context.Context, tenant string, tiles []int64) ([]rules.Structure, error)
+	StructureVersions(ctx context.Context, tenant string, versions []Version) ([]StructureRecord, error)
+	StructuresAt(ctx context.Context, tenant string, kind rules.Kind, moment Moment, page Page) (items []StructureRecord, more bool, err error)
+}
+
+// StructureWriter stores zones and corridors.
+type StructureWriter interface {
+	PutStructure(record StructureRecord, e event.Event) error
+}
+
+// ReceiptReader reads receipts, and the ledger's times.
+type ReceiptReader interface {
+	Receipt(ctx context.Context, tenant, id string) (*ReceiptRecord, error)
+	// PositionTime is when the event at a position of the ledger happened.
+	PositionTime(ctx context.Context, tenant string, position int64) (*time.Time, error)
+}
+
+// ReceiptWriter stores receipts.
+type ReceiptWriter interface {
 	PutReceipt(record ReceiptRecord, reads []episode.Read) error
-	// PutCommand ties a command to the event of the route that it is for.
+}
+
+// CommandReader reads a project's commands.
+type CommandReader interface {
+	Command(ctx context.Context, tenant, project, id string) (*Command, error)
+	Commands(ctx context.Context, tenant, project string, state CommandState, page Page) ([]Command, error)
+}
+
+// CommandWriter stores commands.
+type CommandWriter interface {
+	// PutCommand ties a command to the event of the route that it is for, which PutRoute appends.
 	PutCommand(command Command, issuedBy event.Event) error
 	PutDelivery(command Command, e event.Event) error
-	PutStructure(record StructureRecord, e event.Event) error
+}
+
+// EpisodeReader reads episodes, with their standing as their reviews have it now.
+type EpisodeReader interface {
+	Episode(ctx context.Context, tenant, id string) (*Reviewed, error)
+	Episodes(ctx context.Context, tenant string, standing episode.Standing, page Page) (items []Reviewed, more bool, err error)
+	// TakenEpisodeIDs gives those of ids that are in use.
+	TakenEpisodeIDs(ctx context.Context, tenant string, ids []string) ([]string, error)
+	// Recall ranks the episodes of one standing, in a scenario's region and class, by likeness to a vector.
+	Recall(ctx context.Context, tenant string, scenario Scenario, standing episode.Standing, like episode.Vector, limit int) ([]episode.Recalled, error)
+	// Unembedded lists the verified episodes of a scenario's region and class that have no vector in a space.
+	Unembedded(ctx context.Context, tenant string, scenario Scenario, space string, limit int) ([]episode.Episode, error)
+}
+
+// EpisodeWriter stores episodes.
+type EpisodeWriter interface {
 	PutEpisode(filed episode.Episode, e event.Event) error
 	PutEpisodeVector(tenant, episodeID string, vector episode.Vector)
+}
+
+// VehicleReader reads a project's vehicle profiles.
+type VehicleReader interface {
+	Vehicle(ctx context.Context, tenant, project, id string) (*VehicleProfile, error)
+	Vehicles(ctx context.Context, tenant, project string, page Page) (items []VehicleProfile, more bool, err error)
+}
+
+// VehicleWriter changes the profiles of an event's project.
+type VehicleWriter interface {
+	PutVehicle(profile VehicleProfile, e event.Event) error
+	DeleteVehicle(id string, e event.Event) error
 }
 
 // Ledger is what the feed knows of a commit.
@@ -106,9 +177,20 @@ type PolicyInForce struct {
 	Policy  policy.Policy `json:"policy"`
 }
 
-// Survey is what was read around a flight.
-type Survey struct {
+// SkyQuery asks for all that one route is judged by.
+type SkyQuery struct {
+	Around []geometry.CellSlot
+	Now    time.Time
+	// RouteID is the route itself, which is no neighbour of its own.
+	RouteID            string
+	Project, VehicleID string
+}
+
+// Surroundings is the answer to a SkyQuery.
+type Surroundings struct {
 	InForce PolicyInForce
+	// Vehicle is empty if the vehicle has no profile.
+	Vehicle VehicleProfile
 	rules.Sky
 	// HighestSeq is absent for a cell-slot that has never been held.
 	HighestSeq map[geometry.CellSlot]int64
@@ -141,12 +223,12 @@ type ReceiptRecord struct {
 	receipt.Signed
 	ID, Tenant, Project, RouteID string
 	EventID                      uuid.UUID
-	Sources                      Sources
+	Evidence                     EvidenceRefs
 }
 
-// Sources say where a receipt's evidence is. They name other operators' routes, so they are for
+// EvidenceRefs say where a receipt's evidence is. They name other operators' routes, so they are for
 // auditors only.
-type Sources struct {
+type EvidenceRefs struct {
 	Salt string `json:"salt"`
 	// Policy is the policy.Policy in force, as it was hashed.
 	Policy     wire.Raw  `json:"policy"`

@@ -112,7 +112,7 @@ func standingStructure(ctx context.Context, from Reader, tenant string, kind rul
 
 // Remove takes a zone or a corridor out of the sky. Its history stays.
 func (s *Service) Remove(ctx context.Context, caller scope.Caller, key string, kind rules.Kind, id string) (Removed, error) {
-	call, err := admit(caller, scope.Admin, key, "structures.remove", kind, id)
+	call, err := beginWrite(caller, scope.Admin, key, "structures.remove", kind, id)
 	if err != nil {
 		return Removed{}, err
 	}

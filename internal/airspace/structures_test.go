@@ -73,7 +73,7 @@ func TestAZoneBlocksOnlyWithinItsHeightsAndHours(t *testing.T) {
 	s.book(s.kestrel, rigid(here.hovering(50.1, 0, 50)))
 	s.book(s.kestrel, rigid(later(here.crossing(0, 100), 2*time.Hour)))
 	s.blocked(s.kestrel, rigid(later(here.crossing(0, 100), 24*time.Hour)), rules.Geozones)
-	wantChoice(t, s.book(s.kestrel, here.crossing(0, 100)), climb, "")
+	wantChoice(t, s.book(s.kestrel, overGround(here.crossing(0, 100))), climb, "")
 
 	advisory := zoneOf(zone.Layer{Outline: site{20, 20}.square(500)})
 	advisory.Zones[0].Restriction = zone.Unrestricted
@@ -90,7 +90,7 @@ func TestACorridorAdmitsItsCapacityInEachSlot(t *testing.T) {
 	third := here.crossing(0, 100)
 	s.blocked(s.orbital, rigid(third), rules.CorridorCapacity)
 	s.book(s.orbital, rigid(later(here.crossing(0, 100), time.Minute)))
-	wantChoice(t, s.plan(s.orbital, third), climb, "")
+	wantChoice(t, s.plan(s.orbital, overGround(third)), climb, "")
 	s.refused(http.StatusConflict, "corridor_over_capacity", s.Admin, "/v1/corridors", corridorOver(here, 1))
 
 	s.do(s.kestrel, "cancel", first)

@@ -16,7 +16,7 @@ const (
 	sweepRoutes = 200
 	sweepHolds  = 20_000
 	// holdLife is how long after its slot a hold could still be read by a new plan.
-	holdLife = policy.MaxLateDeparture + flight.MaxTimeUncertainty
+	holdLife = policy.MaxLateDeparture + flight.MaxWaypointUncertainty
 	// sweeper is the agent that the events of a sweep name.
 	sweeper = "fleetline"
 )
@@ -41,17 +41,16 @@ func (s *Service) Sweep(ctx context.Context, tenant string) (swept Swept, err er
 		}
 		swept = Swept{}
 		for _, record := range due {
-			record.Route = record.Route.at(now)
-			record.Route.Version, record.Route.UpdatedAt = record.Route.Version+1, now
+			record = record.at(now).next(now)
 			eventType := "route.expired"
-			if record.Route.Overdue {
+			if record.Overdue {
 				eventType = "route.overdue"
 				swept.Overdue++
 			} else {
 				swept.Expired++
 			}
-			owner := scope.Caller{Tenant: tenant, Project: record.Route.Project, Agent: sweeper}
-			if err := tx.PutRoute(record, routeEvent(owner, eventType, record.Route)); err != nil {
+			owner := scope.Caller{Tenant: tenant, Project: record.Project, Agent: sweeper}
+			if err := tx.PutRoute(record, routeEvent(owner, eventType, record)); err != nil {
 				return err
 			}
 		}

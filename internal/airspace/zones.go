@@ -76,7 +76,7 @@ type Authorised struct {
 
 // AddZones adds geozones to the tenant's sky, and reports the bookings that they affect.
 func (s *Service) AddZones(ctx context.Context, caller scope.Caller, key string, request ZonesRequest) (ZonesAdded, error) {
-	call, err := admit(caller, scope.Admin, key, "zones.add", request)
+	call, err := beginWrite(caller, scope.Admin, key, "zones.add", request)
 	if err != nil {
 		return ZonesAdded{}, err
 	}
@@ -183,7 +183,7 @@ func (s *Service) warnAffected(ctx context.Context, tx Tx, caller scope.Caller, 
 
 // Authorise lets a project fly in a zone, or takes that back.
 func (s *Service) Authorise(ctx context.Context, caller scope.Caller, key, zoneID string, request Authorisation) (Authorised, error) {
-	call, err := admit(caller, scope.Admin, key, "zones.authorise", zoneID, request)
+	call, err := beginWrite(caller, scope.Admin, key, "zones.authorise", zoneID, request)
 	if err != nil {
 		return Authorised{}, err
 	}

@@ -27,8 +27,9 @@ func (s *service) dispatcher(operator string) client.Client {
 func book(ctx context.Context, operator client.Client, vehicle flight.Vehicle, waypoints []flight.Waypoint, useMemory bool) (booking Booking, err error) {
 	request := airspace.PlanRequest{
 		Label: vehicle.ID + " (invented)", Vehicle: vehicle, Region: broker.HomeRegion, Weather: wind, GroundAltM: new(groundAltM),
-		Shape:     airspace.Shape{AltitudeReference: "W84", Waypoints: waypoints},
-		UseMemory: &useMemory, Commit: true,
+		TimeUncertaintyS: new(1.0), // the invented vehicles keep perfect time
+		Shape:            airspace.Shape{AltitudeReference: "W84", Waypoints: waypoints},
+		UseMemory:        &useMemory, Commit: true,
 	}
 	for _, booking.Broker = range broker.RegionNames {
 		booking.Route, err = client.Post[airspace.Route](ctx, operator, "/v1/routes/plan?broker="+booking.Broker, request)

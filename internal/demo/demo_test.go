@@ -118,7 +118,7 @@ func TestTheRaceCanBeRunAgainAndMemoryChangesItsManeuver(t *testing.T) {
 	booked := len(s.liveRoutes(t))
 	for range 3 {
 		_, guided := s.race(t, true)
-		if guided.Maneuver.ID != "MANEUVER-03" || len(guided.Memories) != 3 || guided.Memories[0].ID != "MEM-2041" {
+		if guided.Maneuver.ID != "MANEUVER-03" || len(guided.Memories) != 2 || guided.Memories[0].ID != "MEM-2041" {
 			t.Errorf("with memory it flew %s, recalling %v", guided.Maneuver.ID, guided.Memories)
 		}
 		for _, memory := range guided.Memories {

@@ -5,7 +5,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/zone"
@@ -32,7 +31,7 @@ const (
 var site = zone.Point{Lat: 12.97, Lon: 77.59}
 
 // wind blows square to the line between the racers' headings, so it crosses both alike.
-var wind = airspace.Weather{WindKn: flight.Round(crosswindKn/math.Cos(radians(mergeAngleDeg/2)), 2), WindFromDeg: mergeAngleDeg/2 + 270}
+var wind = flight.Weather{WindKn: flight.Round(crosswindKn/math.Cos(radians(mergeAngleDeg/2)), 2), WindFromDeg: mergeAngleDeg/2 + 270}
 
 // Entrant is a racer before the race.
 type Entrant struct {
@@ -49,16 +48,16 @@ var entrants = []Entrant{
 
 // Scenario describes the scene.
 type Scenario struct {
-	Invented   bool             `json:"invented"`
-	Playable   bool             `json:"playable" doc:"Whether the caller is in the demo tenant, where the race can be run."`
-	Title      string           `json:"title"`
-	Summary    string           `json:"summary"`
-	Region     string           `json:"region"`
-	Site       zone.Point       `json:"site"`
-	GroundAltM float64          `json:"ground_alt_m"`
-	Weather    airspace.Weather `json:"weather"`
-	Racers     []Entrant        `json:"racers"`
-	LastRace   *Race            `json:"last_race"`
+	Invented   bool           `json:"invented"`
+	Playable   bool           `json:"playable" doc:"Whether the caller is in the demo tenant, where the race can be run."`
+	Title      string         `json:"title"`
+	Summary    string         `json:"summary"`
+	Region     string         `json:"region"`
+	Site       zone.Point     `json:"site"`
+	GroundAltM float64        `json:"ground_alt_m"`
+	Weather    flight.Weather `json:"weather"`
+	Racers     []Entrant      `json:"racers"`
+	LastRace   *Race          `json:"last_race"`
 }
 
 // scenario describes the scene to anyone, and its last race to the demo tenant.

@@ -3,6 +3,7 @@ package episode
 import (
 	"math"
 
+	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
@@ -38,6 +39,15 @@ func (e Encounter) validate() error {
 		wire.Between("vertical_offset_m", e.VerticalOffsetM, -1000, 1000))
 }
 
+// Similarity is the cosine of two encounters' features: 1 for the same, and down to -1.
+func (e Encounter) Similarity(other Encounter) (cosine float64) {
+	theirs := other.Features().Values
+	for i, value := range e.Features().Values {
+		cosine += float64(value) * float64(theirs[i])
+	}
+	return flight.Round(cosine, 4)
+}
+
 // Vector is a point in one space.
 type Vector struct {
 	Space  string
@@ -48,7 +58,7 @@ type Vector struct {
 //
 // Each feature becomes a point on a half circle. The cosine of two encounters is then the weighted
 // mean of the cosines of their differences, which falls steadily as any one difference grows.
-func (e Encounter) AllFeatures() Vector {
+func (e Encounter) Features() Vector {
 	// saturating maps a size onto 0 to 1, reaching a half at typical.
 	saturating := func(size, typical float64) float64 { return size / (size + typical) }
 	features := []struct{ share, weight float64 }{

@@ -3,8 +3,8 @@ package episode
 import "testing"
 
 func cosine(a, b Encounter) (dot float32) {
-	theirs := b.AllFeatures().Values
-	for i, value := range a.AllFeatures().Values {
+	theirs := b.Features().Values
+	for i, value := range a.Features().Values {
 		dot += value * theirs[i]
 	}
 	return dot

@@ -1,4 +1,4 @@
-// Package flight turns what an operator files, waypoints or volumes, into the rounded geometry that
+// Package flight turns what an operator files, waypoints and volumes, into the rounded geometry that
 // is judged and stored, and says which holds that geometry needs.
 package flight
 
@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
@@ -14,28 +15,50 @@ import (
 
 // The caps on one route, extensions included.
 const (
-	MaxWaypoints       = 5000
-	MaxVolumes         = 200
-	MaxVertices        = 2000 // over all of a route's volumes
-	MaxLengthM         = 1_000_000
-	MaxDuration        = 48 * time.Hour
-	MaxHolds           = 100_000
-	MaxTimeUncertainty = 10 * time.Minute
+	MaxWaypoints = 5000
+	MaxVolumes   = 200
+	MaxVertices  = 2000 // over all of a route's volumes
+	MaxLengthM   = 1_000_000
+	MaxDuration  = 48 * time.Hour
+	MaxHolds     = 100_000
+	// MaxTimeUncertainty bounds a whole route's, and MaxWaypointUncertainty what it may grow to.
+	MaxTimeUncertainty     = 10 * time.Minute
+	MaxWaypointUncertainty = time.Hour
 )
 
-// Flight is a path or some prisms, and how early or late the vehicle may be.
+// Flight is a path, some prisms or both, and how early or late the vehicle may be at the least.
+// Beside a path, prisms are further space that the same vehicle may be in.
 type Flight struct {
 	Path          geometry.Path    `json:"path,omitempty"`
 	Prisms        []geometry.Prism `json:"prisms,omitempty"`
 	UncertaintyMS int64            `json:"uncertainty_ms"`
 }
 
+// New places checked waypoints and prisms. A prism takes on the path's uncertainty during its time.
+func New(waypoints []Waypoint, prisms []geometry.Prism, uncertaintyS float64) Flight {
+	f := Flight{Prisms: slices.Clone(prisms), UncertaintyMS: Milliseconds(uncertaintyS)}
+	if len(waypoints) == 0 {
+		return f
+	}
+	points := make([]geometry.Point, len(waypoints))
+	for i, waypoint := range waypoints {
+		points[i] = waypoint.Point()
+		points[i].ExtraUncertaintyMS = max(Milliseconds(waypoint.TimeUncertaintyS)-f.UncertaintyMS, 0)
+	}
+	f.Path = geometry.NewPath(points)
+	for i, prism := range f.Prisms {
+		during := append(f.Path.Between(prism.StartMS, prism.EndMS), f.Path.At(prism.StartMS))
+		f.Prisms[i].ExtraUncertaintyMS = during.MaxExtraUncertaintyMS()
+	}
+	return f
+}
+
 // StartMS is when the flight begins if it is on time.
 func (f Flight) StartMS() int64 {
-	if f.Path != nil {
-		return f.Path.StartMS()
-	}
 	start := int64(math.MaxInt64)
+	if f.Path != nil {
+		start = f.Path.StartMS()
+	}
 	for _, prism := range f.Prisms {
 		start = min(start, prism.StartMS)
 	}
@@ -43,25 +66,47 @@ func (f Flight) StartMS() int64 {
 }
 
 // EndMS is when the flight ends if it is on time.
-func (f Flight) EndMS() int64 {
+func (f Flight) EndMS() (end int64) {
 	if f.Path != nil {
-		return f.Path.EndMS()
+		end = f.Path.EndMS()
 	}
-	var end int64
 	for _, prism := range f.Prisms {
 		end = max(end, prism.EndMS)
 	}
 	return end
 }
 
-// LatestEnd is when the flight has ended even if it is as late as it may be.
+// EarliestMS is when the flight begins if it is as early as it may be.
+func (f Flight) EarliestMS() int64 {
+	earliest := int64(math.MaxInt64)
+	for _, point := range f.Path {
+		earliest = min(earliest, point.TimeMS-point.ExtraUncertaintyMS)
+	}
+	for _, prism := range f.Prisms {
+		earliest = min(earliest, prism.StartMS-prism.ExtraUncertaintyMS)
+	}
+	return earliest - f.UncertaintyMS
+}
+
+// LatestMS is when the flight ends if it is as late as it may be.
+func (f Flight) LatestMS() (latest int64) {
+	for _, point := range f.Path {
+		latest = max(latest, point.TimeMS+point.ExtraUncertaintyMS)
+	}
+	for _, prism := range f.Prisms {
+		latest = max(latest, prism.EndMS+prism.ExtraUncertaintyMS)
+	}
+	return latest + f.UncertaintyMS
+}
+
+// LatestEnd is LatestMS as a time.
 func (f Flight) LatestEnd() time.Time {
-	return Time(f.EndMS() + f.UncertaintyMS)
+	return Time(f.LatestMS())
 }
 
 // Remaining leaves out the legs and prisms that were surely over before a time.
 func (f Flight) Remaining(fromMS int64) Flight {
-	fromMS = min(fromMS-f.UncertaintyMS, f.EndMS())
+	fromMS = min(fromMS-f.UncertaintyMS-f.Path.MaxExtraUncertaintyMS(), f.EndMS())
 	remaining := Flight{UncertaintyMS: f.UncertaintyMS}
 	if f.Path != nil {
 		remaining.Path = f.Path.LegsFrom(fromMS)
@@ -72,6 +117,11 @@ func (f Flight) Remaining(fromMS int64) Flight {
 		}
 	}
 	return remaining
+}
+
+// InVolumeDuring reports whether one of the flight's prisms applies at some time strictly between two.
+func (f Flight) InVolumeDuring(fromMS, toMS int64) bool {
+	return slices.ContainsFunc(f.Prisms, func(p geometry.Prism) bool { return p.StartMS < toMS && p.EndMS > fromMS })
 }
 
 // Delayed is the same flight made later.

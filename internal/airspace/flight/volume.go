@@ -83,7 +83,7 @@ func PrismsOf(volumes []Volume) ([]geometry.Prism, error) {
 }
 
 func (v Volume) prism(field string) (prism geometry.Prism, err error) {
-	if prism.Area, err = v.Volume.area(field + ".volume"); err != nil {
+	if prism.Area, err = outline(field+".volume", v.Volume.OutlinePolygon, v.Volume.OutlineCircle); err != nil {
 		return prism, err
 	}
 	if prism.LowerMM, err = v.Volume.AltitudeLower.millimetres(field + ".volume.altitude_lower"); err != nil {
@@ -104,14 +104,14 @@ func (v Volume) prism(field string) (prism geometry.Prism, err error) {
 	return prism, nil
 }
 
-func (v Volume3D) area(field string) (geometry.Area, error) {
+func outline(field string, polygon *Polygon, circle *Circle) (geometry.Area, error) {
 	switch {
-	case (v.OutlinePolygon == nil) == (v.OutlineCircle == nil):
+	case (polygon == nil) == (circle == nil):
 		return geometry.Area{}, fault.Field(field, "needs exactly one of outline_polygon and outline_circle")
-	case v.OutlineCircle != nil:
-		return v.OutlineCircle.area(field + ".outline_circle")
+	case circle != nil:
+		return circle.area(field + ".outline_circle")
 	default:
-		return v.OutlinePolygon.area(field + ".outline_polygon.vertices")
+		return polygon.area(field + ".outline_polygon.vertices")
 	}
 }
 

@@ -16,6 +16,9 @@ const (
 	HighestAltM = 30_000
 )
 
+// MaxAllowanceM bounds how far from a leg a vehicle may say that it will be. More is a volume.
+const MaxAllowanceM = 2000
+
 // maxSpeedMPS is about the speed of sound. A faster leg has a mistaken time or place.
 const maxSpeedMPS = 340
 
@@ -25,9 +28,13 @@ type Waypoint struct {
 	Lon  float64   `json:"lon"`
 	AltM float64   `json:"alt_m"`
 	Time time.Time `json:"time"`
+
+	TimeUncertaintyS     float64 `json:"time_uncertainty_s,omitzero" doc:"How early or late it may be here, if more than the route says. Later waypoints inherit it."`
+	HorizontalAllowanceM float64 `json:"horizontal_allowance_m,omitzero" doc:"How far to the side of the leg that ends here it may be."`
+	VerticalAllowanceM   float64 `json:"vertical_allowance_m,omitzero" doc:"How far above or below the leg that ends here it may be."`
 }
 
-// UnmarshalJSON requires every field, since a forgotten one would place the vehicle at zero.
+// UnmarshalJSON requires the place and the time, since a forgotten field would place the vehicle at zero.
 func (w *Waypoint) UnmarshalJSON(data []byte) error {
 	type plain Waypoint
 	return wire.DecodeRequiring(data, (*plain)(w), "lat", "lon", "alt_m", "time")
@@ -39,10 +46,13 @@ func (w Waypoint) Point() geometry.Point {
 		Ground:   geometry.GroundAt(w.Lat, w.Lon),
 		HeightMM: geometry.Millimetres(w.AltM),
 		TimeMS:   w.Time.UnixMilli(),
+
+		HorizontalAllowanceMM: geometry.Millimetres(w.HorizontalAllowanceM),
+		VerticalAllowanceMM:   geometry.Millimetres(w.VerticalAllowanceM),
 	}
 }
 
-// WaypointAt gives a point in degrees, to about a millimetre.
+// WaypointAt gives a point's place, in degrees to about a millimetre, and its time.
 func WaypointAt(point geometry.Point) Waypoint {
 	lat, lon := point.Ground.LatLon()
 	return Waypoint{Lat: Round(lat, 8), Lon: Round(lon, 8), AltM: geometry.Metres(point.HeightMM), Time: Time(point.TimeMS)}
@@ -54,13 +64,9 @@ func Round(value float64, decimals int) float64 {
 	return math.Round(value*scale) / scale
 }
 
-// PathThrough joins waypoints that have been checked.
+// PathThrough joins waypoints that have been checked, leaving out their time uncertainty.
 func PathThrough(waypoints []Waypoint) geometry.Path {
-	points := make([]geometry.Point, len(waypoints))
-	for i, waypoint := range waypoints {
-		points[i] = waypoint.Point()
-	}
-	return geometry.NewPath(points)
+	return New(waypoints, nil, MaxWaypointUncertainty.Seconds()).Path
 }
 
 // CheckWaypoints refuses waypoints that are out of range, out of order, or too many or too far apart.
@@ -75,7 +81,10 @@ func CheckWaypoints(waypoints []Waypoint) error {
 		err := wire.CheckRanges(field+".",
 			wire.Between("lat", waypoint.Lat, -90, 90),
 			wire.Between("lon", waypoint.Lon, -180, 180),
-			wire.Between("alt_m", waypoint.AltM, LowestAltM, HighestAltM))
+			wire.Between("alt_m", waypoint.AltM, LowestAltM, HighestAltM),
+			wire.Between("time_uncertainty_s", waypoint.TimeUncertaintyS, 0, MaxWaypointUncertainty.Seconds()),
+			wire.Between("horizontal_allowance_m", waypoint.HorizontalAllowanceM, 0, MaxAllowanceM),
+			wire.Between("vertical_allowance_m", waypoint.VerticalAllowanceM, 0, MaxAllowanceM))
 		if err != nil {
 			return err
 		}

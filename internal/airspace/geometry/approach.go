@@ -10,7 +10,8 @@ type Approach struct {
 	// At is on the path that was asked about.
 	At Point
 	// OtherTimeMS is the matching instant of the other path.
-	OtherTimeMS  int64
+	OtherTimeMS int64
+	// The distances are what is left after both legs' allowances.
 	HorizontalMM int64
 	VerticalMM   int64
 }
@@ -25,9 +26,8 @@ func (a Approach) Closer(b Approach, minima Minima) bool {
 	return cmp.Or(cmp.Compare(a.Margin(minima), b.Margin(minima)), cmp.Compare(a.HorizontalMM, b.HorizontalMM)) < 0
 }
 
-// ClosestApproach finds where two paths have the least margin. Where they overlap, that is the
-// witness. It reports false if they are never aloft together. It explains verdicts and does not make
-// them, so floats do.
+// ClosestApproach finds where two paths have the least margin. It reports false if they are
+// never in the air together. It only explains a verdict that Overlaps has made, so floats are enough.
 func (p Path) ClosestApproach(other Path, minima Minima) (closest Approach, found bool) {
 	reachMM := int64(math.MaxInt64)
 	for a, b := range legPairs(p, other, minima.TimeMS, &reachMM) {
@@ -73,11 +73,12 @@ func leastMargin(a, b leg, minima Minima) (closest Approach, found bool) {
 func nearestUnder(a, b leg, timeMS, verticalMM int64) (Approach, bool) {
 	at, distance2, found := nearest[approximate](a, b, Minima{VerticalMM: verticalMM, TimeMS: timeMS})
 	own, theirs := a.pointAt(float64(at.a)), b.pointAt(float64(at.b))
+	horizontalAllowanceMM, verticalAllowanceMM := allowancesMM(a, b)
 	return Approach{
 		At:           own,
 		OtherTimeMS:  theirs.TimeMS,
-		HorizontalMM: int64(math.Sqrt(float64(distance2))),
-		VerticalMM:   min(max(own.HeightMM-theirs.HeightMM, theirs.HeightMM-own.HeightMM), verticalMM),
+		HorizontalMM: max(int64(math.Sqrt(float64(distance2)))-horizontalAllowanceMM, 0),
+		VerticalMM:   min(max(gap(own.HeightMM, own.HeightMM, theirs.HeightMM, theirs.HeightMM)-verticalAllowanceMM, 0), verticalMM),
 	}, found
 }
 
@@ -86,5 +87,8 @@ func (l leg) pointAt(share float64) Point {
 		Ground:   l.from.Ground.Moved(l.from.Ground.To(l.to.Ground).Mul(share)),
 		HeightMM: l.from.HeightMM + int64(math.Round(share*float64(l.to.HeightMM-l.from.HeightMM))),
 		TimeMS:   l.from.TimeMS + int64(math.Round(share*float64(l.to.TimeMS-l.from.TimeMS))),
+
+		HorizontalAllowanceMM: l.to.HorizontalAllowanceMM,
+		VerticalAllowanceMM:   l.to.VerticalAllowanceMM,
 	}
 }

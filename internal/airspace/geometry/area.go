@@ -70,24 +70,54 @@ func (a Area) CheckSimple() error {
 
 // Intersects reports whether two areas share a point, to the millimetre.
 func (a Area) Intersects(other Area) bool {
+	return a.within(other, 0)
+}
+
+// within reports whether two areas are at most reachMM apart.
+func (a Area) within(other Area, reachMM int64) bool {
 	one, two := a.region(), other.region()
 	if one.rings == nil {
-		return two.distanceMM(one.centre, one.centre, a.RadiusMM) <= a.RadiusMM
+		return two.distanceMM(one.centre, one.centre, a.RadiusMM+reachMM) <= a.RadiusMM+reachMM
 	}
 	if two.rings == nil {
-		return other.Intersects(a)
+		return other.within(a, reachMM)
 	}
-	if one.distanceMM(two.centre, two.centre, other.RadiusMM) > other.RadiusMM {
+	if one.distanceMM(two.centre, two.centre, other.RadiusMM+reachMM) > other.RadiusMM+reachMM {
 		return false
 	}
 	for _, ring := range one.rings {
 		for i := range len(ring) - 1 {
-			if two.distanceMM(ring[i], ring[i+1], 0) == 0 {
+			if two.distanceMM(ring[i], ring[i+1], reachMM) <= reachMM {
 				return true
 			}
 		}
 	}
 	return one.contains(two.rings[0][0])
+}
+
+// FirstLegOutside gives the start of the first leg that, with its allowance, is not wholly in the area.
+func (a Area) FirstLegOutside(path Path) (Point, bool) {
+	region := a.region()
+	for i := range len(path) - 1 {
+		if !region.encloses(path[i].Ground.direction(), path[i+1].Ground.direction(), path[i+1].HorizontalAllowanceMM) {
+			return path[i], true
+		}
+	}
+	return Point{}, false
+}
+
+// Encloses reports whether another area lies wholly in this one, which must have no holes.
+func (a Area) Encloses(other Area) bool {
+	outer, inner := a.region(), other.region()
+	if inner.rings == nil {
+		return outer.encloses(inner.centre, inner.centre, other.RadiusMM)
+	}
+	for i, vertex := range inner.rings[0][1:] {
+		if !outer.encloses(inner.rings[0][i], vertex, 0) {
+			return false
+		}
+	}
+	return true
 }
 
 // region is an area prepared for S2's predicates. Its rings are closed.
@@ -120,6 +150,19 @@ func (r region) distanceMM(a, b s2.Point, reachMM int64) int64 {
 	if r.contains(a) {
 		return 0
 	}
+	return r.boundaryDistanceMM(a, b, reachMM)
+}
+
+// encloses reports whether the line from a to b is inside the region, with more than marginMM to spare.
+func (r region) encloses(a, b s2.Point, marginMM int64) bool {
+	if r.rings == nil {
+		return max(r.centre.Distance(a), r.centre.Distance(b)).Radians()*r.earthMM+float64(marginMM) < r.radiusMM
+	}
+	return r.contains(a) && r.boundaryDistanceMM(a, b, marginMM) > marginMM
+}
+
+// boundaryDistanceMM is distanceMM to a polygon's edges, from either side of them.
+func (r region) boundaryDistanceMM(a, b s2.Point, reachMM int64) int64 {
 	// An edge is out of reach if one end is further from a than both lines and the reach together.
 	near := a.Sub(b.Vector).Norm() + float64(reachMM+coverSlackMM)/polarRadiusMM
 	least := s1.InfChordAngle()

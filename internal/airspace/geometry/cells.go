@@ -41,11 +41,15 @@ type Padding struct {
 	AfterMS      int64
 }
 
+func (p Padding) longerBy(extraMS int64) Padding {
+	return Padding{p.HorizontalMM, p.BeforeMS + extraMS, p.AfterMS + extraMS}
+}
+
 // Cover collects the cell-slots that shapes touch, and gives up once there are too many.
 type Cover struct {
 	limit   int
 	members map[CellSlot]struct{}
-	// ofPrisms counts each prism's cell-slots in full, so that piling them up cannot take unbounded work.
+	// ofPrisms counts each prism's cell-slots even where prisms overlap, which bounds the work of covering them.
 	ofPrisms int
 }
 
@@ -67,18 +71,23 @@ func (c *Cover) Add(member CellSlot) {
 // AddPath covers what a path sweeps. Two paths that are padded by the horizontal minimum and by
 // their shares of the time minimum share a cell-slot if they overlap.
 func (c *Cover) AddPath(path Path, pad Padding) {
-	reach := s1.ChordAngleFromAngle(s1.Angle(float64(pad.HorizontalMM+coverSlackMM) / polarRadiusMM))
-	// With a wide time padding, one leg lies in many slots.
-	swept := map[[2]Ground][]s2.CellID{}
+	pad = pad.longerBy(path.MaxExtraUncertaintyMS())
+	// With a wide time padding one leg lies in many slots, so its cells are worked out once.
+	type strip struct {
+		from, to Ground
+		reachMM  int64
+	}
+	swept := map[strip][]s2.CellID{}
 	for slot := SlotOf(path.StartMS() - pad.BeforeMS); slot <= SlotOf(path.EndMS()+pad.AfterMS) && !c.Overflowed(); slot++ {
 		part := path.Between(slot*SlotMS-pad.AfterMS, (slot+1)*SlotMS+pad.BeforeMS)
 		for i := range len(part) - 1 {
-			ends := [2]Ground{part[i].Ground, part[i+1].Ground}
-			if swept[ends] == nil {
-				from, to := ends[0].direction(), ends[1].direction()
-				swept[ends] = flood(from, cellLevel, c.limit, func(cell s2.Cell) bool { return cell.DistanceToEdge(from, to) <= reach })
+			piece := strip{part[i].Ground, part[i+1].Ground, pad.HorizontalMM + part[i+1].HorizontalAllowanceMM + coverSlackMM}
+			if swept[piece] == nil {
+				from, to := piece.from.direction(), piece.to.direction()
+				reach := s1.ChordAngleFromAngle(s1.Angle(float64(piece.reachMM) / polarRadiusMM))
+				swept[piece] = flood(from, cellLevel, c.limit, func(cell s2.Cell) bool { return cell.DistanceToEdge(from, to) <= reach })
 			}
-			for _, cell := range swept[ends] {
+			for _, cell := range swept[piece] {
 				c.Add(CellSlot{Cell: cellKey(cell), Slot: slot})
 			}
 		}
@@ -87,9 +96,10 @@ func (c *Cover) AddPath(path Path, pad Padding) {
 
 // AddPrism covers a prism.
 func (c *Cover) AddPrism(prism Prism, pad Padding) {
+	pad = pad.longerBy(prism.ExtraUncertaintyMS)
 	first, last := SlotOf(prism.StartMS-pad.BeforeMS), SlotOf(prism.EndMS+pad.AfterMS)
 	slots := int(last - first + 1)
-	// Each cell is tested against each vertex, so an intricate outline counts as a lasting one does.
+	// Each cell is tested against each vertex, so many vertices count towards the limit as many slots do.
 	const verticesPerSlot = 100
 	weight := max(slots, len(slices.Concat(prism.Area.Rings...))/verticesPerSlot)
 	cells := prism.Area.cells(cellLevel, pad.HorizontalMM, (c.limit-c.ofPrisms)/weight)

@@ -5,6 +5,11 @@ import "slices"
 // leg is one straight piece of a path.
 type leg struct{ from, to Point }
 
+// allowancesMM is how much nearer to each other than their legs two vehicles may be.
+func allowancesMM(a, b leg) (horizontal, vertical int64) {
+	return a.to.HorizontalAllowanceMM + b.to.HorizontalAllowanceMM, a.to.VerticalAllowanceMM + b.to.VerticalAllowanceMM
+}
+
 // progress says how far along each of two legs the vehicles are, from 0 to 1.
 type progress[N number[N]] struct{ a, b N }
 
@@ -24,11 +29,10 @@ func (o offset[N]) at(p progress[N]) N {
 }
 
 // within gives two offsets that are both at least zero exactly where |o| is at most limit.
-func (o offset[N]) within(limit int64) []offset[N] {
-	zero, bound := whole[N](0), whole[N](limit)
+func (o offset[N]) within(limit offset[N]) []offset[N] {
 	return []offset[N]{
-		{bound.add(o.initial), o.perA, o.perB},
-		{bound.sub(o.initial), zero.sub(o.perA), zero.sub(o.perB)},
+		{limit.initial.add(o.initial), limit.perA.add(o.perA), limit.perB.add(o.perB)},
+		{limit.initial.sub(o.initial), limit.perA.sub(o.perA), limit.perB.sub(o.perB)},
 	}
 }
 
@@ -43,8 +47,16 @@ func (g groundOffset[N]) at(p progress[N]) triple[N] {
 // within the time minimum and short of the vertical one. It reports false if there is no such pair.
 func nearest[N number[N]](a, b leg, minima Minima) (at progress[N], distance2 N, found bool) {
 	zero, one := whole[N](0), whole[N](1)
-	inTime := newOffset[N](a.from.TimeMS, a.to.TimeMS, b.from.TimeMS, b.to.TimeMS).within(minima.TimeMS)
-	inHeight := newOffset[N](a.from.HeightMM, a.to.HeightMM, b.from.HeightMM, b.to.HeightMM).within(minima.VerticalMM)
+	// The time limit is affine in the vehicles' progress too, so uncertainty that grows stays exact.
+	timeLimit := offset[N]{
+		initial: whole[N](minima.TimeMS + a.from.ExtraUncertaintyMS + b.from.ExtraUncertaintyMS),
+		perA:    whole[N](a.to.ExtraUncertaintyMS - a.from.ExtraUncertaintyMS),
+		perB:    whole[N](b.to.ExtraUncertaintyMS - b.from.ExtraUncertaintyMS),
+	}
+	_, allowanceMM := allowancesMM(a, b)
+	heightLimit := offset[N]{whole[N](minima.VerticalMM + allowanceMM), zero, zero}
+	inTime := newOffset[N](a.from.TimeMS, a.to.TimeMS, b.from.TimeMS, b.to.TimeMS).within(timeLimit)
+	inHeight := newOffset[N](a.from.HeightMM, a.to.HeightMM, b.from.HeightMM, b.to.HeightMM).within(heightLimit)
 
 	polygon := clip([]progress[N]{{zero, zero}, {one, zero}, {one, one}, {zero, one}}, inTime)
 	for _, side := range inHeight {

@@ -16,6 +16,12 @@ type Point struct {
 	Ground   Ground `json:"ground_mm"`
 	HeightMM int64  `json:"height_mm"`
 	TimeMS   int64  `json:"time_ms"`
+	// ExtraUncertaintyMS is how much earlier or later the vehicle may be here than its whole flight
+	// allows for. It changes steadily along a leg.
+	ExtraUncertaintyMS int64 `json:"extra_uncertainty_ms,omitzero"`
+	// The allowances are how far the vehicle may be from the leg that ends here.
+	HorizontalAllowanceMM int64 `json:"horizontal_allowance_mm,omitzero"`
+	VerticalAllowanceMM   int64 `json:"vertical_allowance_mm,omitzero"`
 }
 
 // Path is two or more points in strictly rising time, joined by straight legs at steady speed.
@@ -59,9 +65,25 @@ func (p Path) LengthMM() float64 {
 func (p Path) TopSpeedMPS() float64 {
 	top := 0.0
 	for i := range len(p) - 1 {
-		top = max(top, p[i].Ground.DistanceMM(p[i+1].Ground)/float64(p[i+1].TimeMS-p[i].TimeMS))
+		top = max(top, p[i].Ground.DistanceMM(p[i+1].Ground)/float64(max(p[i+1].TimeMS-p[i].TimeMS, 1)))
 	}
 	return top
+}
+
+// MaxExtraUncertaintyMS is the greatest of any point.
+func (p Path) MaxExtraUncertaintyMS() (greatest int64) {
+	for _, point := range p {
+		greatest = max(greatest, point.ExtraUncertaintyMS)
+	}
+	return greatest
+}
+
+// MaxHorizontalAllowanceMM is the greatest of any leg.
+func (p Path) MaxHorizontalAllowanceMM() (greatest int64) {
+	for _, point := range p {
+		greatest = max(greatest, point.HorizontalAllowanceMM)
+	}
+	return greatest
 }
 
 // At is the position at a time, or the nearer end if the time lies outside the path.
@@ -124,7 +146,7 @@ func (p Path) Extent(meets func(Path) bool) (fromMS, toMS int64) {
 	})
 	fromMS, toMS = start+int64(clearAtStart)*extentStepMS, end-int64(clearAtEnd)*extentStepMS
 	if fromMS > toMS {
-		return start, end // a graze so slight that rounding the parts lost it
+		return start, end // the contact is so slight that none of the rounded parts has it
 	}
 	return fromMS, toMS
 }
@@ -143,5 +165,9 @@ func interpolate(from, to Point, timeMS int64) Point {
 		Ground:   rounded(from.Ground.vector().Add(from.Ground.To(to.Ground).Mul(share))),
 		HeightMM: from.HeightMM + int64(math.Round(float64(to.HeightMM-from.HeightMM)*share)),
 		TimeMS:   timeMS,
+
+		ExtraUncertaintyMS:    from.ExtraUncertaintyMS + int64(math.Ceil(float64(to.ExtraUncertaintyMS-from.ExtraUncertaintyMS)*share)),
+		HorizontalAllowanceMM: to.HorizontalAllowanceMM,
+		VerticalAllowanceMM:   to.VerticalAllowanceMM,
 	}
 }

@@ -12,13 +12,15 @@ type Prism struct {
 	UpperMM int64 `json:"upper_mm"`
 	StartMS int64 `json:"start_ms"`
 	EndMS   int64 `json:"end_ms"`
+	// ExtraUncertaintyMS is as in Point.
+	ExtraUncertaintyMS int64 `json:"extra_uncertainty_ms,omitzero"`
 }
 
-// Intersects reports whether two prisms share a point at some instant.
-func (p Prism) Intersects(other Prism) bool {
-	return gap(p.StartMS, p.EndMS, other.StartMS, other.EndMS) == 0 &&
-		gap(p.LowerMM, p.UpperMM, other.LowerMM, other.UpperMM) == 0 &&
-		p.Area.Intersects(other.Area)
+// Overlaps reports whether two prisms touch, or come closer than the minima.
+func (p Prism) Overlaps(other Prism, minima Minima) bool {
+	return gap(p.StartMS, p.EndMS, other.StartMS, other.EndMS) <= minima.TimeMS+p.ExtraUncertaintyMS+other.ExtraUncertaintyMS &&
+		gap(p.LowerMM, p.UpperMM, other.LowerMM, other.UpperMM) < max(minima.VerticalMM, 1) &&
+		p.Area.within(other.Area, max(minima.HorizontalMM-1, 0))
 }
 
 // Approach finds where the first leg that meets the prism comes closest to it, or enters it.
@@ -29,7 +31,7 @@ func (p Prism) Approach(path Path, minima Minima) (Approach, bool) {
 	}
 	region, start := p.Area.region(), met.from.Ground.direction()
 	distanceUpTo := func(share float64) int64 {
-		return region.distanceMM(start, met.pointAt(share).Ground.direction(), minima.HorizontalMM)
+		return region.distanceMM(start, met.pointAt(share).Ground.direction(), minima.HorizontalMM+met.to.HorizontalAllowanceMM)
 	}
 	const steps = 1 << 14
 	least := distanceUpTo(1)
@@ -38,25 +40,29 @@ func (p Prism) Approach(path Path, minima Minima) (Approach, bool) {
 	return Approach{
 		At:           at,
 		OtherTimeMS:  min(max(at.TimeMS, p.StartMS), p.EndMS),
-		HorizontalMM: least,
-		VerticalMM:   gap(at.HeightMM, at.HeightMM, p.LowerMM, p.UpperMM),
+		HorizontalMM: max(least-at.HorizontalAllowanceMM, 0),
+		VerticalMM:   max(gap(at.HeightMM, at.HeightMM, p.LowerMM, p.UpperMM)-at.VerticalAllowanceMM, 0),
 	}, true
 }
 
 // firstLegMet gives the first leg that meets the prism, cut to the part within its time and height.
 func (p Prism) firstLegMet(path Path, minima Minima) (leg, bool) {
-	earliest, latest := p.StartMS-minima.TimeMS, p.EndMS+minima.TimeMS
-	lowest, highest := p.LowerMM-minima.VerticalMM, p.UpperMM+minima.VerticalMM
+	const never = 16 * AnyTimeMS
+	earliest, latest := p.StartMS-p.ExtraUncertaintyMS-minima.TimeMS, p.EndMS+p.ExtraUncertaintyMS+minima.TimeMS
+	extraMS := path.MaxExtraUncertaintyMS()
 	var prepared *region
-	for i := path.legAt(earliest); i < len(path)-1 && path[i].TimeMS <= latest; i++ {
-		whole := leg{path[i], path[i+1]}
-		heightGap := gap(whole.from.HeightMM, whole.to.HeightMM, p.LowerMM, p.UpperMM)
-		if heightGap > 0 && heightGap >= minima.VerticalMM {
+	for i := path.legAt(earliest - extraMS); i < len(path)-1 && path[i].TimeMS <= latest+extraMS; i++ {
+		a, b := path[i], path[i+1]
+		whole := leg{a, b}
+		horizontalMM, verticalMM := minima.HorizontalMM+b.HorizontalAllowanceMM, minima.VerticalMM+b.VerticalAllowanceMM
+		if heightGap := gap(a.HeightMM, b.HeightMM, p.LowerMM, p.UpperMM); heightGap > 0 && heightGap >= verticalMM {
 			continue
 		}
-		timeFrom, timeTo := sharesWithin(whole.from.TimeMS, whole.to.TimeMS, earliest, latest)
-		heightFrom, heightTo := sharesWithin(whole.from.HeightMM, whole.to.HeightMM, lowest, highest)
-		from, to := max(timeFrom, heightFrom, 0), min(timeTo, heightTo, 1)
+		// At its latest the vehicle is there after the prism begins, and at its earliest before it ends.
+		lateFrom, lateTo := sharesWithin(a.TimeMS+a.ExtraUncertaintyMS, b.TimeMS+b.ExtraUncertaintyMS, earliest, never)
+		earlyFrom, earlyTo := sharesWithin(a.TimeMS-a.ExtraUncertaintyMS, b.TimeMS-b.ExtraUncertaintyMS, -never, latest)
+		heightFrom, heightTo := sharesWithin(a.HeightMM, b.HeightMM, p.LowerMM-verticalMM, p.UpperMM+verticalMM)
+		from, to := max(lateFrom, earlyFrom, heightFrom, 0), min(lateTo, earlyTo, heightTo, 1)
 		if from > to {
 			continue
 		}
@@ -64,8 +70,8 @@ func (p Prism) firstLegMet(path Path, minima Minima) (leg, bool) {
 			prepared = new(p.Area.region())
 		}
 		part := leg{whole.pointAt(from), whole.pointAt(to)}
-		distance := prepared.distanceMM(part.from.Ground.direction(), part.to.Ground.direction(), minima.HorizontalMM)
-		if distance == 0 || distance < minima.HorizontalMM {
+		distance := prepared.distanceMM(part.from.Ground.direction(), part.to.Ground.direction(), horizontalMM)
+		if distance == 0 || distance < horizontalMM {
 			return part, true
 		}
 	}

@@ -38,19 +38,22 @@ func (b box) gapMM(other box) int64 {
 // closer than *reachMM. The caller may shorten the reach as it goes.
 func legPairs(one, other Path, timeMS int64, reachMM *int64) iter.Seq2[leg, leg] {
 	return func(yield func(leg, leg) bool) {
+		timeMS := timeMS + one.MaxExtraUncertaintyMS() + other.MaxExtraUncertaintyMS()
+		otherAllowanceMM := other.MaxHorizontalAllowanceMM()
 		var runs []box
 		for start := 0; start+runLegs < len(other); start += runLegs {
 			runs = append(runs, boxOf(other[start:start+runLegs+1]...))
 		}
 		for i := one.legAt(other.StartMS() - timeMS); i < len(one)-1 && one[i].TimeMS <= other.EndMS()+timeMS; i++ {
 			a, around := leg{one[i], one[i+1]}, boxOf(one[i:i+2]...)
+			inReach := func(b box) bool { return around.gapMM(b)-a.to.HorizontalAllowanceMM-otherAllowanceMM < *reachMM }
 			earliest, latest := a.from.TimeMS-timeMS, a.to.TimeMS+timeMS
 			for j := other.legAt(earliest); j < len(other)-1 && other[j].TimeMS <= latest; j++ {
-				if j%runLegs == 0 && j/runLegs < len(runs) && around.gapMM(runs[j/runLegs]) >= *reachMM {
+				if j%runLegs == 0 && j/runLegs < len(runs) && !inReach(runs[j/runLegs]) {
 					j += runLegs - 1
 					continue
 				}
-				near := other[j+1].TimeMS >= earliest && around.gapMM(boxOf(other[j:j+2]...)) < *reachMM
+				near := other[j+1].TimeMS >= earliest && inReach(boxOf(other[j:j+2]...))
 				if near && !yield(a, leg{other[j], other[j+1]}) {
 					return
 				}

@@ -8,7 +8,7 @@ const AnyTimeMS = 1 << 48
 const floatDoubtMM = 5
 
 // Minima define separation: at every two instants at most TimeMS apart, two vehicles are at least
-// HorizontalMM or at least VerticalMM apart.
+// HorizontalMM or at least VerticalMM apart. Their points' extra uncertainty and allowances come on top.
 type Minima struct {
 	HorizontalMM int64
 	VerticalMM   int64
@@ -39,17 +39,20 @@ func legsOverlap(a, b leg, minima Minima) bool {
 
 func closerThan[N number[N]](a, b leg, minima Minima) bool {
 	_, distance2, found := nearest[N](a, b, minima)
-	radius := whole[N](minima.HorizontalMM)
+	allowanceMM, _ := allowancesMM(a, b)
+	radius := whole[N](minima.HorizontalMM + allowanceMM)
 	return found && distance2.sub(radius.mul(radius)).sign() < 0
 }
 
 // boxGapMM is a cheap lower bound of the horizontal distance between two legs.
 func boxGapMM(a, b leg) int64 {
-	return boxOf(a.from, a.to).gapMM(boxOf(b.from, b.to))
+	allowanceMM, _ := allowancesMM(a, b)
+	return max(boxOf(a.from, a.to).gapMM(boxOf(b.from, b.to))-allowanceMM, 0)
 }
 
 func heightGapMM(a, b leg) int64 {
-	return gap(a.from.HeightMM, a.to.HeightMM, b.from.HeightMM, b.to.HeightMM)
+	_, allowanceMM := allowancesMM(a, b)
+	return max(gap(a.from.HeightMM, a.to.HeightMM, b.from.HeightMM, b.to.HeightMM)-allowanceMM, 0)
 }
 
 // gap is the distance between two intervals, each given by its ends in either order.

@@ -1,13 +1,12 @@
-// Package maneuver bends a filed route around its obstructions into trajectories that can be flown.
-// It only proposes: the rules decide whether one is safe.
+// Package maneuver bends a filed route around its obstructions into trajectories that its vehicle
+// can fly. It only proposes: the rules decide whether one is safe.
 package maneuver
 
 import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/golang/geo/r3"
+	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
@@ -16,159 +15,121 @@ import (
 )
 
 // marginsMS are how long before and after an obstruction a maneuver is complete, in the order
-// tried. A tight one disturbs the route least; the last keeps the offset from end to end.
+// tried. A tight one disturbs the route least; the last keeps the offset for as long as it can.
 var marginsMS = []int64{1000, 10_000, flight.MaxDuration.Milliseconds()}
 
+// defaultAccelerationMPS2 is ArduCopter's, which is the lower of the two open autopilots' defaults.
+const defaultAccelerationMPS2 = 2.5
+
+// Route is what a maneuver may change.
+type Route struct {
+	Waypoints []flight.Waypoint
+	Volumes   []flight.Volume
+	Vehicle   flight.Vehicle
+}
+
+// Placement is one way to fly a maneuver. It keeps both ends of the route in place.
+type Placement struct {
+	Waypoints []flight.Waypoint
+	// Volumes stay where they are, and are made as much later as the line is.
+	Volumes []flight.Volume
+	// Changes is empty if the route has no room for the maneuver.
+	Changes []flight.Change
+	DelayS  float64
+}
+
 // Placements gives the ways to fly a maneuver around some obstructions, the least disturbing first.
-// Each keeps both ends of the route in place.
-func Placements(filed []flight.Waypoint, m policy.Maneuver, p policy.Policy, obstructions []rules.Window) [][]flight.Waypoint {
-	route := route{waypoints: filed, path: flight.PathThrough(filed)}
+func Placements(filed Route, m policy.Maneuver, p policy.Policy, obstructions []rules.Window) []Placement {
+	r := route{Route: filed, path: flight.PathThrough(filed.Waypoints), policy: p}
 	obstructions = slices.SortedFunc(slices.Values(obstructions), func(a, b rules.Window) int { return cmp.Compare(a.FromMS, b.FromMS) })
 
-	var placements [][]flight.Waypoint
+	var placements []Placement
 	for _, marginMS := range marginsMS {
 		if m.ClimbM == 0 && m.RightM == 0 {
-			placements = append(placements, route.hover(obstructions[0].FromMS-marginMS, flight.Milliseconds(m.DelayS)))
+			placements = append(placements, r.hold(obstructions[0].FromMS-marginMS, m.DelayS))
 		} else {
-			placements = append(placements, route.detour(m, route.excursions(m, p, obstructions, marginMS)))
+			placements = append(placements, r.detour(m, r.excursions(m, obstructions, marginMS)))
 		}
 	}
-	return slices.CompactFunc(placements, slices.Equal)
+	return slices.CompactFunc(placements, func(a, b Placement) bool { return slices.Equal(a.Waypoints, b.Waypoints) })
+}
+
+// Reach is how far from the filed route a placement may lie that the policy's limit on delay admits.
+func Reach(p policy.Policy) flight.Reach {
+	const roundingM = 1
+	var sideM float64
+	for _, m := range p.Maneuvers {
+		sideM = max(sideM, math.Abs(m.RightM))
+	}
+	return flight.Reach{HorizontalM: p.HorizontalSeparationM + sideM + overshootM + roundingM, DelayMS: flight.Milliseconds(p.MaxDelayS) + 1}
 }
 
 type route struct {
-	waypoints []flight.Waypoint
-	path      geometry.Path
+	Route
+	path   geometry.Path
+	policy policy.Policy
 }
 
-// withWaypointsAt adds waypoints on the route itself, at the times that have none.
-func (r route) withWaypointsAt(timesMS ...int64) []flight.Waypoint {
-	waypoints := slices.Clone(r.waypoints)
+// inVolumeDuring reports whether a volume applies at some time strictly between two.
+func (r route) inVolumeDuring(fromMS, toMS int64) bool {
+	return slices.ContainsFunc(r.Volumes, func(v flight.Volume) bool {
+		return v.TimeStart.Value.UnixMilli() < toMS && v.TimeEnd.Value.UnixMilli() > fromMS
+	})
+}
+
+// step is a waypoint of the new line, and the instant of the filed line that it stands for.
+type step struct {
+	flight.Waypoint
+	filedMS int64
+}
+
+// stepsWith gives the filed waypoints, with one added on the line at each of the times that has none.
+func (r route) stepsWith(timesMS ...int64) []step {
+	var steps []step
+	for _, waypoint := range r.Waypoints {
+		steps = append(steps, step{waypoint, waypoint.Time.UnixMilli()})
+	}
 	for _, timeMS := range timesMS {
-		added := flight.WaypointAt(r.path.At(timeMS))
-		i, present := slices.BinarySearchFunc(waypoints, added, func(a, b flight.Waypoint) int { return a.Time.Compare(b.Time) })
-		if !present {
-			waypoints = slices.Insert(waypoints, i, added)
-		}
-	}
-	return waypoints
-}
-
-// hover stops at one point, and then flies the rest as filed.
-func (r route) hover(atMS, delayMS int64) []flight.Waypoint {
-	atMS = max(atMS, r.path.StartMS())
-	var flown []flight.Waypoint
-	for _, waypoint := range r.withWaypointsAt(atMS) {
-		filedMS := waypoint.Time.UnixMilli()
-		if filedMS <= atMS {
-			flown = append(flown, waypoint)
-		}
-		if filedMS >= atMS {
-			waypoint.Time = flight.Time(filedMS + delayMS)
-			flown = append(flown, waypoint)
-		}
-	}
-	return flown
-}
-
-// excursion leaves the filed path over one ramp, keeps the full offset, and returns over another.
-type excursion struct {
-	leaveMS, rejoinMS, rampMS int64
-	right                     r3.Vector
-}
-
-// ramps gives how much of the way out and of the way back is done at a time, each from 0 to 1.
-func (e excursion) ramps(timeMS int64) (out, back float64) {
-	share := func(sinceMS int64) float64 { return min(max(float64(timeMS-sinceMS)/float64(e.rampMS), 0), 1) }
-	return share(e.leaveMS), share(e.rejoinMS - e.rampMS)
-}
-
-// excursions plans one for each obstruction, and joins those that leave no room between them.
-func (r route) excursions(m policy.Maneuver, p policy.Policy, obstructions []rules.Window, marginMS int64) []excursion {
-	startMS, endMS := r.path.StartMS(), r.path.EndMS()
-	var planned []excursion
-	for _, window := range obstructions {
-		// On a route too short for two ramps they get steeper, and the rules then say so.
-		rampMS := max(min(r.rampMS(m, p, window, marginMS), (endMS-startMS)/2), 1)
-		next := excursion{
-			leaveMS:  max(min(window.FromMS-marginMS-rampMS, endMS-2*rampMS), startMS),
-			rejoinMS: min(max(window.ToMS+marginMS+rampMS, startMS+2*rampMS), endMS),
-			rampMS:   rampMS,
-			right:    r.rightAt((window.FromMS + window.ToMS) / 2),
-		}
-		for len(planned) > 0 && planned[len(planned)-1].rejoinMS >= next.leaveMS {
-			last := planned[len(planned)-1]
-			planned = planned[:len(planned)-1]
-			next = excursion{
-				leaveMS:  min(last.leaveMS, next.leaveMS),
-				rejoinMS: max(last.rejoinMS, next.rejoinMS),
-				rampMS:   max(last.rampMS, next.rampMS),
-				right:    last.right,
+		if i, present := indexAt(steps, timeMS); !present {
+			before, after := steps[i-1], steps[i]
+			added := flight.WaypointAt(r.path.At(timeMS))
+			added.HorizontalAllowanceM, added.VerticalAllowanceM = after.HorizontalAllowanceM, after.VerticalAllowanceM
+			added.TimeUncertaintyS = max(before.TimeUncertaintyS, after.TimeUncertaintyS)
+			if before.TimeUncertaintyS > 0 && after.TimeUncertaintyS > 0 {
+				share := float64(timeMS-before.filedMS) / float64(after.filedMS-before.filedMS)
+				added.TimeUncertaintyS = flight.Round(before.TimeUncertaintyS+share*(after.TimeUncertaintyS-before.TimeUncertaintyS), 3)
 			}
+			steps = slices.Insert(steps, i, step{added, timeMS})
 		}
-		planned = append(planned, next)
 	}
-	return planned
+	return steps
 }
 
-// rampMS is how long reaching the offset takes within the limits of climb and speed, given what the
-// filed route already uses of them where the ramps may lie.
-func (r route) rampMS(m policy.Maneuver, p policy.Policy, window rules.Window, marginMS int64) (rampMS int64) {
-	const spare = 0.98
-	// Even if the route turns until the sidestep adds to its speed, the sum stays within the limit.
-	sidestepMPS := max(spare*(p.MaxSpeedFactor-1)*r.path.TopSpeedMPS(), 0.1)
-	// A longer ramp may reach a steeper filed leg, and then has to be longer still.
-	for {
-		reachMS := marginMS + 2*rampMS
-		filedMPS := steepestClimbMPS(r.path.Between(window.FromMS-reachMS, window.ToMS+reachMS))
-		climbMPS := max(spare*p.MaxClimbRateMPS-filedMPS, p.MaxClimbRateMPS/10)
-		neededMS := flight.Milliseconds(max(math.Abs(m.ClimbM)/climbMPS, math.Abs(m.RightM)/sidestepMPS))
-		if neededMS <= rampMS {
-			return rampMS
-		}
-		rampMS = neededMS
-	}
+func indexAt(steps []step, filedMS int64) (int, bool) {
+	return slices.BinarySearchFunc(steps, filedMS, func(s step, wanted int64) int { return cmp.Compare(s.filedMS, wanted) })
 }
 
-func steepestClimbMPS(path geometry.Path) (steepest float64) {
-	for i, to := range path[1:] {
-		steepest = max(steepest, math.Abs(float64(to.HeightMM-path[i].HeightMM))/float64(to.TimeMS-path[i].TimeMS))
-	}
-	return steepest
+func (s step) change() flight.Change {
+	return flight.Change{FiledTime: flight.Time(s.filedMS), Time: s.Time, Lat: s.Lat, Lon: s.Lon, AltM: s.AltM}
 }
 
-// rightAt points to the right of the track, or east during a hover.
-func (r route) rightAt(timeMS int64) r3.Vector {
-	east, _, up := r.path.At(timeMS).Ground.Axes()
-	if velocity := r.path.VelocityAt(timeMS); velocity.Norm() > 0.01 {
-		return velocity.Cross(up).Normalize()
-	}
-	return east
+func (s step) delay() time.Duration {
+	return s.Time.Sub(flight.Time(s.filedMS))
 }
 
-// detour flies the excursions, spreading the maneuver's delay evenly over their ramps.
-func (r route) detour(m policy.Maneuver, excursions []excursion) []flight.Waypoint {
-	var corners []int64
-	for _, e := range excursions {
-		corners = append(corners, e.leaveMS, e.leaveMS+e.rampMS, e.rejoinMS-e.rampMS, e.rejoinMS)
+// placement finishes a new line. No maneuver adds delay while a volume applies, so each volume
+// keeps its length and takes the delay that the line has by then.
+func (r route) placement(steps []step, changes []flight.Change) Placement {
+	placed := Placement{Changes: changes, DelayS: steps[len(steps)-1].delay().Seconds()}
+	for _, s := range steps {
+		placed.Waypoints = append(placed.Waypoints, s.Waypoint)
 	}
-	flown := r.withWaypointsAt(corners...)
-	for i, waypoint := range flown {
-		point := waypoint.Point()
-		var offset, rampsDone float64
-		var sidestep r3.Vector
-		for _, e := range excursions {
-			out, back := e.ramps(point.TimeMS)
-			offset += out - back
-			rampsDone += out + back
-			sidestep = sidestep.Add(e.right.Mul((out - back) * m.RightM * 1000))
+	for _, volume := range r.Volumes {
+		if after, _ := indexAt(steps, volume.TimeStart.Value.UnixMilli()+1); after > 0 {
+			delay := steps[after-1].delay()
+			volume.TimeStart.Value, volume.TimeEnd.Value = volume.TimeStart.Value.Add(delay), volume.TimeEnd.Value.Add(delay)
 		}
-		if sidestep != (r3.Vector{}) {
-			point.Ground = point.Ground.Moved(sidestep)
-			flown[i] = flight.WaypointAt(point)
-		}
-		flown[i].AltM = flight.Round(waypoint.AltM+offset*m.ClimbM, 3)
-		flown[i].Time = flight.Time(point.TimeMS + flight.Milliseconds(m.DelayS*rampsDone/float64(2*len(excursions))))
+		placed.Volumes = append(placed.Volumes, volume)
 	}
-	return flown
+	return placed
 }

@@ -28,13 +28,19 @@ type Policy struct {
 	MaxSpeedFactor float64 `json:"max_speed_factor"`
 	// CeilingM is measured from known ground.
 	CeilingM float64 `json:"ceiling_m"`
+	// ManeuverFloorM is the height above the ground that a maneuver keeps, unless the route was filed lower.
+	ManeuverFloorM float64 `json:"maneuver_floor_m"`
+	// MaxWindKn is the strongest wind for a vehicle that states no limit of its own.
+	MaxWindKn float64 `json:"max_wind_kn"`
+	// MinEpisodeSimilarity is how like the encounter at hand an episode must be to count.
+	MinEpisodeSimilarity float64 `json:"min_episode_similarity"`
 	// A departure may lie from LateDepartureS ago to BookingHorizonS ahead.
 	LateDepartureS  float64    `json:"late_departure_s"`
 	BookingHorizonS float64    `json:"booking_horizon_s"`
 	Maneuvers       []Maneuver `json:"maneuvers"`
 }
 
-// Maneuver is one way to yield. With no offset, its delay is a hover; otherwise the delay is spent
+// Maneuver is one way to give way. With no offset, its delay is a hover; otherwise the delay is spent
 // on the way out to the offset and back.
 type Maneuver struct {
 	ID   string `json:"id"`
@@ -57,6 +63,9 @@ func Default() Policy {
 		MaxClimbRateMPS:       5,
 		MaxSpeedFactor:        1.5,
 		CeilingM:              120,
+		ManeuverFloorM:        30,
+		MaxWindKn:             25,
+		MinEpisodeSimilarity:  0.8,
 		LateDepartureS:        (5 * time.Minute).Seconds(),
 		BookingHorizonS:       (30 * 24 * time.Hour).Seconds(),
 		Maneuvers: []Maneuver{
@@ -88,6 +97,9 @@ func (p Policy) Validate() error {
 		wire.Between("max_climb_rate_mps", p.MaxClimbRateMPS, 0.1, 100),
 		wire.Between("max_speed_factor", p.MaxSpeedFactor, 1, 10),
 		wire.Between("ceiling_m", p.CeilingM, 1, 30_000),
+		wire.Between("maneuver_floor_m", p.ManeuverFloorM, 0, 1000),
+		wire.Between("max_wind_kn", p.MaxWindKn, 0, 200),
+		wire.Between("min_episode_similarity", p.MinEpisodeSimilarity, 0, 1),
 		wire.Between("late_departure_s", p.LateDepartureS, 0, MaxLateDeparture.Seconds()),
 		wire.Between("booking_horizon_s", p.BookingHorizonS, 1, (366*24*time.Hour).Seconds()),
 	)

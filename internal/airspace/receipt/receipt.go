@@ -76,6 +76,8 @@ type Choice struct {
 type Attempted struct {
 	ID     string       `json:"id"`
 	Failed []rules.Rule `json:"failed"`
+	// PutLastBy is the rejected episode that put it last, if one did.
+	PutLastBy string `json:"put_last_by,omitempty"`
 }
 
 // Providers says who served each step that a model may serve.
@@ -130,6 +132,8 @@ type Claims struct {
 	VehicleID     string `json:"vehicle_id"`
 	NotBefore     int64  `json:"nbf"`
 	Expires       int64  `json:"exp"`
+	// NotEvaluated are the rules that lacked their input, so that the token says nothing of them.
+	NotEvaluated []rules.Rule `json:"not_evaluated"`
 }
 
 // Signed is a receipt in the bytes that were hashed, with its hash and token.
@@ -161,6 +165,7 @@ func (r Receipt) Sign(key *signing.Key) (Signed, error) {
 		VehicleID:     r.Proof.Terms.Vehicle.ID,
 		NotBefore:     r.Grant.NotBefore.Unix(),
 		Expires:       r.Grant.NotAfter.Unix() + 1,
+		NotEvaluated:  rules.NotEvaluatedRules(r.Proof.Rules),
 	})
 	return signed, err
 }

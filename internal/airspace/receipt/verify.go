@@ -129,18 +129,19 @@ func (r Receipt) proveAgain(evidence Evidence, named rules.Catalogue) error {
 func (g Grant) matches(judged flight.Flight) bool {
 	const roundingMM = 5
 	near := func(a, b geometry.Ground) bool { return a.DistanceMM(b) <= roundingMM }
-	if flight.Milliseconds(g.TimeUncertaintyS) != judged.UncertaintyMS {
-		return false
+	samePoint := func(a, b geometry.Point) bool {
+		sameGround := near(a.Ground, b.Ground)
+		a.Ground = b.Ground
+		return sameGround && a == b
 	}
-	if len(g.Trajectory) > 0 {
-		return slices.EqualFunc(flight.PathThrough(g.Trajectory), judged.Path, func(a, b geometry.Point) bool {
-			return near(a.Ground, b.Ground) && a.HeightMM == b.HeightMM && a.TimeMS == b.TimeMS
-		})
-	}
-	prisms, err := flight.PrismsOf(g.Volumes)
-	return err == nil && slices.EqualFunc(prisms, judged.Prisms, func(a, b geometry.Prism) bool {
+	samePrism := func(a, b geometry.Prism) bool {
 		sameOutline := slices.EqualFunc(slices.Concat(a.Area.Rings...), slices.Concat(b.Area.Rings...), near)
 		return sameOutline && near(a.Area.Centre, b.Area.Centre) && b.Area.RadiusMM >= a.Area.RadiusMM-roundingMM &&
-			a.LowerMM == b.LowerMM && a.UpperMM == b.UpperMM && a.StartMS == b.StartMS && a.EndMS == b.EndMS
-	})
+			a.LowerMM == b.LowerMM && a.UpperMM == b.UpperMM &&
+			a.StartMS == b.StartMS && a.EndMS == b.EndMS && a.ExtraUncertaintyMS == b.ExtraUncertaintyMS
+	}
+	prisms, err := flight.PrismsOf(g.Volumes)
+	granted := flight.New(g.Trajectory, prisms, g.TimeUncertaintyS)
+	return err == nil && granted.UncertaintyMS == judged.UncertaintyMS &&
+		slices.EqualFunc(granted.Path, judged.Path, samePoint) && slices.EqualFunc(granted.Prisms, judged.Prisms, samePrism)
 }

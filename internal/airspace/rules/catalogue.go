@@ -20,6 +20,10 @@ const (
 	Speed            Rule = "speed"
 	Ceiling          Rule = "ceiling"
 	AboveGround      Rule = "above_ground"
+	Fence            Rule = "fence"
+	Wind             Rule = "wind"
+	Airframe         Rule = "airframe"
+	ManeuverHeight   Rule = "maneuver_height"
 )
 
 // Definition is one version of one rule.
@@ -50,6 +54,11 @@ var All = Catalogue{
 	{Speed, 1, 1, speed},
 	{Ceiling, 1, 1, ceiling},
 	{AboveGround, 1, 1, aboveGround},
+
+	{Fence, 1, 2, fence},
+	{Wind, 1, 2, wind},
+	{Airframe, 1, 2, airframe},
+	{ManeuverHeight, 1, 2, maneuverHeight},
 }
 
 // Format is the latest receipt format, in which new receipts are issued.

@@ -31,12 +31,29 @@ type Location struct {
 	approach geometry.Approach
 	// meets repeats the failed test on a part of the flight. It is nil where no maneuver could help.
 	meets func(part flight.Flight) bool
-	// lasting means that what was met is there at any later time too.
+	// lasting means that what was met will still be there at any later time.
 	lasting bool
 }
 
 // Approach is the unrounded meeting behind a location that has just been found.
 func (l Location) Approach() geometry.Approach { return l.approach }
+
+// windows tests the path and each prism of a flight alone, and gives the times of those that fail.
+func (l Location) windows(f flight.Flight) (windows []Window) {
+	meets := func(part geometry.Path, prisms ...geometry.Prism) bool {
+		return l.meets(flight.Flight{Path: part, Prisms: prisms, UncertaintyMS: f.UncertaintyMS})
+	}
+	if meets(f.Path) {
+		from, to := f.Path.Extent(func(part geometry.Path) bool { return meets(part) })
+		windows = append(windows, Window{from, to})
+	}
+	for _, prism := range f.Prisms {
+		if entry := f.Path.At(prism.StartMS); meets(geometry.Path{entry, entry}, prism) {
+			windows = append(windows, Window{prism.StartMS, prism.EndMS})
+		}
+	}
+	return windows
+}
 
 func locationAt(point geometry.Point) Location {
 	at := flight.WaypointAt(point)

@@ -36,12 +36,16 @@ type Terms struct {
 	Project string         `json:"project"`
 	Vehicle flight.Vehicle `json:"vehicle"`
 	Ground  *Ground        `json:"ground,omitzero"`
+	Weather flight.Weather `json:"weather,omitzero"`
+	Fence   flight.Fence   `json:"fence,omitzero"`
 	// FiledTopSpeedMPS and FiledLowestAltM bound what a maneuver may do.
 	FiledTopSpeedMPS float64 `json:"filed_top_speed_mps"`
 	FiledLowestAltM  float64 `json:"filed_lowest_alt_m"`
 	// DelayS and EnergyPct are what maneuvers cost.
 	DelayS    float64 `json:"delay_s"`
 	EnergyPct float64 `json:"energy_pct"`
+	// Changes are where the maneuver being judged leaves the filed line.
+	Changes []flight.Change `json:"changes,omitempty"`
 	// ProvedFrom is set for an extension, whose legs that were flown before it can no longer meet anything.
 	ProvedFrom time.Time `json:"proved_from,omitzero"`
 }
@@ -105,6 +109,16 @@ func (p Proof) Failures() []Result {
 	return slices.DeleteFunc(slices.Clone(p.Results), func(r Result) bool { return r.Status != Failed })
 }
 
+// NotEvaluatedRules names the rules that lacked their input.
+func NotEvaluatedRules(results []Result) (names []Rule) {
+	for _, result := range results {
+		if result.Status == NotEvaluated {
+			names = append(names, result.Rule)
+		}
+	}
+	return names
+}
+
 // Safe reports whether no rule failed.
 func (p Proof) Safe() bool {
 	return len(p.Failures()) == 0
@@ -120,17 +134,13 @@ type Window struct {
 	FromMS, ToMS int64
 }
 
-// Obstructions gives the stretches of a path in which it meets what it failed on.
+// Obstructions gives the stretches of time in which a flight with a path meets what it failed on.
 func (p Proof) Obstructions(f flight.Flight) []Window {
 	var windows []Window
 	for _, failure := range p.Failures() {
 		for _, location := range failure.Locations {
-			meets := func(part geometry.Path) bool {
-				return location.meets(flight.Flight{Path: part, UncertaintyMS: f.UncertaintyMS})
-			}
-			if location.meets != nil && meets(f.Path) {
-				from, to := f.Path.Extent(meets)
-				windows = append(windows, Window{from, to})
+			if location.meets != nil {
+				windows = append(windows, location.windows(f)...)
 			}
 		}
 	}

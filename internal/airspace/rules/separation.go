@@ -33,23 +33,38 @@ func distanceMinima(p policy.Policy) geometry.Minima {
 	return geometry.Minima{HorizontalMM: geometry.Millimetres(p.HorizontalSeparationM), VerticalMM: geometry.Millimetres(p.VerticalSeparationM)}
 }
 
-// meets gives the verdict of overlap alone, which between two paths is far less work than the location.
+// meets reports whether there is an overlap. Between two paths that is far less work than finding where.
 func (n Neighbour) meets(p policy.Policy, f flight.Flight) bool {
-	if f.Path != nil && n.Flight.Path != nil {
-		return f.Path.Overlaps(n.Flight.Path, n.Minima(p, f))
+	if _, found := n.overlapWithVolumes(p, f); found {
+		return true
 	}
-	_, overlaps := n.overlap(p, f)
-	return overlaps
+	return f.Path != nil && n.Flight.Path != nil && f.Path.Overlaps(n.Flight.Path, n.Minima(p, f))
 }
 
 // overlap finds where a flight loses separation from the neighbour.
 func (n Neighbour) overlap(p policy.Policy, f flight.Flight) (geometry.Approach, bool) {
+	if approach, found := n.overlapWithVolumes(p, f); found {
+		return approach, true
+	}
 	minima := n.Minima(p, f)
+	if f.Path == nil || n.Flight.Path == nil || !f.Path.Overlaps(n.Flight.Path, minima) {
+		return geometry.Approach{}, false
+	}
+	approach, _ := f.Path.ClosestApproach(n.Flight.Path, minima)
+	return approach, true
+}
+
+// overlapWithVolumes finds an overlap in which one side or both is a volume.
+func (n Neighbour) overlapWithVolumes(p policy.Policy, f flight.Flight) (geometry.Approach, bool) {
+	minima := n.Minima(p, f)
+	if f.Path == nil && n.Flight.Path == nil {
+		minima = geometry.Minima{} // routes of volumes alone include their own margins
+	}
 	for _, prism := range n.Flight.Prisms {
 		if n.Overdue {
 			prism.EndMS = geometry.AnyTimeMS
 		}
-		if approach, found := meetsPrism(f, prism, minima); found {
+		if approach, found := closerToPrismThan(f, prism, minima); found {
 			return approach, true
 		}
 	}
@@ -64,21 +79,26 @@ func (n Neighbour) overlap(p policy.Policy, f flight.Flight) (geometry.Approach,
 			return approach, true
 		}
 	}
-	if f.Path == nil || !f.Path.Overlaps(n.Flight.Path, minima) {
-		return geometry.Approach{}, false
-	}
-	approach, _ := f.Path.ClosestApproach(n.Flight.Path, minima)
-	return approach, true
+	return geometry.Approach{}, false
 }
 
-// meetsPrism tests a flight against a prism. A path keeps the minima from it; a volume only has to
-// stay out of it.
+// meetsPrism tests a flight against a prism. A route of volumes alone only has to stay out of it,
+// and any other keeps the minima from it.
 func meetsPrism(f flight.Flight, prism geometry.Prism, minima geometry.Minima) (geometry.Approach, bool) {
+	if f.Path == nil {
+		minima = geometry.Minima{}
+	}
+	return closerToPrismThan(f, prism, minima)
+}
+
+func closerToPrismThan(f flight.Flight, prism geometry.Prism, minima geometry.Minima) (geometry.Approach, bool) {
 	if f.Path != nil {
-		return prism.Approach(f.Path, minima)
+		if approach, found := prism.Approach(f.Path, minima); found {
+			return approach, true
+		}
 	}
 	for _, own := range f.Prisms {
-		if own.Intersects(prism) {
+		if own.Overlaps(prism, minima) {
 			at := geometry.Point{Ground: own.Area.Centre, HeightMM: own.LowerMM, TimeMS: max(own.StartMS, prism.StartMS)}
 			return geometry.Approach{At: at, OtherTimeMS: at.TimeMS}, true
 		}
@@ -87,7 +107,7 @@ func meetsPrism(f flight.Flight, prism geometry.Prism, minima geometry.Minima) (
 }
 
 // ClosestApproach finds the moment at which a path has least to spare from any neighbour's path,
-// counting each distance as a share of its minimum. It is nil if none is aloft at the same time.
+// counting each distance as a share of its minimum. It is nil if none is in the air at the same time.
 func ClosestApproach(p policy.Policy, f flight.Flight, neighbours []Neighbour) *Location {
 	var closest *Location
 	for _, neighbour := range neighbours {

@@ -12,7 +12,7 @@ type Sky struct {
 	CorridorUse []CorridorUse `json:"corridor_use"`
 }
 
-// Neighbour is a live route.
+// Neighbour is another live route.
 type Neighbour struct {
 	RouteID    string        `json:"route_id"`
 	Version    int64         `json:"version"`

@@ -16,6 +16,8 @@ const (
 	maxPageSize     = 1000
 	// maxRouteBytes holds the most waypoints that a route may have, however they are spaced out.
 	maxRouteBytes = 2 << 20
+	// maxPlanBytes also holds the route's source file, in base64.
+	maxPlanBytes = 8 << 20
 )
 
 var pageParameters = []router.Parameter{
@@ -26,7 +28,7 @@ var pageParameters = []router.Parameter{
 func (s *Services) flightRoutes() []router.Route {
 	return []router.Route{{
 		Method: http.MethodPost, Path: "/v1/routes/plan", Function: FunctionPlan, Role: scope.Fly, Idempotent: true,
-		Summary: "Plan a route, and commit it if asked to", MaxBodyBytes: maxRouteBytes,
+		Summary: "Plan a route, and commit it if asked to", MaxBodyBytes: maxPlanBytes,
 		Handler: router.JSON(func(ctx context.Context, c *router.Call, request airspace.PlanRequest) (airspace.Route, error) {
 			return s.Airspace.Plan(ctx, c.Caller, c.IdempotencyKey, request)
 		}),
@@ -65,6 +67,12 @@ func (s *Services) flightRoutes() []router.Route {
 		Summary: "Show a route",
 		Handler: router.Reply(func(ctx context.Context, c *router.Call) (airspace.Route, error) {
 			return s.Airspace.Route(ctx, c.Caller, c.ID())
+		}),
+	}, {
+		Method: http.MethodGet, Path: "/v1/routes/{id}/source", Function: FunctionGeneral, Role: scope.Read,
+		Summary: "Fetch the file that one of the project's routes was planned from",
+		Handler: router.Reply(func(ctx context.Context, c *router.Call) (airspace.Source, error) {
+			return s.Airspace.Source(ctx, c.Caller, c.ID())
 		}),
 	}, {
 		Method: http.MethodGet, Path: "/v1/routes", Function: FunctionGeneral, Role: scope.Read,
@@ -122,8 +130,8 @@ func (s *Services) replayRoutes() []router.Route {
 	}, {
 		Method: http.MethodGet, Path: "/v1/receipts/{id}/separation", Function: FunctionReceipts, Role: scope.Read,
 		Summary: "Chart a receipt's separation over time",
-		Handler: router.Reply(func(ctx context.Context, c *router.Call) (airspace.Profile, error) {
-			return s.Airspace.Profile(ctx, c.Caller, c.ID())
+		Handler: router.Reply(func(ctx context.Context, c *router.Call) (airspace.SeparationChart, error) {
+			return s.Airspace.SeparationChart(ctx, c.Caller, c.ID())
 		}),
 	}}
 }

@@ -77,7 +77,7 @@ func (s *Services) exportRoute(ctx context.Context, c *router.Call) error {
 	}
 	trajectory := flightfile.Trajectory{Name: cmp.Or(route.Label, route.RouteID)}
 	for _, waypoint := range route.Trajectory {
-		trajectory.Waypoints = append(trajectory.Waypoints, flightfile.Waypoint(waypoint))
+		trajectory.Waypoints = append(trajectory.Waypoints, flightfile.Waypoint{Lat: waypoint.Lat, Lon: waypoint.Lon, AltM: waypoint.AltM, Time: waypoint.Time})
 	}
 	if ground := route.Ground; ground != nil {
 		trajectory.GroundAltM = new(min(max(route.Trajectory[0].AltM, ground.LowM), ground.HighM))

@@ -122,8 +122,10 @@ func (w *walk) targets() map[string]target {
 	const layers = `"layers": [{"circle": {"center": {"lat": 5, "lon": 5}, "radius_m": 100}, "lower_m": 0, "upper_m": 100}]`
 	apptest.Post[wire.Raw](w.t, owner, "/v1/zones", wire.Raw(`{"zones": [{"identifier": "Z", "restriction": "PROHIBITED", `+layers+`}]}`))
 	apptest.Post[wire.Raw](w.t, owner, "/v1/corridors", wire.Raw(`{"name": "C", "capacity": 1, `+layers+`}`))
+	apptest.Post[wire.Raw](w.t, owner, "/v1/vehicles", wire.Raw(`{"id": "V-1", "class": "`+codeword+`"}`))
 	w.AwaitFeed(w.t)
 	return map[string]target{
+		"/v1/vehicles/":      {id: "V-1"},
 		"/v1/keys/":          {id: issued.ID},
 		"/v1/projects/":      {id: "only-here"},
 		"/v1/routes/":        {id: route.RouteID},

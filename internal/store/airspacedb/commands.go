@@ -24,11 +24,6 @@ var (
 	}
 )
 
-const selectCommands = `
-	SELECT c.id, c.project, c.kind, c.vehicle_id, c.route_id, c.receipt_id, c.issued_at, a.delivered_at, coalesce(a.delivered_by, '')
-	FROM commands c LEFT JOIN command_acks a ON a.tenant = c.tenant AND a.command_id = c.id
-	WHERE c.tenant = $1 AND c.project = $2`
-
 func scanCommand(row pgx.CollectableRow) (airspace.Command, error) {
 	c := airspace.Command{State: airspace.Pending}
 	var deliveredAt *time.Time
@@ -51,11 +46,17 @@ func (w writer) PutDelivery(c airspace.Command, e event.Event) error {
 }
 
 func (r reader) Command(ctx context.Context, tenant, project, id string) (*airspace.Command, error) {
-	return store.Optional(store.One(ctx, r.q, scanCommand, selectCommands+` AND c.id = $3`, tenant, project, id))
+	return store.Optional(store.One(ctx, r.q, scanCommand, `
+		SELECT c.id, c.project, c.kind, c.vehicle_id, c.route_id, c.receipt_id, c.issued_at, a.delivered_at, coalesce(a.delivered_by, '')
+		FROM commands c LEFT JOIN command_acks a ON a.tenant = c.tenant AND a.command_id = c.id
+		WHERE c.tenant = $1 AND c.project = $2 AND c.id = $3`, tenant, project, id))
 }
 
 func (r reader) Commands(ctx context.Context, tenant, project string, state airspace.CommandState, page airspace.Page) ([]airspace.Command, error) {
-	return store.All(ctx, r.q, scanCommand, selectCommands+`
-		AND c.id > $3 AND ($4 = '' OR ($4 = 'pending') = (a.command_id IS NULL)) ORDER BY c.id LIMIT $5`,
+	return store.All(ctx, r.q, scanCommand, `
+		SELECT c.id, c.project, c.kind, c.vehicle_id, c.route_id, c.receipt_id, c.issued_at, a.delivered_at, coalesce(a.delivered_by, '')
+		FROM commands c LEFT JOIN command_acks a ON a.tenant = c.tenant AND a.command_id = c.id
+		WHERE c.tenant = $1 AND c.project = $2 AND c.id > $3 AND ($4 = '' OR ($4 = 'pending') = (a.command_id IS NULL))
+		ORDER BY c.id LIMIT $5`,
 		tenant, project, page.Cursor, state, page.Limit)
 }

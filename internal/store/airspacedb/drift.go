@@ -42,11 +42,12 @@ func compareRoute(row pgx.CollectableRow) (id string, agrees bool, err error) {
 	if err := row.Scan(&id, &version, &neighbour, &tiles, &overdue, &sameColumns); err != nil {
 		return id, false, err
 	}
-	var record airspace.RouteRecord
-	if !sameColumns || wire.Unmarshal(version, &record) != nil {
+	var document routeDocument
+	if !sameColumns || wire.Unmarshal(version, &document) != nil {
 		return id, false, nil
 	}
-	return id, overdue == record.Route.Overdue && slices.Equal(tiles, record.Tiles) && decodesTo(neighbour, record.Neighbour()), nil
+	record := document.record()
+	return id, overdue == record.Overdue && slices.Equal(tiles, record.Tiles) && decodesTo(neighbour, record.Neighbour()), nil
 }
 
 const structuresBesideVersions = `
@@ -98,7 +99,7 @@ func compareHolds(row pgx.CollectableRow) (routeID string, agrees bool, err erro
 	if err := row.Scan(&routeID, &version, &body, &sources, &slots, &cells); err != nil {
 		return routeID, false, err
 	}
-	var record airspace.RouteRecord
+	var record routeDocument
 	var issued receipt.Receipt
 	var cited struct {
 		Policy policy.Policy `json:"policy"`

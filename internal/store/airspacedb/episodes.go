@@ -2,7 +2,6 @@ package airspacedb
 
 import (
 	"context"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -20,8 +19,8 @@ var episodes = store.History{
 	Columns: []string{"project", "region", "vehicle_class", "document"},
 }
 
-// standing works out the standing of a row e of episodes from its current verdicts. Reading the
-// claims themselves, rather than a copy, is what lets a commit recheck it.
+// standing is the one definition of the standing of a row e of episodes. It reads the verdict claims
+// themselves, so a commit conflicts with a review that lands while it runs.
 const standing = `(
 	SELECT CASE
 		WHEN count(*) = 0 THEN 'unverified'
@@ -32,11 +31,6 @@ const standing = `(
 		LATERAL (SELECT value FROM claim_contents WHERE tenant = s.tenant AND project = s.project AND claim_id = s.claim_id LIMIT 1) c
 	WHERE s.tenant = e.tenant AND s.project = '` + scope.VerdictProject + `'
 		AND s.claim_key = e.key || '::` + episode.VerdictPredicate + `' AND s.state IN ('active', 'disputed'))`
-
-// inReach is the filter that comes before any ranking.
-const inReach = `e.tenant = $1 AND e.region = $2 AND e.vehicle_class = $3 AND ` + standing + ` = 'verified-safe'`
-
-const vectorInSpace = `(SELECT embedding FROM episode_vectors WHERE tenant = e.tenant AND episode_key = e.key AND space = $4)`
 
 func (w writer) PutEpisode(filed episode.Episode, e event.Event) error {
 	whole, err := store.JSONText(filed)
@@ -54,7 +48,7 @@ func (w writer) PutEpisodeVector(tenant, episodeID string, vector episode.Vector
 		ON CONFLICT (tenant, episode_key, space) DO NOTHING`, tenant, episode.Key(episodeID), vector.Space, vector.Values)
 }
 
-func (r reader) Recall(ctx context.Context, tenant string, scenario airspace.Scenario, like episode.Vector, limit int) ([]episode.Recalled, error) {
+func (r reader) Recall(ctx context.Context, tenant string, scenario airspace.Scenario, wanted episode.Standing, like episode.Vector, limit int) ([]episode.Recalled, error) {
 	rank := 0
 	scan := func(row pgx.CollectableRow) (episode.Recalled, error) {
 		var found episode.Episode
@@ -70,15 +64,22 @@ func (r reader) Recall(ctx context.Context, tenant string, scenario airspace.Sce
 	}
 	return store.All(ctx, r.q, scan, `
 		SELECT document, distance FROM (
-			SELECT e.key, e.document, `+vectorInSpace+` <=> $5::float4[]::vector AS distance
-			FROM episodes e WHERE `+inReach+` ORDER BY distance, e.key LIMIT $6
+			SELECT e.key, e.document,
+				(SELECT embedding FROM episode_vectors WHERE tenant = e.tenant AND episode_key = e.key AND space = $4)
+					<=> $5::float4[]::vector AS distance
+			FROM episodes e
+			WHERE e.tenant = $1 AND e.region = $2 AND e.vehicle_class = $3 AND `+standing+` = $7
+			ORDER BY distance, e.key LIMIT $6
 		) nearest WHERE distance IS NOT NULL ORDER BY distance, key`,
-		tenant, scenario.Region, scenario.VehicleClass, like.Space, like.Values, limit)
+		tenant, scenario.Region, scenario.VehicleClass, like.Space, like.Values, limit, wanted)
 }
 
 func (r reader) Unembedded(ctx context.Context, tenant string, scenario airspace.Scenario, space string, limit int) ([]episode.Episode, error) {
-	return store.All(ctx, r.q, store.RowToJSON[episode.Episode],
-		`SELECT e.document FROM episodes e WHERE `+inReach+` AND `+vectorInSpace+` IS NULL ORDER BY e.key LIMIT $5`,
+	return store.All(ctx, r.q, store.RowToJSON[episode.Episode], `
+		SELECT e.document FROM episodes e
+		WHERE e.tenant = $1 AND e.region = $2 AND e.vehicle_class = $3 AND `+standing+` = 'verified-safe'
+			AND NOT EXISTS (SELECT 1 FROM episode_vectors WHERE tenant = e.tenant AND episode_key = e.key AND space = $4)
+		ORDER BY e.key LIMIT $5`,
 		tenant, scenario.Region, scenario.VehicleClass, space, limit)
 }
 
@@ -91,21 +92,20 @@ func (r reader) TakenEpisodeIDs(ctx context.Context, tenant string, ids []string
 }
 
 func (r reader) Episode(ctx context.Context, tenant, id string) (*airspace.Reviewed, error) {
-	found, _, err := r.reviewed(ctx, 1, tenant, `e.key = $2`, episode.Key(id))
-	if len(found) == 0 {
+	found, _, err := r.reviewedFrom(ctx, tenant, episode.Key(id), "", "", 1)
+	if len(found) == 0 || episode.Key(found[0].ID) != episode.Key(id) {
 		return nil, err
 	}
 	return &found[0], err
 }
 
 func (r reader) Episodes(ctx context.Context, tenant string, wanted episode.Standing, page airspace.Page) ([]airspace.Reviewed, bool, error) {
-	return r.reviewed(ctx, page.Limit, tenant, `e.key > $2 AND ($3 = '' OR `+standing+` = $3) ORDER BY e.key LIMIT $4`,
-		episode.Key(page.Cursor), wanted, page.Limit)
+	return r.reviewedFrom(ctx, tenant, episode.Key(page.Cursor), episode.Key(page.Cursor), wanted, page.Limit)
 }
 
-// reviewed reads some episodes with their verdicts and latest conflict, all in one statement so
-// that they agree.
-func (r reader) reviewed(ctx context.Context, limit int, tenant, condition string, arguments ...any) ([]airspace.Reviewed, bool, error) {
+// reviewedFrom reads episodes in key order with their verdicts and latest conflict, all in one
+// statement so that they agree.
+func (r reader) reviewedFrom(ctx context.Context, tenant, fromKey, exceptKey string, wanted episode.Standing, limit int) ([]airspace.Reviewed, bool, error) {
 	scan := func(row pgx.CollectableRow) (found airspace.Reviewed, err error) {
 		err = row.Scan(store.JSONInto(&found.Episode), &found.Standing, store.JSONInto(&found.Verdicts), store.JSONInto(&found.Conflict))
 		for i := range found.Verdicts {
@@ -125,5 +125,7 @@ func (r reader) reviewed(ctx context.Context, limit int, tenant, condition strin
 			 FROM conflicts c JOIN conflict_states s ON (s.tenant, s.project, s.conflict_id) = (c.tenant, c.project, c.id)
 			 WHERE c.tenant = e.tenant AND c.project = '`+scope.VerdictProject+`' AND c.claim_key = e.key || '::`+episode.VerdictPredicate+`'
 			 ORDER BY c.detected_at DESC LIMIT 1)
-		FROM episodes e WHERE e.tenant = $1 AND `+condition, slices.Concat([]any{tenant}, arguments)...)
+		FROM episodes e
+		WHERE e.tenant = $1 AND e.key >= $2 AND e.key <> $3 AND ($4 = '' OR `+standing+` = $4)
+		ORDER BY e.key LIMIT $5`, tenant, fromKey, exceptKey, wanted, limit)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -17,7 +16,7 @@ import (
 // One statement reads the holds and their routes, so that at any isolation level the highest seq
 // that it sees belongs with the neighbours that it sees. A route that expired unflown still counts,
 // since a departure may be filed a little in the past.
-const surveyHolds = `
+const selectHolds = `
 	SELECT array_agg(h.slot), array_agg(h.cell), array_agg(h.seq),
 		(SELECT neighbour FROM routes r
 		 WHERE r.tenant = $1 AND r.id = h.route_id AND r.state NOT IN ('cancelled', 'completed'))
@@ -26,11 +25,11 @@ const surveyHolds = `
 		         WHERE tenant = $1 AND slot = wanted.slot AND cell = wanted.cell ORDER BY seq) h
 	GROUP BY h.route_id`
 
-const surveyOverdue = `SELECT neighbour FROM routes WHERE tenant = $1 AND state = 'active' AND due_at < $2 AND tiles && $3`
+const selectOverdue = `SELECT neighbour FROM routes WHERE tenant = $1 AND state = 'active' AND due_at < $2 AND tiles && $3`
 
-const surveyStructures = `SELECT placed FROM structures WHERE tenant = $1 AND tiles && $2`
+const selectStructuresIn = `SELECT placed FROM structures WHERE tenant = $1 AND tiles && $2`
 
-// holder is one route's holds among those surveyed. Its neighbour is nil if the route is not live.
+// holder is one route's holds among those read. Its neighbour is nil if the route is not live.
 type holder struct {
 	slots, cells, seqs []int64
 	neighbour          *rules.Neighbour
@@ -41,44 +40,50 @@ func scanHolder(row pgx.CollectableRow) (h holder, err error) {
 	return h, err
 }
 
-func (r reader) Survey(ctx context.Context, tenant string, around []geometry.CellSlot, exceptRouteID string, now time.Time) (airspace.Survey, error) {
+func (r reader) Surroundings(ctx context.Context, tenant string, query airspace.SkyQuery) (airspace.Surroundings, error) {
+	around := query.Around
 	slots, cells := make([]int64, len(around)), make([]int64, len(around))
 	for i, key := range around {
 		slots[i], cells[i] = key.Slot, key.Cell
 	}
 	tiles := geometry.Tiles(around)
-	survey := airspace.Survey{HighestSeq: map[geometry.CellSlot]int64{}}
+	found := airspace.Surroundings{HighestSeq: map[geometry.CellSlot]int64{}}
 	var holders []holder
+	var profiles []airspace.VehicleProfile
 	var batch pgx.Batch
-	queuePolicy(&batch, tenant, &survey.InForce)
-	store.QueueAll(&batch, &holders, scanHolder, surveyHolds, tenant, slots, cells)
-	store.QueueAll(&batch, &survey.Neighbours, store.RowToJSON[rules.Neighbour], surveyOverdue, tenant, now, tiles)
-	store.QueueAll(&batch, &survey.Structures, store.RowToJSON[rules.Structure], surveyStructures, tenant, tiles)
+	queuePolicy(&batch, tenant, &found.InForce)
+	store.QueueAll(&batch, &holders, scanHolder, selectHolds, tenant, slots, cells)
+	store.QueueAll(&batch, &found.Neighbours, store.RowToJSON[rules.Neighbour], selectOverdue, tenant, query.Now, tiles)
+	store.QueueAll(&batch, &found.Structures, store.RowToJSON[rules.Structure], selectStructuresIn, tenant, tiles)
+	store.QueueAll(&batch, &profiles, store.RowToJSON[airspace.VehicleProfile], selectVehicle, tenant, query.Project, query.VehicleID)
 	if err := r.q.Send(ctx, &batch); err != nil {
-		return survey, err
+		return found, err
 	}
 
-	for i := range survey.Neighbours {
-		survey.Neighbours[i].Overdue = true
+	if len(profiles) > 0 {
+		found.Vehicle = profiles[0]
+	}
+	for i := range found.Neighbours {
+		found.Neighbours[i].Overdue = true
 	}
 	for _, h := range holders {
 		for i, seq := range h.seqs {
 			key := geometry.CellSlot{Slot: h.slots[i], Cell: h.cells[i]}
-			survey.HighestSeq[key] = max(survey.HighestSeq[key], seq)
+			found.HighestSeq[key] = max(found.HighestSeq[key], seq)
 		}
 		if h.neighbour != nil {
-			survey.Neighbours = append(survey.Neighbours, *h.neighbour)
+			found.Neighbours = append(found.Neighbours, *h.neighbour)
 		}
 	}
 	// The sort is stable, so a route that was found both ways stays as the overdue one.
-	slices.SortStableFunc(survey.Neighbours, func(a, b rules.Neighbour) int { return cmp.Compare(a.RouteID, b.RouteID) })
-	survey.Neighbours = slices.CompactFunc(survey.Neighbours, func(a, b rules.Neighbour) bool { return a.RouteID == b.RouteID })
-	survey.Neighbours = slices.DeleteFunc(survey.Neighbours, func(n rules.Neighbour) bool { return n.RouteID == exceptRouteID })
-	slices.SortFunc(survey.Structures, func(a, b rules.Structure) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortStableFunc(found.Neighbours, func(a, b rules.Neighbour) int { return cmp.Compare(a.RouteID, b.RouteID) })
+	found.Neighbours = slices.CompactFunc(found.Neighbours, func(a, b rules.Neighbour) bool { return a.RouteID == b.RouteID })
+	found.Neighbours = slices.DeleteFunc(found.Neighbours, func(n rules.Neighbour) bool { return n.RouteID == query.RouteID })
+	slices.SortFunc(found.Structures, func(a, b rules.Structure) int { return cmp.Compare(a.ID, b.ID) })
 
 	var err error
-	survey.CorridorUse, err = r.corridorUse(ctx, tenant, survey.Structures, slices.Compact(slots), exceptRouteID)
-	return survey, err
+	found.CorridorUse, err = r.corridorUse(ctx, tenant, found.Structures, slices.Compact(slots), query.RouteID)
+	return found, err
 }
 
 func (r reader) corridorUse(ctx context.Context, tenant string, structures []rules.Structure, slots []int64, exceptRouteID string) ([]rules.CorridorUse, error) {
@@ -120,7 +125,7 @@ func (w writer) LeaveCorridors(tenant string, record airspace.RouteRecord) {
 	f := record.Flight
 	w.Write(`UPDATE corridor_slots SET used = used - 1, route_ids = array_remove(route_ids, $2)
 		WHERE tenant = $1 AND slot BETWEEN $3 AND $4 AND $2 = ANY (route_ids)`,
-		tenant, record.Route.RouteID, geometry.SlotOf(f.StartMS()-f.UncertaintyMS), geometry.SlotOf(f.EndMS()+f.UncertaintyMS))
+		tenant, record.ID, geometry.SlotOf(f.EarliestMS()), geometry.SlotOf(f.LatestMS()))
 }
 
 func (w writer) Prune(ctx context.Context, tenant string, beforeSlot int64, limit int) (int64, error) {

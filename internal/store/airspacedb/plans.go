@@ -16,7 +16,7 @@ func HoldsUseTheirKey(ctx context.Context, db *store.DB, tenant string) (used bo
 			// While the table is small, a scan would rightly win.
 			tx.Write(`SET LOCAL enable_seqscan = off`)
 		}
-		plan, err := store.All(ctx, tx, pgx.RowTo[string], "EXPLAIN "+surveyHolds, tenant, []int64{1}, []int64{1})
+		plan, err := store.All(ctx, tx, pgx.RowTo[string], "EXPLAIN "+selectHolds, tenant, []int64{1}, []int64{1})
 		used = strings.Contains(strings.Join(plan, "\n"), "holds_pkey")
 		return err
 	})

@@ -25,7 +25,7 @@ var (
 )
 
 func (w writer) PutReceipt(record airspace.ReceiptRecord, reads []episode.Read) error {
-	sources, err := store.JSONText(record.Sources)
+	sources, err := store.JSONText(record.Evidence)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (r reader) Receipt(ctx context.Context, tenant, id string) (*airspace.Recei
 	scan := func(row pgx.CollectableRow) (airspace.ReceiptRecord, error) {
 		record := airspace.ReceiptRecord{Tenant: tenant, ID: id}
 		err := row.Scan(&record.EventID, &record.Project, &record.RouteID,
-			store.JSONInto(&record.Receipt), &record.ContentHash, &record.Token, store.JSONInto(&record.Sources))
+			store.JSONInto(&record.Receipt), &record.ContentHash, &record.Token, store.JSONInto(&record.Evidence))
 		return record, err
 	}
 	return store.Optional(store.One(ctx, r.q, scan,

@@ -16,20 +16,16 @@ var routeVersions = store.History{
 	Columns: []string{"project", "state", "due_at", "recorded_at", "document"},
 }
 
-// latestDocument selects the version that a row r of routes stands for.
-const latestDocument = `(SELECT document FROM route_versions WHERE tenant = r.tenant AND route_id = r.id AND version = r.version)`
-
-func (w writer) PutRoute(record airspace.RouteRecord, e event.Event) error {
-	route := record.Route
-	whole, err := store.JSONText(record)
+func (w writer) PutRoute(route airspace.RouteRecord, e event.Event) error {
+	whole, err := store.JSONText(documentOf(route))
 	if err != nil {
 		return err
 	}
-	neighbour, err := store.JSONText(record.Neighbour())
+	neighbour, err := store.JSONText(route.Neighbour())
 	if err != nil {
 		return err
 	}
-	err = routeVersions.Insert(w.Tx, e.Tenant, e.ID, route.RouteID, route.Version, route.Project, string(route.State), route.DueAt, route.UpdatedAt, whole)
+	err = routeVersions.Insert(w.Tx, e.Tenant, e.ID, route.ID, route.Version, route.Project, string(route.State), route.DueAt, route.UpdatedAt, whole)
 	if err != nil {
 		return err
 	}
@@ -39,51 +35,46 @@ func (w writer) PutRoute(record airspace.RouteRecord, e event.Event) error {
 		statement = `INSERT INTO routes (tenant, id, project, version, state, overdue, due_at, tiles, neighbour)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`
 	}
-	w.Write(statement, e.Tenant, route.RouteID, route.Project, route.Version, route.State, route.Overdue, route.DueAt, record.Tiles, neighbour)
+	w.Write(statement, e.Tenant, route.ID, route.Project, route.Version, route.State, route.Overdue, route.DueAt, route.Tiles, neighbour)
 	return w.Append(e)
 }
 
 func (r reader) Route(ctx context.Context, tenant, id string) (*airspace.RouteRecord, error) {
-	return store.Optional(store.One(ctx, r.q, store.RowToJSON[airspace.RouteRecord],
+	return store.Optional(store.One(ctx, r.q, scanRoute,
 		`SELECT document FROM route_versions WHERE tenant = $1 AND route_id = $2 ORDER BY version DESC LIMIT 1`, tenant, id))
 }
 
 func (r reader) RouteVersions(ctx context.Context, tenant string, versions []airspace.Version) ([]airspace.RouteRecord, error) {
 	ids, numbers := unzip(versions)
-	return store.All(ctx, r.q, store.RowToJSON[airspace.RouteRecord], `
+	return store.All(ctx, r.q, scanRoute, `
 		SELECT v.document FROM unnest($2::text[], $3::int8[]) AS wanted (id, version)
 		JOIN route_versions v ON v.tenant = $1 AND v.route_id = wanted.id AND v.version = wanted.version
 		ORDER BY v.route_id`, tenant, ids, numbers)
 }
 
 func (r reader) Routes(ctx context.Context, tenant string, filter airspace.RouteFilter, page airspace.Page) ([]airspace.RouteRecord, bool, error) {
-	return store.Page(ctx, r.q, page.Limit, store.RowToJSON[airspace.RouteRecord], `
-		SELECT `+latestDocument+` FROM routes r
+	return store.Page(ctx, r.q, page.Limit, scanRoute, `
+		SELECT (SELECT document FROM route_versions WHERE tenant = r.tenant AND route_id = r.id AND version = r.version)
+		FROM routes r
 		WHERE tenant = $1 AND id > $2 AND ($3 = '' OR project = $3) AND ($4::text[] IS NULL OR
 			CASE WHEN state IN ('planned', 'committed') AND due_at < $5 THEN 'expired' ELSE state END = ANY ($4))
 		ORDER BY id LIMIT $6`, tenant, page.Cursor, filter.Project, filter.States, filter.Now, page.Limit)
 }
 
+// RoutesAt selects each route's last version by the moment: by its ledger position if it has one, or else by its time.
 func (r reader) RoutesAt(ctx context.Context, tenant, project string, moment airspace.Moment, page airspace.Page) ([]airspace.RouteRecord, bool, error) {
-	return store.Page(ctx, r.q, page.Limit, store.RowToJSON[airspace.RouteRecord], `
+	return store.Page(ctx, r.q, page.Limit, scanRoute, `
 		SELECT document FROM route_versions v
 		WHERE tenant = $1 AND route_id > $4 AND ($6 = '' OR project = $6)
 			AND (state = 'active' OR (state = 'committed' AND (due_at >= $2 OR route_id = $7)))
-			AND `+wasLatest("route_versions", "route_id")+`
+			AND CASE WHEN $3::int8 IS NULL THEN v.recorded_at <= $2
+				ELSE (SELECT position FROM ledger_entries WHERE event_id = v.event_id) <= $3 END
+			AND NOT EXISTS (
+				SELECT 1 FROM route_versions later
+				WHERE later.tenant = v.tenant AND later.route_id = v.route_id AND later.version > v.version
+					AND CASE WHEN $3::int8 IS NULL THEN later.recorded_at <= $2
+						ELSE (SELECT position FROM ledger_entries WHERE event_id = later.event_id) <= $3 END)
 		ORDER BY route_id LIMIT $5`, tenant, moment.Time, moment.Position, page.Cursor, page.Limit, project, moment.RouteID)
-}
-
-// wasLatest is the condition that a row v was its subject's latest version at time $2, or at ledger
-// position $3 if that is given.
-func wasLatest(table, idColumn string) string {
-	hadHappened := func(row string) string {
-		return `CASE WHEN $3::int8 IS NULL THEN ` + row + `.recorded_at <= $2
-			ELSE (SELECT position FROM ledger_entries WHERE event_id = ` + row + `.event_id) <= $3 END`
-	}
-	return hadHappened("v") + ` AND NOT EXISTS (
-		SELECT 1 FROM ` + table + ` later
-		WHERE later.tenant = v.tenant AND later.` + idColumn + ` = v.` + idColumn + ` AND later.version > v.version
-			AND ` + hadHappened("later") + `)`
 }
 
 func (r reader) LiveRoutesIn(ctx context.Context, tenant string, tiles []int64, now time.Time) ([]rules.Neighbour, error) {
@@ -97,8 +88,9 @@ func (r reader) LiveRoutesIn(ctx context.Context, tenant string, tiles []int64, 
 }
 
 func (r reader) DueRoutes(ctx context.Context, tenant string, now time.Time, limit int) ([]airspace.RouteRecord, error) {
-	return store.All(ctx, r.q, store.RowToJSON[airspace.RouteRecord], `
-		SELECT `+latestDocument+` FROM (
+	return store.All(ctx, r.q, scanRoute, `
+		SELECT (SELECT document FROM route_versions WHERE tenant = r.tenant AND route_id = r.id AND version = r.version)
+		FROM (
 			SELECT tenant, id, version FROM routes WHERE tenant = $1 AND state = 'active' AND due_at < $2 AND NOT overdue
 			UNION ALL
 			SELECT tenant, id, version FROM routes WHERE tenant = $1 AND state IN ('planned', 'committed') AND due_at < $2

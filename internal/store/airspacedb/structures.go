@@ -64,10 +64,17 @@ func (r reader) StructuresAt(ctx context.Context, tenant string, kind rules.Kind
 	}
 	return store.Page(ctx, r.q, page.Limit, store.RowToJSON[airspace.StructureRecord], `
 		SELECT document FROM structure_versions v
-		WHERE tenant = $1 AND structure_id > $4 AND kind = $6 AND NOT removed AND `+wasLatest("structure_versions", "structure_id")+`
+		WHERE tenant = $1 AND structure_id > $4 AND kind = $6 AND NOT removed
+			AND CASE WHEN $3::int8 IS NULL THEN v.recorded_at <= $2
+				ELSE (SELECT position FROM ledger_entries WHERE event_id = v.event_id) <= $3 END
+			AND NOT EXISTS (
+				SELECT 1 FROM structure_versions later
+				WHERE later.tenant = v.tenant AND later.structure_id = v.structure_id AND later.version > v.version
+					AND CASE WHEN $3::int8 IS NULL THEN later.recorded_at <= $2
+						ELSE (SELECT position FROM ledger_entries WHERE event_id = later.event_id) <= $3 END)
 		ORDER BY structure_id LIMIT $5`, tenant, moment.Time, moment.Position, page.Cursor, page.Limit, kind)
 }
 
 func (r reader) StructuresIn(ctx context.Context, tenant string, tiles []int64) ([]rules.Structure, error) {
-	return store.All(ctx, r.q, store.RowToJSON[rules.Structure], surveyStructures, tenant, tiles)
+	return store.All(ctx, r.q, store.RowToJSON[rules.Structure], selectStructuresIn, tenant, tiles)
 }

@@ -12,5 +12,7 @@ var airspace = Matrix{
 	"command_acks":       {Runtime: appendOnly, Audit: read},
 	"episodes":           {Runtime: appendOnly, Audit: read},
 	"episode_vectors":    {Runtime: appendOnly, Audit: read},
+	"vehicles":           {Runtime: readWrite, Audit: read},
+	"route_sources":      {Runtime: appendOnly},
 	"episode_reads":      {Runtime: appendOnly, Audit: read},
 }

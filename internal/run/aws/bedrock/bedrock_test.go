@@ -73,7 +73,7 @@ func serve(t *testing.T, current *atomic.Pointer[models]) aws.Config {
 // through commits a flight that passes a point at the middle of its minute.
 func through(lat, northDeg, eastDeg float64, start time.Time) airspace.PlanRequest {
 	return airspace.PlanRequest{
-		Vehicle: flight.Vehicle{ID: fmt.Sprint(lat, northDeg), Class: "cargo"}, Region: "test", Commit: true,
+		Vehicle: flight.Vehicle{ID: fmt.Sprint(lat, northDeg), Class: "cargo"}, Region: "test", GroundAltM: new(50.0), Commit: true,
 		Shape: airspace.Shape{AltitudeReference: "W84", Waypoints: []flight.Waypoint{
 			{Lat: lat - northDeg, Lon: -eastDeg, AltM: 100, Time: start},
 			{Lat: lat + northDeg, Lon: eastDeg, AltM: 100, Time: start.Add(time.Minute)},

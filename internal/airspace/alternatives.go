@@ -1,0 +1,125 @@
+package airspace
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/maneuver"
+	"github.com/fleetline/fleetline/internal/airspace/policy"
+	"github.com/fleetline/fleetline/internal/airspace/receipt"
+	"github.com/fleetline/fleetline/internal/airspace/rules"
+)
+
+// maxCellSlotsRead bounds the wider reads for maneuvers and later departures.
+const maxCellSlotsRead = 4 * flight.MaxHolds
+
+// findAnotherWay chooses a maneuver for a route that cannot fly as filed, or else finds it blocked.
+func (d *decision) findAnotherWay(ctx context.Context, from Reader, models *modelCalls) (err error) {
+	scenario := d.scenario()
+	safe, err := d.tryManeuvers(ctx, from)
+	if err != nil {
+		return err
+	}
+	if len(safe) > 0 {
+		d.finding.Counterfactual.WithoutMemory = &safe[0].maneuver.ID
+	}
+	if scenario != nil && d.filing.UseMemory {
+		if err := d.orderByEpisodes(ctx, from, *scenario, safe, models); err != nil {
+			return err
+		}
+	}
+	if len(safe) == 0 {
+		d.finding.Verdict = Blocked
+		return d.findLaterDeparture(ctx, from)
+	}
+	d.chosen, d.finding.Verdict = safe[0], Maneuvered
+	d.finding.Maneuver = &receipt.Choice{Maneuver: *d.chosen.maneuver, MemoryID: d.finding.guideTo(d.chosen.maneuver.ID)}
+	if scenario != nil {
+		d.draft = &EpisodeDraft{
+			Encounter: scenario.Encounter, Choice: *d.finding.Maneuver,
+			Considered: d.finding.Candidates, Overlap: d.finding.Overlaps[0],
+		}
+	}
+	d.holds, err = d.holdsFor(d.chosen.flight, d.policy())
+	return err
+}
+
+// tryManeuvers judges every maneuver of the policy, and returns the safe ones, cheapest first.
+func (d *decision) tryManeuvers(ctx context.Context, from SkyReader) (safe []option, err error) {
+	if !d.filing.AllowManeuvers || len(d.open.waypoints) == 0 {
+		return nil, nil
+	}
+	open, err := d.open.flight(d.filing.TimeUncertaintyS)
+	if err != nil {
+		return nil, err
+	}
+	obstructions := d.chosen.proof.Obstructions(open)
+	if len(obstructions) == 0 {
+		return nil, nil
+	}
+	// One wider read serves every candidate.
+	if read, err := d.readWider(ctx, from, maneuver.Reach(d.policy())); !read {
+		return nil, err
+	}
+	groundUnknown := slices.Contains(rules.NotEvaluatedRules(d.chosen.proof.Results), rules.AboveGround)
+	for _, m := range d.policy().Maneuvers {
+		if groundUnknown && m.RightM != 0 {
+			m.ClimbM = 0 // it may not change height, but can still pass to the side
+		}
+		tried, err := d.place(m, obstructions)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		d.finding.Candidates = append(d.finding.Candidates, tried.candidate())
+		if tried.proof.Safe() {
+			safe = append(safe, tried)
+		}
+	}
+	slices.SortStableFunc(safe, func(a, b option) int { return cmp.Compare(a.maneuver.EnergyPct, b.maneuver.EnergyPct) })
+	return safe, nil
+}
+
+// place gives the first safe placement of a maneuver, or the first of all if none is safe.
+func (d *decision) place(m policy.Maneuver, obstructions []rules.Window) (first option, err error) {
+	open := maneuver.Route{Waypoints: d.open.waypoints, Volumes: d.open.volumes, Vehicle: d.filing.Vehicle}
+	for i, placement := range maneuver.Placements(open, m, d.policy(), obstructions) {
+		tried := option{maneuver: new(m), space: d.fixed.then(space{placement.Waypoints, placement.Volumes}), terms: d.terms}
+		tried.maneuver.DelayS = placement.DelayS
+		tried.terms.DelayS, tried.terms.Changes = placement.DelayS, placement.Changes
+		tried.terms.EnergyPct = flight.Round(d.terms.EnergyPct+m.EnergyPct, 6)
+		if tried.flight, err = tried.space.flight(d.filing.TimeUncertaintyS); err != nil {
+			return tried, err
+		}
+		if tried = d.judge(tried); tried.proof.Safe() {
+			return tried, nil
+		}
+		if i == 0 {
+			first = tried
+		}
+	}
+	return first, nil
+}
+
+// readWider reads the sky within reach of the filed route, unless that is too much to read.
+func (d *decision) readWider(ctx context.Context, from SkyReader, reach flight.Reach) (read bool, err error) {
+	around, within := d.around(d.filed, reach, maxCellSlotsRead)
+	if !within {
+		return false, nil
+	}
+	err = d.read(ctx, from, around)
+	return err == nil, err
+}
+
+func (d *decision) findLaterDeparture(ctx context.Context, from SkyReader) error {
+	if d.extends() {
+		return nil
+	}
+	reach := flight.Reach{HorizontalM: d.policy().HorizontalSeparationM, DelayMS: rules.DepartureSearch.Milliseconds()}
+	if read, err := d.readWider(ctx, from, reach); !read {
+		return err
+	}
+	d.finding.EarliestDeparture, _ = rules.EarliestDeparture(d.caseOf(d.chosen))
+	return nil
+}
