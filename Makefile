@@ -12,18 +12,24 @@ TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/fleetline/tools
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
-# The race detector needs a C compiler, which the product itself does not.
-RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+# The race detector needs cgo and a C compiler. Everything else is built without,
+# as the product is, so that all other targets share one set of compiled packages.
+RACE_ENV := $(if $(filter 1,$(shell go env CGO_ENABLED)),CGO_ENABLED=1)
+export CGO_ENABLED := 0
+
 PACKAGES := ./...
-PRODUCT_PACKAGES = $$(go list $(PACKAGES) | grep -v /infra)
-# One database server, with one migrated template, serves every package.
-GO_TEST := go run ./tools/testserver go test
+# The packages outside infra/ that have tests.
+PRODUCT_PACKAGES = $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $(PACKAGES) | grep -v /infra)
+# Runs a command with one database server, and one migrated template, for every package.
+WITH_DATABASE := go run ./tools/testserver
+# `make lint` has the vet checks. Tests often wait for the database, so more packages run at once than there are cores.
+TEST_FLAGS := -vet=off -p $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 2)))
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/fleetline
-	CGO_ENABLED=0 go build -o bin/fleetline ./cmd/fleetline
+	go build -o bin/fleetline ./cmd/fleetline
 
 run: build ## Start Fleetline, show a tour, and keep serving
 	@exec bin/fleetline up
@@ -32,18 +38,17 @@ test: test-product test-aws ## Run every test on a real PostgreSQL (or on FLEETL
 
 # Left to itself, the race detector sleeps for a second before each package's tests exit.
 test-product: ## Run the tests outside infra/, with the race detector
-	$(if $(RACE),,@echo "No C compiler was found, so the race detector is off.")
-	$(OFFLINE) GORACE=atexit_sleep_ms=0 $(GO_TEST) $(RACE) -timeout 30m $(PRODUCT_PACKAGES)
+	$(if $(RACE_ENV),,@echo "No C compiler was found, so the race detector is off.")
+	$(OFFLINE) GORACE=atexit_sleep_ms=0 $(WITH_DATABASE) env $(RACE_ENV) go test $(if $(RACE_ENV),-race) $(TEST_FLAGS) -timeout 30m $(PRODUCT_PACKAGES)
 
 test-fast: ## Run most tests in about a minute: no race detector, no infra/, and not the slowest
-	$(OFFLINE) CGO_ENABLED=0 $(GO_TEST) -short -vet=off $(PRODUCT_PACKAGES)
+	$(OFFLINE) $(WITH_DATABASE) go test -short $(TEST_FLAGS) $(PRODUCT_PACKAGES)
 
 surface: ## Add new routes, tools, commands, flags and settings to the list of what may never go
 	$(OFFLINE) go test ./internal/cli -run NothingReleasedHasGone -add-surface
 
 lint: $(GOLANGCI) ## Check formatting, vet, lint and import directions
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Run gofmt on:"; echo "$$unformatted"; exit 1; }
-	go vet $(PACKAGES)
 	$(GOLANGCI) run $(PACKAGES)
 
 $(GOLANGCI):

@@ -1,5 +1,5 @@
 .PHONY: bench
 
 bench: build bin/venv-model/installed ## Measure speed beside the usual alternatives, into bin/bench.json
-	CGO_ENABLED=0 go build -o bin/bench ./tools/bench
+	go build -o bin/bench ./tools/bench
 	bin/bench $(BENCH_FLAGS)
