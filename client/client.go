@@ -1,135 +1,105 @@
-// Package client calls Fleetline's HTTP API, for the CLI, the demo and tests.
 package client
 
 import (
-	"bytes"
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"io"
+	"maps"
 	"net/http"
-	"net/http/httptest"
+	"net/url"
 	"strings"
-
-	"github.com/google/uuid"
-
-	"github.com/fleetline/fleetline/internal/kernel/wire"
+	"time"
 )
 
-// Client calls one instance with one key.
+// The values that zero stands for in a [Client].
+const (
+	// DefaultMaxAttempts takes about eight seconds, if each attempt fails at once.
+	DefaultMaxAttempts = 6
+	DefaultFirstPause  = 250 * time.Millisecond
+	// DefaultAttemptTimeout is a little longer than the server allows for a request and its reply.
+	DefaultAttemptTimeout = time.Minute
+)
+
+// Client calls one instance with one API key. It is safe for concurrent use,
+// and cheap to copy: copies share their connections.
 type Client struct {
-	URL  string
-	Key  string
+	// URL is the instance's address, with no slash at the end.
+	URL string
+	// Key is an API key or an access token. It may be empty for the routes that need none.
+	Key string
+	// HTTP makes the requests. If it is nil, the package's own client does.
 	HTTP *http.Client
-	// idempotencyKey replaces the random one that each POST would get.
+
+	// MaxAttempts is how often a call is tried. 1 turns retries off.
+	MaxAttempts int
+	// FirstPause is the wait before the second attempt. It doubles each time, with jitter.
+	FirstPause time.Duration
+	// AttemptTimeout is how long one attempt may take before its reply counts as lost. It does not
+	// apply to [Client.Ingest], which can take long. The context limits a call as a whole.
+	AttemptTimeout time.Duration
+	// OnRetry, unless it is nil, is called before each pause with the failure that caused it.
+	OnRetry func(err error, pause time.Duration)
+
 	idempotencyKey string
+	query          url.Values
+	captured       *[]byte
 }
 
-// New returns a client of the instance at url.
+// New returns a client of the instance at url, such as https://fleetline.example.com.
 func New(url, key string) Client {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = 64
-	return Client{URL: strings.TrimRight(url, "/"), Key: key, HTTP: &http.Client{Transport: transport}}
+	return Client{URL: strings.TrimRight(url, "/"), Key: key, HTTP: newHTTPClient()}
 }
 
-// InProcess returns a client that calls handler directly, with no network.
-func InProcess(handler http.Handler, key string) Client {
-	return Client{URL: "http://localhost", Key: key, HTTP: &http.Client{Transport: direct{handler}}}
-}
-
-type direct struct{ handler http.Handler }
-
-func (d direct) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	request.Body = cmp.Or[io.ReadCloser](request.Body, http.NoBody)
-	recorder := httptest.NewRecorder()
-	d.handler.ServeHTTP(recorder, request)
-	return recorder.Result(), nil
-}
-
-// WithKey returns a client of the same instance with another key.
+// WithKey returns a client of the same instance with another API key.
 func (c Client) WithKey(key string) Client {
 	c.Key = key
 	return c
 }
 
-// Once returns a client whose POST can be repeated and happens once.
+// Once returns a client for one write, under an idempotency key of your choice in place of a random
+// one. If the key has been used for the same request, the first reply comes back with IdempotentReplay
+// set. If it has been used for another, the write is refused with [CodeIdempotencyMismatch].
+// Keys are permanent, and shared by the whole tenant.
 func (c Client) Once(idempotencyKey string) Client {
 	c.idempotencyKey = idempotencyKey
 	return c
 }
 
-// File is a request body that is sent as it is.
-type File struct {
-	MediaType string
-	Content   []byte
+// WithQuery returns a client whose typed methods add a query parameter that they have no field for.
+func (c Client) WithQuery(name, value string) Client {
+	query := url.Values{}
+	maps.Copy(query, c.query)
+	query.Set(name, value)
+	c.query = query
+	return c
 }
 
-// Get returns the decoded reply to a GET.
-func Get[Out any](ctx context.Context, c Client, path string) (Out, error) {
-	return Decode[Out](c.Send(ctx, http.MethodGet, path, nil))
+// Capture returns a client whose typed methods also store the bytes of each successful reply in
+// *reply. Use it to save a signed document, or to read a field that this package does not know.
+// The returned client is not safe for concurrent use.
+func (c Client) Capture(reply *[]byte) Client {
+	c.captured = reply
+	return c
 }
 
-// Post returns the decoded reply to a POST.
-func Post[Out any](ctx context.Context, c Client, path string, body any) (Out, error) {
-	return Decode[Out](c.Send(ctx, http.MethodPost, path, body))
+var sharedHTTPClient = newHTTPClient()
+
+func (c Client) httpClient() *http.Client { return cmp.Or(c.HTTP, sharedHTTPClient) }
+
+func newHTTPClient() *http.Client {
+	client := &http.Client{CheckRedirect: checkRedirect}
+	// A program may have replaced the default transport with one of another type, which is then used as it is.
+	if transport, ok := http.DefaultTransport.(*http.Transport); ok {
+		transport = transport.Clone()
+		transport.MaxIdleConnsPerHost = 64
+		client.Transport = transport
+	}
+	return client
 }
 
-// Decode decodes what Send returned.
-func Decode[Out any](reply []byte, err error) (Out, error) {
-	var decoded Out
-	if err != nil {
-		return decoded, err
+// checkRedirect stops at a redirect that would turn a write into a GET, whose success would pass for the write's.
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	const maxRedirects = 10
+	if next.Method != earlier[0].Method || len(earlier) > maxRedirects {
+		return http.ErrUseLastResponse
 	}
-	if err := wire.Unmarshal(reply, &decoded); err != nil {
-		return decoded, fmt.Errorf("the server's reply is not what Fleetline sends: %w", err)
-	}
-	return decoded, nil
-}
-
-// Send makes a request and returns the reply's bytes. The body is nil, a File,
-// or a value to send as JSON. A reply that is not a success is a *Problem.
-func (c Client) Send(ctx context.Context, method, path string, body any) ([]byte, error) {
-	response, err := c.Open(ctx, method, path, body)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	return io.ReadAll(response.Body)
-}
-
-// Open is Send for a reply that the caller streams, and must close.
-func (c Client) Open(ctx context.Context, method, path string, body any) (*http.Response, error) {
-	file, isFile := body.(File)
-	if !isFile && body != nil {
-		encoded, err := wire.Marshal(body)
-		if err != nil {
-			return nil, fmt.Errorf("encode the request: %w", err)
-		}
-		file = File{"application/json", encoded}
-	}
-	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, bytes.NewReader(file.Content))
-	if err != nil {
-		return nil, err
-	}
-	if body != nil {
-		request.Header.Set("Content-Type", file.MediaType)
-	}
-	if c.Key != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Key)
-	}
-	if method != http.MethodGet {
-		request.Header.Set("Idempotency-Key", cmp.Or(c.idempotencyKey, uuid.NewString()))
-	}
-	response, err := c.HTTP.Do(request)
-	if err != nil {
-		return nil, fmt.Errorf("cannot reach Fleetline at %s; check that it is running and that the URL is right: %w",
-			c.URL, cmp.Or(errors.Unwrap(err), err))
-	}
-	if response.StatusCode >= http.StatusMultipleChoices {
-		defer response.Body.Close()
-		return nil, readProblem(response)
-	}
-	return response, nil
+	return nil
 }

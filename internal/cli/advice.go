@@ -14,8 +14,8 @@ import (
 	"github.com/fleetline/fleetline/client"
 )
 
-// withAdvice words a command's failure. The system and the API name a cause, but know
-// nothing of the command line, so unless the command has added a remedy, this does.
+// withAdvice returns the message for a command's failure. The system and the API name a cause,
+// but know nothing of the command line, so this adds what to do, unless the command has already.
 func withAdvice(cmd *cobra.Command, err error) string {
 	advice := ""
 	if problem, ok := errors.AsType[*client.Problem](err); ok && strings.HasSuffix(err.Error(), problem.Error()) {
@@ -23,6 +23,9 @@ func withAdvice(cmd *cobra.Command, err error) string {
 	}
 	if errno, ok := errors.AsType[syscall.Errno](err); ok && strings.HasSuffix(err.Error(), errno.Error()) {
 		advice = adviceOnFile(err)
+	}
+	if unknown, ok := errors.AsType[*client.UnknownOutcomeError](err); ok {
+		advice = adviceOnUnknownOutcome(cmd, unknown.IdempotencyKey)
 	}
 	if advice == "" {
 		return err.Error()
@@ -57,14 +60,16 @@ var listings = map[string]string{
 
 func adviceOnRefusal(cmd *cobra.Command, problem *client.Problem) string {
 	switch {
-	case problem.Code == "not_found":
+	case problem.Code == client.CodeNotFound:
 		kind, _, _ := strings.Cut(problem.Detail, " ")
 		if listing, known := listings[kind]; known {
 			return "`fleetline " + listing + "` shows those that this key can see. For the demo's, add --demo."
 		}
-	case problem.Code == "invalid_input":
+	case problem.Code == client.CodeInvalidInput:
 		return "See `" + cmd.CommandPath() + " --help`"
-	case problem.Code == "missing_role":
+	case problem.Code == client.CodeIdempotencyMismatch:
+		return "A write under that key has happened, and this one has not. To repeat a request exactly, give times in full, not as delays such as +10m."
+	case problem.Code == client.CodeMissingRole:
 		return "An admin does so with `fleetline keys create --agent NAME --roles ROLES`."
 	case problem.Code == "not_the_demo_tenant":
 		return "On this machine's instance, add --demo."
@@ -72,7 +77,7 @@ func adviceOnRefusal(cmd *cobra.Command, problem *client.Problem) string {
 		return "Check FLEETLINE_KEY. With neither it nor FLEETLINE_URL, commands use this machine's own key."
 	case problem.Status == http.StatusUnauthorized:
 		return "If this machine's own key was revoked, remove keys/admin from the data directory and restart Fleetline."
-	case problem.Code == "no_such_route", problem.Code == "":
+	case problem.Code == "no_such_route", problem.Code == "" && problem.Status < http.StatusInternalServerError:
 		return "Check that the URL is Fleetline's own, with no path after the host."
 	}
 	return ""

@@ -6,6 +6,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -28,13 +29,21 @@ import (
 // Main runs the command that the process was given, and returns its exit status.
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	cmd, err := Root().ExecuteContextC(ctx)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "fleetline:", output.Printable(withAdvice(cmd, err)))
+	defer stop()
+	if err := Execute(ctx, Root()); err != nil {
+		fmt.Fprintln(os.Stderr, "fleetline:", err)
 		return 1
 	}
 	return 0
+}
+
+// Execute runs a command tree. Its error is the message for the user, with advice on what to do.
+func Execute(ctx context.Context, root *cobra.Command) error {
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil {
+		return errors.New(output.Printable(withAdvice(cmd, err)))
+	}
+	return nil
 }
 
 // Root returns the whole command tree.

@@ -18,6 +18,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/server/api"
+	"github.com/fleetline/fleetline/internal/server/inprocess"
 	"github.com/fleetline/fleetline/internal/server/router"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/demodb"
@@ -62,7 +63,7 @@ func newService(services *api.Services, db *store.DB) *service {
 // Its roles are checked like anyone's, but it has no real key, so there is none to store or leak.
 func (s *service) as(project, agent string, roles ...scope.Role) client.Client {
 	caller := scope.Caller{Tenant: scope.DemoTenant, Project: project, Agent: agent, Roles: roles}
-	return client.InProcess(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return inprocess.Client(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.inProcess().ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
 	}), "in-process")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/ledger/audit"
 	"github.com/fleetline/fleetline/internal/store"
@@ -121,11 +122,12 @@ func follow(t *testing.T, reader client.Client, since string) *follower {
 	ctx, cancel := context.WithCancel(t.Context())
 	t.Cleanup(cancel)
 	go func() {
-		f.ended <- reader.Follow(ctx, since, func(page ledger.Page) error {
+		f.ended <- reader.Follow(ctx, since, func(received client.EventPage) error {
+			page, err := client.Decode[ledger.Page](wire.Marshal(received))
 			f.mu.Lock()
 			defer f.mu.Unlock()
 			f.events, f.pages = append(f.events, page.Events...), f.pages+1
-			return nil
+			return err
 		})
 	}()
 	apptest.Eventually(t, "the first page", func() bool {

@@ -14,6 +14,7 @@ import (
 	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/internal/server/inprocess"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/internal/store/memorydb"
@@ -30,7 +31,7 @@ func (a agent) through(instance *apptest.Instance, db *store.DB) agent {
 	if err != nil {
 		a.Fatal(err)
 	}
-	return agent{a.T, client.InProcess(services.Handler(services.Routes), a.api.Key)}
+	return agent{a.T, inprocess.Client(services.Handler(services.Routes), a.api.Key)}
 }
 
 func (a agent) try(request fields) (memory.Result, error) {

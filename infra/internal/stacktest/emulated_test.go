@@ -79,7 +79,7 @@ func (c *cloud) migrate(t *testing.T, request cfn.RequestType) {
 }
 
 func (c *cloud) testSmoke(t *testing.T, admin client.Client) {
-	report := must(smoke.Run(t.Context(), smoke.Options{Admin: admin, PublicURL: c.pageURL, Patience: timeout}))(t)
+	report := must(smoke.Run(t.Context(), smoke.Options{Admin: admin, PublicURL: c.pageURL, Timeout: timeout}))(t)
 	archived := must(c.archive.GetObject(archiveBucket, ledger.ReceiptsFolder+report.ReceiptID+".json", nil))(t)
 	defer archived.Contents.Close()
 	if content := readAll(archived.Contents); !bytes.Contains(content, []byte(report.ReceiptID)) {

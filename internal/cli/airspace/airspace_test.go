@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/cli/clitest"
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
@@ -12,6 +15,10 @@ import (
 const exampleFlights = "../../../examples/flights/"
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
+
+func pointOf(w client.Waypoint) geometry.Point {
+	return flight.Waypoint{Lat: w.Lat, Lon: w.Lon, AltM: w.AltM, Time: w.Time}.Point()
+}
 
 func TestAFlightFromItsFileToItsEpisode(t *testing.T) {
 	o := clitest.Start(t)
@@ -37,7 +44,7 @@ func TestAFlightFromItsFileToItsEpisode(t *testing.T) {
 			t.Fatalf("%s read back as %v, not %v", name, again, committed.Trajectory)
 		}
 		for i, want := range committed.Trajectory {
-			got, want := again[i].Point(), want.Point()
+			got, want := pointOf(again[i]), pointOf(want)
 			if got.Ground.DistanceMM(want.Ground) > 20 || max(got.HeightMM-want.HeightMM, want.HeightMM-got.HeightMM, got.TimeMS-want.TimeMS, want.TimeMS-got.TimeMS) > 20 {
 				t.Errorf("%s, waypoint %d: got %v, want %v", name, i, got, want)
 			}

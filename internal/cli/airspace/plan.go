@@ -4,16 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/output"
 )
@@ -47,8 +44,8 @@ flight that has no safe way through is refused.`,
 	flags.Float64("wind-from", 0, "where the wind blows from, in `DEGREES`")
 	flags.Bool("maneuvers", true, "allow a maneuver around other traffic")
 	flags.Bool("memory", true, "let verified episodes guide the maneuver")
-	flags.String("broker", "", "in the demo, the `REGION` whose broker takes the request")
-	return cmd
+	addBrokerFlag(cmd)
+	return command.Writes(cmd)
 }
 
 func addTimeUncertaintyFlag(cmd *cobra.Command) {
@@ -72,13 +69,18 @@ func planFile(cmd *cobra.Command, path string) error {
 		return err
 	}
 	output.Notes(cmd, mission.Notes)
+	pinDeparture(cmd, mission)
+	if err := file.pinVehicle(mission); err != nil {
+		return err
+	}
 
 	request := map[string]any{"label": labelOf(cmp.Or(mission.Name, filepath.Base(path)))}
 	maps.Copy(request, mission.Request)
 	if err := applyFlags(cmd, request, requestFields); err != nil {
 		return err
 	}
-	return sendForRoute(cmd, file.server, "/v1/routes/plan", request)
+	mission.Request = request
+	return callForRoute(cmd, file.server, func(api client.Client) (client.Route, error) { return api.PlanFile(cmd.Context(), mission) })
 }
 
 // labelOf fits a name from a file to what a label may be.
@@ -117,14 +119,4 @@ func applyFlags(cmd *cobra.Command, request map[string]any, fields map[string]st
 		object[field] = value
 	}
 	return nil
-}
-
-// sendForRoute posts a request that may be refused for want of a safe route, and shows the route or the refusal.
-func sendForRoute(cmd *cobra.Command, api client.Client, path string, request any) error {
-	reply, err := api.Send(cmd.Context(), http.MethodPost, path+command.QueryOf(cmd, "broker"), request)
-	if problem := client.ProblemOf(err); problem.Code == "no_safe_route" && !output.WantsJSON(cmd) {
-		shown := output.Reply(cmd, problem.Body, nil, func(w io.Writer, finding airspace.Finding) { describeFinding(w, finding) })
-		return cmp.Or(shown, errors.New("there is no safe route, so nothing was reserved; try another departure, height or path (no_safe_route)"))
-	}
-	return output.Reply(cmd, reply, err, describeRoute)
 }

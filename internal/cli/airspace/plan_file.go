@@ -2,7 +2,6 @@ package airspace
 
 import (
 	"fmt"
-	"net/http"
 
 	"github.com/spf13/cobra"
 
@@ -35,7 +34,7 @@ type missionFile struct {
 }
 
 // readMission opens the file before it connects, so that a mistyped name starts no instance.
-func readMission(cmd *cobra.Command, path string) (file missionFile, mission api.FileReply, err error) {
+func readMission(cmd *cobra.Command, path string) (file missionFile, mission client.FileReply, err error) {
 	file = missionFile{cmd: cmd, path: path}
 	if file.content, err = input.Bytes(cmd, path); err != nil {
 		return file, mission, err
@@ -46,24 +45,27 @@ func readMission(cmd *cobra.Command, path string) (file missionFile, mission api
 	if file.server, err = connect.Client(cmd); err != nil {
 		return file, mission, err
 	}
-	mission, err = file.read("")
+	mission, err = file.read()
 	return file, mission, err
 }
 
-// read departs at the given time, or if that is empty as the flags say.
-func (f missionFile) read(depart string) (api.FileReply, error) {
-	query := command.FlagValues(f.cmd, "depart", "speed", "alt", "altitude-reference", "home-alt", "ground-alt", "name")
-	if depart != "" {
-		query.Set("depart", depart)
+// read has the server read the file, with the flags as they now stand.
+func (f missionFile) read() (client.FileReply, error) {
+	cmd := f.cmd
+	mission, err := f.server.ReadFile(cmd.Context(), f.content, client.ReadFileOptions{
+		Depart:            command.String(cmd, "depart"),
+		Speed:             command.Float(cmd, "speed"),
+		Alt:               command.Float(cmd, "alt"),
+		AltitudeReference: command.String(cmd, "altitude-reference"),
+		HomeAlt:           command.Float(cmd, "home-alt"),
+		GroundAlt:         command.Float(cmd, "ground-alt"),
+		Name:              command.String(cmd, "name"),
+	})
+	switch {
+	case err != nil:
+		return mission, fmt.Errorf("%s: %w", f.path, output.Failure(cmd, err))
+	case mission.Kind == api.KindZones:
+		return mission, fmt.Errorf("%s holds geozones, not a route: add them with `fleetline zones import`", f.path)
 	}
-	upload := client.File{MediaType: "application/octet-stream", Content: f.content}
-	reply, err := f.server.Send(f.cmd.Context(), http.MethodPost, "/v1/files/read?"+query.Encode(), upload)
-	if err != nil {
-		return api.FileReply{}, fmt.Errorf("%s: %w", f.path, output.Reply[any](f.cmd, nil, err, nil))
-	}
-	read, err := client.Decode[api.FileReply](reply, nil)
-	if read.Kind == api.KindZones {
-		err = fmt.Errorf("%s holds geozones, not a route: add them with `fleetline zones import`", f.path)
-	}
-	return read, err
+	return mission, nil
 }

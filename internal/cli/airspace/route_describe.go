@@ -9,10 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
-	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/cli/output"
 )
 
@@ -23,8 +22,8 @@ const (
 	maxWitnessesShown = 3
 )
 
-func describeRoute(w io.Writer, route airspace.Route) {
-	fmt.Fprintf(w, "%s is %s: %s.\n\n", cmp.Or(route.Label, "The route"), stateOf(route), verdictOf(route.Finding))
+func describeRoute(w io.Writer, route client.Route) {
+	fmt.Fprintf(w, "%s is %s: %s.\n\n", cmp.Or(route.Label, "The route"), stateOf(route), verdictOf(route))
 
 	var facts output.Table
 	facts.Add("Route", route.RouteID)
@@ -34,9 +33,9 @@ func describeRoute(w io.Writer, route airspace.Route) {
 		facts.Add("Departs", fmt.Sprintf("%s, give or take %g s", start.Format(dateLayout), route.TimeUncertaintyS))
 		facts.Add("Flies", fmt.Sprintf("%s in %s through %d waypoints, %s", lengthOf(path), end.Sub(start).Round(time.Second), len(path), heightsOf(route)))
 	} else {
-		facts.Add("Reserves", fmt.Sprintf("%s from %s", output.Counted(len(route.Volumes), "volume"), departureOf(route).Format(dateLayout)))
+		facts.Add("Reserves", fmt.Sprintf("%s from %s", output.Counted(len(route.Volumes), "volume"), departureOf(route.Trajectory, route.Volumes).Format(dateLayout)))
 	}
-	if route.Verdict != airspace.Blocked {
+	if route.Verdict != client.VerdictBlocked {
 		addSafety(&facts, route.Safety)
 	}
 	if route.ReceiptID != "" {
@@ -50,50 +49,55 @@ func describeRoute(w io.Writer, route airspace.Route) {
 	}
 	facts.Print(w, "  ")
 
-	if route.Verdict != airspace.Clear {
+	if route.Verdict != client.VerdictClear {
 		fmt.Fprintln(w)
-		describeFinding(w, route.Finding)
+		describeFinding(w, route)
 	}
 	if next := nextStepOf(route); next != "" {
 		fmt.Fprintf(w, "\n%s\n", next)
 	}
 }
 
-func stateOf(route airspace.Route) string {
+func stateOf(route client.Route) string {
 	if route.Overdue {
 		return "overdue"
 	}
 	return string(route.State)
 }
 
-func verdictOf(finding airspace.Finding) string {
+func verdictOf(route client.Route) string {
 	switch {
-	case finding.Verdict == airspace.Blocked:
+	case route.Verdict == client.VerdictBlocked:
 		return "blocked"
-	case finding.Maneuver != nil:
-		return "it yields by " + finding.Maneuver.Name
+	case route.Maneuver != nil:
+		return "it yields by " + route.Maneuver.Name
 	default:
 		return "clear as filed"
 	}
 }
 
-func departureOf(route airspace.Route) time.Time {
-	if len(route.Trajectory) > 0 {
-		return route.Trajectory[0].Time
+// departureOf is when a flight starts, whether it has waypoints or volumes.
+func departureOf(waypoints []client.Waypoint, volumes []client.Volume) time.Time {
+	if len(waypoints) > 0 {
+		return waypoints[0].Time
 	}
-	startsFirst := func(a, b flight.Volume) int { return a.TimeStart.Value.Compare(b.TimeStart.Value) }
-	return slices.MinFunc(route.Volumes, startsFirst).TimeStart.Value.UTC()
+	startsFirst := func(a, b client.Volume) int { return a.TimeStart.Value.Compare(b.TimeStart.Value) }
+	return slices.MinFunc(volumes, startsFirst).TimeStart.Value.UTC()
 }
 
-func lengthOf(path []flight.Waypoint) string {
-	metres := geometry.Metres(int64(flight.PathThrough(path).LengthMM()))
+func lengthOf(waypoints []client.Waypoint) string {
+	var path geometry.Path
+	for _, waypoint := range waypoints {
+		path = append(path, pointOf(waypoint))
+	}
+	metres := geometry.Metres(int64(path.LengthMM()))
 	if metres < 1000 {
 		return fmt.Sprintf("%.0f m", metres)
 	}
 	return fmt.Sprintf("%.1f km", metres/1000)
 }
 
-func heightsOf(route airspace.Route) string {
+func heightsOf(route client.Route) string {
 	lowM, highM := math.Inf(1), math.Inf(-1)
 	for _, waypoint := range route.Trajectory {
 		lowM, highM = min(lowM, waypoint.AltM), max(highM, waypoint.AltM)
@@ -108,10 +112,10 @@ func heightsOf(route airspace.Route) string {
 	return heights
 }
 
-func addSafety(facts *output.Table, safety airspace.Safety) {
+func addSafety(facts *output.Table, safety client.Safety) {
 	var unchecked []string
 	for _, result := range safety.Rules {
-		if result.Status == rules.NotEvaluated {
+		if result.Status == client.RuleStatusNotEvaluated {
 			unchecked = append(unchecked, ruleName(result.Rule))
 		}
 	}
@@ -126,16 +130,16 @@ func addSafety(facts *output.Table, safety airspace.Safety) {
 }
 
 // describeFinding says what stood in the filed path's way, and how each way around it fared.
-func describeFinding(w io.Writer, finding airspace.Finding) {
+func describeFinding(w io.Writer, route client.Route) {
 	var ways output.Table
-	for _, candidate := range finding.Candidates {
+	for _, candidate := range route.Candidates {
 		if candidate.ID == airspace.AsFiled {
 			describeObstacles(w, candidate.Failures)
 			continue
 		}
 		mark, outcome := "✓", "safe"
-		if finding.Maneuver != nil && finding.Maneuver.ID == candidate.ID {
-			mark, outcome = "→", "chosen: "+reasonForChoice(finding)
+		if route.Maneuver != nil && route.Maneuver.ID == candidate.ID {
+			mark, outcome = "→", "chosen: "+reasonForChoice(route)
 		}
 		if !candidate.Safe {
 			mark, outcome = "✗", failureText(candidate.Failures[0])
@@ -150,53 +154,53 @@ func describeFinding(w io.Writer, finding airspace.Finding) {
 		ways.Print(w, "  ")
 	}
 
-	if len(finding.Memories) > 0 {
+	if len(route.Memories) > 0 {
 		fmt.Fprintln(w, "\nEpisodes recalled:")
 		var episodes output.Table
-		for _, memory := range finding.Memories {
+		for _, memory := range route.Memories {
 			episodes.Add(memory.ID, fmt.Sprintf("%.3f", memory.Similarity), memory.ManeuverID, memory.Title)
 		}
 		episodes.Print(w, "  ")
 	}
-	for _, fallback := range []string{finding.Providers.EmbedderFallback, finding.Providers.RankerFallback} {
+	for _, fallback := range []string{route.Providers.EmbedderFallback, route.Providers.RankerFallback} {
 		if fallback != "" {
 			fmt.Fprintf(w, "\nThe built-in path served in place of %s.\n", fallback)
 		}
 	}
-	if at := finding.EarliestDeparture; !at.IsZero() {
+	if at := route.EarliestClearDeparture; !at.IsZero() {
 		fmt.Fprintf(w, "\nIt would be clear leaving later: --depart %s\n", at.Format(time.RFC3339Nano))
 	}
 }
 
-func describeObstacles(w io.Writer, failures []rules.Result) {
+func describeObstacles(w io.Writer, failures []client.RuleResult) {
 	fmt.Fprintln(w, "As filed:")
 	for _, failure := range failures {
 		fmt.Fprintf(w, "  ✗ %s: %s\n", ruleName(failure.Rule), failure.Detail)
-		for _, location := range failure.Locations[:min(len(failure.Locations), maxWitnessesShown)] {
+		for _, location := range failure.Witnesses[:min(len(failure.Witnesses), maxWitnessesShown)] {
 			fmt.Fprintf(w, "      %s\n        near %.5f, %.5f at %.0f m W84\n", locationText(location), location.Lat, location.Lon, location.AltM)
 		}
-		if more := len(failure.Locations) - maxWitnessesShown; more > 0 {
+		if more := len(failure.Witnesses) - maxWitnessesShown; more > 0 {
 			fmt.Fprintf(w, "      and %d more\n", more)
 		}
 	}
 }
 
-func reasonForChoice(finding airspace.Finding) string {
+func reasonForChoice(route client.Route) string {
 	switch {
-	case finding.Providers.RankerReason != "":
-		return fmt.Sprintf("%s says %q", finding.Providers.Ranker, finding.Providers.RankerReason)
-	case finding.Maneuver.MemoryID != nil:
-		return "it worked in episode " + *finding.Maneuver.MemoryID
+	case route.Providers.RankerReason != "":
+		return fmt.Sprintf("%s says %q", route.Providers.Ranker, route.Providers.RankerReason)
+	case route.Maneuver.MemoryID != "":
+		return "it worked in episode " + route.Maneuver.MemoryID
 	default:
 		return "the cheapest that is safe"
 	}
 }
 
-func failureText(failure rules.Result) string {
-	if len(failure.Locations) == 0 {
+func failureText(failure client.RuleResult) string {
+	if len(failure.Witnesses) == 0 {
 		return ruleName(failure.Rule) + ": " + failure.Detail
 	}
-	location := failure.Locations[0]
+	location := failure.Witnesses[0]
 	if location.RouteID+location.Name == "" {
 		return fmt.Sprintf("%s: %s, at %s", ruleName(failure.Rule), failure.Detail, location.Time.Format(clockLayout))
 	}
@@ -204,7 +208,7 @@ func failureText(failure rules.Result) string {
 }
 
 // locationText says what is met, how closely, and when.
-func locationText(location rules.Location) string {
+func locationText(location client.Location) string {
 	when := "at " + location.Time.Format(clockLayout)
 	other := "route " + location.RouteID
 	if location.Overdue {
@@ -224,36 +228,38 @@ func locationText(location rules.Location) string {
 	}
 }
 
-func ruleName(rule rules.Rule) string {
+func ruleName(rule client.Rule) string {
 	return strings.ReplaceAll(string(rule), "_", " ")
 }
 
-func nextStepOf(route airspace.Route) string {
+func nextStepOf(route client.Route) string {
 	switch id := route.RouteID; {
-	case route.State == airspace.Planned && route.Verdict == airspace.Blocked:
+	case route.State == client.RouteStatePlanned && route.Verdict == client.VerdictBlocked:
 		return "Nothing is reserved."
-	case route.State == airspace.Planned:
+	case route.State == client.RouteStatePlanned:
 		return "Nothing is reserved yet. To book it: fleetline route commit " + id
-	case route.State == airspace.Committed && route.Maneuver != nil:
+	case route.State == client.RouteStateCommitted && route.Maneuver != nil:
 		return "Fly this trajectory, not the filed one: fleetline route export " + id + " --output flown.plan"
-	case route.State == airspace.Committed:
+	case route.State == client.RouteStateCommitted:
 		return "At take-off: fleetline route activate " + id
-	case route.State == airspace.Active:
+	case route.State == client.RouteStateActive:
 		return "After landing: fleetline route complete " + id
-	case route.State == airspace.Completed && route.Maneuver != nil && route.EpisodeID == "":
+	case route.State == client.RouteStateCompleted && route.Maneuver != nil && route.EpisodeID == "":
 		return "Tell the fleet how the maneuver went: fleetline route outcome " + id + " safe"
-	case route.State == airspace.Cancelled && route.CommandID != "":
+	case route.State == client.RouteStateCancelled && route.CommandID != "":
 		return "Its token still verifies. Once the vehicle has the revocation: fleetline route acknowledge " + route.CommandID
 	default:
 		return ""
 	}
 }
 
-func describeRoutes(w io.Writer, routes []airspace.Route) {
-	slices.SortStableFunc(routes, func(a, b airspace.Route) int { return departureOf(a).Compare(departureOf(b)) })
+func describeRoutes(w io.Writer, routes []client.Route) {
+	slices.SortStableFunc(routes, func(a, b client.Route) int {
+		return departureOf(a.Trajectory, a.Volumes).Compare(departureOf(b.Trajectory, b.Volumes))
+	})
 	var rows output.Table
 	for _, route := range routes {
-		rows.Add(route.RouteID, stateOf(route), departureOf(route).Format(dateLayout), route.Vehicle.ID, strings.TrimPrefix(verdictOf(route.Finding), "it "), route.Label)
+		rows.Add(route.RouteID, stateOf(route), departureOf(route.Trajectory, route.Volumes).Format(dateLayout), route.Vehicle.ID, strings.TrimPrefix(verdictOf(route), "it "), route.Label)
 	}
 	rows.PrintUnder(w, "No routes.", "ROUTE", "STATE", "DEPARTS", "VEHICLE", "VERDICT", "LABEL")
 }

@@ -1,6 +1,7 @@
 package airspace
 
 import (
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -8,9 +9,9 @@ import (
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/output"
-	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
 func routeExtendCommand() *cobra.Command {
@@ -28,7 +29,7 @@ should start where the booking ends.`,
 	}
 	addMissionFlags(cmd)
 	addTimeUncertaintyFlag(cmd)
-	return cmd
+	return command.Writes(cmd)
 }
 
 func extendRoute(cmd *cobra.Command, routeID, path string) error {
@@ -36,32 +37,46 @@ func extendRoute(cmd *cobra.Command, routeID, path string) error {
 	if err != nil {
 		return err
 	}
-	var end *flight.Waypoint
-	if mission.DepartureAssumed {
-		booked, err := client.Get[airspace.Route](cmd.Context(), file.server, command.PathTo("routes", routeID))
-		if err != nil {
+	booked, err := file.server.GetRoute(cmd.Context(), routeID)
+	// A key that may only fly cannot read its route, and needs to only if the file has no times.
+	if err != nil && (mission.DepartureAssumed || client.ProblemOf(err).Code != client.CodeMissingRole) {
+		return output.Failure(cmd, err)
+	}
+	if n := len(booked.Trajectory); mission.DepartureAssumed && n > 0 {
+		command.Pin(cmd, "depart", booked.Trajectory[n-1].Time.Format(time.RFC3339Nano))
+		if mission, err = file.read(); err != nil {
 			return err
-		}
-		if n := len(booked.Trajectory); n > 0 {
-			end = &booked.Trajectory[n-1]
-			if mission, err = file.read(end.Time.Format(time.RFC3339Nano)); err != nil {
-				return err
-			}
 		}
 	}
 	output.Notes(cmd, mission.Notes)
+	pinDeparture(cmd, mission)
 
 	if err := applyFlags(cmd, mission.Request, requestFields); err != nil {
 		return err
 	}
-	// An extension takes the file's shape and the doubt in its times. The vehicle and the ground stay as they were filed.
-	onward, err := client.Decode[airspace.ExtendRequest](wire.Marshal(mission.Request))
+	// An extension takes the file's shape and its time uncertainty. The vehicle and the ground stay as they were filed.
+	// It goes through the server's type, which keeps a height that the file leaves out from becoming zero.
+	checked, err := command.Convert[airspace.ExtendRequest](mission.Request)
 	if err != nil {
 		return err
 	}
-	const samePlaceMM = 1000
-	if end != nil && onward.Waypoints[0].Point().Ground.DistanceMM(end.Point().Ground) < samePlaceMM {
+	onward, err := command.Convert[client.ExtendRequest](checked)
+	if err != nil {
+		return err
+	}
+	// The joint is looked for along the whole booking, since on a replay the booking has been extended past it.
+	if len(onward.Waypoints) > 0 && slices.ContainsFunc(booked.Trajectory, func(w client.Waypoint) bool { return coincide(w, onward.Waypoints[0]) }) {
 		onward.Waypoints = onward.Waypoints[1:]
 	}
-	return sendForRoute(cmd, file.server, command.PathTo("routes", routeID)+"/extend", onward)
+	return callForRoute(cmd, file.server, func(api client.Client) (client.Route, error) { return api.ExtendRoute(cmd.Context(), routeID, onward) })
+}
+
+// coincide reports whether two waypoints are over the same place at the same time.
+func coincide(a, b client.Waypoint) bool {
+	const samePlaceMM = 1000
+	return a.Time.Equal(b.Time) && pointOf(a).Ground.DistanceMM(pointOf(b).Ground) < samePlaceMM
+}
+
+func pointOf(w client.Waypoint) geometry.Point {
+	return flight.Waypoint{Lat: w.Lat, Lon: w.Lon, AltM: w.AltM, Time: w.Time}.Point()
 }

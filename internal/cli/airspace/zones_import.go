@@ -3,15 +3,14 @@ package airspace
 import (
 	"fmt"
 	"io"
-	"net/http"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/airspace/zone/zonefile"
+	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/cli/input"
 	"github.com/fleetline/fleetline/internal/cli/output"
@@ -63,18 +62,22 @@ func importZones(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	var all airspace.ZonesAdded
+	var all client.ZonesAdded
 	for _, batch := range batches {
-		added, err := client.Decode[airspace.ZonesAdded](api.Send(cmd.Context(), http.MethodPost, "/v1/zones", airspace.ZonesRequest{Zones: batch}))
+		zones, err := command.Convert[[]client.ZoneDefinition](batch)
+		if err != nil {
+			return err
+		}
+		added, err := api.AddZones(cmd.Context(), client.ZonesRequest{Zones: zones})
 		if err != nil && len(all.Zones) > 0 {
-			err = fmt.Errorf("only %d of %d zones are in force, so import the file again: %w", len(all.Zones), len(file.Zones), err)
+			err = fmt.Errorf("only %d of %d zones are known to be in force, so import the file again: %w", len(all.Zones), len(file.Zones), err)
 		}
 		if err != nil {
-			return output.Reply[any](cmd, nil, err, nil)
+			return output.Failure(cmd, err)
 		}
 		all.Zones, all.Affected = append(all.Zones, added.Zones...), append(all.Affected, added.Affected...)
 	}
-	return output.Value(cmd, all, func(w io.Writer, added airspace.ZonesAdded) { describeAddedZones(w, file.Format, added) })
+	return output.Value(cmd, all, func(w io.Writer, added client.ZonesAdded) { describeAddedZones(w, file.Format, added) })
 }
 
 func zoneBatches(zones []zone.Zone) ([][]zone.Zone, error) {
@@ -92,7 +95,7 @@ func zoneBatches(zones []zone.Zone) ([][]zone.Zone, error) {
 	return append(batches, zones[start:]), nil
 }
 
-func describeAddedZones(w io.Writer, format geofile.Format, added airspace.ZonesAdded) {
+func describeAddedZones(w io.Writer, format geofile.Format, added client.ZonesAdded) {
 	const maxListed = 20
 	var fresh output.Table
 	for _, zone := range added.Zones {

@@ -3,13 +3,11 @@ package clitest
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/cli"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
@@ -35,7 +33,7 @@ func (o Operator) Try(words ...string) (string, error) {
 	root.SetArgs(words)
 	root.SetOut(&out)
 	root.SetErr(&notes)
-	err := root.ExecuteContext(o.t.Context())
+	err := cli.Execute(o.t.Context(), root)
 	return out.String(), err
 }
 
@@ -59,9 +57,9 @@ func (o Operator) Refuses(want string, words ...string) {
 }
 
 // Route runs a command with --json, and returns the route that it printed.
-func (o Operator) Route(words ...string) airspace.Route {
+func (o Operator) Route(words ...string) client.Route {
 	o.t.Helper()
-	route, err := client.Decode[airspace.Route]([]byte(o.Says("route_id", append(words, "--json")...)), nil)
+	route, err := client.Decode[client.Route]([]byte(o.Says("route_id", append(words, "--json")...)), nil)
 	if err != nil {
 		o.t.Fatal(err)
 	}
@@ -75,15 +73,4 @@ func (o Operator) File(content string) string {
 		o.t.Fatal(err)
 	}
 	return path
-}
-
-// Binary returns the real program. A command run in this process would take
-// the test binary for Fleetline, and start that as its instance.
-func Binary(t *testing.T) string {
-	t.Helper()
-	binary := filepath.Join(t.TempDir(), "fleetline")
-	if printed, err := exec.Command("go", "build", "-o", binary, "github.com/fleetline/fleetline/cmd/fleetline").CombinedOutput(); err != nil {
-		t.Fatalf("build: %v\n%s", err, printed)
-	}
-	return binary
 }

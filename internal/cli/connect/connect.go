@@ -4,20 +4,35 @@ package connect
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/cli/output"
 	"github.com/fleetline/fleetline/internal/run/local"
 )
+
+// IdempotencyKeyFlag names the flag whose key Client uses for the command's write.
+const IdempotencyKeyFlag = "idempotency-key"
 
 // Client returns a client of the instance that the command should use: the one
 // at FLEETLINE_URL, else this machine's own, which is started if need be.
 func Client(cmd *cobra.Command) (client.Client, error) {
+	api, err := findInstance(cmd)
+	api.OnRetry = func(cause error, pause time.Duration) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Trying again in %.1f s: %s\n", pause.Seconds(), output.Printable(cause.Error()))
+	}
+	idempotencyKey, _ := cmd.Flags().GetString(IdempotencyKeyFlag) // empty if the command only reads
+	return api.Once(idempotencyKey), err
+}
+
+func findInstance(cmd *cobra.Command) (client.Client, error) {
 	address, err := RemoteURL()
 	if err != nil {
 		return client.Client{}, err

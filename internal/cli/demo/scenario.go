@@ -3,11 +3,11 @@ package demo
 import (
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/cli/output"
@@ -22,7 +22,9 @@ func scenarioCommand() *cobra.Command {
 		Args:             cobra.NoArgs,
 		PersistentPreRun: connect.PreferDemoKey,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return command.Call(cmd, http.MethodGet, "/v1/scenario", nil, describeScenario)
+			return command.Call(cmd, func(api client.Client) (client.DemoScenario, error) {
+				return api.GetDemoScenario(cmd.Context())
+			}, describeScenario)
 		},
 	}
 	cmd.AddCommand(scenarioRaceCommand(), scenarioResetCommand())
@@ -37,28 +39,32 @@ func scenarioRaceCommand() *cobra.Command {
 		Example: "  fleetline scenario race\n  fleetline scenario race --memory=false",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return command.Call(cmd, http.MethodPost, "/v1/demo/race", demo.RaceRequest{UseMemory: &useMemory}, describeRace)
+			return command.Call(cmd, func(api client.Client) (client.DemoRace, error) {
+				return api.RunDemoRace(cmd.Context(), client.DemoRaceRequest{UseMemory: &useMemory})
+			}, describeRace)
 		},
 	}
 	cmd.Flags().BoolVar(&useMemory, "memory", true, "let verified episodes guide the drone that yields")
-	return cmd
+	return command.Writes(cmd)
 }
 
 func scenarioResetCommand() *cobra.Command {
-	return &cobra.Command{
+	return command.Writes(&cobra.Command{
 		Use:     "reset",
 		Short:   "Cancel the race's routes and recover every broker",
 		Example: "  fleetline scenario reset",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return command.Call(cmd, http.MethodPost, "/v1/demo/reset", nil, func(w io.Writer, reply demo.ResetReply) {
+			return command.Call(cmd, func(api client.Client) (client.DemoReset, error) {
+				return api.ResetDemo(cmd.Context())
+			}, func(w io.Writer, reply client.DemoReset) {
 				fmt.Fprintf(w, "Cancelled %s. Every broker is healthy.\n", output.Counted(len(reply.Cancelled), "route"))
 			})
 		},
-	}
+	})
 }
 
-func describeScenario(w io.Writer, scenario demo.Scenario) {
+func describeScenario(w io.Writer, scenario client.DemoScenario) {
 	fmt.Fprintf(w, "%s (invented)\n\n%s\n\n", scenario.Title, strings.ReplaceAll(scenario.Summary, ". ", ".\n"))
 	var racers output.Table
 	for _, racer := range scenario.Racers {
@@ -71,7 +77,8 @@ func describeScenario(w io.Writer, scenario demo.Scenario) {
 	}
 }
 
-func describeRace(w io.Writer, race demo.Race) {
-	fmt.Fprintln(w, strings.Join(race.Narrate(), "\n"))
+func describeRace(w io.Writer, race client.DemoRace) {
+	story, _ := command.Convert[demo.Race](race) // the one type is generated from the other
+	fmt.Fprintln(w, strings.Join(story.Narrate(), "\n"))
 	fmt.Fprintf(w, "\nIts receipt: fleetline receipt get %s --demo\n", race.ReceiptID)
 }

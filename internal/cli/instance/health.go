@@ -4,19 +4,17 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/connect"
-	"github.com/fleetline/fleetline/internal/cli/output"
-	"github.com/fleetline/fleetline/internal/server/api"
 )
 
-const healthPatience = 15 * time.Second
+const healthTimeout = 15 * time.Second
 
 func healthCommand() *cobra.Command {
 	return &cobra.Command{
@@ -31,10 +29,12 @@ func healthCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			ctx, cancel := context.WithTimeout(cmd.Context(), healthPatience)
+			ctx, cancel := context.WithTimeout(cmd.Context(), healthTimeout)
 			defer cancel()
-			reply, err := client.New(address, "").Send(ctx, http.MethodGet, "/health", nil)
-			return output.Reply(cmd, reply, err, func(w io.Writer, health api.Health) {
+			// The question is how it is now, so a failure is not tried again.
+			api := client.New(address, "")
+			api.MaxAttempts = 1
+			return command.CallOn(cmd, api, func(api client.Client) (client.Health, error) { return api.GetHealth(ctx) }, func(w io.Writer, health client.Health) {
 				fmt.Fprintf(w, "Fleetline is %s at %s\n", health.Status, address)
 				describeHealth(w, health)
 			})
@@ -57,7 +57,7 @@ func runningURL(cmd *cobra.Command) (string, error) {
 	return connection.URL, err
 }
 
-func describeHealth(w io.Writer, health api.Health) {
+func describeHealth(w io.Writer, health client.Health) {
 	fmt.Fprintf(w, "  database  %s, schema version %d\n", health.Database.Engine, health.Database.SchemaVersion)
 	if health.EmbeddingModel != "" {
 		fmt.Fprintf(w, "  model     %s\n", health.EmbeddingModel)

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/internal/cli/output"
-	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/model"
 )
 
@@ -39,8 +38,7 @@ func fetchModel(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return fmt.Errorf("%w; check the network, HF_ENDPOINT and HF_TOKEN, or copy a model here and set FLEETLINE_MODEL_DIR", err)
 	}
-	reply, err := wire.Marshal(bundle)
-	return output.Reply(cmd, reply, err, func(w io.Writer, bundle model.Bundle) {
+	return output.Value(cmd, bundle, func(w io.Writer, bundle model.Bundle) {
 		if bundle.Name != model.PinnedName {
 			fmt.Fprintf(w, "The hub did not serve %s, so this is the second choice.\n", model.PinnedName)
 		}

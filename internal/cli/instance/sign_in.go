@@ -16,7 +16,6 @@ import (
 	"github.com/fleetline/fleetline/internal/cli/output"
 	"github.com/fleetline/fleetline/internal/run/local"
 	"github.com/fleetline/fleetline/internal/run/local/standalone"
-	"github.com/fleetline/fleetline/internal/trust"
 )
 
 type signInLink struct {
@@ -55,7 +54,7 @@ your own key and the demo's. It works once, within an hour.`,
 
 // newSignInLink opens the demo first, if that is wanted and the instance has one.
 func newSignInLink(ctx context.Context, dir local.Dir, connection local.Connection, withDemo bool) (signInLink, error) {
-	var keyring trust.Keyring
+	var keyring client.Keyring
 	demoKey, err := os.ReadFile(dir.SecretPath(standalone.DemoKeyName))
 	switch {
 	case err == nil && withDemo:
@@ -64,16 +63,16 @@ func newSignInLink(ctx context.Context, dir local.Dir, connection local.Connecti
 		return signInLink{}, err
 	}
 	keyring.Keys = append(keyring.Keys, connection.Key)
-	left, err := client.Post[trust.SignInCode](ctx, client.New(connection.URL, connection.Key), "/v1/sign-in/codes", keyring)
+	issued, err := client.New(connection.URL, connection.Key).CreateSignInCode(ctx, keyring)
 	// A browser keeps the fragment out of its requests, and so out of any log.
-	return signInLink{connection.URL + "/#/sign-in?code=" + left.Code}, err
+	return signInLink{connection.URL + "/#/sign-in?code=" + issued.Code}, err
 }
 
 func describeSignInLink(out io.Writer, link signInLink) {
 	fmt.Fprintf(out, "Open the control room (the link works once; `fleetline sign-in` prints another):\n  %s\n", link.URL)
 }
 
-// showSignInLink lets the instance serve on if there is no link to be had.
+// showSignInLink prints a link. If none can be made it says so, and the instance keeps serving.
 func showSignInLink(cmd *cobra.Command, instance *standalone.Server, withDemo bool) {
 	link, err := newSignInLink(cmd.Context(), instance.Dir, instance.Connection, withDemo)
 	switch {

@@ -37,12 +37,12 @@ revokes its key. The receipt and the events stay, as all do.`,
 				return errors.New("an address must look like https://HOST, as the deployment's ApiUrl and PublicUrl do")
 			case key == "":
 				return errors.New("set FLEETLINE_KEY to an admin's key: on AWS the secret fleetline/ENV/admin-key, on this machine keys/admin in the data directory")
-			case options.Patience <= 0:
+			case options.Timeout <= 0:
 				return errors.New("--patience must be a duration such as 2m")
 			}
 			options.Admin = client.New(args[0], key)
 			if !output.WantsJSON(cmd) {
-				options.Passed = func(step smoke.Step) {
+				options.OnPassed = func(step smoke.Step) {
 					fmt.Fprintf(cmd.OutOrStdout(), "ok  %-9s %6d ms  %s\n", step.Name, step.DurationMS, output.Printable(step.Detail))
 				}
 			}
@@ -55,6 +55,6 @@ revokes its key. The receipt and the events stay, as all do.`,
 		},
 	}
 	cmd.Flags().StringVar(&options.PublicURL, "public", "", "also check the public page at this address")
-	cmd.Flags().DurationVar(&options.Patience, "patience", time.Minute, "how long each check may take")
+	cmd.Flags().DurationVar(&options.Timeout, "patience", time.Minute, "how long each check may take")
 	return cmd
 }

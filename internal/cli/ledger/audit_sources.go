@@ -57,7 +57,7 @@ func auditDatabase(cmd *cobra.Command, flags auditFlags) (result auditResult, er
 	return result, err
 }
 
-// requireInstance keeps a mistyped data directory from being given a new instance, which would pass.
+// requireInstance refuses a data directory with no database. Otherwise a mistyped one would get a new instance, whose audit passes.
 func requireInstance(cmd *cobra.Command) error {
 	dir, err := connect.DataDir(cmd)
 	if err != nil || connect.ExternalDatabaseURL() != "" {
@@ -102,19 +102,25 @@ func auditThroughAPI(cmd *cobra.Command, flags auditFlags) (result auditResult, 
 	if err != nil {
 		return result, err
 	}
-	caller, err := client.Get[scope.Caller](ctx, api, "/v1/me")
+	// The audit checks hashes and signatures, so each reply is decoded as it came, into the ledger's own types.
+	var reply []byte
+	api = api.Capture(&reply)
+	_, err = api.GetCaller(ctx)
+	caller, err := client.Decode[scope.Caller](reply, err)
 	if err == nil {
 		err = caller.Require(scope.Audit)
 	}
 	if err != nil {
 		return result, err
 	}
-	newest, err := client.Get[ledger.Checkpoint](ctx, api, "/v1/ledger/checkpoint")
+	_, err = api.GetCheckpoint(ctx)
+	newest, err := client.Decode[ledger.Checkpoint](reply, err)
 	if err != nil && client.ProblemOf(err).Code != ledger.Empty {
 		return result, err
 	}
 	newest.Tenant = caller.Tenant
-	listed, err := client.Get[signing.KeySet](ctx, api, "/.well-known/jwks.json")
+	_, err = api.GetPublicKeys(ctx)
+	listed, err := client.Decode[signing.KeySet](reply, err)
 	if err != nil {
 		return result, err
 	}
@@ -126,12 +132,13 @@ func auditThroughAPI(cmd *cobra.Command, flags auditFlags) (result auditResult, 
 		return result, err
 	}
 	report, err := audit.Served(keys, newest, earlier, func(since string) (ledger.Leaves, error) {
-		return client.Get[ledger.Leaves](ctx, api, fmt.Sprintf("/v1/ledger/entries?limit=%d&since=%s", ledger.MaxPageSize, since))
+		_, err := api.ListLedgerEntries(ctx, client.ListLedgerEntriesOptions{Since: since, Limit: ledger.MaxPageSize})
+		return client.Decode[ledger.Leaves](reply, err)
 	})
 	return auditResult{Tenants: []*audit.Report{report}, NotChecked: "rows and the archive, which need FLEETLINE_DATABASE_URL"}, err
 }
 
-// requireEarlier refuses a --since that would hold one of the tenants to nothing.
+// requireEarlier refuses a --since file that has no checkpoint for one of the tenants, since it would check nothing there.
 func (f auditFlags) requireEarlier(earlier []seal.Checkpoint, tenants ...string) error {
 	for _, tenant := range tenants {
 		if f.since != "" && !slices.ContainsFunc(earlier, func(c seal.Checkpoint) bool { return c.Tenant == tenant }) {
@@ -141,7 +148,7 @@ func (f auditFlags) requireEarlier(earlier []seal.Checkpoint, tenants ...string)
 	return nil
 }
 
-// readTrusted returns what the auditor kept outside the instance.
+// readTrusted reads the keys and checkpoints that the auditor saved earlier. Without --jwks, the keys are those listed.
 func readTrusted(cmd *cobra.Command, flags auditFlags, listed signing.KeySet) (keys signing.KeySet, earlier []seal.Checkpoint, err error) {
 	keys = listed
 	if flags.jwks != "" {

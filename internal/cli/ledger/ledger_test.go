@@ -19,13 +19,13 @@ import (
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
-	"github.com/fleetline/fleetline/internal/cli/clitest"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/run/local"
 	"github.com/fleetline/fleetline/internal/run/local/standalone"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
+	"github.com/fleetline/fleetline/internal/testkit/binarytest"
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
@@ -62,7 +62,7 @@ func serveAsBucket(t *testing.T, archive local.Archive, bucket string) {
 }
 
 func TestLedgerVerbs(t *testing.T) {
-	binary := clitest.Binary(t)
+	binary := binarytest.Path(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	wantRun := func(t *testing.T, wantOK bool, want string, words ...string) {

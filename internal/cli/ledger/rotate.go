@@ -19,7 +19,7 @@ import (
 	"github.com/fleetline/fleetline/internal/run/local/standalone"
 )
 
-const adoptionPatience = 15 * time.Second
+const keySwitchTimeout = 15 * time.Second
 
 func rotateCommand() *cobra.Command {
 	return &cobra.Command{
@@ -57,7 +57,7 @@ func rotate(cmd *cobra.Command, purpose signing.Purpose) error {
 	if err != nil {
 		return err
 	}
-	when, err := awaitAdoption(cmd.Context(), dir, key)
+	when, err := awaitKeyInUse(cmd.Context(), dir, key)
 	if err != nil {
 		return fmt.Errorf("the new key is saved, and the running instance has not taken it up: %w; restart it", err)
 	}
@@ -66,16 +66,16 @@ func rotate(cmd *cobra.Command, purpose signing.Purpose) error {
 	})
 }
 
-func awaitAdoption(ctx context.Context, dir local.Dir, key signing.PublicKey) (when string, err error) {
+func awaitKeyInUse(ctx context.Context, dir local.Dir, key signing.PublicKey) (when string, err error) {
 	connection, running, err := dir.Running()
 	if err != nil || !running {
 		return "from the next start", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, adoptionPatience)
+	ctx, cancel := context.WithTimeout(ctx, keySwitchTimeout)
 	defer cancel()
 	for api := client.New(connection.URL, ""); ; time.Sleep(100 * time.Millisecond) {
-		published, err := client.Get[signing.KeySet](ctx, api, "/.well-known/jwks.json")
-		if err != nil || slices.Contains(published.Keys, key) {
+		published, err := api.GetPublicKeys(ctx)
+		if err != nil || slices.ContainsFunc(published.Keys, func(k client.PublicKey) bool { return k.KeyID == key.ID }) {
 			return "from now on", err
 		}
 	}

@@ -2,11 +2,9 @@ package ledger
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -16,31 +14,16 @@ import (
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/cli/output"
-	"github.com/fleetline/fleetline/internal/kernel/wait"
-	"github.com/fleetline/fleetline/internal/ledger"
 )
 
-const (
-	firstReconnectPause = 250 * time.Millisecond
-	maxReconnectPause   = 10 * time.Second
-)
-
-var errSeenEnough = errors.New("seen enough events")
-
-// watcher keeps its place across connections.
-type watcher struct {
-	cmd    *cobra.Command
-	cursor string
-	types  []string
-	count  int
-
-	shown int
-	// pause is the wait before the next attempt to connect. It is 0 until one has succeeded.
-	pause time.Duration
+type watchFlags struct {
+	since string
+	types []string
+	count int
 }
 
 func watchCommand() *cobra.Command {
-	var w watcher
+	var flags watchFlags
 	cmd := &cobra.Command{
 		Use:   "watch",
 		Short: "Print events as they happen",
@@ -52,68 +35,61 @@ With --since 0 it starts at the first event, which also shows what types there a
 		Example: "  fleetline watch\n  fleetline watch --type conflict.opened --count 1 --json\n  fleetline watch --since 0 --type route",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if w.count < 0 {
+			if flags.count < 0 {
 				return errors.New("--count must not be negative")
 			}
 			api, err := connect.Client(cmd)
 			if err != nil {
 				return err
 			}
-			w.cmd = cmd
-			return w.run(cmd.Context(), api)
+			return watch(cmd, api, flags)
 		},
 	}
-	cmd.Flags().StringVar(&w.cursor, "since", ledger.Latest, "the cursor to start after; 0 is the beginning")
-	cmd.Flags().StringSliceVar(&w.types, "type", nil, "show only these types, such as conflict.opened, or families, such as route")
-	cmd.Flags().IntVar(&w.count, "count", 0, "exit after this many events")
+	cmd.Flags().StringVar(&flags.since, "since", client.Latest, "the cursor to start after; 0 is the beginning")
+	cmd.Flags().StringSliceVar(&flags.types, "type", nil, "show only these types, such as conflict.opened, or families, such as route")
+	cmd.Flags().IntVar(&flags.count, "count", 0, "exit after this many events")
 	return cmd
 }
 
-func (w *watcher) run(ctx context.Context, api client.Client) error {
-	for {
-		err := api.Follow(ctx, w.cursor, w.print)
-		status := client.ProblemOf(err).Status
-		refused := status >= http.StatusBadRequest && status < http.StatusInternalServerError && status != http.StatusTooManyRequests
+func watch(cmd *cobra.Command, api client.Client, flags watchFlags) error {
+	cursor, opened, connected, shown := flags.since, false, false, 0
+	api.OnRetry = func(cause error, _ time.Duration) {
+		if connected {
+			fmt.Fprintf(cmd.ErrOrStderr(), "Reconnecting after cursor %s: %s\n", cursor, output.Printable(cause.Error()))
+		}
+		connected = false
+	}
+	for page, err := range api.WatchPages(cmd.Context(), flags.since) {
 		switch {
-		case errors.Is(err, errSeenEnough), ctx.Err() != nil:
-			return nil
-		case refused, w.pause == 0:
+		case cmd.Context().Err() != nil:
+			return nil // Ctrl-C is how watching usually ends
+		case err != nil:
 			return err
-		case w.pause == firstReconnectPause:
-			fmt.Fprintf(w.cmd.ErrOrStderr(), "Reconnecting after cursor %s: %s\n", w.cursor, output.Printable(err.Error()))
+		case !opened && !output.WantsJSON(cmd):
+			fmt.Fprintf(cmd.ErrOrStderr(), "Watching for %s; Ctrl-C stops.\n", cmp.Or(strings.Join(flags.types, " and "), "events"))
 		}
-		wait.For(ctx, w.pause)
-		w.pause = min(2*w.pause, maxReconnectPause)
-	}
-}
-
-func (w *watcher) print(page ledger.Page) error {
-	if w.pause == 0 && !output.WantsJSON(w.cmd) {
-		fmt.Fprintf(w.cmd.ErrOrStderr(), "Watching for %s; Ctrl-C stops.\n", cmp.Or(strings.Join(w.types, " and "), "events"))
-	}
-	w.pause = firstReconnectPause
-	for _, event := range page.Events {
-		if !w.wants(event.Type) {
-			continue
-		}
-		if err := output.Value(w.cmd, event, describeEvent); err != nil {
-			w.pause = 0 // reconnecting cannot mend the output
-			return err
-		}
-		if w.shown++; w.shown == w.count {
-			return errSeenEnough
+		cursor, opened, connected = page.Cursor, true, true
+		for _, event := range page.Events {
+			if !flags.wants(event.Type) {
+				continue
+			}
+			if err := output.Value(cmd, event, describeEvent); err != nil {
+				return err
+			}
+			if shown++; shown == flags.count {
+				return nil
+			}
 		}
 	}
-	w.cursor = page.Cursor
 	return nil
 }
 
-func (w *watcher) wants(eventType string) bool {
+func (flags watchFlags) wants(eventType string) bool {
 	family, _, _ := strings.Cut(eventType, ".")
-	return len(w.types) == 0 || slices.Contains(w.types, eventType) || slices.Contains(w.types, family)
+	return len(flags.types) == 0 || slices.Contains(flags.types, eventType) || slices.Contains(flags.types, family)
 }
 
-func describeEvent(out io.Writer, event ledger.Event) {
+func describeEvent(out io.Writer, event client.Event) {
 	fmt.Fprintf(out, "%6s  %s  %-20s %s", event.Cursor, event.CommittedAt.Format(time.RFC3339), event.Type, event.SubjectID)
 	if event.Agent != "" {
 		fmt.Fprintf(out, "  by %s", event.Agent)

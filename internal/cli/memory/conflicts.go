@@ -3,11 +3,11 @@ package memory
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/client"
 )
 
 func conflictsCommand() *cobra.Command {
-	request := memory.RecallRequest{Action: "conflicts"}
+	request := client.RecallRequest{Action: "conflicts"}
 	cmd := &cobra.Command{
 		Use:     "conflicts",
 		Short:   "List where the project's agents disagree",

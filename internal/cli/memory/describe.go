@@ -4,32 +4,19 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-	"github.com/spf13/cobra"
-
-	"github.com/fleetline/fleetline/internal/cli/command"
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/memory"
 	"github.com/fleetline/fleetline/internal/search/ingest"
 )
 
-func recall(cmd *cobra.Command, request memory.RecallRequest) error {
-	return command.Call(cmd, http.MethodPost, "/v1/recall", request, describeResult)
-}
-
-func remember(cmd *cobra.Command, request memory.RememberRequest) error {
-	request.IdempotencyKey = cmp.Or(request.IdempotencyKey, uuid.NewString())
-	return command.Call(cmd, http.MethodPost, "/v1/remember", request, describeResult)
-}
-
-func describeResult(out io.Writer, result memory.Result) {
+func describeResult(out io.Writer, result client.Result) {
 	data := result.Data
-	if data.Write != nil && data.IdempotentReplay {
+	if data.IdempotentReplay {
 		fmt.Fprintln(out, "This was done before, under the same idempotency key.")
 	}
 	for i, hit := range data.Hits {
@@ -63,7 +50,7 @@ func describeResult(out io.Writer, result memory.Result) {
 		}
 		describeConflict(out, conflict)
 	}
-	if data.Write != nil && data.Conflict == nil {
+	if data.Conflict == nil {
 		for _, id := range data.ConflictsResolved {
 			fmt.Fprintf(out, "Conflict %s is closed.\n", id)
 		}
@@ -79,8 +66,8 @@ func describeResult(out io.Writer, result memory.Result) {
 // isEmpty tells a list with nothing in it from one that the reply does not have.
 func isEmpty[T any](list []T) bool { return list != nil && len(list) == 0 }
 
-func describeHit(out io.Writer, rank int, hit memory.Hit) {
-	if hit.ClaimHit != nil {
+func describeHit(out io.Writer, rank int, hit client.Hit) {
+	if hit.Claim.ID != 0 {
 		describeClaim(out, "", hit.Claim)
 		return
 	}
@@ -96,8 +83,8 @@ func describeHit(out io.Writer, rank int, hit memory.Hit) {
 	}
 }
 
-// excerptOf marks a snippet that is not its chunk's whole text. It may come from anywhere in that, but a heading opens a chunk.
-func excerptOf(hit memory.Hit) string {
+// excerptOf puts an ellipsis where a snippet may have been cut from its chunk. A Markdown heading is always at the start.
+func excerptOf(hit client.Hit) string {
 	line := strings.Join(strings.Fields(hit.Snippet), " ")
 	switch {
 	case signing.SHA256([]byte(hit.Snippet)) == hit.SHA256:
@@ -109,29 +96,29 @@ func excerptOf(hit memory.Hit) string {
 	}
 }
 
-func describeClaim(out io.Writer, indent string, claim memory.Claim) {
+func describeClaim(out io.Writer, indent string, claim client.Claim) {
 	detail := func(format string, args ...any) {
 		text := strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n  "+indent)
 		fmt.Fprintf(out, "%s  %s\n", indent, text)
 	}
 	heading := fmt.Sprintf("Claim %s is %s: %s by %s", claim.ID, claim.State, strings.ReplaceAll(string(claim.Kind), "_", " "), claim.Actor)
-	if claim.PrivateTo() != "" {
+	if claim.PrivacyTier == memory.TierPrivate {
 		heading += ", private"
 	}
 	fmt.Fprintln(out, indent+heading)
 	if claim.Text != "" {
 		detail("%s", claim.Text)
 	}
-	if sign := "="; claim.ClaimKey != "" && claim.Value.Kind() != 'n' {
+	if sign := "="; claim.ClaimKey != "" && string(claim.Value) != "null" {
 		if claim.Polarity < 0 {
 			sign = "is not"
 		}
 		detail("%s %s %s", claim.ClaimKey, sign, claim.Value)
 	}
-	if claim.ValidFrom != nil {
+	if !claim.ValidFrom.IsZero() {
 		detail("from %s", claim.ValidFrom.Format(time.RFC3339))
 	}
-	if claim.ValidTo != nil {
+	if !claim.ValidTo.IsZero() {
 		detail("until %s", claim.ValidTo.Format(time.RFC3339))
 	}
 	if claim.SupersededBy != 0 {
@@ -145,7 +132,7 @@ func describeClaim(out io.Writer, indent string, claim memory.Claim) {
 	}
 }
 
-func describeConflict(out io.Writer, conflict memory.Conflict) {
+func describeConflict(out io.Writer, conflict client.Conflict) {
 	fmt.Fprintf(out, "Conflict %s on %s is %s (revision %d, rulebook %d)\n",
 		conflict.ID, conflict.ClaimKey, conflict.State, conflict.Revision, conflict.RulebookVersion)
 	if conflict.ResolutionReason != "" {
@@ -160,15 +147,15 @@ func describeConflict(out io.Writer, conflict memory.Conflict) {
 	switch {
 	case conflict.ReplacedBy != 0:
 		fmt.Fprintf(out, "  It was judged again, as conflict %s.\n", conflict.ReplacedBy)
-	case conflict.State == memory.Open:
-		if conflict.LapsesAt != nil {
+	case conflict.State == client.ConflictStateOpen:
+		if !conflict.LapsesAt.IsZero() {
 			fmt.Fprintf(out, "  It lapses at %s, as its claims expire.\n", conflict.LapsesAt.Format(time.RFC3339))
 		}
 		fmt.Fprintf(out, "  To end it: fleetline resolve %s --keep CLAIM --reason WHY\n", conflict.ID)
 	}
 }
 
-func describeClaimEvent(out io.Writer, change memory.ClaimEvent) {
+func describeClaimEvent(out io.Writer, change client.ClaimEvent) {
 	fmt.Fprintf(out, "%s  claim %s %s by %s",
 		change.At.Format(time.RFC3339Nano), change.ClaimID, strings.TrimPrefix(change.Type, "claim."), change.Actor)
 	switch {

@@ -3,11 +3,11 @@ package memory
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/client"
 )
 
 func historyCommand() *cobra.Command {
-	request := memory.RecallRequest{Action: "history"}
+	request := client.RecallRequest{Action: "history"}
 	cmd := &cobra.Command{
 		Use:     "history [CLAIM]",
 		Short:   "Show how a claim, or all the claims on a subject, changed",
@@ -15,7 +15,7 @@ func historyCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 {
-				request.ID = memory.Ref(args[0])
+				request.ID = args[0]
 			}
 			return recall(cmd, request)
 		},

@@ -86,7 +86,7 @@ func (f *ingestFlags) run(cmd *cobra.Command, paths []string) error {
 	summary, err := pending.Send(cmd.Context(), api, func(records int) { _ = bar.Add(records) })
 	if err != nil {
 		_ = bar.Clear()
-		return output.Reply(cmd, nil, err, describeImport)
+		return output.Failure(cmd, err)
 	}
 	if summary.Upserted+summary.Removed == 0 {
 		return errors.New("there was no text to ingest: every file is empty, ignored or skipped")

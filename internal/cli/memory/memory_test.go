@@ -7,16 +7,16 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/fleetline/fleetline/internal/cli/clitest"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
+	"github.com/fleetline/fleetline/internal/testkit/binarytest"
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
 
 func TestMemoryVerbs(t *testing.T) {
-	binary, instance := clitest.Binary(t), apptest.Start(t)
+	binary, instance := binarytest.Path(t), apptest.Start(t)
 	t.Chdir(t.TempDir())
 	t.Setenv("FLEETLINE_URL", instance.Admin.URL)
 	t.Setenv("FLEETLINE_KEY", instance.Admin.Key)

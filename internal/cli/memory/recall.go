@@ -6,11 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/cli/command"
 )
 
 func recallCommand() *cobra.Command {
-	var request memory.RecallRequest
+	var request client.RecallRequest
 	cmd := &cobra.Command{
 		Use:   "recall [QUERY]",
 		Short: "Search the project's memory, or look up a claim",
@@ -39,10 +40,18 @@ func recallCommand() *cobra.Command {
 	addListFlags(cmd, &request, 10)
 	flags := cmd.Flags()
 	flags.StringVar(&request.Kind, "kind", "", "claim finds only claims, with their values; with --id, also chunk or conflict")
-	flags.StringVar((*string)(&request.ID), "id", "", "show the whole of one claim or chunk")
+	flags.StringVar(&request.ID, "id", "", "show the whole of one claim or chunk")
 	flags.StringVar(&request.Source, "source", "", "only chunks of this source, such as markdown or code")
 	flags.BoolVar(&request.IncludeHistory, "include-history", false, "also claims that are superseded, retracted or expired")
 	flags.Float64Var(&request.MinScore, "min-score", 0, "leave out hits that score less, from 0 to 1")
 	request.MaxPerSourceID = flags.Int("max-per-source-id", 3, "at most this many hits from one file or text; 0 is no cap")
 	return cmd
+}
+
+func recall(cmd *cobra.Command, request client.RecallRequest) error {
+	// The client takes a limit of zero for none, and would get the default.
+	if request.Limit == 0 {
+		return errors.New("--limit must be from 1 to 100")
+	}
+	return command.Call(cmd, func(api client.Client) (client.Result, error) { return api.Recall(cmd.Context(), request) }, describeResult)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/cli/output"
-	"github.com/fleetline/fleetline/internal/search"
 )
 
 func reembedCommand() *cobra.Command {
@@ -31,7 +30,7 @@ interrupted, run it again: it carries on where it stopped.`,
 			if err != nil {
 				return err
 			}
-			return output.Value(cmd, total, func(w io.Writer, total search.Reembedding) {
+			return output.Value(cmd, total, func(w io.Writer, total client.Reembedding) {
 				fmt.Fprintf(w, "Converted %d chunks and claims. The project is on %s.\n", total.Reembedded, total.EmbeddingModel)
 			})
 		},
@@ -39,10 +38,10 @@ interrupted, run it again: it carries on where it stopped.`,
 }
 
 // reembed asks for steps until none is left, and returns the last with the count of all.
-func reembed(cmd *cobra.Command, api client.Client) (search.Reembedding, error) {
+func reembed(cmd *cobra.Command, api client.Client) (client.Reembedding, error) {
 	converted := 0
 	for {
-		step, err := client.Post[search.Reembedding](cmd.Context(), api, "/v1/reembed", nil)
+		step, err := api.Reembed(cmd.Context())
 		if err != nil && converted > 0 {
 			return step, fmt.Errorf("%w; what was converted is kept, so run `fleetline reembed` again to finish", err)
 		}

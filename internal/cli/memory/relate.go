@@ -5,11 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/cli/command"
 )
 
 func relateCommand() *cobra.Command {
-	request := memory.RememberRequest{Action: "relate"}
+	request := client.RememberRequest{Action: "relate"}
 	cmd := &cobra.Command{
 		Use:   "relate CLAIM depends_on|supports OTHER",
 		Short: "Say that a claim depends on another, or supports it",
@@ -19,8 +20,8 @@ Recall flags a claim while one that it depends on is disputed or no longer curre
 		Example: "  fleetline relate 482193710 depends_on 730518264",
 		Args:    cobra.ExactArgs(3),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			id, idErr := memory.ParseID("the claim's id", args[0])
-			to, toErr := memory.ParseID("the other claim's id", args[2])
+			id, idErr := parseID("the claim's id", args[0])
+			to, toErr := parseID("the other claim's id", args[2])
 			if err := cmp.Or(idErr, toErr); err != nil {
 				return err
 			}
@@ -28,6 +29,5 @@ Recall flags a claim while one that it depends on is disputed or no longer curre
 			return remember(cmd, request)
 		},
 	}
-	addIdempotencyFlag(cmd, &request)
-	return cmd
+	return command.Writes(cmd)
 }

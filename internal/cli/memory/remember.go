@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/memory"
@@ -27,7 +28,7 @@ that is valid JSON is read as JSON, so 8080 is a number; anything else is text.`
   fleetline remember "Ask about the freeze before Friday." --kind note --private`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			flags.request.Action = "record"
-			return flags.send(cmd, args, memory.Claim{})
+			return flags.send(cmd, args, client.Claim{})
 		},
 	}
 	flags.addTo(cmd)
@@ -36,14 +37,14 @@ that is valid JSON is read as JSON, so 8080 is a number; anything else is text.`
 
 // draftFlags describe a new claim, for remember and supersede.
 type draftFlags struct {
-	request       memory.RememberRequest
+	request       client.RememberRequest
 	value         string
 	deny, private bool
 	cite          []string
 }
 
 func (f *draftFlags) addTo(cmd *cobra.Command) {
-	flags, draft := cmd.Flags(), &f.request.Draft
+	flags, draft := cmd.Flags(), &f.request
 	flags.StringVar((*string)(&draft.Kind), "kind", "",
 		"fact (the default), decision, constraint, preference or procedure; observation, note and open_question never conflict")
 	flags.StringVar(&draft.Subject, "subject", "", "what the claim is about")
@@ -52,33 +53,31 @@ func (f *draftFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&f.deny, "deny", false, "claim that the property does not have this value")
 	flags.BoolVar(&draft.ManyValued, "many-valued", false, "the property can have other values too")
 	draft.Confidence = flags.Float64("confidence", 1, "from 0 to 1")
-	flags.Var(instant{&draft.ValidFrom}, "valid-from", "when the claim starts to hold")
-	flags.Var(instant{&draft.ValidTo}, "valid-to", "when the claim expires")
+	flags.Var(timeFlag{&draft.ValidFrom}, "valid-from", "when the claim starts to hold")
+	flags.Var(timeFlag{&draft.ValidTo}, "valid-to", "when the claim expires")
 	flags.StringArrayVar(&f.cite, "cite", nil, "a `CHUNK_ID` that supports the claim, as recall --json shows it")
 	flags.BoolVar(&f.private, "private", false, "keep the claim to this key's agent")
-	addIdempotencyFlag(cmd, &f.request)
+	command.Writes(cmd)
 }
 
 // send takes what the flags leave out from earlier, the claim being replaced, if there is one.
-func (f *draftFlags) send(cmd *cobra.Command, words []string, earlier memory.Claim) (err error) {
-	draft := &f.request.Draft
+func (f *draftFlags) send(cmd *cobra.Command, words []string, earlier client.Claim) error {
+	draft := &f.request
 	draft.Kind, draft.Text = cmp.Or(draft.Kind, earlier.Kind, "fact"), strings.Join(words, " ")
-	draft.Subject, draft.Predicate = cmp.Or(draft.Subject, string(earlier.Subject)), cmp.Or(draft.Predicate, string(earlier.Predicate))
+	draft.Subject, draft.Predicate = cmp.Or(draft.Subject, earlier.Subject), cmp.Or(draft.Predicate, earlier.Predicate)
 	if !cmd.Flags().Changed("many-valued") {
 		draft.ManyValued = earlier.ManyValued
 	}
 	separator := ": "
 	if f.deny {
-		draft.Polarity, separator = new(-1), ": not "
+		draft.Polarity, separator = -1, ": not "
 	}
 	if f.private {
 		f.request.Scope.PrivacyTier = memory.TierPrivate
 	}
 	if cmd.Flags().Changed("value") {
-		if draft.Value = wire.Raw(f.value); !draft.Value.IsValid() {
-			if draft.Value, err = wire.Marshal(f.value); err != nil {
-				return err
-			}
+		if draft.Value = []byte(f.value); !wire.Raw(f.value).IsValid() {
+			draft.Value = client.Value(f.value)
 		}
 		draft.Text = cmp.Or(draft.Text, draft.Subject+" "+draft.Predicate+separator+f.value)
 	}
@@ -92,23 +91,30 @@ func (f *draftFlags) send(cmd *cobra.Command, words []string, earlier memory.Cla
 	return remember(cmd, f.request)
 }
 
-func cite(cmd *cobra.Command, chunkID string) (memory.Citation, error) {
+func cite(cmd *cobra.Command, chunkID string) (client.Citation, error) {
 	data, err := fetch(cmd, "chunk", chunkID)
 	if err != nil {
-		return memory.Citation{}, err
+		return client.Citation{}, err
 	}
-	return memory.CitationOf(*data.Chunk), nil
+	chunk := data.Chunk
+	return client.Citation{
+		SourceConfigID: chunk.SourceConfigID, Source: chunk.Source, SourceID: chunk.SourceID, ChunkID: chunk.ChunkID, ContentSHA256: chunk.SHA256,
+	}, nil
 }
 
 // fetch returns the data of a chunk or claim that must exist.
-func fetch(cmd *cobra.Command, kind, id string) (memory.Data, error) {
+func fetch(cmd *cobra.Command, kind, id string) (client.ResultData, error) {
 	api, err := connect.Client(cmd)
 	if err != nil {
-		return memory.Data{}, err
+		return client.ResultData{}, err
 	}
-	result, err := client.Post[memory.Result](cmd.Context(), api, "/v1/recall", memory.RecallRequest{Action: "get", Kind: kind, ID: memory.Ref(id)})
+	result, err := api.Get(cmd.Context(), client.GetRequest{Kind: kind, ID: id})
 	if err == nil && result.Data.Chunk == nil && result.Data.Claim == nil {
 		err = fmt.Errorf("%s %s was not found; `fleetline recall --json QUERY` shows ids", kind, id)
 	}
 	return result.Data, err
+}
+
+func remember(cmd *cobra.Command, request client.RememberRequest) error {
+	return command.Call(cmd, func(api client.Client) (client.Result, error) { return api.Remember(cmd.Context(), request) }, describeResult)
 }

@@ -14,32 +14,38 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
-// Reply prints what client.Send returned: as it came with --json, a refusal
-// included, and otherwise through describe.
-func Reply[Reply any](cmd *cobra.Command, reply []byte, err error, describe func(io.Writer, Reply)) error {
-	if WantsJSON(cmd) {
-		if err != nil {
-			reply = client.ProblemOf(err).Body
-		}
-		if reply = bytes.TrimSpace(reply); len(reply) > 0 {
-			fmt.Fprintf(cmd.OutOrStdout(), "%s\n", reply)
-		}
-		return err
+// Value prints a result that was worked out here: through describe, or with --json as JSON.
+func Value[T any](cmd *cobra.Command, value T, describe func(io.Writer, T)) error {
+	if !WantsJSON(cmd) {
+		return Text(cmd, value, describe)
 	}
-	decoded, err := client.Decode[Reply](reply, err)
+	encoded, err := wire.Marshal(value)
 	if err != nil {
 		return err
 	}
+	return JSON(cmd, encoded)
+}
+
+// Text prints what describe writes, made safe for a terminal.
+func Text[T any](cmd *cobra.Command, value T, describe func(io.Writer, T)) error {
 	var text strings.Builder
-	describe(&text, decoded)
-	_, err = io.WriteString(cmd.OutOrStdout(), Printable(text.String()))
+	describe(&text, value)
+	_, err := io.WriteString(cmd.OutOrStdout(), Printable(text.String()))
 	return err
 }
 
-// Value prints the result of work that was done here, not by the API.
-func Value[Value any](cmd *cobra.Command, value Value, describe func(io.Writer, Value)) error {
-	encoded, err := wire.Marshal(value)
-	return Reply(cmd, encoded, err, describe)
+// JSON prints an encoded document, and a line break.
+func JSON(cmd *cobra.Command, document []byte) error {
+	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s\n", bytes.TrimSpace(document))
+	return err
+}
+
+// Failure returns err. With --json, it first prints the API's error reply, if err holds one.
+func Failure(cmd *cobra.Command, err error) error {
+	if problem := client.ProblemOf(err); problem.Code != "" && WantsJSON(cmd) {
+		_ = JSON(cmd, problem.Body) // err matters more
+	}
+	return err
 }
 
 // WantsJSON reports whether --json was given.
@@ -66,7 +72,7 @@ func Counted(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Notes uses standard error, so that notes are seen with --json too.
+// Notes prints remarks on standard error, so that they are seen with --json too.
 func Notes(cmd *cobra.Command, notes []string) {
 	for _, note := range notes {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Note: %s.\n", Printable(note))

@@ -1,15 +1,14 @@
 package trust
 
 import (
+	"context"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 
 	"github.com/spf13/cobra"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/cli/command"
-	"github.com/fleetline/fleetline/internal/trust"
 )
 
 func projectsCommand() *cobra.Command {
@@ -19,7 +18,9 @@ func projectsCommand() *cobra.Command {
 		Example: "  fleetline projects list",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return command.Call(cmd, http.MethodGet, "/v1/projects", nil, func(out io.Writer, list trust.ProjectList) {
+			return command.Call(cmd, func(api client.Client) (client.ProjectList, error) {
+				return api.ListProjects(cmd.Context())
+			}, func(out io.Writer, list client.ProjectList) {
 				for _, project := range list.Projects {
 					describeProject(out, project)
 				}
@@ -30,23 +31,23 @@ func projectsCommand() *cobra.Command {
 		Short:   "Let the public page read a project",
 		Example: "  fleetline projects publish ops",
 		Args:    cobra.ExactArgs(1),
-		RunE:    changePublication(http.MethodPut),
+		RunE:    changePublication(client.Client.PublishProject),
 	}, &cobra.Command{
 		Use:     "unpublish PROJECT",
 		Short:   "Withdraw a project from the public page",
 		Example: "  fleetline projects unpublish ops",
 		Args:    cobra.ExactArgs(1),
-		RunE:    changePublication(http.MethodDelete),
+		RunE:    changePublication(client.Client.UnpublishProject),
 	})
 }
 
-func changePublication(method string) func(*cobra.Command, []string) error {
+func changePublication(change func(client.Client, context.Context, string) (client.Project, error)) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		return command.Call(cmd, method, "/v1/projects/"+url.PathEscape(args[0])+"/publication", nil, describeProject)
+		return command.Call(cmd, func(api client.Client) (client.Project, error) { return change(api, cmd.Context(), args[0]) }, describeProject)
 	}
 }
 
-func describeProject(out io.Writer, project trust.Project) {
+func describeProject(out io.Writer, project client.Project) {
 	visibility := "private"
 	if project.Published {
 		visibility = "published"

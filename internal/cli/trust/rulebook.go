@@ -2,8 +2,6 @@ package trust
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,7 +36,10 @@ func loadRulebook(cmd *cobra.Command) (chain rulebook.Chain, err error) {
 		if err != nil {
 			return chain, err
 		}
-		return client.Get[rulebook.Chain](cmd.Context(), api, "/v1/rulebook")
+		// Signatures are checked here, so the reply is decoded as it came.
+		var reply []byte
+		_, err = api.Capture(&reply).GetRulebook(cmd.Context())
+		return client.Decode[rulebook.Chain](reply, err)
 	}
 	if tenant == "" {
 		tenant = scope.DefaultTenant
@@ -70,28 +71,4 @@ func describeQuorum(quorum rulebook.Quorum) string {
 		names = append(names, signer.Name)
 	}
 	return fmt.Sprintf("%d of %s", max(quorum.Threshold, 2), strings.Join(names, ", "))
-}
-
-func rulebookSetCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "set CHANGES",
-		Short: "Change the rules with an admin key, until the rulebook is bootstrapped",
-		Long: `Change the rules with an admin key, until the rulebook is bootstrapped.
-
-CHANGES is a JSON file, or - for standard input. It need hold only what changes.`,
-		Example: "  fleetline rulebook inspect --rules > rules.json\n  fleetline rulebook set rules.json",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			patch, err := input.JSON[rulebook.Document](cmd, args[0])
-			if err != nil {
-				return err
-			}
-			return command.Call(cmd, http.MethodPost, "/v1/rulebook", patch, func(out io.Writer, change rulebook.Change) {
-				if change.Repeat {
-					fmt.Fprint(out, "Nothing changed. ")
-				}
-				fmt.Fprintf(out, "Rulebook version %d is in force.\n", change.Version)
-			})
-		},
-	}
 }

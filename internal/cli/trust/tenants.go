@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/connect"
@@ -42,7 +43,7 @@ func issueTenantKey(issue func(trust.Tenants, context.Context, string) (trust.Is
 			if err != nil {
 				return err
 			}
-			return output.Value(cmd, issued, describeIssuedKey(cmd))
+			return output.Value(cmd, client.IssuedKey(issued), describeIssuedKey(cmd))
 		})
 	}
 }

@@ -42,8 +42,8 @@ type Counts struct {
 	Present int `json:"already_present,omitzero"`
 }
 
-// scan checks a file's records and passes each to visit, with its size. Its own errors name the line.
-func scan(file io.Reader, visit func(record memory.Record, sizeBytes int) error) error {
+// scan checks a file's records and passes the JSON of each to visit, which must not keep it. Its own errors name the line.
+func scan(file io.Reader, visit func(record []byte) error) error {
 	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, maxLineBytes)
 	lines.Split(chunk.SplitLines)
@@ -59,7 +59,7 @@ func scan(file io.Reader, visit func(record memory.Record, sizeBytes int) error)
 			return fmt.Errorf("line %d: %w", number, err)
 		}
 		if record != (memory.Record{}) {
-			if err := visit(record, len(text)); err != nil {
+			if err := visit(text); err != nil {
 				return err
 			}
 		}

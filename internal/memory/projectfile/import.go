@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/memory"
@@ -20,14 +21,14 @@ func Import(ctx context.Context, api client.Client, input io.Reader) (Counts, er
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	if err := scan(io.TeeReader(input, file), func(memory.Record, int) error { return nil }); err != nil {
+	if err := scan(io.TeeReader(input, file), func([]byte) error { return nil }); err != nil {
 		return Counts{}, fmt.Errorf("%w; nothing was written", err)
 	}
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return Counts{}, err
 	}
 	upload := upload{api: api}
-	err = scan(file, func(record memory.Record, sizeBytes int) error { return upload.add(ctx, record, sizeBytes) })
+	err = scan(file, func(record []byte) error { return upload.add(ctx, record) })
 	upload.batch.Finish = true
 	for err == nil && !upload.finished {
 		err = upload.send(ctx)
@@ -38,30 +39,31 @@ func Import(ctx context.Context, api client.Client, input io.Reader) (Counts, er
 	return upload.counts, err
 }
 
+// upload gathers records into batches, and sends each as it fills.
 type upload struct {
 	api        client.Client
-	batch      memory.ImportBatch
+	batch      client.ImportBatch
 	batchBytes int
 	counts     Counts
 	finished   bool
 }
 
-func (u *upload) add(ctx context.Context, record memory.Record, sizeBytes int) error {
-	if len(u.batch.Records) == memory.MaxImportRecords || (u.batchBytes > 0 && u.batchBytes+sizeBytes > memory.PageBytes) {
+func (u *upload) add(ctx context.Context, record []byte) error {
+	if len(u.batch.Records) == memory.MaxImportRecords || (u.batchBytes > 0 && u.batchBytes+len(record) > memory.PageBytes) {
 		if err := u.send(ctx); err != nil {
 			return err
 		}
 	}
-	u.batch.Records, u.batchBytes = append(u.batch.Records, record), u.batchBytes+sizeBytes
+	u.batch.Records, u.batchBytes = append(u.batch.Records, slices.Clone(record)), u.batchBytes+len(record)
 	return nil
 }
 
 func (u *upload) send(ctx context.Context) error {
-	added, err := client.Post[memory.Imported](ctx, u.api, "/v1/import", u.batch)
+	added, err := u.api.ImportRecords(ctx, u.batch)
 	u.batch.Records, u.batchBytes, u.finished = nil, 0, added.Finished
 	u.counts.Chunks += added.Chunks
 	u.counts.Claims += added.Claims
 	u.counts.Conflicts += added.Conflicts
-	u.counts.Present += added.Present
+	u.counts.Present += added.AlreadyPresent
 	return err
 }

@@ -3,22 +3,10 @@ package ingest
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"net/url"
 	"slices"
-	"time"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/kernel/wait"
-	"github.com/fleetline/fleetline/internal/search/chunk"
 )
-
-const (
-	maxAttempts = 4
-	firstPause  = 250 * time.Millisecond
-)
-
-var passingStatuses = []int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
 
 // Summary is the API's reply to an import, summed over its batches, with what the client adds.
 type Summary struct {
@@ -50,20 +38,20 @@ func (i *Import) Send(ctx context.Context, api client.Client, progress func(reco
 	var summary Summary
 	offset := int64(0)
 	for _, next := range i.batches {
-		body := client.File{MediaType: "application/x-ndjson", Content: make([]byte, next.bytes)}
-		if _, err := i.spool.ReadAt(body.Content, offset); err != nil {
+		lines := make([]byte, next.bytes)
+		if _, err := i.spool.ReadAt(lines, offset); err != nil {
 			return summary, err
 		}
 		offset += int64(next.bytes)
-		reply, err := patiently[Summary](ctx, api, http.MethodPost, "/v1/ingest", body)
+		reply, err := api.Ingest(ctx, lines)
 		if err != nil && summary.Upserted > 0 {
 			return summary, fmt.Errorf("%w; %d of %d records were stored, and running the import again is safe", err, summary.Upserted, i.Len())
 		}
 		if err != nil {
 			return summary, err
 		}
-		reply.Upserted += summary.Upserted
-		summary = reply
+		summary.Upserted += reply.Upserted
+		summary.TenantID, summary.Project, summary.EmbeddingModel = reply.TenantID, reply.Project, reply.EmbeddingModel
 		progress(next.records)
 	}
 	summary.Files, summary.Skipped = i.files, i.skipped
@@ -86,7 +74,7 @@ func (i *Import) removeStale(ctx context.Context, api client.Client) (removed in
 			return removed, err
 		}
 		for ids := range slices.Chunk(stale, maxBatchRecords) {
-			reply, err := patiently[Summary](ctx, api, http.MethodPost, "/v1/chunks/remove", map[string]any{"chunk_ids": ids})
+			reply, err := api.RemoveChunks(ctx, client.RemoveChunksRequest{ChunkIDs: ids})
 			if err != nil {
 				return removed, err
 			}
@@ -96,38 +84,15 @@ func (i *Import) removeStale(ctx context.Context, api client.Client) (removed in
 	return removed, nil
 }
 
+// findStale returns the stored chunks that lie under one of the trees, and that this import no longer has.
 func (i *Import) findStale(ctx context.Context, api client.Client, collection string, trees []Tree) (ids []string, err error) {
-	type page struct {
-		Chunks []chunk.Coordinates `json:"chunks"`
-		Cursor string              `json:"cursor"`
-	}
-	query := url.Values{"source_config_id": {collection}, "limit": {"1000"}}
-	for {
-		stored, err := patiently[page](ctx, api, http.MethodGet, "/v1/chunks?"+query.Encode(), nil)
+	for stored, err := range api.AllChunks(ctx, client.ListChunksOptions{SourceConfigID: collection}) {
 		if err != nil {
 			return nil, err
 		}
-		for _, found := range stored.Chunks {
-			if !i.ids[found.ChunkID] && slices.ContainsFunc(trees, func(t Tree) bool { return t.covers(found.SourceID) }) {
-				ids = append(ids, found.ChunkID)
-			}
-		}
-		if stored.Cursor == "" {
-			return ids, nil
-		}
-		query.Set("cursor", stored.Cursor)
-	}
-}
-
-// patiently repeats a request that the server could not take just then. Every request here is safe to repeat.
-func patiently[Reply any](ctx context.Context, api client.Client, method, path string, body any) (Reply, error) {
-	for attempt, pause := 1, firstPause; ; attempt, pause = attempt+1, pause*4 {
-		reply, err := client.Decode[Reply](api.Send(ctx, method, path, body))
-		if attempt == maxAttempts || !slices.Contains(passingStatuses, client.ProblemOf(err).Status) {
-			return reply, err
-		}
-		if !wait.For(ctx, pause) {
-			return reply, ctx.Err()
+		if !i.ids[stored.ChunkID] && slices.ContainsFunc(trees, func(t Tree) bool { return t.covers(stored.SourceID) }) {
+			ids = append(ids, stored.ChunkID)
 		}
 	}
+	return ids, nil
 }

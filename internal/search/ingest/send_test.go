@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -114,7 +115,9 @@ func TestLargeInputIsBatchedAndOutlastsABusyServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	var batches []int
-	summary := must(pending.Send(t.Context(), client.InProcess(busyOnce, fleetline.Admin.Key), func(n int) { batches = append(batches, n) }))
+	server := httptest.NewServer(busyOnce)
+	defer server.Close()
+	summary := must(pending.Send(t.Context(), client.New(server.URL, fleetline.Admin.Key), func(n int) { batches = append(batches, n) }))
 	if want := []int{2, ingest.MaxBatchRecords, 1}; !slices.Equal(batches, want) || summary.Upserted != ingest.MaxBatchRecords+3 {
 		t.Errorf("got the batches %v and %+v, want %v", batches, summary, want)
 	}

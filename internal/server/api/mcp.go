@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/server/inprocess"
 	"github.com/fleetline/fleetline/internal/server/mcp"
 	"github.com/fleetline/fleetline/internal/server/router"
 )
@@ -33,7 +33,7 @@ func (s *Services) serveMCP() func(context.Context, *router.Call) error {
 		return s.Handler(routes)
 	})
 	return func(ctx context.Context, c *router.Call) error {
-		mcp.Handler(client.InProcess(table(), router.Credential(c.Request.Header))).ServeHTTP(c.Writer, c.Request.WithContext(ctx))
+		mcp.Handler(inprocess.Client(table(), router.Credential(c.Request.Header))).ServeHTTP(c.Writer, c.Request.WithContext(ctx))
 		return nil
 	}
 }

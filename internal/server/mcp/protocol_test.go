@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/server/inprocess"
 	"github.com/fleetline/fleetline/internal/server/mcp"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
@@ -20,7 +21,7 @@ const note = `{"action":"record","idempotency_key":"k1","kind":"note","text":"a 
 
 // answering stands in for an instance that fails in a way that a real one cannot be made to.
 func answering(status int, body string) client.Client {
-	return client.InProcess(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	return inprocess.Client(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(status)
 		fmt.Fprint(w, body)
 	}), "key")
@@ -55,7 +56,7 @@ func TestBadFramesAreAnsweredAndTheSessionGoesOn(t *testing.T) {
 
 func TestStdioAnswersEveryCallBeforeItEndsAndRunsNoNotification(t *testing.T) {
 	var calls atomic.Int32
-	api := client.InProcess(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	api := inprocess.Client(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		calls.Add(1)
 		fmt.Fprint(w, "{}")
 	}), "key")
@@ -94,7 +95,7 @@ func TestBackendFailuresAreRedactedAndAWritesOutcomeIsUnknown(t *testing.T) {
 
 func TestACallHasADeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		hung := client.InProcess(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }), "key")
+		hung := inprocess.Client(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }), "key")
 		overStdio(t, always(hung), contractRevision).call("remember", note).wantError(t, -32603, "same idempotency_key")
 	})
 }

@@ -88,6 +88,12 @@ func (h Handler) Accepting(mediaType string) Handler {
 	return h
 }
 
+// Bodies returns the types of the JSON request and reply, or nil where there is
+// none, and the media type of a request that is not JSON.
+func (h Handler) Bodies() (request, reply reflect.Type, accepts string) {
+	return h.request, h.reply, h.accepts
+}
+
 // ID returns the path's {id}.
 func (c *Call) ID() string { return c.Request.PathValue("id") }
 

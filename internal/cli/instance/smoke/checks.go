@@ -8,27 +8,20 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"slices"
-	"strconv"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
-	"github.com/fleetline/fleetline/internal/ledger"
-	"github.com/fleetline/fleetline/internal/server/api"
 )
 
 const pollInterval = 250 * time.Millisecond
 
-type object = map[string]any
-
 func (r *run) health(ctx context.Context) (string, error) {
-	health, err := client.Get[api.Health](ctx, r.Admin.WithKey(""), "/health")
+	health, err := r.Admin.WithKey("").GetHealth(ctx)
 	return fmt.Sprintf("%s, schema %d", health.Database.Engine, health.Database.SchemaVersion), err
 }
 
@@ -49,28 +42,24 @@ func checkPage(ctx context.Context, site client.Client) error {
 }
 
 func (r *run) remember(ctx context.Context) (string, error) {
-	before, err := client.Get[ledger.Page](ctx, r.agent, "/v1/events?since="+ledger.Latest)
+	before, err := r.agent.ListEvents(ctx, client.ListEventsOptions{Since: client.Latest})
 	if err != nil {
 		return "", err
 	}
 	r.cursor = before.Cursor
-	result, err := client.Post[struct {
-		Data struct {
-			Claim struct {
-				ID int64 `json:"id"`
-			} `json:"claim"`
-		} `json:"data"`
-	}](ctx, r.agent, "/v1/remember", object{"action": "record", "kind": "note", "text": r.claim(), "idempotency_key": r.word})
+	result, err := r.agent.Record(ctx, client.RecordRequest{Kind: client.ClaimKindNote, Text: r.claim()})
 	if err != nil {
 		return "", err
 	}
-	r.claimID = strconv.FormatInt(result.Data.Claim.ID, 10)
-	return "claim " + r.claimID, nil
+	r.claimID = result.Data.Claim.ID
+	return "claim " + r.claimID.String(), nil
 }
 
 func (r *run) claim() string { return "The deployment was checked by run " + r.word }
 
-func (r *run) search() object { return object{"action": "search", "kind": "claim", "query": r.word} }
+func (r *run) search() client.RecallRequest {
+	return client.RecallRequest{Action: "search", Kind: "claim", Query: r.word}
+}
 
 // findClaim looks for the whole text, since a reply may repeat the query.
 func (r *run) findClaim(reply []byte) error {
@@ -81,7 +70,8 @@ func (r *run) findClaim(reply []byte) error {
 }
 
 func (r *run) recall(ctx context.Context) (string, error) {
-	reply, err := r.agent.Send(ctx, http.MethodPost, "/v1/recall", r.search())
+	var reply []byte
+	_, err := r.agent.Capture(&reply).Recall(ctx, r.search())
 	return "a search finds it", cmp.Or(err, r.findClaim(reply))
 }
 
@@ -113,12 +103,12 @@ func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 // plan files a short hop over the emptiest part of the Pacific, where it is in nobody's way.
 func (r *run) plan(ctx context.Context) (string, error) {
 	lat, lon, start := -49+rand.Float64(), -124+rand.Float64(), time.Now().Add(10*time.Minute).UTC().Truncate(time.Second)
-	route, err := client.Post[airspace.Route](ctx, r.agent, "/v1/routes/plan", object{
-		"label": "smoke test", "region": "smoke", "altitude_reference": "AMSL",
-		"vehicle": object{"id": r.word, "class": "smoke", "battery_pct": 100},
-		"waypoints": []object{
-			{"lat": lat, "lon": lon, "alt_m": 50, "time": start},
-			{"lat": lat + 0.001, "lon": lon, "alt_m": 50, "time": start.Add(30 * time.Second)},
+	route, err := r.agent.PlanRoute(ctx, client.PlanRequest{
+		Label: "smoke test", Region: "smoke", AltitudeReference: "AMSL",
+		Vehicle: client.Vehicle{ID: r.word, Class: "smoke", BatteryPct: new(100.0)},
+		Waypoints: []client.Waypoint{
+			{Lat: lat, Lon: lon, AltM: 50, Time: start},
+			{Lat: lat + 0.001, Lon: lon, AltM: 50, Time: start.Add(30 * time.Second)},
 		},
 	})
 	r.routeID = route.RouteID
@@ -126,7 +116,7 @@ func (r *run) plan(ctx context.Context) (string, error) {
 }
 
 func (r *run) commit(ctx context.Context) (string, error) {
-	route, err := client.Post[airspace.Route](ctx, r.agent, "/v1/routes/"+r.routeID+"/commit", nil)
+	route, err := r.agent.CommitRoute(ctx, r.routeID)
 	r.receiptID = route.ReceiptID
 	return "receipt " + r.receiptID, err
 }
@@ -134,10 +124,10 @@ func (r *run) commit(ctx context.Context) (string, error) {
 func (r *run) archive(ctx context.Context) (string, error) {
 	waiting := "the receipt could not be read"
 	for {
-		reply, err := client.Get[receipt.Reply](ctx, r.agent, "/v1/receipts/"+r.receiptID)
+		reply, err := r.agent.GetReceipt(ctx, r.receiptID)
 		switch {
 		case ctx.Err() != nil:
-			return "", fmt.Errorf("after %s, %s", r.Patience, waiting)
+			return "", fmt.Errorf("after %s, %s", r.Timeout, waiting)
 		case err != nil:
 			return "", err
 		case reply.Archived && reply.Position != nil:
@@ -152,14 +142,18 @@ func (r *run) archive(ctx context.Context) (string, error) {
 }
 
 func (r *run) receipt(ctx context.Context) (string, error) {
-	export, err := client.Get[receipt.Export](ctx, r.agent, "/v1/receipts/"+r.receiptID+"/export")
+	// What is signed is verified as it came.
+	var reply []byte
+	_, err := r.agent.Capture(&reply).ExportReceipt(ctx, r.receiptID)
+	export, err := client.Decode[receipt.Export](reply, err)
 	if err != nil {
 		return "", err
 	}
 	if export.Evidence == nil || export.Inclusion == nil {
 		return "", errors.New("the export lacks its evidence or its place in the ledger")
 	}
-	keys, err := client.Get[signing.KeySet](ctx, r.agent, "/.well-known/jwks.json")
+	_, err = r.agent.Capture(&reply).GetPublicKeys(ctx)
+	keys, err := client.Decode[signing.KeySet](reply, err)
 	if err != nil {
 		return "", err
 	}
@@ -168,15 +162,13 @@ func (r *run) receipt(ctx context.Context) (string, error) {
 }
 
 func (r *run) stream(ctx context.Context) (string, error) {
-	errHeard := errors.New("heard")
-	err := r.agent.Follow(ctx, r.cursor, func(page ledger.Page) error {
-		if slices.ContainsFunc(page.Events, func(e ledger.Event) bool { return e.Type == "route.committed" && e.SubjectID == r.routeID }) {
-			return errHeard
+	for event, err := range r.agent.Watch(ctx, r.cursor) {
+		if err != nil {
+			return "", fmt.Errorf("the commit did not arrive over the WebSocket: %w", err)
 		}
-		return nil
-	})
-	if !errors.Is(err, errHeard) {
-		return "", fmt.Errorf("the commit did not arrive over the WebSocket: %w", err)
+		if event.Type == "route.committed" && event.SubjectID == r.routeID {
+			break
+		}
 	}
 	return "the commit arrives over a WebSocket", nil
 }

@@ -10,14 +10,12 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/trust"
 )
 
 // Project is where the check's claim and route are made.
 const Project = "smoke"
 
-const cleanupPatience = 30 * time.Second
+const cleanupTimeout = 30 * time.Second
 
 // Options say what to check.
 type Options struct {
@@ -25,10 +23,10 @@ type Options struct {
 	Admin client.Client
 	// PublicURL, if set, is the public page's address.
 	PublicURL string
-	// Patience is how long each step may take.
-	Patience time.Duration
-	// Passed, if set, hears of each step as it passes.
-	Passed func(Step)
+	// Timeout is how long each step may take.
+	Timeout time.Duration
+	// OnPassed, if set, is called with each step as it passes.
+	OnPassed func(Step)
 }
 
 // Step is one check's outcome.
@@ -52,8 +50,9 @@ type run struct {
 	// word is in this run's claim and in no other.
 	word string
 	// cursor is the end of the ledger before the run wrote anything.
-	cursor                             string
-	keyID, claimID, routeID, receiptID string
+	cursor                    string
+	keyID, routeID, receiptID string
+	claimID                   client.ID
 }
 
 type check struct {
@@ -78,8 +77,8 @@ func Run(ctx context.Context, options Options) (report Report, err error) {
 		if step, err = r.perform(ctx, check); err != nil {
 			break
 		}
-		if report.Passed = append(report.Passed, step); options.Passed != nil {
-			options.Passed(step)
+		if report.Passed = append(report.Passed, step); options.OnPassed != nil {
+			options.OnPassed(step)
 		}
 	}
 	report.ReceiptID = r.receiptID
@@ -90,7 +89,7 @@ func Run(ctx context.Context, options Options) (report Report, err error) {
 }
 
 func (r *run) perform(ctx context.Context, check check) (Step, error) {
-	ctx, cancel := context.WithTimeout(ctx, r.Patience)
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	started := time.Now()
 	detail, err := check.run(ctx)
@@ -101,13 +100,13 @@ func (r *run) perform(ctx context.Context, check check) (Step, error) {
 }
 
 func (r *run) keys(ctx context.Context) (string, error) {
-	_, err := r.Admin.WithKey("").Send(ctx, http.MethodGet, "/v1/me", nil)
+	_, err := r.Admin.WithKey("").GetCaller(ctx)
 	if client.ProblemOf(err).Status != http.StatusUnauthorized {
 		return "", errors.Join(errors.New("a request with no key was not answered with 401"), err)
 	}
-	issued, err := client.Post[trust.IssuedKey](ctx, r.Admin, "/v1/keys", trust.KeyRequest{
-		Project: Project, Agent: "smoke", ExpiresAt: new(time.Now().Add(time.Hour)),
-		Roles: []scope.Role{scope.Read, scope.Write, scope.Fly, scope.Audit},
+	issued, err := r.Admin.CreateKey(ctx, client.KeyRequest{
+		Project: Project, Agent: "smoke", ExpiresAt: time.Now().Add(time.Hour),
+		Roles: []client.Role{client.RoleRead, client.RoleWrite, client.RoleFly, client.RoleAudit},
 	})
 	if err != nil {
 		return "", fmt.Errorf("%w; FLEETLINE_KEY must be an admin's key of this deployment", err)
@@ -117,20 +116,20 @@ func (r *run) keys(ctx context.Context) (string, error) {
 }
 
 func (r *run) cleanUp(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
-	var failures []error
-	undo := func(id string, as client.Client, method, path string, body any) {
-		if id == "" {
-			return
-		}
-		if _, err := as.Send(ctx, method, path, body); err != nil {
-			failures = append(failures, fmt.Errorf("clean up with %s %s: %w", method, path, err))
-		}
+	var cancelErr, forgetErr, revokeErr error
+	if r.routeID != "" {
+		_, cancelErr = r.agent.CancelRoute(ctx, r.routeID, client.CancelRequest{})
 	}
-	undo(r.routeID, r.agent, http.MethodPost, "/v1/routes/"+r.routeID+"/cancel", nil)
-	undo(r.claimID, r.agent, http.MethodPost, "/v1/remember",
-		object{"action": "forget", "id": r.claimID, "reason": "the smoke test is over", "idempotency_key": r.word + "-forget"})
-	undo(r.keyID, r.Admin, http.MethodDelete, "/v1/keys/"+r.keyID, nil)
-	return errors.Join(failures...)
+	if r.claimID != 0 {
+		_, forgetErr = r.agent.Forget(ctx, client.ForgetRequest{ID: r.claimID, Reason: "the smoke test is over"})
+	}
+	if r.keyID != "" {
+		_, revokeErr = r.Admin.RevokeKey(ctx, r.keyID)
+	}
+	if err := errors.Join(cancelErr, forgetErr, revokeErr); err != nil {
+		return fmt.Errorf("clean up: %w", err)
+	}
+	return nil
 }

@@ -15,7 +15,7 @@ func TestMain(m *testing.M) { dbtest.Main(m) }
 
 func TestSmokeNamesAStoppedConsumerCleansUpAndPassesOnceItRuns(t *testing.T) {
 	instance := apptest.Start(t)
-	_, err := smoke.Run(t.Context(), smoke.Options{Admin: instance.Admin, Patience: 3 * time.Second})
+	_, err := smoke.Run(t.Context(), smoke.Options{Admin: instance.Admin, Timeout: 3 * time.Second})
 	if err == nil || !strings.Contains(err.Error(), "check that the consumer is running") {
 		t.Fatalf("with no consumer: %v", err)
 	}
@@ -30,7 +30,7 @@ func TestSmokeNamesAStoppedConsumerCleansUpAndPassesOnceItRuns(t *testing.T) {
 	}
 
 	instance.StartFeed(t)
-	report, err := smoke.Run(t.Context(), smoke.Options{Admin: instance.Admin, Patience: time.Minute})
+	report, err := smoke.Run(t.Context(), smoke.Options{Admin: instance.Admin, Timeout: time.Minute})
 	if err != nil || report.Passed[len(report.Passed)-1].Name != "stream" {
 		t.Fatalf("with a consumer: %+v, %v", report, err)
 	}
@@ -38,7 +38,7 @@ func TestSmokeNamesAStoppedConsumerCleansUpAndPassesOnceItRuns(t *testing.T) {
 
 func TestSmokeAsksForAnAdminKey(t *testing.T) {
 	agent := apptest.Start(t).Agent(t, "ops", "scout")
-	if _, err := smoke.Run(t.Context(), smoke.Options{Admin: agent, Patience: time.Minute}); err == nil || !strings.Contains(err.Error(), "an admin's key") {
+	if _, err := smoke.Run(t.Context(), smoke.Options{Admin: agent, Timeout: time.Minute}); err == nil || !strings.Contains(err.Error(), "an admin's key") {
 		t.Fatalf("got %v", err)
 	}
 }

@@ -1,0 +1,127 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+const (
+	maxPause = 10 * time.Second
+	// maxRetryAfter is the longest that a call waits because the server asks it to. Past that it gives up.
+	maxRetryAfter = time.Minute
+)
+
+// retry calls attempt until it succeeds, or until another attempt would be unsafe or useless.
+func (c Client) retry(ctx context.Context, op operation, attempt func(context.Context) error) error {
+	var (
+		last            error
+		sent            bool // some attempt may have reached the server
+		mayHaveHappened bool
+	)
+	pauses := c.newPauses()
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		var reached bool
+		if reached, last = c.try(ctx, op, attempt); last == nil {
+			return struct{}{}, nil
+		}
+		sent = sent || reached
+		problem := ProblemOf(last)
+		if reached && !isRefusal(problem.Status) {
+			mayHaveHappened = true
+		} else if op.repeat == repeatWithKey && settlesKey(problem) {
+			mayHaveHappened = false
+		}
+		if !sent || !isTemporary(last) || problem.RetryAfter > maxRetryAfter || (mayHaveHappened && op.repeat == repeatNever) {
+			return struct{}{}, backoff.Permanent(last)
+		}
+		pauses.atLeast = problem.RetryAfter
+		return struct{}{}, last
+	}, backoff.WithBackOff(pauses), backoff.WithNotify(c.OnRetry), backoff.WithMaxElapsedTime(0),
+		backoff.WithMaxTries(uint(max(cmp.Or(c.MaxAttempts, DefaultMaxAttempts), 1))))
+	if err == nil {
+		return nil
+	}
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(last, cause) {
+		last = fmt.Errorf("%w, after: %w", cause, last)
+	}
+	if mayHaveHappened && op.repeat != repeatFreely {
+		return &UnknownOutcomeError{IdempotencyKey: op.key, Err: last}
+	}
+	return last
+}
+
+// try makes one attempt. It reports reached unless it is certain that nothing was sent.
+func (c Client) try(ctx context.Context, op operation, attempt func(context.Context) error) (reached bool, err error) {
+	if err := context.Cause(ctx); err != nil {
+		return false, err
+	}
+	if !op.longRunning {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, cmp.Or(c.AttemptTimeout, DefaultAttemptTimeout))
+		defer cancel()
+	}
+	// A failure to connect is not proof enough: net/http may have sent the request on an earlier connection.
+	var connected atomic.Bool
+	err = attempt(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
+	return connected.Load() || !isFailureToConnect(err), err
+}
+
+func isFailureToConnect(err error) bool {
+	if failure, ok := errors.AsType[*net.OpError](err); ok {
+		return failure.Op == "dial" || failure.Op == "proxyconnect"
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, errBadURL)
+}
+
+// isRefusal reports whether status says that this attempt changed nothing.
+func isRefusal(status int) bool {
+	return status >= http.StatusMultipleChoices && status < http.StatusInternalServerError
+}
+
+// settlesKey reports whether a refusal shows that no earlier attempt succeeded either. The server looks
+// the key up before it refuses for one of these reasons. Others, such as a revoked API key, come first.
+func settlesKey(problem Problem) bool {
+	return problem.Code != "" && slices.Contains([]int{http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity}, problem.Status)
+}
+
+// isTemporary reports whether the same request might succeed a little later.
+func isTemporary(err error) bool {
+	switch problem := ProblemOf(err); problem.Status {
+	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	case http.StatusTooManyRequests:
+		return problem.RetryAfter > 0
+	}
+	// If a reply has no length, only its unfinished JSON shows that it was cut.
+	_, lost := errors.AsType[connectionError](err)
+	return lost || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// pauses is exponential backoff that also honours Retry-After.
+type pauses struct {
+	backoff.ExponentialBackOff
+	atLeast time.Duration
+}
+
+func (c Client) newPauses() *pauses {
+	return &pauses{ExponentialBackOff: backoff.ExponentialBackOff{
+		InitialInterval: cmp.Or(c.FirstPause, DefaultFirstPause), Multiplier: 2, RandomizationFactor: 0.25, MaxInterval: maxPause,
+	}}
+}
+
+func (p *pauses) NextBackOff() time.Duration {
+	return max(p.ExponentialBackOff.NextBackOff(), p.atLeast)
+}
