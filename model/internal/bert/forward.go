@@ -82,18 +82,10 @@ func (w *workspace) embed(ids []int32, secondStart int) {
 func (w *workspace) attend(head, tokens, rows int) {
 	width, columns := w.headWidth(), simd.RoundUp(tokens, simd.ColumnGroup)
 	firstColumn := head * width
-	w.keys.resize(width, columns) // a column for each token
-	w.values.resize(tokens, width)
 	w.scores.resize(simd.RowGroup, columns)
-	keys := w.keys.values
-	for token := range tokens {
-		for i, value := range w.queryKeyValue.from(token, w.Width+firstColumn)[:width] {
-			keys[i*columns+token] = value
-		}
-		copy(w.values.row(token), w.queryKeyValue.from(token, 2*w.Width+firstColumn))
-	}
+	w.gatherHead(firstColumn, tokens)
 	for start := 0; start < rows; start += simd.RowGroup {
-		w.Kernels.Product(w.scores.values, columns, w.queryKeyValue.from(start, firstColumn), 3*w.Width, keys, width, columns)
+		w.Kernels.Product(w.scores.values, columns, w.queryKeyValue.from(start, firstColumn), 3*w.Width, w.keys.values, width, columns)
 		for i := range min(simd.RowGroup, rows-start) {
 			scores := w.scores.row(i)
 			for spare := tokens; spare < columns; spare++ {
@@ -102,6 +94,26 @@ func (w *workspace) attend(head, tokens, rows int) {
 			w.Kernels.Softmax(scores)
 		}
 		w.Kernels.Product(w.context.from(start, firstColumn), w.Width, w.scores.values, columns, w.values.values, tokens, width)
+	}
+}
+
+// gatherHead copies one head's keys and values into the panels that Product reads.
+// The keys are transposed, to a column for each token.
+func (w *workspace) gatherHead(firstColumn, tokens int) {
+	const group = simd.ColumnGroup
+	width := w.headWidth()
+	w.keys.resize(width, simd.RoundUp(tokens, group))
+	w.values.resize(tokens, width)
+	for token := range tokens {
+		row, column := w.queryKeyValue.from(token, firstColumn), token&(group-1)
+		for first := 0; first < width; first += group {
+			// Arrays spare these loops their bounds checks.
+			square := (*[group * group]float32)(w.keys.values[(token-column)*width+first*group:])
+			for i, key := range (*[group]float32)(row[w.Width+first:]) {
+				square[i*group+column] = key
+			}
+			*(*[group]float32)(w.values.values[first*tokens+token*group:]) = [group]float32(row[2*w.Width+first:])
+		}
 	}
 }
 

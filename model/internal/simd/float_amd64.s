@@ -30,17 +30,15 @@ TEXT ·productAVX2(SB), NOSPLIT, $0-104
 	MOVQ out_base+0(FP), DI
 	MOVQ outStride+24(FP), R8
 	MOVQ aStride+56(FP), DX
-	MOVQ b_base+64(FP), R9
+	MOVQ b_base+64(FP), BX
 	MOVQ columns+96(FP), R10
 	SHLQ $2, R8
 	SHLQ $2, DX
-	LEAQ (R10*4), R11         // the stride of b
 
 tile:
 	MOVQ a_base+32(FP), SI
 	LEAQ (SI)(DX*2), AX
 	ADDQ DX, AX            // the fourth row of a
-	MOVQ R9, BX
 	MOVQ depth+88(FP), CX
 	CLEAR(Y0, Y1)
 	CLEAR(Y2, Y3)
@@ -61,7 +59,7 @@ step:
 	ADD_ROW((AX)(DX*2), Y10, Y11)
 	ADDQ $4, SI
 	ADDQ $4, AX
-	ADDQ R11, BX
+	ADDQ $64, BX
 	DECQ CX
 	JG   step
 
@@ -73,7 +71,6 @@ step:
 	STORE_ROW(Y8, Y9)
 	STORE_ROW(Y10, Y11)
 	ADDQ $64, DI
-	ADDQ $64, R9
 	SUBQ $16, R10
 	JG   tile
 	VZEROUPPER

@@ -22,11 +22,10 @@ TEXT ·productNEON(SB), NOSPLIT, $0-104
 	MOVD out_base+0(FP), R0
 	MOVD outStride+24(FP), R1
 	MOVD aStride+56(FP), R2
-	MOVD b_base+64(FP), R3
+	MOVD b_base+64(FP), R6
 	MOVD columns+96(FP), R4
 	LSL  $2, R1
 	LSL  $2, R2
-	LSL  $2, R4, R5           // the stride of b
 
 tile:
 	MOVD a_base+32(FP), R9
@@ -35,7 +34,6 @@ tile:
 	ADD  R2, R11, R12
 	ADD  R2, R12, R13
 	ADD  R2, R13, R14
-	MOVD R3, R6
 	MOVD depth+88(FP), R8
 	ZERO_FOUR(0)
 	ZERO_FOUR(4)
@@ -52,7 +50,7 @@ step:
 	ADD_ROW(R12, 12)
 	ADD_ROW(R13, 16)
 	ADD_ROW(R14, 20)
-	ADD  R5, R6
+	ADD  $64, R6
 	SUBS $1, R8
 	BGT  step
 
@@ -64,7 +62,6 @@ step:
 	STORE_ROW(16)
 	STORE_ROW(20)
 	ADD  $64, R0
-	ADD  $64, R3
 	SUBS $16, R4
 	BGT  tile
 	RET

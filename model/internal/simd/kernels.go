@@ -45,7 +45,7 @@ type Kernels struct {
 }
 
 // Product sets RowGroup rows of out to the same rows of a, times b.
-// The matrix b has depth rows of the given number of columns, with no gaps.
+// The matrix b is stored in panels: all depth rows of its first ColumnGroup columns, then of the next, and so on.
 func (k *Kernels) Product(out []float32, outStride int, a []float32, aStride int, b []float32, depth, columns int) {
 	// Slicing checks the bounds, which the assembly does not.
 	const lastRow = RowGroup - 1

@@ -2,23 +2,28 @@ package simd
 
 import "golang.org/x/sys/cpu"
 
+var avx2 = Kernels{
+	Name:    "AVX2",
+	Softmax: softmaxAVX2, GELU: geluAVX2, AddNorm: addNormAVX2,
+	product: productAVX2, valueRange: valueRangeAVX2, toBytes: toBytesAVX2,
+	multiply: multiplyAVX2, tileRows: 3, tileColumns: ColumnGroup,
+}
+
+func withVNNI(k Kernels) *Kernels {
+	k.Name, k.multiply, k.tileRows, k.tileColumns = "AVX-512 VNNI", multiplyVNNI, 6, 2*ColumnGroup
+	return &k
+}
+
 // supported lists the kernels that this processor can run, fastest first.
 func supported() []*Kernels {
-	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
+	switch {
+	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
 		return nil
-	}
-	avx2 := Kernels{
-		Name:    "AVX2",
-		Softmax: softmaxAVX2, GELU: geluAVX2, AddNorm: addNormAVX2,
-		product: productAVX2, valueRange: valueRangeAVX2, toBytes: toBytesAVX2,
-		multiply: multiplyAVX2, tileRows: 3, tileColumns: ColumnGroup,
-	}
-	if !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512VNNI {
+	case cpu.X86.HasAVX512F && cpu.X86.HasAVX512VNNI:
+		return []*Kernels{withVNNI(avx2), &avx2}
+	default:
 		return []*Kernels{&avx2}
 	}
-	vnni := avx2
-	vnni.Name, vnni.multiply, vnni.tileRows, vnni.tileColumns = "AVX-512 VNNI", multiplyVNNI, 6, 2*ColumnGroup
-	return []*Kernels{&vnni, &avx2}
 }
 
 func multiplyAVX2(out []float32, outStride int, in []byte, inputs int, rows []rowFloats, weights []int8, floats []float32)

@@ -49,11 +49,13 @@ func addNormPlain(row, residual, scale, shift []float32, epsilon float32) {
 
 func productPlain(out []float32, outStride int, a []float32, aStride int, b []float32, depth, columns int) {
 	for row := range RowGroup {
-		sums := out[row*outStride:][:columns]
-		clear(sums)
-		for i, factor := range a[row*aStride:][:depth] {
-			for column, value := range b[i*columns:][:columns] {
-				sums[column] += factor * value
+		for first := 0; first < columns; first += ColumnGroup {
+			sums, panel := out[row*outStride+first:][:ColumnGroup], b[first*depth:]
+			clear(sums)
+			for i, factor := range a[row*aStride:][:depth] {
+				for column, value := range panel[i*ColumnGroup:][:ColumnGroup] {
+					sums[column] += factor * value
+				}
 			}
 		}
 	}

@@ -11,6 +11,9 @@ import (
 // An emulated run names the kernels that it is for, so that it cannot pass by running none.
 var kernelsFlag = flag.String("kernels", "", "the kernels that this processor must choose")
 
+// emulated returns kernels that this processor lacks, and that the test runs by other means.
+var emulated = func(*testing.T) []*Kernels { return nil }
+
 func TestTheFastestKernelsAreChosen(t *testing.T) {
 	want := append(supported(), Plain)[0].Name
 	if *kernelsFlag != "" {
@@ -22,8 +25,8 @@ func TestTheFastestKernelsAreChosen(t *testing.T) {
 }
 
 func TestKernelsAgreeWithPlainGo(t *testing.T) {
-	shapes := []shape{{1, 32, 32}, {5, 384, 96}, {7, 1536, 32}, {12, 96, 384}, {49, 64, 64}}
-	for _, k := range supported() {
+	shapes := []shape{{1, 32, 32}, {5, 384, 96}, {7, 1536, 32}, {12, 96, 128}, {49, 64, 64}}
+	for _, k := range slices.Concat(supported(), emulated(t)) {
 		t.Run(k.Name, func(t *testing.T) {
 			for _, s := range shapes {
 				if err := k.compare(s); err != nil {
@@ -79,7 +82,7 @@ func TestExtremeValuesDoNotSaturate(t *testing.T) {
 			weights[i] = float32(1 - output%2*2)
 		}
 	}
-	for _, k := range append(supported(), Plain) {
+	for _, k := range append(slices.Concat(supported(), emulated(t)), Plain) {
 		for _, value := range []float32{1, -1} {
 			got, want := apply(k, weights, slices.Repeat([]float32{value}, inputs))
 			for i := range want {
