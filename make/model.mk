@@ -1,22 +1,31 @@
-# Comparisons with the model2vec Python package. Neither the product nor CI needs them.
-MODEL_VENV := bin/venv-model
-MODEL_PYTHON := $(MODEL_VENV)/bin/python -B
-MODEL_BUNDLE ?= $(or $(FLEETLINE_MODEL_DIR),bin/distilled-model)
+# The encoder's checks beyond `go test`, and its comparisons with the reference implementations.
+.PHONY: model-test model-kernels model-oracle model-fixtures
 
-$(MODEL_VENV)/installed: model/oracle/requirements.txt
-	python3 -m venv $(MODEL_VENV)
-	$(MODEL_VENV)/bin/pip install --quiet --requirement $<
+model-test: ## Download the pinned models, and compare them with the reference's recorded vectors
+	go test ./model -count 1 -v -run ThePinnedModels -real
+
+model-kernels: ## Test the NEON kernels in QEMU and the AVX-512 VNNI kernel in Bochs (see .ci/install-emulators)
+	CGO_ENABLED=0 GOARCH=arm64 go test -c -o bin/arm64/ ./model ./model/internal/simd
+	CGO_ENABLED=0 GOARCH=amd64 go test -c -o bin/amd64/ ./model/internal/simd
+	qemu-aarch64 -cpu neoverse-n1 bin/arm64/simd.test -kernels 'NEON dot product'
+	qemu-aarch64 -cpu cortex-a72 bin/arm64/simd.test -kernels NEON
+	cd model && qemu-aarch64 -cpu neoverse-n1 ../bin/arm64/model.test -test.run 'TinyNetworks/NEON'
+	cd model/internal/simd && ../../../bin/amd64/simd.test -bochs
+
+# The references need Python and PyTorch. Neither the product nor CI does.
+ORACLE_VENV := bin/venv-oracle
+ORACLE := HF_HUB_DISABLE_TELEMETRY=1 $(ORACLE_VENV)/bin/python -B
+MODEL_BUNDLE ?= $(or $(FLEETLINE_MODEL_DIR),$(FLEETLINE_MODEL),intfloat/e5-small-v2)
+
+$(ORACLE_VENV)/installed: model/oracle/requirements.txt
+	python3 -m venv $(ORACLE_VENV)
+	$(ORACLE_VENV)/bin/pip install --quiet --requirement $<
 	touch $@
 
-.PHONY: model-oracle model-fixtures model-distill
+model-oracle: $(ORACLE_VENV)/installed ## Compare MODEL_BUNDLE, a folder or a name on the hub, with its reference implementation
+	$(ORACLE) model/oracle/vectors.py "$(MODEL_BUNDLE)" > bin/model-golden.json
+	go test ./model -count 1 -v -run TheChosenModel -golden ../bin/model-golden.json \
+		-bundle "$$(cd "$(MODEL_BUNDLE)" 2>/dev/null && pwd || echo "$(MODEL_BUNDLE)")"
 
-model-oracle: $(MODEL_VENV)/installed ## Compare the vectors of MODEL_BUNDLE with the Python package's
-	$(MODEL_PYTHON) model/oracle/vectors.py "$(MODEL_BUNDLE)" > bin/model-golden.json
-	go test ./model -count 1 -v -run MatchPython -bundle "$$(cd "$(MODEL_BUNDLE)" && pwd)" -golden ../bin/model-golden.json
-
-model-fixtures: $(MODEL_VENV)/installed ## Rewrite the model tests' bundles and golden vectors
-	$(MODEL_PYTHON) model/oracle/fixtures.py model/testdata
-
-model-distill: $(MODEL_VENV)/installed ## Distil a model for measurements into bin/distilled-model (installs PyTorch)
-	$(MODEL_VENV)/bin/pip install --quiet --requirement model/oracle/requirements.txt 'model2vec[distill]' scikit-learn
-	$(MODEL_PYTHON) model/oracle/distill.py bin/distilled-model
+model-fixtures: $(ORACLE_VENV)/installed ## Rewrite the tests' tiny bundles and golden vectors
+	$(ORACLE) model/oracle/fixtures.py model

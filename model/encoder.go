@@ -7,8 +7,12 @@ import (
 	"strings"
 
 	"github.com/fleetline/fleetline/model/internal/bert"
+	"github.com/fleetline/fleetline/model/internal/simd"
 	"github.com/fleetline/fleetline/model/internal/wordpiece"
 )
+
+// Kernels names the arithmetic routines that BERT models use on this processor.
+func Kernels() string { return simd.Best().Name }
 
 // transformer is a BERT network with all that is needed to feed it text.
 type transformer struct {

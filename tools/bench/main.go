@@ -32,9 +32,9 @@ type bench struct {
 func main() {
 	var o options
 	flag.StringVar(&o.binary, "binary", "bin/fleetline", "the program to measure")
-	flag.StringVar(&o.python, "python", "bin/venv-model/bin/python", "a Python that has the model2vec package")
+	flag.StringVar(&o.python, "python", "bin/venv-bench/bin/python", "a Python that has ONNX Runtime")
 	flag.StringVar(&o.out, "out", "bin/bench.json", "where to write the figures")
-	flag.StringVar(&o.only, "only", "embed,search,commit,load,limits", "the parts to run")
+	flag.StringVar(&o.only, "only", "encode,search,commit,load,limits", "the parts to run")
 	flag.IntVar(&o.passages, "passages", 50_000, "the size of the larger corpus; the targets assume the default")
 	flag.IntVar(&o.routes, "routes", 100_000, "the size of the larger sky; the targets assume the default")
 	firstVector := flag.Bool("first-vector", false, "embed one text and exit, as the cold start's subject")
@@ -44,7 +44,7 @@ func main() {
 	loaded, err := model.Load(ctx, model.OptionsFromEnvironment(os.Getenv))
 	switch {
 	case err != nil:
-		err = fmt.Errorf("%w\nThe benchmark needs a real model: set FLEETLINE_MODEL_DIR, for instance to what `make model-distill` writes", err)
+		err = fmt.Errorf("%w\nThe benchmark needs a real model: set FLEETLINE_MODEL_DIR to a copy of one", err)
 	case *firstVector:
 		loaded.Embed(firstText)
 	default:
@@ -68,7 +68,7 @@ func (b *bench) run(ctx context.Context) (err error) {
 		name string
 		run  func(context.Context) error
 	}{
-		{"embed", b.embedding},
+		{"encode", b.encode},
 		{"search", b.onServer(b.search)},
 		{"commit", b.onServer(b.commits)},
 		{"load", b.onServer(b.load)},

@@ -18,16 +18,16 @@ type target struct {
 }
 
 var targets = map[string]target{
-	"recall_speedup":     {bound: 3},
-	"recall_growth":      {atMost: true, bound: 2},
-	"ingest_speedup":     {bound: 2},
-	"embed_speedup":      {bound: 2},
-	"cold_start_speedup": {bound: 10},
-	"commit_share":       {bound: 0.10},
-	"commit_growth":      {atMost: true, bound: 1.5},
-	"dense_recall":       {bound: 0.95},
-	"hot_cell_5xx":       {atMost: true, bound: 0},
-	"peak_memory_mb":     {atMost: true, bound: 300},
+	"recall_speedup":    {bound: 3},
+	"recall_growth":     {atMost: true, bound: 2},
+	"ingest_speedup":    {bound: 2},
+	"encode_speedup":    {bound: 0.8},
+	"cold_start_p50_ms": {atMost: true, bound: 500},
+	"commit_share":      {bound: 0.10},
+	"commit_growth":     {atMost: true, bound: 1.5},
+	"dense_recall":      {bound: 0.95},
+	"hot_cell_5xx":      {atMost: true, bound: 0},
+	"peak_memory_mb":    {atMost: true, bound: 300},
 
 	"limits_peak_memory_mb": {atMost: true, bound: 300},
 }
