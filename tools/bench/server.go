@@ -36,7 +36,7 @@ func (b *bench) onServer(part func(context.Context, *server) error, settings ...
 		defer os.RemoveAll(dir)
 		process := exec.Command(b.binary, "up", "--no-demo", "--listen", "127.0.0.1:0", "--data-dir", dir)
 		process.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
-			return strings.HasPrefix(setting, "FLEETLINE_") && !strings.HasPrefix(setting, "FLEETLINE_MODEL_")
+			return strings.HasPrefix(setting, "FLEETLINE_") && !strings.HasPrefix(setting, "FLEETLINE_MODEL")
 		})
 		process.Env = append(process.Env, settings...)
 		process.Stderr = os.Stderr

@@ -117,7 +117,7 @@ func (c *cluster) awaitStandby(ctx context.Context) error {
 func (c *cluster) command(s *server, args ...string) *exec.Cmd {
 	command := exec.Command(c.binary, append(args, "--data-dir", s.dir)...)
 	for _, setting := range os.Environ() {
-		if !strings.HasPrefix(setting, "FLEETLINE_") || strings.HasPrefix(setting, "FLEETLINE_MODEL_") {
+		if !strings.HasPrefix(setting, "FLEETLINE_") || strings.HasPrefix(setting, "FLEETLINE_MODEL") {
 			command.Env = append(command.Env, setting)
 		}
 	}

@@ -1,9 +1,12 @@
 package instance
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -14,35 +17,112 @@ import (
 func modelCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "model",
-		Short:   "Manage the embedding model",
+		Short:   "Manage the embedding model and the reranker",
 		Example: "  fleetline model fetch",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(&cobra.Command{
-		Use:   "fetch",
-		Short: "Download the pinned model into the user's cache",
-		Long: `Download the pinned model into the user's cache, and check its digest.
-If the hub refuses it, the second choice is fetched instead.`,
-		Example: "  fleetline model fetch\n  HF_ENDPOINT=https://mirror.example.com fleetline model fetch --json",
-		Args:    cobra.NoArgs,
-		RunE:    fetchModel,
-	})
+	cmd.AddCommand(fetchModelCommand(), exportModelCommand())
 	return cmd
 }
 
-func fetchModel(cmd *cobra.Command, _ []string) error {
-	options := model.OptionsFromEnvironment(os.Getenv)
-	options.Progress = cmd.ErrOrStderr()
+func fetchModelCommand() *cobra.Command {
+	var reranker bool
+	cmd := &cobra.Command{
+		Use:   "fetch [NAME]",
+		Short: "Download a model into the user's cache",
+		Long: `Download a model into the user's cache, check it, and get it ready to start.
+
+NAME is a model on Hugging Face. The default is FLEETLINE_MODEL, or else ` + model.PinnedName + `.`,
+		Example: `  fleetline model fetch
+  fleetline model fetch --reranker
+  fleetline model fetch sentence-transformers/all-MiniLM-L6-v2
+  HF_ENDPOINT=https://mirror.example.com fleetline model fetch --json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, arguments []string) error {
+			settings := model.OptionsFromEnvironment(os.Getenv)
+			options := model.Options{Name: settings.Name, Hub: settings.Hub, Progress: cmd.ErrOrStderr()}
+			switch {
+			case reranker && len(arguments) > 0:
+				return errors.New("--reranker takes no name; FLEETLINE_RERANKER_DIR chooses another reranker")
+			case reranker:
+				return fetchReranker(cmd, options)
+			case len(arguments) > 0:
+				options.Name = arguments[0]
+			}
+			return fetchEmbedder(cmd, options)
+		},
+	}
+	cmd.Flags().BoolVar(&reranker, "reranker", false, "fetch the cross-encoder, which is otherwise fetched on first use")
+	return cmd
+}
+
+func fetchEmbedder(cmd *cobra.Command, options model.Options) error {
 	bundle, err := model.Fetch(cmd.Context(), options)
+	if err == nil {
+		_, err = model.Load(cmd.Context(), options)
+	}
+	use := "Fleetline loads it when it starts"
+	if bundle.Name != model.PinnedName {
+		use += " with FLEETLINE_MODEL=" + bundle.Name
+	}
+	return showBundle(cmd, bundle, err, use+". `fleetline reembed` then moves a project to it.")
+}
+
+func fetchReranker(cmd *cobra.Command, options model.Options) error {
+	bundle, err := model.FetchReranker(cmd.Context(), options)
+	if err == nil {
+		_, err = model.NewLibrary(options).Reranker(cmd.Context())
+	}
+	return showBundle(cmd, bundle, err, "Searches that ask for reranking use it.")
+}
+
+func exportModelCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "export DIR",
+		Short: "Write the model and the reranker to a new folder, for a machine with no network",
+		Long: `Write the embedding model that the settings choose, and the reranker, to a new folder.
+
+They are quantized and ready to start, on any kind of processor. Copy the folder
+to the other machine, and set FLEETLINE_MODEL_DIR to it.`,
+		Example: "  fleetline model export fleetline-model",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, arguments []string) error {
+			options := model.OptionsFromEnvironment(os.Getenv)
+			options.Progress = cmd.ErrOrStderr()
+			bundle, err := exportModels(cmd.Context(), options, arguments[0])
+			return showBundle(cmd, bundle, err, "Set FLEETLINE_MODEL_DIR to that folder, wherever you copy it.")
+		},
+	}
+}
+
+func exportModels(ctx context.Context, options model.Options, dir string) (model.Bundle, error) {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return model.Bundle{}, fmt.Errorf("%s is not empty; name a new folder", dir)
+	}
+	embedder, err := model.Fetch(ctx, options)
 	if err != nil {
+		return model.Bundle{}, err
+	}
+	reranker, err := model.FetchReranker(ctx, options)
+	if err != nil {
+		return model.Bundle{}, err
+	}
+	if err := model.Export(embedder.Dir, dir); err != nil {
+		return model.Bundle{}, err
+	}
+	embedder.Dir = dir
+	return embedder, model.Export(reranker.Dir, filepath.Join(dir, model.RerankerFolder))
+}
+
+func showBundle(cmd *cobra.Command, bundle model.Bundle, err error, nextStep string) error {
+	if errors.Is(err, model.ErrUnavailable) {
 		return fmt.Errorf("%w; check the network, HF_ENDPOINT and HF_TOKEN, or copy a model here and set FLEETLINE_MODEL_DIR", err)
 	}
+	if err != nil {
+		return err
+	}
 	return output.Value(cmd, bundle, func(w io.Writer, bundle model.Bundle) {
-		if bundle.Name != model.PinnedName {
-			fmt.Fprintf(w, "The hub did not serve %s, so this is the second choice.\n", model.PinnedName)
-		}
-		fmt.Fprintf(w, "%s\nis in %s\n", bundle.Identity(), bundle.Dir)
-		fmt.Fprintln(w, "Fleetline loads it when it starts. Projects made with another model then need `fleetline reembed`.")
+		fmt.Fprintf(w, "%s\nis in %s\n%s\n", bundle.Identity(), bundle.Dir, nextStep)
 	})
 }
