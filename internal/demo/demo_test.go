@@ -164,6 +164,7 @@ func TestAFailedBrokerRefusesWhileTheOthersCommit(t *testing.T) {
 	apptest.Refused(t, http.StatusServiceUnavailable, s.viewer, http.MethodPost, commit, nil)
 	apptest.Post[airspace.Route](t, s.viewer, commit+"?broker=us-east-1", nil)
 	apptest.Post[airspace.Route](t, s.Admin, "/v1/routes/plan", hover)
+	apptest.Refused(t, http.StatusUnprocessableEntity, s.viewer, http.MethodPost, "/v1/routes/plan?broker=mars", hover)
 
 	if race, _ := s.race(t, true); race.Racers[0].Broker != "eu-west-1" || !slices.Equal(race.Racers[0].RefusedBy, []string{"ap-south-1"}) {
 		t.Errorf("the racer went through %s after %v", race.Racers[0].Broker, race.Racers[0].RefusedBy)

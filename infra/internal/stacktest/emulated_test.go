@@ -18,8 +18,10 @@ import (
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/infra/internal/assets"
+	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/cli/instance/smoke"
 	"github.com/fleetline/fleetline/internal/demo"
+	"github.com/fleetline/fleetline/internal/demo/broker"
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/run/aws/env"
 	"github.com/fleetline/fleetline/internal/server/api"
@@ -51,6 +53,7 @@ func TestTheDeploymentUnderTheEmulator(t *testing.T) {
 	t.Run("remember, recall, MCP, plan, commit, archive, push", func(t *testing.T) { c.testSmoke(t, admin) })
 	t.Run("every route is served", func(t *testing.T) { testEveryRoute(t, admin) })
 	t.Run("the public page", c.testPublic)
+	t.Run("the demo", c.testDemo)
 	t.Run("sockets", func(t *testing.T) { c.testSockets(t, admin) })
 	t.Run("functions refuse to start on bad settings", c.testRefusals)
 	t.Run("rotated passwords are picked up", func(t *testing.T) { c.testRotation(t, admin) })
@@ -106,6 +109,35 @@ func (c *cloud) testPublic(t *testing.T) {
 		t.Errorf("the demo was not seeded and published: %v, %v", found, scenario)
 	}
 	apptest.Refused(t, http.StatusForbidden, client.New(c.publicAPIURL, ""), http.MethodGet, "/api/status", nil)
+}
+
+// testDemo fails a broker in one function, and sees the effect in each of those that plan or commit.
+func (c *cloud) testDemo(t *testing.T) {
+	issued := must(app.NewTenants(c.superuser).Keys.Register(t.Context(), demo.Viewer, trust.NewSecret()))(t)
+	viewer := client.New(c.apiURL, issued.Key)
+	apptest.Post[object](t, viewer, "/v1/demo/broker-failure", like{"region": "ap-south-1"})
+
+	race := apptest.Post[demo.Race](t, viewer, "/v1/demo/race", nil)
+	if racer := race.Racers[0]; race.Yielded == "" || racer.Broker != "eu-west-1" {
+		t.Errorf("%q yielded, and the first racer went through %s", race.Yielded, racer.Broker)
+	}
+	for _, path := range []string{"/v1/routes/plan", "/v1/routes/" + uuid.NewString() + "/commit"} {
+		refusal := apptest.Refused(t, http.StatusServiceUnavailable, viewer, http.MethodPost, path+"?broker=ap-south-1", like{})
+		if refusal.Code != broker.CodeUnavailable {
+			t.Errorf("%s was refused with %s", path, refusal.Code)
+		}
+	}
+	call := must(http.NewRequestWithContext(t.Context(), http.MethodPost, c.apiURL+"/mcp", strings.NewReader(
+		`{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "plan_route", "arguments": {"region": "ap-south-1", "idempotency_key": "k"}}}`)))(t)
+	call.Header = http.Header{
+		"Authorization": {"Bearer " + issued.Key}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
+	}
+	reply := must(http.DefaultClient.Do(call))(t)
+	defer reply.Body.Close()
+	if text := readAll(reply.Body); !bytes.Contains(text, []byte("the broker of ap-south-1 has failed")) {
+		t.Errorf("over MCP, the plan gave %s", text)
+	}
+	apptest.Post[object](t, viewer, "/v1/demo/reset", nil)
 }
 
 func (c *cloud) testSockets(t *testing.T, admin client.Client) {

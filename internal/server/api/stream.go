@@ -13,6 +13,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/server/router"
@@ -116,16 +117,12 @@ func awaitClose(socket *websocket.Conn) error {
 
 // awaitRevocation returns once the caller's credential is no longer valid.
 func (s *Services) awaitRevocation(ctx context.Context, c *router.Call) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(reauthorizeInterval):
-		}
+	for wait.For(ctx, reauthorizeInterval) {
 		if _, err := s.Authorize(ctx, c.Request.Header, scope.Read); err != nil {
 			return err
 		}
 	}
+	return ctx.Err()
 }
 
 // sendJSON drops a client that does not take the message in time.

@@ -50,10 +50,10 @@ var mirrored = map[string]string{
 // site serves visitors, who have no key.
 type site struct {
 	services *api.Services
-	// reader searches the published project, and watcher looks at the demo sky.
+	// reader searches the published project, and skyReader looks at the demo sky.
 	// What protects other data is not their roles but the database login, which sees only what is published.
-	reader, watcher scope.Caller
-	inFlight        chan struct{}
+	reader, skyReader scope.Caller
+	inFlight          chan struct{}
 
 	statusMu sync.Mutex
 	status   Result
@@ -64,10 +64,10 @@ type site struct {
 // The routes that show the sky are copied from services.Routes.
 func Routes(services *api.Services, tenant, project string) []router.Route {
 	s := &site{
-		services: services,
-		reader:   scope.Caller{Tenant: tenant, Project: project, Agent: "visitor", Roles: []scope.Role{scope.Read}},
-		watcher:  scope.Caller{Tenant: scope.DemoTenant, Agent: "visitor", Roles: []scope.Role{scope.Read, scope.Audit}},
-		inFlight: make(chan struct{}, maxInFlight),
+		services:  services,
+		reader:    scope.Caller{Tenant: tenant, Project: project, Agent: "visitor", Roles: []scope.Role{scope.Read}},
+		skyReader: scope.Caller{Tenant: scope.DemoTenant, Agent: "visitor", Roles: []scope.Role{scope.Read, scope.Audit}},
+		inFlight:  make(chan struct{}, maxInFlight),
 	}
 	routes := []router.Route{
 		s.open(s.reader, &router.Limiter{PerSecond: 1, Burst: 12}, maxRecallBytes, router.Route{
@@ -87,7 +87,7 @@ func Routes(services *api.Services, tenant, project string) []router.Route {
 	for _, route := range services.Routes {
 		if path, shown := mirrored[route.Pattern()]; shown {
 			route.Path = path
-			routes = append(routes, s.open(s.watcher, skyLimit, maxSkyBytes, route))
+			routes = append(routes, s.open(s.skyReader, skyLimit, maxSkyBytes, route))
 		}
 	}
 	return routes

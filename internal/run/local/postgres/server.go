@@ -15,14 +15,13 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/fleetline/fleetline/internal/kernel/wait"
+	"github.com/fleetline/fleetline/internal/kernel/retry"
 )
 
 const (
 	superuser    = "postgres"
 	loopback     = "127.0.0.1"
 	pollInterval = 10 * time.Millisecond
-	restartPause = time.Second
 )
 
 // Options say where a cluster lives and how it differs from the defaults.
@@ -116,6 +115,7 @@ func (s *Server) supervise(ctx context.Context) {
 
 // restart tries until it succeeds or ctx ends: the cause, such as a full disk, may go away.
 func (s *Server) restart(ctx context.Context) {
+	backoff := retry.NewBackoff(500*time.Millisecond, 5*time.Second)
 	for ctx.Err() == nil {
 		process, err := s.cluster.launch(ctx)
 		if err == nil {
@@ -127,7 +127,7 @@ func (s *Server) restart(ctx context.Context) {
 		if ctx.Err() == nil {
 			report(s.cluster.progress, "Could not restart PostgreSQL: %v", err)
 		}
-		wait.For(ctx, restartPause)
+		backoff.Wait(ctx)
 	}
 }
 

@@ -25,7 +25,7 @@ func (s *Server) startFeed(ctx context.Context) error {
 	}
 	consumer, err := app.NewFeed(ctx, app.FeedParts{
 		DB: db, Key: key, Archive: s.Dir.Archive(), Log: s.Parts.Log, Announce: s.Services.Ledger.Announce,
-		// The data directory's lock admits one instance at a time.
+		// This name is unique, because only one instance at a time can hold the data directory.
 		Name: signing.SHA256([]byte(host + s.Dir.Path() + key.Public.ID)),
 	})
 	if err != nil {

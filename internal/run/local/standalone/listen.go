@@ -47,7 +47,7 @@ func urlOf(listener net.Listener) string {
 }
 
 func (s *Server) serve(listener net.Listener, handler http.Handler) {
-	// Cancelling this ends the streams that Shutdown knows nothing of.
+	// Shutdown does not close WebSockets, so cancelling this context ends them.
 	requests, cancelRequests := context.WithCancel(context.Background())
 	server := &http.Server{
 		Handler:           handler,

@@ -45,7 +45,7 @@ func ServePublic(ctx context.Context, options PublicOptions, ready func(url stri
 	}
 	page, err := publicpage.Open(ctx, publicpage.Parts{DatabaseURL: options.DatabaseURL, Project: options.Project, Embedder: embedder, Log: s.Parts.Log})
 	if fault.Is(err, "database_unavailable") {
-		// The cause alone, since trying again does not fix a wrong login.
+		// Leave out the error's advice to try again, which would not fix a wrong login.
 		return fmt.Errorf("open the public page's database: %w", fault.From(err).Cause)
 	}
 	if err != nil {

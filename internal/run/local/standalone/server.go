@@ -96,7 +96,7 @@ func (s *Server) start(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	s.onClose(func() { _ = listener.Close() }) // the server has closed it, if it got that far
+	s.onClose(func() { _ = listener.Close() }) // needed only if the start fails before serving
 	s.Connection = local.Connection{URL: urlOf(listener), Background: options.Background}
 
 	if err := s.prepareDatabase(ctx, lock, options); err != nil {
