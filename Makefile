@@ -50,6 +50,7 @@ surface: ## Add new routes, tools, commands, flags and settings to the list of w
 lint: $(GOLANGCI) ## Check formatting, vet, lint and import directions
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Run gofmt on:"; echo "$$unformatted"; exit 1; }
 	$(GOLANGCI) run $(PACKAGES)
+	go test ./tools/layers
 
 $(GOLANGCI):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
