@@ -154,3 +154,42 @@ func TestAnImportIsAllOrNothingAndNamesTheLine(t *testing.T) {
 		t.Errorf("imported %v", imported.IDs)
 	}
 }
+
+func TestAnEpisodeThatIsNotReallySimilarGuidesNothing(t *testing.T) {
+	s, here := newSky(t), site{10, 10}
+	s.book(s.kestrel, here.crossing(0, 100))
+	headOn, rejectedHeadOn := merge("HEAD-ON", climb), merge("", hold)
+	headOn.Encounter.MergeAngleDeg, rejectedHeadOn.Encounter.MergeAngleDeg = 170, 170
+	s.learn(headOn)
+	s.review("first", s.file(rejectedHeadOn), episode.Rejected)
+	route := s.plan(s.orbital, overGround(here.crossing(87, 100)))
+	wantChoice(t, route, hold, "")
+	if len(route.Memories) != 0 {
+		t.Errorf("it recalled %+v", route.Memories)
+	}
+}
+
+func TestAManeuverThatWentBadlyIsPutLastAndThePlanSaysWhy(t *testing.T) {
+	s, here := newSky(t), site{10, 10}
+	s.book(s.kestrel, here.crossing(0, 100))
+	s.learn(merge("GOOD", hold))
+	wanted := overGround(here.crossing(87, 100))
+	unlike := merge("WIDER", hold)
+	unlike.Encounter.MergeAngleDeg = 130
+	s.review("first", s.file(unlike), episode.Rejected)
+	bad := s.file(merge("BAD", hold))
+	wantChoice(t, s.plan(s.orbital, wanted), hold, "GOOD")
+
+	s.review("first", bad, episode.Rejected)
+	route := s.book(s.orbital, wanted)
+	wantChoice(t, route, climb, "")
+	i := slices.IndexFunc(route.Candidates, func(c airspace.Candidate) bool { return c.ID == hold })
+	if why := route.Candidates[i].PutLast; why == nil || !strings.Contains(why.Detail, "BAD") || s.verifiedExport(route).Decision.Considered[i].PutLastBy != "BAD" {
+		t.Errorf("the hold was put last because %+v", why)
+	}
+
+	// Last is not never: with 2.5% of charge to spare, nothing else is safe.
+	s.do(s.orbital, "cancel", route)
+	wanted.Vehicle.BatteryPct = new(22.5)
+	wantChoice(t, s.plan(s.orbital, wanted), hold, "")
+}
