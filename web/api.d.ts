@@ -58,7 +58,14 @@ declare namespace Api {
   type Maneuver = { id: string; name: string; climb_m: number; right_m: number; delay_s: number; energy_pct: number };
   type Choice = Maneuver & { memory_id: string | null };
   type Policy = { horizontal_separation_m: number; vertical_separation_m: number; maneuvers: Maneuver[] };
-  type Candidate = { id: string; name: string; energy_pct: number; safe: boolean; failures: RuleResult[] };
+  type Candidate = {
+    id: string;
+    name: string;
+    energy_pct: number;
+    safe: boolean;
+    failures: RuleResult[];
+    put_last?: { episode_id: string; detail: string };
+  };
   type Providers = { embedder: string; ranker: string; ranker_reason?: string };
   type Vehicle = { id: string; class: string; battery_pct?: number };
   type Route = {

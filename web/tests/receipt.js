@@ -22,7 +22,7 @@ export function receiptTests() {
     await see(page, "The world as it was on");
     await see(page, "Yields: climbs 38 m");
     await page.getByRole("link", { name: "Back to now" }).click();
-    await see(page, "Yields: waits 11 s");
+    await see(page, "Yields: waits 15 s");
   });
 
   const alterations = {

@@ -52,7 +52,7 @@ export function skyTests() {
     const page = await openDemo(t, "sky");
     await see(page, "Yields: climbs 38 m");
     await page.getByRole("switch", { name: "Memory" }).click();
-    await see(page, "Yields: waits 11 s");
+    await see(page, "Yields: waits 15 s");
     await see(page, "Memory was off");
     await page.getByRole("switch", { name: "Memory" }).click();
     await see(page, "Yields: climbs 38 m");

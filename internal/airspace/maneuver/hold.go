@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 )
 
 const (
@@ -58,7 +59,7 @@ func timeLostMS(filedMS, reachMS int64) int64 {
 func (r route) stoppingPoint(wantedMS int64) (atMS, reachMS int64) {
 	acceleration := cmp.Or(r.Vehicle.AccelerationMPS2, defaultAccelerationMPS2)
 	reachAt := func(speedMPS float64) int64 { return flight.Milliseconds(speedMPS / acceleration / 2) }
-	longestMS := max(reachAt(r.path.TopSpeedMPS()), 1)
+	longestMS := max(reachAt(fastestMPS(r.path)), 1)
 
 	atMS = min(max(wantedMS, r.path.StartMS()), r.path.EndMS())
 	for _, volume := range slices.SortedFunc(slices.Values(r.Volumes), latestFirst) {
@@ -70,11 +71,21 @@ func (r route) stoppingPoint(wantedMS int64) (atMS, reachMS int64) {
 	if atMS < r.path.StartMS()+longestMS && r.inVolumeDuring(r.path.StartMS(), r.path.StartMS()+2*longestMS) {
 		return r.path.StartMS(), 0 // it waits to leave, and the volume covers its start
 	}
-	reachMS = reachAt(r.path.Between(atMS-longestMS, atMS+longestMS).TopSpeedMPS())
+	reachMS = reachAt(fastestMPS(r.path.Between(atMS-longestMS, atMS+longestMS)))
 	if atMS-reachMS < r.path.StartMS() {
 		atMS = r.path.StartMS() // there is no room to brake, so it waits to leave
 	}
 	return atMS, reachMS
+}
+
+// fastestMPS counts climbs and descents too, since a vehicle must brake in those as well.
+func fastestMPS(path geometry.Path) (fastest float64) {
+	for i := 1; i < len(path); i++ {
+		from, to := path[i-1], path[i]
+		distanceMM := math.Hypot(from.Ground.DistanceMM(to.Ground), float64(to.HeightMM-from.HeightMM))
+		fastest = max(fastest, distanceMM/float64(max(to.TimeMS-from.TimeMS, 1)))
+	}
+	return fastest
 }
 
 func latestFirst(a, b flight.Volume) int {

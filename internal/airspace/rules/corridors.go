@@ -74,7 +74,7 @@ func (s Structure) Slots(f flight.Flight) []CorridorSlot {
 		return nil
 	}
 	var slots []CorridorSlot
-	for slot := geometry.SlotOf(f.StartMS() - f.UncertaintyMS); slot <= geometry.SlotOf(f.EndMS()+f.UncertaintyMS); slot++ {
+	for slot := geometry.SlotOf(f.EarliestMS()); slot <= geometry.SlotOf(f.LatestMS()); slot++ {
 		if _, inside := s.entryInSlot(f, slot); inside {
 			slots = append(slots, CorridorSlot{CorridorID: s.ID, Slot: slot, Capacity: s.Capacity})
 		}

@@ -51,7 +51,7 @@ func (s Structure) Bars(project string) bool {
 
 // Entry finds where a flight enters the structure while it applies.
 func (s Structure) Entry(f flight.Flight) (Location, bool) {
-	approach, found := s.entryBetween(f, f.StartMS()-f.UncertaintyMS, f.EndMS()+f.UncertaintyMS)
+	approach, found := s.entryBetween(f, f.EarliestMS(), f.LatestMS())
 	if !found {
 		return Location{}, false
 	}

@@ -138,7 +138,7 @@ function recalled({ memories, maneuver, use_memory }) {
     );
   });
   const none = use_memory
-    ? "No verified episode of this region and class was found."
+    ? "No verified episode of this region and class is similar enough."
     : "Memory was off, so cost alone chose.";
   return section(
     "Memory proposes",
@@ -172,11 +172,13 @@ function candidates(route, policy) {
   const rows = route.candidates.map((candidate) => {
     const flown = candidate.safe && (candidate.id === route.maneuver?.id || route.verdict === "clear");
     const verdict = candidate.safe ? (flown ? "Chosen" : "Safe") : "Unsafe";
+    const putLast = candidate.put_last && h("small", {}, `Put last: ${candidate.put_last.detail}`);
+    const name = h("p", { title: candidate.id }, capitalised(candidate.name));
     return h(
       "li",
       flown ? "row chosen" : "row",
       mark(candidate.safe ? "good" : "bad"),
-      h("div", {}, h("p", { title: candidate.id }, capitalised(candidate.name)), candidate.failures.map(reason)),
+      h("div", {}, name, candidate.failures.map(reason), putLast),
       h("span", "verdict", verdict),
     );
   });
