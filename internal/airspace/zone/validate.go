@@ -13,8 +13,9 @@ import (
 // MaxLayerVertices bounds a layer's outline and holes together.
 const MaxLayerVertices = 50_000
 
-// Each plan near a zone is tested against every layer in every period, and is told the zone's name.
+// A zone's size is bounded because each plan near it is tested against every layer in every period.
 const (
+	// MaxLayers bounds a zone's layers.
 	MaxLayers      = 5000
 	maxZonePeriods = 1000 // with their daily windows
 	maxNameBytes   = 4096
@@ -43,8 +44,8 @@ func (z Zone) Validate() error {
 		if _, err := layer.Area(); err != nil {
 			return fmt.Errorf("layer %d: %w", i+1, err)
 		}
-		if layer.LowerM != nil && layer.UpperM != nil && *layer.LowerM > *layer.UpperM {
-			return fmt.Errorf("layer %d: its lower limit is above its upper limit", i+1)
+		if err := layer.validateHeights(); err != nil {
+			return fmt.Errorf("layer %d: %w", i+1, err)
 		}
 	}
 	for i, period := range z.Periods {
@@ -71,8 +72,10 @@ func (z Zone) checkSize() error {
 	return nil
 }
 
+// ErrTooManyLayers refuses a zone of more than MaxLayers.
 var ErrTooManyLayers = fmt.Errorf("it has more than %d layers", MaxLayers)
 
+// UnknownRestriction is the error for text that names no Restriction.
 func UnknownRestriction(text string) error {
 	return fmt.Errorf("the restriction %.40q is not PROHIBITED, REQ_AUTHORISATION, CONDITIONAL or NO_RESTRICTION", text)
 }
@@ -100,6 +103,20 @@ func (l Layer) Area() (geometry.Area, error) {
 	return area, area.CheckSimple()
 }
 
+func (l Layer) validateHeights() error {
+	isAbove := func(lower, upper *float64) bool { return lower != nil && upper != nil && *lower > *upper }
+	switch {
+	case l.LowerM != nil && l.LowerAGLM != nil, l.UpperM != nil && l.UpperAGLM != nil:
+		return errors.New("it gives one limit both as a W84 height and above the ground")
+	case isAbove(l.LowerM, l.UpperM), isAbove(l.LowerAGLM, l.UpperAGLM):
+		return errors.New("its lower limit is above its upper limit")
+	case isAbove(new(0.0), l.CeilingAGLM):
+		return errors.New("its ceiling is below the ground")
+	}
+	return nil
+}
+
+// ValidateFootprint checks the circle or the corners, but not whether the edges cross.
 func (l Layer) ValidateFootprint() error {
 	points := slices.Concat(l.Outline, slices.Concat(l.Holes...))
 	switch maxRadiusM := geometry.Metres(geometry.MaxAreaRadiusMM); {

@@ -17,7 +17,7 @@ const (
 	Unrestricted       Restriction = "NO_RESTRICTION"
 )
 
-// Zone is a geozone, with every height already placed on the WGS 84 ellipsoid.
+// Zone is a geozone. Its heights are above the WGS 84 ellipsoid or above the ground.
 type Zone struct {
 	// Identifier is the publisher's own, and can repeat within a file.
 	Identifier  string      `json:"identifier"`
@@ -36,9 +36,19 @@ type Layer struct {
 	Outline []Point   `json:"outline,omitempty"`
 	Holes   [][]Point `json:"holes,omitempty"`
 	Circle  *Circle   `json:"circle,omitempty"`
-	// LowerM and UpperM are W84 heights. Nil is unbounded.
-	LowerM *float64 `json:"lower_m,omitempty"`
-	UpperM *float64 `json:"upper_m,omitempty"`
+	// LowerM and UpperM are W84 heights. Either limit may be given above the ground instead, and
+	// one that is not given at all is unbounded.
+	LowerM    *float64 `json:"lower_m,omitempty"`
+	UpperM    *float64 `json:"upper_m,omitempty"`
+	LowerAGLM *float64 `json:"lower_agl_m,omitempty"`
+	UpperAGLM *float64 `json:"upper_agl_m,omitempty"`
+	// CeilingAGLM is the height above the ground that not even an authorised project may pass.
+	CeilingAGLM *float64 `json:"ceiling_agl_m,omitempty"`
+}
+
+// FollowsGround reports whether any of the layer's heights counts from the ground.
+func (l Layer) FollowsGround() bool {
+	return l.LowerAGLM != nil || l.UpperAGLM != nil || l.CeilingAGLM != nil
 }
 
 // Circle is everything within a distance of a point.

@@ -14,10 +14,12 @@ type ed269Zone struct {
 	zoneDescription
 	Restriction   geofile.Scalar
 	Applicability geofile.List[applicability]
-	Geometry      geofile.List[struct {
-		ed269Limits
-		HorizontalProjection *geofile.Object
-	}]
+	Geometry      geofile.List[ed269Volume]
+}
+
+type ed269Volume struct {
+	ed269Limits
+	HorizontalProjection *geofile.Object
 }
 
 // ed269Limits also turn up as the properties of GeoJSON that was converted from ED-269.
@@ -27,7 +29,7 @@ type ed269Limits struct {
 	UpperLimit, UpperVerticalReference geofile.Scalar
 }
 
-func (l ed269Limits) asLayer() geofile.HeightLimits {
+func (l ed269Limits) heightLimits() geofile.HeightLimits {
 	return geofile.HeightLimits{
 		Uom:   l.UomDimensions,
 		Lower: l.LowerLimit, LowerReference: l.LowerVerticalReference,
@@ -76,7 +78,7 @@ func (r *zoneReader) ed269Zone(entry json.RawMessage) (zone.Zone, error) {
 		if volume.HorizontalProjection == nil {
 			return z, errors.New("its geometry has no horizontalProjection")
 		}
-		layers, err := r.layers(*volume.HorizontalProjection, volume.asLayer())
+		layers, err := r.layers(*volume.HorizontalProjection, volume.heightLimits())
 		if err != nil {
 			return z, fmt.Errorf("geometry %d: %w", i+1, err)
 		}

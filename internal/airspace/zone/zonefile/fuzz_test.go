@@ -6,7 +6,7 @@ import (
 )
 
 func FuzzZones(f *testing.F) {
-	for _, seed := range []string{sampleED269, sampleED318, plainZone(`"upper_m": 100, "altitude_reference": "AMSL"`)} {
+	for _, seed := range []string{sampleED269, sampleED318, sampleKML, sampleFacilityMap, plainZone(`"upper_m": 100, "altitude_reference": "AMSL"`)} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {

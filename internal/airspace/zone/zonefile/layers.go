@@ -35,12 +35,17 @@ func (r *zoneReader) layers(geometry geofile.Object, limits geofile.HeightLimits
 		if err := layer.ValidateFootprint(); err != nil {
 			return nil, err
 		}
+		// Counted here, since a small file can repeat one large outline for many limits.
+		if r.corners += len(layer.Outline) + len(slices.Concat(layer.Holes...)); r.corners > geofile.MaxPositions {
+			return nil, geofile.TooMany(geofile.MaxPositions, "positions")
+		}
 		// Sea level slopes under a large zone, so each limit takes the offset that makes the zone largest.
 		var lowOffsetM, highOffsetM float64
 		if lower.datum == geofile.AMSL || upper.datum == geofile.AMSL {
 			lowOffsetM, highOffsetM = geoid.RangeM(bounds(layer))
 		}
 		layers[i].LowerM, layers[i].UpperM = lower.onEllipsoid(lowOffsetM), upper.onEllipsoid(highOffsetM)
+		layers[i].LowerAGLM, layers[i].UpperAGLM = lower.aboveGround(), upper.aboveGround()
 	}
 	return layers, nil
 }
@@ -113,13 +118,18 @@ func bounds(l zone.Layer) (southDeg, westDeg, northDeg, eastDeg float64) {
 	return southDeg, westDeg, northDeg, eastDeg
 }
 
+// metresPer gives the units of height. ED-318 makes metres the default.
+var metresPer = map[string]float64{
+	"": 1, "M": 1, "METERS": 1, "METRES": 1, "FT": geofile.MetresPerFoot, "FEET": geofile.MetresPerFoot,
+}
+
 // limit is a zone's floor or ceiling. With no datum it is unbounded.
 type limit struct {
 	metres float64
 	datum  geofile.Datum
 }
 
-// limit leaves what it cannot place unbounded, and says so.
+// limit reads one limit. One that cannot be placed is left unbounded, with the caution ifUnplaced.
 func (r *zoneReader) limit(value, reference, unit geofile.Scalar, ifUnplaced caution) (limit, error) {
 	if value == "" && ifUnplaced == openAbove {
 		r.warn(noCeiling)
@@ -135,16 +145,19 @@ func (r *zoneReader) limit(value, reference, unit geofile.Scalar, ifUnplaced cau
 		r.warn(ifUnplaced)
 		return limit{}, nil
 	}
-	// ED-318 makes metres the default.
-	scale, known := map[string]float64{"": 1, "M": 1, "FT": geofile.MetresPerFoot}[unit.Upper()]
+	scale, known := metresPer[unit.Upper()]
 	if !known {
 		return limit{}, fmt.Errorf("the unit %.40q is not M or FT", unit)
 	}
 	datum, err := geofile.ParseDatum(string(reference))
-	switch startsAtGround := amount == 0 && ifUnplaced == openBelow; {
+	switch startsAtGround := amount <= 0 && ifUnplaced == openBelow; {
 	case err != nil:
 		return limit{}, err
-	case datum == geofile.W84 || datum == geofile.AMSL || startsAtGround:
+	case datum == geofile.W84 || datum == geofile.AMSL:
+	case startsAtGround:
+		return limit{}, nil
+	case datum == geofile.AboveTerrain:
+		r.warn(fromGround)
 	case datum == "":
 		r.warn(noDatum)
 	default:
@@ -162,4 +175,11 @@ func (l limit) onEllipsoid(geoidOffsetM float64) *float64 {
 	default:
 		return nil
 	}
+}
+
+func (l limit) aboveGround() *float64 {
+	if l.datum != geofile.AboveTerrain {
+		return nil
+	}
+	return &l.metres
 }

@@ -19,12 +19,12 @@ const maxFileLayers = 50_000
 type File struct {
 	Format geofile.Format
 	Zones  []zone.Zone
-	// Notes say where a zone was made larger or longer than its file says, and why.
+	// Notes say what was assumed or left out, and where a zone is larger or lasts longer than its file says.
 	Notes []string
 }
 
 // ErrNoZones says that a file is not one of geozones. It may be a mission.
-var ErrNoZones = errors.New("the file holds no geozones: it is not ED-269, ED-318, or GeoJSON of polygons and circles")
+var ErrNoZones = errors.New("the file holds no geozones: it is not ED-269, ED-318, or GeoJSON or KML of polygons and circles")
 
 // Read recognises a geozone file by its content. One faulty zone refuses the whole file,
 // since a partial import would leave a zone open that the operator believes closed.
@@ -47,6 +47,8 @@ func Read(file []byte) (File, error) {
 		err = reader.readED269(text)
 	case geofile.FormatGeoJSON:
 		err = reader.readGeoJSON(text)
+	case geofile.FormatKML:
+		err = reader.readKML(text)
 	}
 	if err != nil {
 		return File{}, err
@@ -58,17 +60,22 @@ func Read(file []byte) (File, error) {
 	return reader.File, nil
 }
 
-// caution is a way in which zones were widened, worded to follow their names.
+// caution is something that the operator should know about some zones, worded to follow their names.
 type caution string
 
 const (
-	openAbove   caution = "the upper limit counts from the ground or a pressure level, which cannot be placed, so the whole column above is blocked"
-	openBelow   caution = "the lower limit counts from the ground or a pressure level, which cannot be placed, so the whole column below is blocked"
-	noCeiling   caution = "there is no upper limit, so the whole column above is blocked"
-	noDatum     caution = "a limit names no reference (AMSL or W84), so the whole column on that side is blocked"
-	sunSchedule caution = "the schedule follows the sun, so it is applied around the clock"
-	conditions  caution = "entry is conditional, and conditions cannot be checked, so it is blocked until an admin authorises a project"
+	openAbove    caution = "the upper limit is a pressure level or counts from a take-off point, so the whole column above is blocked"
+	openBelow    caution = "the lower limit is a pressure level or counts from a take-off point, so the whole column below is blocked"
+	noCeiling    caution = "there is no upper limit, so the whole column above is blocked"
+	noDatum      caution = "a limit names no reference (AMSL, W84 or AGL), so the whole column on that side is blocked"
+	fromGround   caution = "a limit counts from the ground, so the whole column on that side is blocked wherever no terrain has been imported"
+	drawnHeights caution = "the limits are the heights between which the shape is drawn"
+	facilityMap  caution = "entry needs an admin's authorisation, which then holds only up to the cell's ceiling"
+	sunSchedule  caution = "the schedule follows the sun, so it is applied around the clock"
+	conditions   caution = "entry is conditional, and conditions cannot be checked, so it is blocked until an admin authorises a project"
 )
+
+var allCautions = []caution{openAbove, openBelow, noCeiling, noDatum, fromGround, drawnHeights, facilityMap, sunSchedule, conditions}
 
 type zoneReader struct {
 	File
@@ -76,7 +83,8 @@ type zoneReader struct {
 	cautions map[caution][]int
 	// addedCorners counts those that followMapLines has put into the file's edges.
 	addedCorners int
-	layerCount   int
+	// corners and layerCount count what has been read so far.
+	corners, layerCount int
 }
 
 // add finishes the zone that is being read, or names it in the error that reading it gave.
@@ -109,23 +117,28 @@ func (r *zoneReader) warn(c caution) {
 
 // writeNotes gives one note for each caution, however many zones it applies to.
 func (r *zoneReader) writeNotes() {
-	const maxNamed = 3
-	for _, c := range []caution{openAbove, openBelow, noCeiling, noDatum, sunSchedule, conditions} {
+	for _, c := range allCautions {
 		var names []string
 		for _, position := range slices.Compact(r.cautions[c]) {
 			if z := r.Zones[position]; z.Blocks() {
 				names = append(names, z.Identifier)
 			}
 		}
-		if len(names) == 0 {
-			continue
-		}
-		subject := strings.Join(names[:min(len(names), maxNamed)], ", ")
-		if len(names) > maxNamed {
-			subject += fmt.Sprintf(" and %d more", len(names)-maxNamed)
-		}
-		r.Notes = append(r.Notes, subject+": "+string(c))
+		r.note(names, string(c))
 	}
+}
+
+// note says something about some named things, if there are any.
+func (r *zoneReader) note(names []string, text string) {
+	const maxNamed = 3
+	if len(names) == 0 {
+		return
+	}
+	subject := strings.Join(names[:min(len(names), maxNamed)], ", ")
+	if len(names) > maxNamed {
+		subject += fmt.Sprintf(" and %d more", len(names)-maxNamed)
+	}
+	r.Notes = append(r.Notes, subject+": "+text)
 }
 
 // restrictionNames covers both standards. U-space airspace needs a flight authorisation.

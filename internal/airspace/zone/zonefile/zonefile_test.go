@@ -59,7 +59,7 @@ func TestED269(t *testing.T) {
 		if want := 609.6 + 47.35; math.Abs(*layer.UpperM-want) > 0.1 {
 			t.Errorf("2000 ft AMSL became %.2f m W84, want %.2f", *layer.UpperM, want)
 		}
-		expectMention(t, read.Notes, "A: the lower limit counts from the ground")
+		expectMention(t, read.Notes, "A: a limit counts from the ground")
 	}
 }
 
@@ -73,7 +73,7 @@ func TestED318(t *testing.T) {
 	if len(polygon.Outline) != 3 || *polygon.LowerM != 500 || polygon.UpperM != nil || circle.Circle.RadiusM != 300 || *circle.UpperM != 600 {
 		t.Errorf("got %+v", z.Layers)
 	}
-	expectMention(t, read.Notes, "whole column above")
+	expectMention(t, heightsOf(z), "from 500 W84 to 150 AGL; to 600 W84")
 }
 
 func TestSchedules(t *testing.T) {

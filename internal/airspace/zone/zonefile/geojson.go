@@ -1,7 +1,9 @@
 package zonefile
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,13 +12,18 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
-// zoneProperties are those of ED-318, and those that make a zone of a plain GeoJSON feature.
+// zoneProperties are those of ED-318, of ED-269 written as GeoJSON, of an FAA facility map, and those
+// that make a zone of a plain GeoJSON feature.
 type zoneProperties struct {
 	zoneDescription
 	Type                 geofile.Scalar
 	LimitedApplicability geofile.List[applicability]
 
+	facilityMapCell
+
 	ed269Limits
+	// Geometry is where ED-269 written as GeoJSON may keep its limits. Other files put anything here.
+	Geometry          json.RawMessage
 	Restriction       geofile.Scalar
 	Applicability     geofile.List[applicability]
 	Start, End        geofile.Scalar
@@ -61,8 +68,9 @@ func (r *zoneReader) readGeoJSON(text []byte) error {
 
 // mayBeArea is false for the lines and bare points that routes are made of.
 func mayBeArea(feature geofile.Object) bool {
-	hasRadius := strings.Contains(strings.ToLower(string(feature.Properties)), `"radius`)
-	return slices.ContainsFunc(feature.Geometry.Parts(), func(part geofile.Object) bool {
+	properties := strings.ToLower(string(feature.Properties))
+	hasRadius := strings.Contains(properties, `"radius`)
+	return strings.Contains(properties, `"horizontalprojection"`) || slices.ContainsFunc(feature.Geometry.Parts(), func(part geofile.Object) bool {
 		return strings.HasSuffix(part.Type, "Polygon") || part.Layer != nil || part.CircleRadius() != "" || part.Type == "Point" && hasRadius
 	})
 }
@@ -93,16 +101,13 @@ func (r *zoneReader) featureZone(feature geofile.Object) (zone.Zone, error) {
 	if z.Periods, err = r.periods(properties.applicabilities()); err != nil {
 		return z, err
 	}
-	for i, part := range parts {
-		part.Radius = cmp.Or(part.Radius, properties.RadiusM, properties.Radius)
-		layers, err := r.layers(part, *cmp.Or(part.Layer, properties.layer()))
-		if err != nil {
-			return z, fmt.Errorf("geometry %d: %w", i+1, err)
-		}
-		z.Layers = append(z.Layers, layers...)
+	if properties.isCell() {
+		z, err = r.facilityMapZone(z, properties.facilityMapCell, parts)
+	} else {
+		z.Layers, err = r.featureLayers(properties, parts)
 	}
-	if isED318 {
-		return z, nil
+	if err != nil || isED318 {
+		return z, err
 	}
 	for i := range z.Layers {
 		if err := r.followMapLines(&z.Layers[i]); err != nil {
@@ -110,6 +115,32 @@ func (r *zoneReader) featureZone(feature geofile.Object) (zone.Zone, error) {
 		}
 	}
 	return z, nil
+}
+
+// featureLayers gives each part of a feature's geometry each set of limits that its properties list.
+func (r *zoneReader) featureLayers(properties zoneProperties, parts []geofile.Object) (all []zone.Layer, err error) {
+	volumes, err := properties.volumes()
+	if err != nil {
+		return nil, err
+	}
+	for _, volume := range volumes {
+		shapes := parts
+		// The feature's own geometry is then only a picture of the volumes.
+		if volume.shape != nil {
+			shapes = []geofile.Object{*volume.shape}
+		}
+		for i, part := range shapes {
+			part.Radius = cmp.Or(part.Radius, properties.RadiusM, properties.Radius)
+			layers, err := r.layers(part, *cmp.Or(part.Layer, &volume.limits))
+			if err != nil {
+				return nil, fmt.Errorf("geometry %d: %w", i+1, err)
+			}
+			if all = append(all, layers...); len(all) > zone.MaxLayers {
+				return nil, zone.ErrTooManyLayers
+			}
+		}
+	}
+	return all, nil
 }
 
 // restriction prohibits a plain feature unless it says otherwise. Its "type" may be anything, such as "park".
@@ -128,9 +159,28 @@ func (p zoneProperties) applicabilities() []applicability {
 	return all
 }
 
-func (p zoneProperties) layer() *geofile.HeightLimits {
-	if p.LowerM == "" && p.UpperM == "" {
-		return new(p.asLayer())
+// volume is a pair of limits, and its own shape if it has one.
+type volume struct {
+	limits geofile.HeightLimits
+	shape  *geofile.Object
+}
+
+func (p zoneProperties) volumes() ([]volume, error) {
+	if p.LowerM != "" || p.UpperM != "" {
+		return []volume{{limits: geofile.HeightLimits{
+			Uom: "m", Lower: p.LowerM, LowerReference: p.AltitudeReference, Upper: p.UpperM, UpperReference: p.AltitudeReference,
+		}}}, nil
 	}
-	return &geofile.HeightLimits{Uom: "m", Lower: p.LowerM, LowerReference: p.AltitudeReference, Upper: p.UpperM, UpperReference: p.AltitudeReference}
+	if !bytes.Contains(bytes.ToLower(p.Geometry), []byte(`verticalreference"`)) {
+		return []volume{{limits: p.heightLimits()}}, nil
+	}
+	listed, err := geofile.DecodeOneOrMany[ed269Volume](p.Geometry)
+	if err != nil {
+		return nil, fmt.Errorf("properties.geometry: %w", err)
+	}
+	var volumes []volume
+	for _, entry := range listed {
+		volumes = append(volumes, volume{entry.heightLimits(), entry.HorizontalProjection})
+	}
+	return volumes, nil
 }

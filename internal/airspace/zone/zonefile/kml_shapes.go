@@ -1,0 +1,158 @@
+package zonefile
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
+)
+
+// kmlShapes are the geometries of a Placemark or a MultiGeometry.
+type kmlShapes struct {
+	Polygons []kmlPolygon `xml:"Polygon"`
+	Rings    []kmlLine    `xml:"LinearRing"`
+	Lines    []kmlLine    `xml:"LineString"`
+	Groups   []kmlShapes  `xml:"MultiGeometry"`
+}
+
+type kmlPolygon struct {
+	kmlHeightMode
+	Outline string   `xml:"outerBoundaryIs>LinearRing>coordinates"`
+	Holes   []string `xml:"innerBoundaryIs>LinearRing>coordinates"`
+}
+
+type kmlLine struct {
+	kmlHeightMode
+	Coordinates string `xml:"coordinates"`
+}
+
+type kmlHeightMode struct {
+	AltitudeMode string `xml:"altitudeMode"`
+	Extrude      string `xml:"extrude"`
+}
+
+// areas lists the polygons or, if there are none, the closed lines, which is how some publishers draw an outline.
+func (s kmlShapes) areas() []kmlPolygon {
+	polygons, outlines := s.flatten()
+	if len(polygons) > 0 {
+		return polygons
+	}
+	return outlines
+}
+
+func (s kmlShapes) flatten() (polygons, outlines []kmlPolygon) {
+	polygons = s.Polygons
+	for _, line := range slices.Concat(s.Rings, slices.DeleteFunc(s.Lines, kmlLine.isOpen)) {
+		outlines = append(outlines, kmlPolygon{kmlHeightMode: line.kmlHeightMode, Outline: line.Coordinates})
+	}
+	for _, group := range s.Groups {
+		morePolygons, moreOutlines := group.flatten()
+		polygons, outlines = append(polygons, morePolygons...), append(outlines, moreOutlines...)
+	}
+	return polygons, outlines
+}
+
+// isOpen is false of a line that cannot be read, so that its error is reported.
+func (l kmlLine) isOpen() bool {
+	ring, _, err := parseRing(l.Coordinates)
+	return err == nil && (len(ring) < 4 || ring[0] != ring[len(ring)-1])
+}
+
+// position is a longitude and a latitude.
+type position [2]float64
+
+// solid is what a placemark's polygons enclose together: one outline, or a floor, a roof and walls.
+type solid struct {
+	// footprints are the coordinates of a GeoJSON MultiPolygon.
+	footprints  [][][]position
+	lowM, highM float64
+	// reference is what all the heights count from. It is blank if they mean nothing, or differ.
+	reference string
+	// extruded means that the shape is drawn down to the ground, and walled that it has upright faces.
+	extruded, walled bool
+}
+
+var kmlReferences = map[string]string{"absolute": "AMSL", "relativeToGround": "AGL"}
+
+func solidOf(polygons []kmlPolygon) (solid, error) {
+	s := solid{lowM: math.Inf(1), highM: math.Inf(-1), reference: kmlReferences[strings.TrimSpace(polygons[0].AltitudeMode)]}
+	seen := map[string]bool{}
+	for _, polygon := range polygons {
+		if kmlReferences[strings.TrimSpace(polygon.AltitudeMode)] != s.reference {
+			s.reference = ""
+		}
+		s.extruded = s.extruded || slices.Contains([]string{"1", "true"}, strings.TrimSpace(polygon.Extrude))
+		var rings [][]position
+		for _, text := range append([]string{polygon.Outline}, polygon.Holes...) {
+			ring, heightsM, err := parseRing(text)
+			if err != nil {
+				return s, err
+			}
+			for _, heightM := range heightsM {
+				s.lowM, s.highM = min(s.lowM, heightM), max(s.highM, heightM)
+			}
+			rings = append(rings, ring)
+		}
+		if key := fmt.Sprint(rings); isWall(rings[0]) {
+			s.walled = true
+		} else if !seen[key] {
+			s.footprints, seen[key] = append(s.footprints, rings), true
+		}
+	}
+	if len(s.footprints) == 0 {
+		return s, errors.New("its outline has fewer than three corners")
+	}
+	return s, nil
+}
+
+// isWall reports whether a ring stands on a line, so that it encloses no ground.
+func isWall(ring []position) bool {
+	places := map[position]bool{}
+	for _, place := range ring {
+		places[place] = true
+	}
+	return len(places) == 2
+}
+
+// limits gives the heights between which the shape is drawn, if it is drawn as a solid. A blank lower
+// limit is the ground. A polygon that only floats says nothing of where its zone begins or ends.
+func (s solid) limits() (lowerM, upperM string, isSolid bool) {
+	switch {
+	case s.reference == "" || s.highM <= 0:
+		return "", "", false
+	case s.extruded || s.walled && s.lowM <= 0:
+		return "", fmt.Sprint(s.highM), true
+	default:
+		return fmt.Sprint(s.lowM), fmt.Sprint(s.highM), s.walled && s.lowM < s.highM
+	}
+}
+
+// spacedComma matches the spaces that KML forbids inside a tuple, but that Google Earth accepts.
+var spacedComma = regexp.MustCompile(`\s*,\s*`)
+
+func parseRing(text string) (ring []position, heightsM []float64, err error) {
+	for tuple := range strings.FieldsSeq(spacedComma.ReplaceAllString(text, ",")) {
+		if len(ring) == geofile.MaxPoints {
+			return nil, nil, fmt.Errorf("a ring has more than %d points", geofile.MaxPoints)
+		}
+		fields := strings.SplitN(strings.TrimSuffix(tuple, ","), ",", 4)
+		if len(fields) != 2 && len(fields) != 3 {
+			return nil, nil, fmt.Errorf("point %d is not longitude,latitude or longitude,latitude,altitude", len(ring)+1)
+		}
+		var numbers [3]float64
+		for i, field := range fields {
+			if numbers[i], err = geofile.ParseNumber(field); err != nil {
+				return nil, nil, fmt.Errorf("point %d: %w", len(ring)+1, err)
+			}
+		}
+		ring, heightsM = append(ring, position{numbers[0], numbers[1]}), append(heightsM, numbers[2])
+	}
+	if len(ring) == 0 {
+		return nil, nil, errors.New("a ring has no coordinates")
+	}
+	return ring, heightsM, nil
+}
