@@ -33,9 +33,14 @@ const (
 	Forgotten  State = "forgotten"
 	// Expired is never stored: it is how a current claim reads once its window has ended.
 	Expired State = "expired"
+	// Upcoming is never stored either: it is how an active claim reads until its window begins.
+	Upcoming State = "upcoming"
 )
 
 func (s State) current() bool { return s == Active || s == Disputed }
+
+// live also holds for a claim that will be current.
+func (s State) live() bool { return s.current() || s == Upcoming }
 
 // The privacy tiers that a claim can have.
 const (
@@ -86,18 +91,19 @@ func (s Statement) Comparable() bool {
 // Claim is a statement, with where it stands.
 type Claim struct {
 	Statement        `json:",embed"`
-	Project          string     `json:"project"`
-	ClaimKey         Optional   `json:"claim_key" nullable:"true"`
-	State            State      `json:"state" enum:"active,disputed,superseded,retracted,expired,forgotten"`
-	SupersededBy     ID         `json:"superseded_by" nullable:"true"`
-	Revision         int64      `json:"revision"`
-	ConflictEligible bool       `json:"conflict_eligible"`
-	UpdatedAt        time.Time  `json:"updated_at"`
-	ConflictIDs      []ID       `json:"conflict_ids" doc:"The open conflicts that it is in."`
-	Relations        []Relation `json:"relations"`
-	Flags            []Flag     `json:"flags" doc:"Reasons to doubt it. They are worked out at recall."`
-	TextTruncated    bool       `json:"text_truncated,omitzero"`
-	ValueElided      bool       `json:"value_elided,omitzero"`
+	Project          string          `json:"project"`
+	ClaimKey         Optional        `json:"claim_key" nullable:"true"`
+	State            State           `json:"state" enum:"active,disputed,upcoming,superseded,retracted,expired,forgotten"`
+	SupersededBy     ID              `json:"superseded_by" nullable:"true"`
+	Revision         int64           `json:"revision"`
+	ConflictEligible bool            `json:"conflict_eligible"`
+	UpdatedAt        time.Time       `json:"updated_at"`
+	ConflictIDs      []ID            `json:"conflict_ids" doc:"The open conflicts that it is in."`
+	Relations        []Relation      `json:"relations"`
+	Flags            []Flag          `json:"flags" doc:"Reasons to doubt it. They are worked out at recall."`
+	CorroboratedBy   []Corroboration `json:"corroborated_by,omitempty" doc:"In a search or a brief: the other agents that say the same."`
+	TextTruncated    bool            `json:"text_truncated,omitzero"`
+	ValueElided      bool            `json:"value_elided,omitzero"`
 }
 
 // Citation names the evidence for a claim.

@@ -1,9 +1,10 @@
 package memory
 
 import (
-	"maps"
 	"slices"
 	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
 // ClaimVersion is a claim's latest revision: all that is needed to append the next one.
@@ -20,21 +21,47 @@ type ClaimVersion struct {
 // ComparedClaim is a current claim as the detector sees it.
 type ComparedClaim struct {
 	ClaimVersion
-	ValueDigest        []byte
+	About       Key
+	ValueDigest []byte
+	// Value is empty if it is over MaxMeaningBytes.
+	Value              wire.Raw
 	Polarity           int
 	ManyValued         bool
 	ValidFrom, ValidTo *time.Time
 	CreatedAt          time.Time
+
+	// meaning is set by withMeanings. Claims with the same Value share one.
+	meaning *meaning
 }
 
 // assertion is all that decides whether two claims with overlapping windows clash.
 type assertion struct {
-	value                       string
+	digest                      string
+	meaning                     *meaning
 	denies, manyValued, private bool
 }
 
 func (c ComparedClaim) assertion() assertion {
-	return assertion{value: string(c.ValueDigest), denies: c.Polarity < 0, manyValued: c.ManyValued, private: c.PrivateTo != ""}
+	return assertion{digest: string(c.ValueDigest), meaning: c.meaning, denies: c.Polarity < 0, manyValued: c.ManyValued, private: c.PrivateTo != ""}
+}
+
+func (a assertion) sameValue(b assertion) bool {
+	if a.meaning != nil && b.meaning != nil {
+		return a.meaning == b.meaning || a.meaning.agrees(*b.meaning)
+	}
+	return a.digest == b.digest
+}
+
+// withMeanings reads the claims' values, if the detector compares them by meaning.
+func (p PredicateRules) withMeanings(claims []ComparedClaim) []ComparedClaim {
+	meanings := map[string]*meaning{}
+	for i, claim := range claims {
+		if meanings[string(claim.Value)] == nil {
+			meanings[string(claim.Value)] = p.meaningOf(claim.Value)
+		}
+		claims[i].meaning = meanings[string(claim.Value)]
+	}
+	return claims
 }
 
 var (
@@ -64,10 +91,10 @@ func (c ComparedClaim) start() time.Time {
 
 func (p PredicateRules) clash(a, b assertion) bool {
 	switch {
-	case a.value == b.value:
-		return a.denies != b.denies
 	case p.allowsMany(a) && p.allowsMany(b):
-		return false
+		return a.denies != b.denies && a.sameValue(b)
+	case a.sameValue(b):
+		return a.denies != b.denies
 	default:
 		return p.Detector == DetectorV1 || (!a.denies && !b.denies)
 	}
@@ -85,23 +112,15 @@ func (p PredicateRules) members(claims []ComparedClaim, privateTo string) []ID {
 	if privateTo != "" {
 		clash = func(a, b assertion) bool { return (a.private || b.private) && p.clash(a, b) }
 	}
-	// Where any number of values may hold, only claims on one value can clash.
-	byValue := !slices.ContainsFunc(claims, func(c ComparedClaim) bool { return !p.allowsMany(c.assertion()) })
-	groups := map[string][]ComparedClaim{}
-	for _, c := range claims {
-		if c.PrivateTo != "" && c.PrivateTo != privateTo {
-			continue
-		}
-		group := ""
-		if byValue {
-			group = string(c.ValueDigest)
-		}
-		groups[group] = append(groups[group], c)
+	claims = slices.DeleteFunc(slices.Clone(claims), func(c ComparedClaim) bool { return c.PrivateTo != "" && c.PrivateTo != privateTo })
+	// Where any number of values may hold, only a denied value can clash. This keeps a key with thousands of values quick.
+	if !slices.ContainsFunc(claims, func(c ComparedClaim) bool { return !p.allowsMany(c.assertion()) }) {
+		denials := slices.DeleteFunc(slices.Clone(claims), func(c ComparedClaim) bool { return c.Polarity > 0 })
+		claims = slices.DeleteFunc(claims, func(c ComparedClaim) bool {
+			return !slices.ContainsFunc(denials, func(denial ComparedClaim) bool { return denial.assertion().sameValue(c.assertion()) })
+		})
 	}
-	var members []ID
-	for group := range maps.Values(groups) {
-		members = append(members, clashing(group, clash)...)
-	}
+	members := clashing(claims, clash)
 	slices.Sort(members)
 	return members
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func TestDetectorTable(t *testing.T) {
-	assertionOf := func(signed string) assertion { return assertion{value: signed[1:], denies: signed[0] == '-'} }
+	assertionOf := func(signed string) assertion { return assertion{digest: signed[1:], denies: signed[0] == '-'} }
 	for _, row := range []struct {
 		a, b             string
 		v1, v2, whenMany bool
@@ -68,7 +68,7 @@ func TestSweepFindsWhatComparingEveryPairFinds(t *testing.T) {
 	}
 }
 
-func TestValuesAreComparedByMeaning(t *testing.T) {
+func TestExactValuesIgnoreOnlyHowJSONIsWritten(t *testing.T) {
 	// Values in one group are equal, and no two groups are.
 	groups := [][]string{
 		{`1`, `1.0`, `10e-1`, `0.1E+1`}, {`-1`}, {`"1"`}, {`0`, `-0`, `0.0e9`}, {`100`, `1e2`},
@@ -79,10 +79,8 @@ func TestValuesAreComparedByMeaning(t *testing.T) {
 	for i, group := range groups {
 		for j, other := range groups {
 			for _, value := range group {
-				a, errA := digestValue(wire.Raw(value))
-				b, errB := digestValue(wire.Raw(other[0]))
-				if errA != nil || errB != nil || bytes.Equal(a, b) != (i == j) {
-					t.Errorf("%s and %s: want equal to be %v (errors %v, %v)", value, other[0], i == j, errA, errB)
+				if bytes.Equal(digestValue(wire.Raw(value)), digestValue(wire.Raw(other[0]))) != (i == j) {
+					t.Errorf("%s and %s: want equal to be %v", value, other[0], i == j)
 				}
 			}
 		}

@@ -22,9 +22,14 @@ const (
 	ResolvedByExpiry    = "claims_expired"
 	resolvedByReview    = "reviewed"
 	resolvedByAgreement = "claims_agree"
-	dismissedUnderV2    = "no_v2_incompatibility_at_reconciliation"
-	dismissedUnderV1    = "no_v1_incompatibility_at_reconciliation"
 )
+
+// dismissedUnder is how a conflict closes when each detector finds no clash in it.
+var dismissedUnder = map[Detector]string{
+	DetectorV1: "no_v1_incompatibility_at_reconciliation",
+	DetectorV2: "no_v2_incompatibility_at_reconciliation",
+	DetectorV3: "no_v3_incompatibility_at_reconciliation",
+}
 
 // Lineage is the part of a conflict that never changes. A key has one live
 // lineage for its project, and one for each agent whose private claims clash.
@@ -39,10 +44,15 @@ type Lineage struct {
 	Replaces   []ID      `json:"replaces,omitempty"`
 }
 
-// Key returns the key that the conflict is filed under.
-func (l Lineage) Key() Key { return l.keys(l.Subject)[0] }
+// Key returns the key that the conflict is filed under. A dispute may have none.
+func (l Lineage) Key() Key {
+	if len(l.Predicates) == 0 {
+		return Key{}
+	}
+	return Key{l.Subject, l.Predicates[0]}
+}
 
-// Conflict is a disagreement between claims on one key.
+// Conflict is a disagreement between claims: on one key, or between the two of a dispute.
 type Conflict struct {
 	Lineage          `json:",embed"`
 	Project          string        `json:"project"`
@@ -51,6 +61,8 @@ type Conflict struct {
 	State            ConflictState `json:"state" enum:"open,resolved,dismissed"`
 	RulebookVersion  int64         `json:"rulebook_version" doc:"The rulebook that judged this revision; 0 is the built-in one."`
 	Rationale        string        `json:"rationale"`
+	DisputedBy       string        `json:"disputed_by,omitzero" doc:"The agent that opened it, if no rule did."`
+	DisputeReason    string        `json:"dispute_reason,omitzero"`
 	Revision         int64         `json:"revision"`
 	LastSeenAt       time.Time     `json:"last_seen_at"`
 	LapsesAt         *time.Time    `json:"lapses_at,omitzero" doc:"When so many of its claims will have expired that it closes by itself."`
@@ -63,7 +75,7 @@ type Conflict struct {
 	MemberCount        int     `json:"member_count"`
 	MembersTruncated   bool    `json:"members_truncated"`
 	MemberValuesElided bool    `json:"member_values_elided"`
-	Members            []Claim `json:"members" doc:"Up to 32, chosen so that every side is shown."`
+	Members            []Claim `json:"members" doc:"Up to 32: the newest of every side, oldest first."`
 }
 
 // The types of a conflict's events. A conflict that reopens is opened again.

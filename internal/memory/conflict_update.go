@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -13,6 +14,8 @@ type detection struct {
 	predicate PredicateRules
 	claims    []ComparedClaim
 	conflicts []LiveConflict
+	// disputes keep their members disputed, whatever the key's other claims say.
+	disputes []LiveConflict
 	// reconciling, if set, is a conflict that gets a successor even if it is closed.
 	reconciling ID
 }
@@ -21,7 +24,6 @@ type detection struct {
 type detected struct {
 	// conflict is the audience's live conflict, or the zero LiveConflict if it has never needed one.
 	conflict LiveConflict
-	replaced []LiveConflict
 
 	disputed, restored, retained, ambiguous []ID
 }
@@ -35,33 +37,68 @@ func (e *edit) updateConflicts(ctx context.Context, key Key) error {
 // detect is updateConflicts, and also returns what it found for each audience. The audience "" is the project.
 func (e *edit) detect(ctx context.Context, key Key, reconciling ID) (map[string]detected, error) {
 	d := detection{edit: e, subject: key.Subject, predicate: e.rules.forPredicate(key.Predicate), reconciling: reconciling}
-	keys := d.predicate.keys(d.subject)
-	_, err := e.tx.LockKeys(ctx, keys, nil)
-	if err != nil {
+	if err := d.read(ctx, key); err != nil {
 		return nil, err
 	}
-	if d.claims, d.conflicts, err = e.tx.KeyContents(ctx, keys); err != nil {
-		return nil, err
-	}
-	d.claims = unexpired(d.claims, e.now)
-
 	results := map[string]detected{}
-	var formerAliases []Key
 	for _, audience := range d.audiences() {
+		var err error
 		if results[audience], err = d.updateAudience(audience); err != nil {
 			return nil, err
 		}
-		for _, old := range results[audience].replaced {
-			formerAliases = append(formerAliases, without(old.keys(old.Subject), keys)...)
+	}
+	return results, d.updateFormerMembers(ctx)
+}
+
+// read locks the key, and reads the claims, conflicts and disputes that the rules in force judge with it.
+func (d *detection) read(ctx context.Context, key Key) error {
+	keys := d.predicate.keys(d.subject)
+	if _, err := d.tx.LockKeys(ctx, keys, nil); err != nil {
+		return err
+	}
+	claims, conflicts, err := d.tx.KeyContents(ctx, keys)
+	if err != nil {
+		return err
+	}
+	claims = slices.DeleteFunc(claims, func(c ComparedClaim) bool { return !d.predicate.covers(d.subject, c.About) })
+	d.claims = d.predicate.withMeanings(unexpired(claims, d.now))
+	// A conflict that other rules found belongs here if either they or those in force say so.
+	d.conflicts = slices.DeleteFunc(conflicts, func(c LiveConflict) bool {
+		return !d.predicate.covers(d.subject, c.Key()) && !c.covers(c.Subject, key) &&
+			!(c.State == Open && slices.ContainsFunc(claims, func(claim ComparedClaim) bool { return c.holds(claim.ID) }))
+	})
+	var disputed []ID
+	for _, claim := range d.claims {
+		if claim.State == Disputed {
+			disputed = append(disputed, claim.ID)
 		}
 	}
-	// These keys are no longer aliases, so their claims now need conflicts of their own.
-	for _, alias := range formerAliases {
-		if err := e.updateConflicts(ctx, alias); err != nil {
-			return nil, err
+	d.disputes, err = d.tx.Disputes(ctx, disputed)
+	return err
+}
+
+// updateFormerMembers judges the keys that shared a conflict with this one under other rules, such as a withdrawn alias.
+func (d detection) updateFormerMembers(ctx context.Context) error {
+	var members, judged []ID
+	for _, conflict := range d.conflicts {
+		if conflict.State == Open {
+			members = append(members, conflict.Members...)
 		}
 	}
-	return results, nil
+	for _, claim := range d.claims {
+		judged = append(judged, claim.ID)
+	}
+	if members = without(members, judged); len(members) == 0 {
+		return nil
+	}
+	others, err := d.tx.Everyone().Claims(ctx, ClaimFilter{IDs: members, Abridge: true})
+	done := map[Key]bool{}
+	for _, other := range others {
+		if key := other.Key(); other.State.current() && !d.predicate.covers(d.subject, key) && !done[key] {
+			done[key], err = true, cmp.Or(err, d.updateConflicts(ctx, key))
+		}
+	}
+	return err
 }
 
 func (d detection) audiences() []string {
@@ -88,7 +125,6 @@ func (d detection) updateAudience(audience string) (r detected, err error) {
 	case len(conflicts) == 1 && conflicts[0].equal(d.predicate):
 		r.conflict, err = d.updateMembers(conflicts[0], members)
 	case len(members) > 0 || slices.ContainsFunc(conflicts, needsSuccessor):
-		r.replaced = conflicts
 		r.conflict, err = d.addConflict(audience, conflicts, members)
 	}
 	if err != nil {
@@ -138,10 +174,7 @@ func (d detection) addConflict(audience string, replaced []LiveConflict, members
 	change := ConflictEvent{Type: ConflictOpened, State: Open, Joined: members, LapsesAt: d.lapseOf(members, audience)}
 	if len(members) == 0 {
 		conflict.State = Dismissed
-		change = ConflictEvent{Type: ConflictDismissed, State: Dismissed, ResolutionKind: dismissedUnderV2}
-		if d.predicate.Detector == DetectorV1 {
-			change.ResolutionKind = dismissedUnderV1
-		}
+		change = ConflictEvent{Type: ConflictDismissed, State: Dismissed, ResolutionKind: dismissedUnder[d.predicate.Detector]}
 	}
 	return conflict, d.changeConflict(conflict, change)
 }
@@ -161,7 +194,7 @@ func (d detection) updateClaims(r *detected, audience string, members []ID) erro
 		case clashes:
 			r.retained = append(r.retained, claim.ID)
 			continue
-		case claim.State == Active:
+		case claim.State == Active, d.inDispute(claim):
 			continue
 		case d.reconciling != 0 && !slices.ContainsFunc(d.conflicts, func(c LiveConflict) bool { return c.holds(claim.ID) }):
 			// Something other than these conflicts disputed it, so clearing them proves nothing.
@@ -177,6 +210,12 @@ func (d detection) updateClaims(r *detected, audience string, members []ID) erro
 		}
 	}
 	return nil
+}
+
+func (d detection) inDispute(claim ComparedClaim) bool {
+	return slices.ContainsFunc(d.disputes, func(c LiveConflict) bool {
+		return c.holds(claim.ID) && c.PrivateTo == claim.PrivateTo && !lapsed(c.LapsesAt, d.now)
+	})
 }
 
 func (c LiveConflict) holds(id ID) bool {

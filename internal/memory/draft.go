@@ -23,13 +23,14 @@ const (
 )
 
 // check trims the draft and fills in its defaults, so that two spellings of one request are equal.
+// It lets the kind be empty, since a superseding claim inherits one.
 func (d *Draft) check() (err error) {
 	trim((*string)(&d.Kind), &d.Text, &d.Subject, &d.Predicate, &d.Origin)
 	d.Polarity, d.Confidence, d.Origin = cmp.Or(d.Polarity, new(1)), cmp.Or(d.Confidence, new(1.0)), cmp.Or(d.Origin, Origin)
 	d.ValidFrom, d.ValidTo = asStored(d.ValidFrom), asStored(d.ValidTo)
 
 	_, keyErr := NewKey(d.Subject, d.Predicate)
-	err = cmp.Or(oneOf("kind", d.Kind, Kinds()...), chunk.CheckText("text", d.Text, maxTextBytes), keyErr,
+	err = cmp.Or(oneOf("kind", cmp.Or(d.Kind, "fact"), Kinds()...), chunk.CheckText("text", d.Text, maxTextBytes), keyErr,
 		oneOf("origin", d.Origin, Origin), checkYear("valid_from", d.ValidFrom), checkYear("valid_to", d.ValidTo))
 	switch {
 	case err != nil:

@@ -67,11 +67,9 @@ func (e *edit) newEvent(eventType string, subject ID, privateTo string, facts ma
 func (e *edit) sees(privateTo string) bool { return privateTo == "" || privateTo == e.caller.Agent }
 
 // addClaim stores a new claim, active at revision 1.
-func (e *edit) addClaim(statement Statement, supersedes ID) error {
-	first := ClaimEvent{
-		Type: ClaimRecorded, ClaimID: statement.ID, Revision: 1, State: Active,
-		Actor: statement.Actor, At: statement.CreatedAt, Supersedes: supersedes,
-	}
+func (e *edit) addClaim(statement Statement, first ClaimEvent) error {
+	first.Type, first.ClaimID, first.Revision, first.State = ClaimRecorded, statement.ID, 1, Active
+	first.Actor, first.At = statement.Actor, statement.CreatedAt
 	ledgerEvent := e.newEvent(first.Type, first.ClaimID, statement.PrivateTo(), first.facts())
 	if err := e.tx.AddClaim(statement, false, ledgerEvent.ID); err != nil {
 		return err

@@ -31,6 +31,7 @@ type Imported struct {
 	Claims    int  `json:"claims"`
 	Conflicts int  `json:"conflicts"`
 	Present   int  `json:"already_present" doc:"Claims and conflicts that the project had, and keeps as they are."`
+	Secrets   int  `json:"secrets_removed,omitzero" doc:"Claims and conflicts from which something like a secret was left out."`
 	Finished  bool `json:"finished"`
 }
 
@@ -41,9 +42,13 @@ func (s *Service) Import(ctx context.Context, caller scope.Caller, batch ImportB
 		return done, fault.Field("records", "has %d entries; the limit for one batch is %d", len(batch.Records), MaxImportRecords)
 	}
 	var chunks []chunk.Record
+	secrets := 0
 	for i := range batch.Records {
 		if err := batch.Records[i].Check(); err != nil {
 			return done, fault.Field(fmt.Sprintf("records[%d]:", i), "%s", fault.From(err).Detail)
+		}
+		if batch.Records[i].removeSecrets() {
+			secrets++
 		}
 		if found := batch.Records[i].Chunk; found != nil {
 			chunks = append(chunks, *found)
@@ -54,6 +59,7 @@ func (s *Service) Import(ctx context.Context, caller scope.Caller, batch ImportB
 			return done, err
 		}
 	}
+	done.Secrets = secrets
 	if done.Chunks = len(chunks); done.Chunks > 0 {
 		if _, err := s.Search.Ingest(ctx, caller, chunks); err != nil {
 			return done, err
@@ -157,7 +163,9 @@ func (e *edit) importConflict(ctx context.Context, conflict ConflictRecord) (add
 			conflict.Replaces = slices.DeleteFunc(slices.Clone(conflict.Replaces), func(id ID) bool { return id == found.ID })
 		}
 	}
-	e.tx.SetUnjudged(conflict.Key(), true)
+	if conflict.Key().whole() {
+		e.tx.SetUnjudged(conflict.Key(), true)
+	}
 	for _, change := range conflict.History {
 		if err := e.writeConflictEvent(conflict.Lineage, change, "conflict.imported"); err != nil {
 			return false, err

@@ -33,7 +33,7 @@ func (c ClaimRecord) last() ClaimEvent { return c.History[len(c.History)-1] }
 
 func (c *ClaimRecord) check() error {
 	err := cmp.Or(required("id", c.ID != 0), required("history", len(c.History) > 0), checkAuthor("", c.Actor, c.CreatedAt, time.Time{}),
-		oneOf("privacy_tier", c.PrivacyTier, TierProject, TierPrivate))
+		oneOf("kind", c.Kind, Kinds()...), oneOf("privacy_tier", c.PrivacyTier, TierProject, TierPrivate))
 	if err != nil {
 		return err
 	}
@@ -106,8 +106,8 @@ var conflictStateAfter = map[string]ConflictState{
 }
 
 func (c *ConflictRecord) check() error {
-	err := cmp.Or(required("id", c.ID != 0), required("history", len(c.History) > 0), required("predicates", len(c.Predicates) > 0),
-		checkYear("detected_at", &c.DetectedAt), oneOf("detector", c.Detector, DetectorV2, DetectorV1),
+	err := cmp.Or(required("id", c.ID != 0), required("history", len(c.History) > 0), required("predicates", len(c.Predicates) > 0 || c.isDispute()),
+		checkYear("detected_at", &c.DetectedAt), oneOf("detector", c.Detector, DetectorV3, DetectorV2, DetectorV1, DisputedByAgent),
 		oneOf("declared_values", cmp.Or(c.Values, Single), Single, Many))
 	if err != nil {
 		return err
@@ -117,6 +117,7 @@ func (c *ConflictRecord) check() error {
 			return fault.Field("subject", "and predicates must be spelled as a claim's are stored")
 		}
 	}
+	c.Predicates = append([]string{}, c.Predicates...)
 	slices.Sort(c.Replaces)
 	if c.Replaces = slices.Compact(c.Replaces); slices.Contains(c.Replaces, c.ID) {
 		return fault.Field("replaces", "must name other conflicts")

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -34,15 +35,38 @@ func keyPart(field, text string) (string, error) {
 
 // fold makes equal what differs only in case, Unicode form, spacing or invisible characters.
 func fold(text string) string {
-	visible := strings.Map(func(r rune) rune {
+	return strings.Join(strings.Fields(norm.NFKC.String(cases.Fold().String(visibleNFKC(text)))), "-")
+}
+
+func visibleNFKC(text string) string {
+	return norm.NFKC.String(strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.Cf, unicode.Variation_Selector) {
 			return -1
 		}
 		return r
-	}, text)
-	folded := norm.NFKC.String(cases.Fold().String(norm.NFKC.String(visible)))
-	return strings.Join(strings.Fields(folded), "-")
+	}, text))
 }
+
+var (
+	leadingArticle       = regexp.MustCompile(`(^|::)(the|an?)-+([^:-])`)
+	separatorAfterLetter = regexp.MustCompile(`([^0-9.:-])[.-]+`)
+	separatorAfterDigit  = regexp.MustCompile(`([0-9])[.-]+([^0-9.-]|$)`)
+)
+
+// MatchName makes equal the spellings of a folded name or key: node_version, nodeVersion and "the node version".
+// Separators stay between digits and at the start, so 1.23 is not 12.3, and .env is not env.
+// The database works out the same in its match_ columns.
+func MatchName(folded string) string {
+	name := strings.ReplaceAll(strings.ReplaceAll(folded, "_", "-"), "-the-", "-")
+	if !strings.ContainsAny(name, "-.") {
+		return name
+	}
+	name = leadingArticle.ReplaceAllString(name, "$1$3")
+	return separatorAfterDigit.ReplaceAllString(separatorAfterLetter.ReplaceAllString(name, "$1"), "$1$2")
+}
+
+// Matched returns the key with both parts as MatchName gives them.
+func (k Key) Matched() Key { return Key{MatchName(k.Subject), MatchName(k.Predicate)} }
 
 func (k Key) whole() bool { return k.Subject != "" && k.Predicate != "" }
 

@@ -3,6 +3,7 @@ package memory
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
@@ -13,7 +14,8 @@ import (
 const maxRelations = 64
 
 // record adds a claim and judges its key. A claim without a prepared text is not searchable.
-func (e *edit) record(ctx context.Context, statement Statement, prepared *search.PreparedClaim, supersedes ID) error {
+// first holds what the claim's first event says beyond the claim itself.
+func (e *edit) record(ctx context.Context, statement Statement, prepared *search.PreparedClaim, first ClaimEvent) error {
 	if err := checkSupport(ctx, e.tx, statement); err != nil {
 		return err
 	}
@@ -24,7 +26,7 @@ func (e *edit) record(ctx context.Context, statement Statement, prepared *search
 			return err
 		}
 	}
-	if err := e.addClaim(statement, supersedes); err != nil {
+	if err := e.addClaim(statement, first); err != nil {
 		return err
 	}
 	if prepared != nil {
@@ -41,28 +43,12 @@ func (e *edit) record(ctx context.Context, statement Statement, prepared *search
 }
 
 // assertionDigest is equal for two statements that cannot clash under any rules.
-func (s Statement) assertionDigest() []byte { return append(s.ValueDigest(), byte(s.Polarity)) }
-
-func (e *edit) supersede(ctx context.Context, request RememberRequest, id ID, prepared *search.PreparedClaim) error {
-	old, err := e.ownClaim(ctx, request.ID)
-	if err != nil {
-		return err
+func (s Statement) assertionDigest() []byte {
+	if !s.Comparable() {
+		return []byte{0}
 	}
-	if old.expire(e.now); !old.State.current() {
-		return notCurrent(old)
-	}
-	tier := cmp.Or(request.Scope.PrivacyTier, old.PrivacyTier)
-	if tier == TierPrivate && old.PrivacyTier != TierPrivate {
-		return fault.Field("scope.privacy_tier", "cannot be private when the project sees claim %s; retract it and record a new one", old.ID)
-	}
-	err = e.changeClaim(old.version(), ClaimEvent{Type: ClaimSuperseded, State: Superseded, SupersededBy: id, Reason: request.Reason})
-	if err != nil {
-		return err
-	}
-	if err := e.record(ctx, request.statement(id, e.caller.Agent, tier, e.now), prepared, old.ID); err != nil {
-		return err
-	}
-	return e.updateConflictsWithout(ctx, old)
+	digest := sha256.Sum256(s.Value)
+	return append(digest[:], byte(s.Polarity))
 }
 
 // retract also takes an expired claim, which may still be in a conflict.
@@ -77,14 +63,14 @@ func (e *edit) retract(ctx context.Context, id ID, reason string) error {
 	if err := e.changeClaim(claim.version(), ClaimEvent{Type: ClaimRetracted, State: Retracted, Reason: reason}); err != nil {
 		return err
 	}
-	return e.updateConflictsWithout(ctx, claim)
+	return e.leaveConflicts(ctx, claim)
 }
 
-// updateConflictsWithout updates the conflicts of a claim that is no longer current. That also
+// leaveConflicts updates the conflicts of a claim that is no longer current. That also
 // clears the key's stored assertion digest, from which a forgotten value could be guessed.
-func (e *edit) updateConflictsWithout(ctx context.Context, claim Claim) error {
-	if !claim.ConflictEligible {
-		return nil
+func (e *edit) leaveConflicts(ctx context.Context, claim Claim) error {
+	if err := e.endDisputes(ctx, claim.ID); err != nil || !claim.ConflictEligible {
+		return err
 	}
 	if err := e.updateConflicts(ctx, claim.Key()); err != nil {
 		return err
@@ -96,7 +82,9 @@ func (e *edit) updateConflictsWithout(ctx context.Context, claim Claim) error {
 	}
 	conflicts, err := e.tx.Conflicts(ctx, ConflictFilter{IDs: elsewhere, OpenOnly: true})
 	for _, conflict := range conflicts {
-		err = cmp.Or(err, e.updateConflicts(ctx, conflict.Key()))
+		if !conflict.isDispute() {
+			err = cmp.Or(err, e.updateConflicts(ctx, conflict.Key()))
+		}
 	}
 	return err
 }
@@ -138,13 +126,17 @@ func (e *edit) visibleClaim(ctx context.Context, id ID) (Claim, error) {
 // ownClaim returns a claim that the caller may change.
 func (e *edit) ownClaim(ctx context.Context, id ID) (Claim, error) {
 	claim, err := e.visibleClaim(ctx, id)
-	if err == nil && claim.Actor != e.caller.Agent && !e.caller.Has(scope.Review) {
+	if err == nil && !e.mayChange(claim) {
 		err = fault.New(fault.Forbidden, "not_your_claim",
-			"claim %s is %s's, and changing it needs the review role; record your own claim to disagree", id, claim.Actor)
+			"claim %s is %s's, and changing it needs the review role; to disagree, record your own claim and dispute this one", id, claim.Actor)
 	}
 	// A write that changes nothing still reports the claim as it is now.
 	e.after(claim.UpdatedAt)
 	return claim, err
+}
+
+func (e *edit) mayChange(claim Claim) bool {
+	return claim.Actor == e.caller.Agent || e.caller.Has(scope.Review)
 }
 
 func notCurrent(claim Claim) error {

@@ -73,7 +73,7 @@ func TestResolveKeepsOneSide(t *testing.T) {
 	equal(t, "the conflict", []any{resolved.State, resolved.ResolvedBy, resolved.ResolutionReason},
 		[]any{memory.Resolved, memory.Optional("agent-a"), memory.Optional("checked")})
 	are(t, "states", ada.states(kept, ally, rival), memory.Active, memory.Active, memory.Retracted)
-	are(t, "found", sorted(ada.found("api")...), sorted(kept, ally)...)
+	equal(t, "hits for the two that agree", len(ada.found("api")), 1)
 	equal(t, "resolving again", ada.refused(http.StatusConflict, resolution(conflict.ID, kept)).Code, "conflict_not_open")
 
 	ben.record("api", "port", 7070)

@@ -98,8 +98,7 @@ func (s *Service) nearKeyWarnings(ctx context.Context, caller scope.Caller, key 
 	if err != nil {
 		return nil, err
 	}
-	family := rules.keys(key.Subject)
-	near := slices.DeleteFunc(neighbours, func(other Key) bool { return slices.Contains(family, other) || !nearly(key, other) })
+	near := slices.DeleteFunc(neighbours, func(other Key) bool { return rules.covers(key.Subject, other) || !nearly(key, other) })
 	if len(near) == 0 {
 		return nil, nil
 	}

@@ -41,7 +41,7 @@ func (r presenter) claims(ctx context.Context, filter ClaimFilter) ([]Claim, err
 	}
 	var cited []string
 	for i := range claims {
-		claims[i].expire(r.at)
+		claims[i].showAt(r.at)
 		cited = append(cited, claims[i].citedChunks()...)
 	}
 	chunks, err := r.Chunks(ctx, cited)
@@ -99,6 +99,13 @@ func (c *Claim) expire(now time.Time) {
 	}
 }
 
+// showAt gives the claim the state that it reads as at a time.
+func (c *Claim) showAt(now time.Time) {
+	if c.expire(now); c.State == Active && c.ValidFrom != nil && c.ValidFrom.After(now) {
+		c.State = Upcoming
+	}
+}
+
 func (c Claim) dependencies() (ids []ID) {
 	for _, relation := range c.Relations {
 		if relation.Relation == DependsOn {
@@ -128,7 +135,7 @@ func (r presenter) premises(ctx context.Context, claims []Claim) (map[ID]Claim, 
 			return nil, err
 		}
 		for _, premise := range claims {
-			premise.expire(r.at)
+			premise.showAt(r.at)
 			premises[premise.ID] = premise
 		}
 	}
@@ -182,6 +189,7 @@ func (r presenter) conflicts(ctx context.Context, filter ConflictFilter) ([]Conf
 		for j, member := range conflict.Members {
 			conflict.Members[j] = claims[member.ID]
 		}
+		slices.SortStableFunc(conflict.Members, func(a, b Claim) int { return a.CreatedAt.Compare(b.CreatedAt) })
 		conflict.MembersTruncated = len(conflict.Members) < conflict.MemberCount
 		conflict.MemberValuesElided = slices.ContainsFunc(conflict.Members, func(c Claim) bool { return c.ValueElided })
 	}
@@ -203,7 +211,7 @@ func (r presenter) attach(ctx context.Context, result *Result, conflictIDs []ID)
 
 // warnOf repeats a claim's flags where a client that reads only warnings will see them.
 func (r *Result) warnOf(claim Claim) {
-	if !claim.State.current() {
+	if !claim.State.live() {
 		return
 	}
 	warned := map[string]bool{}

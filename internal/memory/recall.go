@@ -55,13 +55,18 @@ func (s *Service) Recall(ctx context.Context, caller scope.Caller, request Recal
 }
 
 func newRecallQuery(caller scope.Caller, request RecallRequest, now time.Time) (recallQuery, error) {
-	trim(&request.Action, &request.Kind, &request.Lane, &request.Intent, &request.Cursor, &request.Scope.PrivacyTier)
+	trim(&request.Action, &request.Kind, &request.Lane, &request.Intent, &request.Cursor, &request.Agent, (*string)(&request.ClaimKind),
+		&request.Scope.PrivacyTier)
 	q := recallQuery{RecallRequest: request, caller: caller, limit: defaultLimit, at: now}
 	var keyErr error
 	q.key, keyErr = NewKey(q.Subject, q.Predicate)
 	err := cmp.Or(caller.Require(scope.Read), q.Scope.check(caller), checkYear("as_of", q.AsOf),
 		checkFields(request, q.Action, recallFields, "limit"), keyErr,
-		oneOf("kind", cmp.Or(q.Kind, "chunk"), "chunk", "claim", "assertion", "conflict"))
+		oneOf("kind", cmp.Or(q.Kind, "chunk"), "chunk", "claim", "assertion", "conflict"),
+		checkYear("since", q.Since), checkYear("until", q.Until), oneOf("claim_kind", cmp.Or(q.ClaimKind, "fact"), Kinds()...))
+	if err == nil && q.Since != nil && q.Until != nil && !q.Until.After(*q.Since) {
+		err = fault.Field("until", "must be after since")
+	}
 	if q.Kind == "assertion" {
 		q.Kind = "claim"
 	}
@@ -100,6 +105,8 @@ func (s *Service) answer(ctx context.Context, q recallQuery, result *Result) err
 		return s.status(ctx, q, result)
 	case q.Action == "conflicts":
 		read = q.listConflicts
+	case q.Action == "brief":
+		read = q.brief
 	case q.Action == "history":
 		read = q.history
 	case q.Action == "lookup", q.ID == "" && q.key != Key{}:
@@ -164,7 +171,17 @@ func (q recallQuery) lookup(ctx context.Context, r presenter, result *Result) er
 	if err != nil {
 		return err
 	}
-	filter := ClaimFilter{Subject: q.key.Subject, Predicates: q.predicates(), After: after, Limit: q.limit + 1}
+	if len(q.Facets) > 0 || q.SourceIDPrefix != "" {
+		result.Data.Claims = []Claim{} // only ingested chunks have these
+		return nil
+	}
+	filter := ClaimFilter{
+		Subject: q.key.Subject, Predicates: q.predicates(), Agent: q.Agent, Since: orZero(q.Since), Until: orZero(q.Until),
+		After: after, Limit: q.limit + 1,
+	}
+	if q.ClaimKind != "" {
+		filter.Kinds = []Kind{q.ClaimKind}
+	}
 	if !q.IncludeHistory {
 		filter.CurrentAt = q.at
 	}
@@ -178,7 +195,24 @@ func (q recallQuery) lookup(ctx context.Context, r presenter, result *Result) er
 		result.warnOf(claim)
 		conflictIDs = append(conflictIDs, claim.ConflictIDs...)
 	}
-	return r.attach(ctx, result, conflictIDs)
+	if filter.Subject != "" && after == nil && !q.IncludeHistory {
+		err = r.warnOfUpcoming(ctx, result, filter)
+	}
+	return cmp.Or(err, r.attach(ctx, result, conflictIDs))
+}
+
+func orZero(at *time.Time) time.Time { return *cmp.Or(at, &time.Time{}) }
+
+// warnOfUpcoming names the claims that a lookup left out because their time has not come.
+func (r presenter) warnOfUpcoming(ctx context.Context, result *Result, filter ClaimFilter) error {
+	filter.Upcoming, filter.Abridge, filter.Limit = true, true, defaultLimit
+	upcoming, err := r.Claims(ctx, filter)
+	for _, claim := range upcoming {
+		warning := warn("upcoming_claim", "claim %s is not current yet; it holds from %s", claim.ID, claim.ValidFrom.Format(time.RFC3339))
+		warning.ClaimID = claim.ID
+		result.Warnings = append(result.Warnings, warning)
+	}
+	return err
 }
 
 func (q recallQuery) listConflicts(ctx context.Context, r presenter, result *Result) error {

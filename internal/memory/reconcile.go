@@ -45,6 +45,8 @@ func (r Reconciler) Reconcile(ctx context.Context, caller scope.Caller, id ID, e
 		switch {
 		case err != nil:
 			return err
+		case old.isDispute():
+			return fault.New(fault.Conflict, "rules_unchanged", "an agent opened conflict %s, so no rule can judge it; resolve it instead", id)
 		case old.ReplacedBy != 0:
 			report, err = e.earlierReconciliation(ctx, old.ReplacedBy)
 			return err

@@ -24,7 +24,7 @@ func TestARivalOpensOneConflictThatLaterClashesJoin(t *testing.T) {
 	are(t, "the rival's conflicts", rival.Data.Claim.ConflictIDs, conflict.ID)
 	equal(t, "the rival's revision", rival.Data.Claim.Revision, 2)
 	equal(t, "the conflict in the reply", rival.Conflicts[0].ID, conflict.ID)
-	equal(t, "the detector", conflict.Detector, memory.DetectorV2)
+	equal(t, "the detector", conflict.Detector, memory.DetectorV3)
 
 	third := ben.remember(claimOf("api", "port", 7070))
 	are(t, "opened by a third claim", third.Data.ConflictsOpened)
@@ -86,7 +86,6 @@ func TestAReplayReturnsTheFirstSnapshotWithFreshConflicts(t *testing.T) {
 	equal(t, "fresh conflicts", len(again.Conflicts), 1)
 
 	equal(t, "another value", ada.refused(http.StatusConflict, request.with(fields{"value": 1})).Code, "idempotency_mismatch")
-	equal(t, "another agent", ben.refused(http.StatusConflict, request).Code, "idempotency_mismatch")
 }
 
 func TestBadWritesNameTheFieldAndStoreNothing(t *testing.T) {

@@ -19,6 +19,7 @@ type outcome struct {
 	// One of these two is set.
 	ClaimID    ID `json:"claim_id"`
 	ConflictID ID `json:"conflict_id"`
+	Erasure    `json:",embed"`
 }
 
 // Remember carries out one write, once per idempotency key. A replay returns
@@ -36,7 +37,21 @@ func (s *Service) Remember(ctx context.Context, caller scope.Caller, request Rem
 	if err != nil {
 		return Result{}, err
 	}
-	done, err := once.Do(ctx, s.Store, idempotent, func() (outcome, error) { return s.write(ctx, caller, request, idempotent) })
+	// A value that is left out for holding a secret must not be replaced by the superseded claim's.
+	hadValue := len(request.Value) > 0
+	var secrets secretRemover
+	secrets.fromDraft(&request.Draft)
+	secrets.fromText("reason", &request.Reason)
+
+	done, err := once.Do(ctx, s.Store, idempotent, func() (outcome, error) {
+		if request.Action == "supersede" {
+			if err := s.inherit(ctx, caller, &request, hadValue, sent.Polarity); err != nil {
+				return outcome{}, err
+			}
+			secrets.fromDraft(&request.Draft)
+		}
+		return s.write(ctx, caller, request, idempotent)
+	})
 	if err != nil {
 		return Result{}, withUnknownOutcome(err, request)
 	}
@@ -44,6 +59,7 @@ func (s *Service) Remember(ctx context.Context, caller scope.Caller, request Rem
 	if err != nil {
 		return Result{}, withUnknownOutcome(err, request)
 	}
+	result.Warnings = append(result.Warnings, secrets.warnings...)
 	return result.truncated()
 }
 
@@ -61,7 +77,7 @@ func withUnknownOutcome(err error, request RememberRequest) error {
 func (r *RememberRequest) check(caller scope.Caller) error {
 	trim(&r.Action, &r.Reason, &r.Relation, &r.Scope.PrivacyTier)
 	role := scope.Write
-	if r.Action == "resolve" {
+	if r.Action == "resolve" && caller.Has(scope.Review) {
 		role = scope.Review
 	}
 	err := cmp.Or(caller.Require(role), r.Scope.check(caller), repeats("actor", r.Actor, caller.Agent),
@@ -72,11 +88,13 @@ func (r *RememberRequest) check(caller scope.Caller) error {
 	switch r.Action {
 	case "record":
 		r.Scope.PrivacyTier = cmp.Or(r.Scope.PrivacyTier, TierProject)
-		return r.Draft.check()
+		return cmp.Or(r.Draft.check(), r.checkKey(), oneOf("kind", r.Kind, Kinds()...), r.checkReason(false))
 	case "supersede":
-		return cmp.Or(required("id", r.ID != 0), r.Draft.check(), r.checkReason(false))
+		return cmp.Or(required("id", r.ID != 0), r.Draft.check(), r.checkKey(), r.checkReason(false))
 	case "resolve":
 		return cmp.Or(required("conflict_id", r.ConflictID != 0), required("keep", len(r.Keep) > 0), r.checkReason(true))
+	case "dispute":
+		return cmp.Or(required("id", r.ID != 0), required("to", r.To != 0), r.checkReason(true))
 	case "relate":
 		return cmp.Or(required("id", r.ID != 0), required("to", r.To != 0), oneOf("relation", r.Relation, DependsOn, Supports))
 	default:
@@ -103,18 +121,18 @@ func required(field string, given bool) error {
 func (r RememberRequest) identity() RememberRequest {
 	r.IdempotencyKey, r.Actor = "", ""
 	r.Scope = Scope{PrivacyTier: r.Scope.PrivacyTier}
-	if !r.addsClaim() {
+	if !addsClaim(r.Action) {
 		r.Scope = Scope{}
 	}
 	return r
 }
 
-func (r RememberRequest) addsClaim() bool { return r.Action == "record" || r.Action == "supersede" }
+func addsClaim(action string) bool { return action == "record" || action == "supersede" }
 
 // queueName is the same for writes that would collide, so that they wait in turn instead of retrying.
 func (r RememberRequest) queueName() string {
 	if key, _ := NewKey(r.Subject, r.Predicate); key.whole() {
-		return key.String()
+		return key.Matched().String()
 	}
 	if id := cmp.Or(r.ID, r.ConflictID); id != 0 {
 		return id.String()
@@ -125,7 +143,7 @@ func (r RememberRequest) queueName() string {
 func (s *Service) write(ctx context.Context, caller scope.Caller, request RememberRequest, idempotent once.Request) (done outcome, err error) {
 	// No key can search the verdicts, so the processes that write them need no model.
 	var prepared *search.PreparedClaim
-	if request.addsClaim() && caller.Project != scope.VerdictProject {
+	if addsClaim(request.Action) && caller.Project != scope.VerdictProject {
 		prepared = new(s.Search.PrepareClaim(request.Text, request.keywords()))
 	}
 	err = transact(ctx, s.Store, caller, request.queueName(), s.Now, func(e *edit) (err error) {
@@ -133,14 +151,18 @@ func (s *Service) write(ctx context.Context, caller scope.Caller, request Rememb
 		switch request.Action {
 		case "record":
 			done.ClaimID = newID()
-			err = e.record(ctx, request.statement(done.ClaimID, caller.Agent, request.Scope.PrivacyTier, e.now), prepared, 0)
+			err = e.record(ctx, request.statement(done.ClaimID, caller.Agent, request.Scope.PrivacyTier, e.now), prepared,
+				ClaimEvent{Reason: request.Reason})
 		case "supersede":
 			done.ClaimID = newID()
 			err = e.supersede(ctx, request, done.ClaimID, prepared)
 		case "retract":
 			err = e.retract(ctx, request.ID, request.Reason)
 		case "forget":
-			err = e.forget(ctx, request.ID, request.Reason)
+			done.Erasure, err = e.forget(ctx, request.ID, request.Reason)
+		case "dispute":
+			done.ClaimID = 0
+			done.ConflictID, err = e.dispute(ctx, request.ID, request.To, request.Reason)
 		case "relate":
 			err = e.relate(ctx, request.ID, Relation{request.Relation, request.To})
 		case "resolve":
@@ -153,63 +175,4 @@ func (s *Service) write(ctx context.Context, caller scope.Caller, request Rememb
 		return e.tx.SaveReply(idempotent, done)
 	})
 	return done, err
-}
-
-// report reads the reply to a write that has committed.
-func (s *Service) report(ctx context.Context, caller scope.Caller, action, idempotencyKey string, done outcome) (Result, error) {
-	then := presenter{Reader: s.Store.Reader(caller, View{AsOf: done.At, LapsedBy: done.At}), at: done.At}
-	at := s.Now()
-	now := presenter{Reader: s.Store.Reader(caller, View{LapsedBy: at}), at: at}
-	rules, err := rulesOf(ctx, now, caller)
-	if err != nil {
-		return Result{}, err
-	}
-	result := s.newResult("remember", action, rules)
-	result.Data.Write = &Write{
-		Operation: action, IdempotentReplay: done.IdempotentReplay, ConflictsOpened: done.Opened, ConflictsResolved: done.Resolved,
-		Receipt: Receipt{IdempotencyKey: idempotencyKey, Committed: new(true), IdempotentReplay: done.IdempotentReplay},
-	}
-
-	open := done.Open
-	if done.ConflictID != 0 {
-		open = append(open, done.ConflictID)
-		result.Data.Conflict, err = then.conflict(ctx, done.ConflictID)
-	} else if result.Data.Claim, err = then.claim(ctx, done.ClaimID); result.Data.Claim != nil {
-		open = append(open, result.Data.Claim.ConflictIDs...)
-	}
-	if err != nil {
-		return Result{}, err
-	}
-	if done.IdempotentReplay && done.ClaimID != 0 {
-		joinedSince, err := now.ConflictLinks(ctx, []ID{done.ClaimID}, nil)
-		if err != nil {
-			return Result{}, err
-		}
-		for _, link := range joinedSince {
-			open = append(open, link.ConflictID)
-		}
-	}
-	if err := now.attach(ctx, &result, open); err != nil {
-		return Result{}, err
-	}
-	if action == "record" || action == "supersede" {
-		err = s.warnOfMissedConflicts(ctx, caller, &result, rules)
-	}
-	return result, err
-}
-
-// warnOfMissedConflicts tells the writer of a new claim why a conflict might have been missed.
-func (s *Service) warnOfMissedConflicts(ctx context.Context, caller scope.Caller, result *Result, rules Rulebook) error {
-	claim := result.Data.Claim
-	key := claim.Key()
-	if len(claim.Value) > 0 && !key.whole() {
-		result.Warnings = append(result.Warnings,
-			warn("claim_not_compared", "the claim has a value but not both a subject and a predicate, so it can never conflict"))
-	}
-	if !key.whole() || caller.Project == scope.VerdictProject {
-		return nil
-	}
-	similar, err := s.nearKeyWarnings(ctx, caller, key, rules.forPredicate(key.Predicate))
-	result.Warnings = append(result.Warnings, similar...)
-	return err
 }

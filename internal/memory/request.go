@@ -23,7 +23,7 @@ type Scope struct {
 
 // RecallRequest is the arguments of the recall tool.
 type RecallRequest struct {
-	Action string `json:"action" enum:"search,get,lookup,conflicts,history,status"`
+	Action string `json:"action" enum:"search,get,lookup,conflicts,history,brief,status"`
 	Scope  Scope  `json:"scope,omitzero"`
 
 	Query     string `json:"query,omitzero" doc:"search: a question or some words."`
@@ -38,6 +38,15 @@ type RecallRequest struct {
 	IncludeHistory  bool       `json:"include_history,omitzero" doc:"search, lookup: also claims that are no longer current."`
 	IncludeResolved bool       `json:"include_resolved,omitzero" doc:"conflicts: also closed ones."`
 
+	Since          *time.Time          `json:"since,omitzero" doc:"search, lookup: only what dates from then or later. brief: only the changes since then."`
+	Until          *time.Time          `json:"until,omitzero" doc:"search, lookup: only what dates from before then."`
+	Agent          string              `json:"agent,omitzero" doc:"search, lookup: only what this agent wrote."`
+	ClaimKind      Kind                `json:"claim_kind,omitzero" enum:"decision,fact,constraint,preference,procedure,observation,note,open_question" doc:"search, lookup: only claims of this kind."`
+	Facets         map[string][]string `json:"facets,omitempty" doc:"search, lookup: only what has, for each name, one of its values. Claims have no facets."`
+	SourceIDPrefix string              `json:"source_id_prefix,omitzero" doc:"search, lookup: only chunks whose source_id, such as a path, starts with this."`
+
+	MaxChars int `json:"max_chars,omitzero" doc:"brief: the longest that its text may be; 6,000 by default."`
+
 	Source         string  `json:"source,omitzero" doc:"search: only chunks of this source."`
 	MaxPerSourceID *int    `json:"max_per_source_id,omitzero" doc:"search: 3 by default; 0 is no cap."`
 	MinScore       float64 `json:"min_score,omitzero" doc:"search: 0 to 1."`
@@ -47,18 +56,18 @@ type RecallRequest struct {
 
 // RememberRequest is the arguments of the remember tool.
 type RememberRequest struct {
-	Action         string `json:"action" enum:"record,supersede,retract,resolve,forget,relate"`
+	Action         string `json:"action" enum:"record,supersede,retract,dispute,resolve,forget,relate"`
 	Scope          Scope  `json:"scope,omitzero"`
 	IdempotencyKey string `json:"idempotency_key" doc:"Unique to this write. Sending it again returns the first reply."`
 	Actor          string `json:"actor,omitzero" doc:"If given, the key's own agent."`
 	Draft          `json:",embed"`
 
-	ID         ID     `json:"id,omitzero" doc:"supersede, retract, forget, relate: the claim to change."`
-	Reason     string `json:"reason,omitzero" doc:"Required by retract, resolve and forget."`
+	ID         ID     `json:"id,omitzero" doc:"supersede, retract, forget, relate: the claim to change. dispute: one of the two."`
+	Reason     string `json:"reason,omitzero" doc:"Required by retract, dispute, resolve and forget."`
 	ConflictID ID     `json:"conflict_id,omitzero" doc:"resolve: the conflict to end."`
 	Keep       []ID   `json:"keep,omitempty" doc:"resolve: the claims that are right."`
 	Revision   int64  `json:"expected_revision,omitzero" doc:"resolve: refuse if the conflict has changed since this revision."`
-	To         ID     `json:"to,omitzero" doc:"relate: the other claim."`
+	To         ID     `json:"to,omitzero" doc:"relate, dispute: the other claim."`
 	Relation   string `json:"relation,omitzero" enum:"depends_on,supports"`
 }
 
@@ -79,21 +88,26 @@ type Draft struct {
 }
 
 // The fields that each action reads, besides those that all of a tool's actions take.
-const draftFields = "kind text subject predicate value polarity many_valued confidence valid_from valid_to origin support"
+const (
+	draftFields  = "kind text subject predicate value polarity many_valued confidence valid_from valid_to origin support reason"
+	filterFields = " since until agent claim_kind facets source_id_prefix"
+)
 
 var (
 	recallFields = map[string]string{
-		"search":    "query kind cursor as_of include_history source max_per_source_id min_score lane intent",
+		"search":    "query kind cursor as_of include_history source max_per_source_id min_score lane intent" + filterFields,
 		"get":       "kind id as_of subject predicate cursor include_history",
-		"lookup":    "kind subject predicate cursor as_of include_history",
+		"lookup":    "kind subject predicate cursor as_of include_history" + filterFields,
 		"conflicts": "subject predicate cursor as_of include_resolved",
 		"history":   "kind id subject predicate cursor as_of",
+		"brief":     "since max_chars",
 		"status":    "",
 	}
 	rememberFields = map[string]string{
 		"record":    draftFields,
-		"supersede": draftFields + " id reason",
+		"supersede": draftFields + " id",
 		"retract":   "id reason",
+		"dispute":   "id to reason",
 		"forget":    "id reason",
 		"resolve":   "conflict_id keep reason expected_revision",
 		"relate":    "id to relation",

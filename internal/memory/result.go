@@ -3,6 +3,7 @@ package memory
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/search/chunk"
@@ -25,14 +26,17 @@ type Result struct {
 
 // Data is what an action returns. Only that action's fields are set.
 type Data struct {
-	Hits      []Hit        `json:"hits,omitzero"`
-	Chunk     *chunk.Chunk `json:"chunk,omitzero"`
-	Claim     *Claim       `json:"claim,omitzero"`
-	Claims    []Claim      `json:"claims,omitzero"`
-	Conflict  *Conflict    `json:"conflict,omitzero"`
-	Conflicts []Conflict   `json:"conflicts,omitzero"`
-	Events    []ClaimEvent `json:"events,omitzero"`
-	Cursor    string       `json:"cursor,omitzero" doc:"Send it back for the next page. The last page has none."`
+	Hits      []Hit          `json:"hits,omitzero"`
+	Chunk     *chunk.Chunk   `json:"chunk,omitzero"`
+	Claim     *Claim         `json:"claim,omitzero"`
+	Claims    []Claim        `json:"claims,omitzero"`
+	Conflict  *Conflict      `json:"conflict,omitzero"`
+	Conflicts []Conflict     `json:"conflicts,omitzero"`
+	Events    []ClaimEvent   `json:"events,omitzero"`
+	Brief     *Brief         `json:"brief,omitzero"`
+	Similar   []SimilarClaim `json:"similar,omitzero" doc:"record, supersede: up to three other claims that may say the same or the opposite."`
+	Rulings   []Ruling       `json:"rulings,omitempty" doc:"record, supersede: rulings that rejected what the new claim says."`
+	Cursor    string         `json:"cursor,omitzero" doc:"Send it back for the next page. The last page has none."`
 
 	*Status `json:",embed"`
 	*Write  `json:",embed"`
@@ -44,8 +48,15 @@ type Data struct {
 type Hit struct {
 	search.Hit `json:",embed"`
 	*ClaimHit  `json:",embed"`
-	// Flags are set on a chunk that stands for a claim.
-	Flags []Flag `json:"flags,omitempty"`
+
+	// These are set on a hit that stands for a claim.
+	Agent          string          `json:"agent,omitzero" doc:"Who wrote it."`
+	ClaimKind      Kind            `json:"claim_kind,omitzero"`
+	State          State           `json:"state,omitzero"`
+	ValidFrom      *time.Time      `json:"valid_from,omitzero"`
+	ValidTo        *time.Time      `json:"valid_to,omitzero"`
+	CorroboratedBy []Corroboration `json:"corroborated_by,omitempty" doc:"The other agents that say the same. Their claims are not hits of their own."`
+	Flags          []Flag          `json:"flags,omitempty"`
 }
 
 // ClaimHit is what a search of claims adds to a hit.
@@ -64,6 +75,7 @@ type Write struct {
 	ConflictsResolved []ID    `json:"conflicts_resolved" required:"false"`
 	Receipt           Receipt `json:"receipt" required:"false"`
 	Outcome           string  `json:"outcome,omitzero" enum:"unknown"`
+	Erasure           `json:",embed"`
 }
 
 // Receipt says whether a write landed.
@@ -153,7 +165,7 @@ type SourceSupport struct {
 func newResult(tool, action string, detector Detector) Result {
 	return Result{SchemaVersion: schemaVersion, Tool: tool, Action: action, Coverage: Coverage{
 		Status: "complete", Complete: true, Detector: detector, Scope: "typed_claims_in_project",
-		Contract: "Claims are compared only when they share a subject and predicate, have values and overlap in time. Prose is never compared.",
+		Contract: "Claims are compared only when they share a subject and predicate, have values and overlap in time. Other claims conflict only once an agent disputes them.",
 	}}
 }
 
@@ -174,7 +186,7 @@ func warn(code, format string, args ...any) Warning {
 // unknownOutcome is the result of a write that failed on the server's side or
 // on the way there, and so may have landed.
 func unknownOutcome(action, idempotencyKey string) Result {
-	result := newResult("remember", action, DetectorV2)
+	result := newResult("remember", action, DefaultRules().Detector)
 	result.Coverage.notEvaluated("the write's outcome is unknown")
 	result.Data.Write = &Write{
 		Operation: action, Outcome: "unknown", Receipt: Receipt{IdempotencyKey: strings.TrimSpace(idempotencyKey)},

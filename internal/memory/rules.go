@@ -1,10 +1,12 @@
 package memory
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
 // RulesSection names the part of the rulebook that holds Rules.
@@ -19,6 +21,10 @@ const (
 	DetectorV1 Detector = "same_key_typed_value"
 	// DetectorV2 knows that denying one value leaves room for another.
 	DetectorV2 Detector = "same_key_functional_value_v2"
+	// DetectorV3 also knows that another spelling, of a key or of a value, is no disagreement.
+	DetectorV3 Detector = "same_key_equivalent_value_v3"
+	// DisputedByAgent marks a conflict that an agent opened. No rulebook can choose it.
+	DisputedByAgent Detector = "disputed_by_agent"
 )
 
 // Cardinality says how many values a predicate holds at once.
@@ -34,7 +40,7 @@ const (
 
 // Rules are the tenant's choices about conflicts.
 type Rules struct {
-	Detector   Detector      `json:"detector" enum:"same_key_functional_value_v2,same_key_typed_value"`
+	Detector   Detector      `json:"detector" enum:"same_key_equivalent_value_v3,same_key_functional_value_v2,same_key_typed_value"`
 	Predicates []Declaration `json:"predicates"`
 }
 
@@ -54,7 +60,7 @@ type Rulebook struct {
 // DefaultRules apply until a tenant replaces them. They declare the predicates
 // that plainly name a collection, so that `api uses` can be both redis and kafka.
 func DefaultRules() Rules {
-	rules := Rules{Detector: DetectorV2}
+	rules := Rules{Detector: DetectorV3}
 	for _, name := range []string{"uses", "depends on", "contains", "includes", "supports", "tagged"} {
 		rules.Predicates = append(rules.Predicates, Declaration{Name: name, Values: Many})
 	}
@@ -65,8 +71,8 @@ const maxDeclarations, maxAliases = 1000, 16
 
 // Validate returns a fault that names the first bad field.
 func (r Rules) Validate() error {
-	if r.Detector != DetectorV1 && r.Detector != DetectorV2 {
-		return fault.Field("memory.detector", "must be %s or %s", DetectorV2, DetectorV1)
+	if err := oneOf("memory.detector", r.Detector, DetectorV3, DetectorV2, DetectorV1); err != nil {
+		return err
 	}
 	if len(r.Predicates) > maxDeclarations {
 		return fault.Field("memory.predicates", "has %d entries; the limit is %d", len(r.Predicates), maxDeclarations)
@@ -111,17 +117,56 @@ type PredicateRules struct {
 	Predicates []string `json:"predicates"`
 }
 
+// name returns a folded subject or predicate as the detector compares it.
+func (d Detector) name(folded string) string {
+	if d == DetectorV3 {
+		return MatchName(folded)
+	}
+	return folded
+}
+
 func (r Rules) forPredicate(predicate string) PredicateRules {
+	// Two declarations may spell one name in two ways. It then belongs to the first.
+	declared := map[string]bool{}
+	wanted := r.Detector.name(predicate)
 	for _, declaration := range r.Predicates {
-		if names := declaration.names(); slices.Contains(names, predicate) {
+		names := slices.DeleteFunc(declaration.names(), func(name string) bool {
+			name = r.Detector.name(name)
+			taken := declared[name]
+			declared[name] = true
+			return taken
+		})
+		if declared[wanted] {
 			return PredicateRules{Detector: r.Detector, Values: declaration.Values, Predicates: names}
 		}
 	}
 	return PredicateRules{Detector: r.Detector, Predicates: []string{predicate}}
 }
 
+func (p PredicateRules) sameName(a, b string) bool { return p.Detector.name(a) == p.Detector.name(b) }
+
 func (p PredicateRules) equal(other PredicateRules) bool {
-	return p.Detector == other.Detector && p.Values == other.Values && slices.Equal(p.Predicates, other.Predicates)
+	return p.Detector == other.Detector && p.Values == other.Values && slices.EqualFunc(p.Predicates, other.Predicates, p.sameName)
+}
+
+// covers reports whether the claims of key are compared with those on this predicate of subject.
+func (p PredicateRules) covers(subject string, key Key) bool {
+	return p.sameName(subject, key.Subject) && slices.ContainsFunc(p.Predicates, func(name string) bool { return p.sameName(name, key.Predicate) })
+}
+
+// meaningOf returns nil for a value that the detector compares exactly.
+func (p PredicateRules) meaningOf(value wire.Raw) *meaning {
+	if p.Detector != DetectorV3 || len(value) == 0 || len(value) > MaxMeaningBytes {
+		return nil
+	}
+	return new(meaningOf(value, MatchName(p.Predicates[0])))
+}
+
+func (p PredicateRules) valuesAgree(a, b wire.Raw) bool {
+	if first, second := p.meaningOf(a), p.meaningOf(b); first != nil && second != nil {
+		return first.agrees(*second)
+	}
+	return bytes.Equal(digestValue(a), digestValue(b))
 }
 
 // keys returns the keys of subject whose claims are judged together.
@@ -135,6 +180,8 @@ func (p PredicateRules) keys(subject string) []Key {
 
 func (p PredicateRules) rationale() string {
 	switch {
+	case p.Detector == DisputedByAgent:
+		return "An agent holds that these claims cannot both be right."
 	case p.Values == Many:
 		return "One claim affirms a value that another denies, for the same time."
 	case p.Detector == DetectorV1:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/truncate"
 	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/search/rank"
 )
@@ -21,14 +22,14 @@ type searchCursor struct {
 
 const shownHashBytes = 4
 
-func hitHash(hit search.Hit) []byte {
+func hitHash(hit foundHit) []byte {
 	digest := sha256.Sum256([]byte(hit.ChunkID))
 	return digest[:shownHashBytes]
 }
 
 func (s searchCursor) count() int { return len(s.Hashes) / shownHashBytes }
 
-func (s searchCursor) includes(hit search.Hit) bool {
+func (s searchCursor) includes(hit foundHit) bool {
 	own := hitHash(hit)
 	for hash := range slices.Chunk(s.Hashes, shownHashBytes) {
 		if slices.Equal(hash, own) {
@@ -61,13 +62,14 @@ func (s *Service) search(ctx context.Context, q recallQuery, result *Result) err
 	if err != nil {
 		return err
 	}
-	found, err := s.Search.Search(ctx, q.caller, query)
+	// Most searches meet no claim and no conflict, and then this reads nothing.
+	r := presenter{s.Store.Reader(q.caller, q.view), q.at}
+	found, err := s.find(ctx, q.caller, r, query)
 	if err != nil {
 		return err
 	}
-	result.Coverage.Detector = Rules{Detector: Detector(found.Detector)}.in(q.caller.Project).Detector
-	mayBeMore := len(found.Hits) == query.Limit && query.Limit < search.MaxLimit
-	hits := slices.DeleteFunc(found.Hits, seen.includes)
+	hits := slices.DeleteFunc(found.hits, seen.includes)
+	mayBeMore := (len(hits) > q.limit || found.mayBeMore) && query.Limit < search.MaxLimit
 	hits = hits[:min(len(hits), q.limit)]
 	if mayBeMore {
 		for _, hit := range hits {
@@ -76,44 +78,38 @@ func (s *Service) search(ctx context.Context, q recallQuery, result *Result) err
 		result.Data.Cursor = encodeCursor(seen)
 	}
 
+	result.Coverage.Detector = Rules{Detector: Detector(found.Detector)}.in(q.caller.Project).Detector
 	for _, warning := range found.Warnings {
 		result.Warnings = append(result.Warnings, Warning{Code: warning.Code, Message: warning.Message})
 	}
-	if slices.ContainsFunc(hits, func(hit search.Hit) bool { return hit.Abridged }) {
-		result.Warnings = append(result.Warnings, warn("output_projection_truncated",
+	if slices.ContainsFunc(hits, func(hit foundHit) bool { return hit.Abridged }) {
+		result.Warnings = append(result.Warnings, warn(truncate.WarningCode,
 			"the hits' links and extra are too large, so some are left out; get a chunk by its id to see them"))
 	}
 	result.Diagnostics.Retrieval = &Retrieval{Diagnostics: found.Diagnostics}
 	if !query.ClaimsOnly {
 		result.Coverage.partial("chunks are prose: a conflict is shown only if a hit is one of its claims, or is cited by one")
 	}
-	// Most searches meet no claim and no conflict, and then this reads nothing.
-	r := presenter{s.Store.Reader(q.caller, q.view), q.at}
-	if err := r.describeHits(ctx, result, hits, query.ClaimsOnly); err != nil {
-		return err
+	result.Data.Hits = []Hit{}
+	for _, hit := range hits {
+		result.warnOf(hit.claim)
+		result.Data.Hits = append(result.Data.Hits, hit.forReply(query.ClaimsOnly))
 	}
 	return r.attachToHits(ctx, result)
 }
 
-func (r presenter) describeHits(ctx context.Context, result *Result, hits []search.Hit, asClaims bool) error {
-	claimIDs, _ := idsOf(hits)
-	claims, err := r.claimsByID(ctx, claimIDs, false)
-	result.Data.Hits = []Hit{}
-	for _, found := range hits {
-		claim := claims[ID(found.ClaimID)]
-		if found.ClaimID != 0 && (claim.ID == 0 || claim.State == Forgotten) {
-			continue // it was forgotten while the search ran
-		}
-		hit := Hit{Hit: found, Flags: claim.Flags}
-		result.warnOf(claim)
-		if asClaims {
-			claim.Support = nil
-			claim.cutText(hitTextRunes)
-			hit.ClaimHit = &ClaimHit{claim, found.Similarity, found.PassageIndex, found.MatchedPassage}
-		}
-		result.Data.Hits = append(result.Data.Hits, hit)
+func (f foundHit) forReply(withClaim bool) Hit {
+	claim := f.claim
+	hit := Hit{
+		Hit: f.Hit, Agent: claim.Actor, ClaimKind: claim.Kind, State: claim.State,
+		ValidFrom: claim.ValidFrom, ValidTo: claim.ValidTo, CorroboratedBy: claim.CorroboratedBy, Flags: claim.Flags,
 	}
-	return err
+	if withClaim {
+		claim.Support = nil
+		claim.cutText(hitTextRunes)
+		hit.ClaimHit = &ClaimHit{claim, f.Similarity, f.PassageIndex, f.MatchedPassage}
+	}
+	return hit
 }
 
 // idsOf names the hits that a conflict could bear on: claims, and chunks that may be cited.

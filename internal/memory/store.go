@@ -41,15 +41,22 @@ type ListPosition struct {
 	ID ID        `json:"id"`
 }
 
-// ClaimFilter selects claims, newest first. Each field that is set narrows it.
+// ClaimFilter selects claims, newest first: those with the IDs, or else those that its other fields let through.
+// A subject and predicates match in any spelling.
 type ClaimFilter struct {
 	IDs        []ID
 	Subject    string
 	Predicates []string
-	// CurrentAt leaves out the claims that are not current, or had expired by then.
+	Agent      string
+	Kinds      []Kind
+	// Since and Until bound the time of recording. Until is not included.
+	Since, Until time.Time
+	// CurrentAt leaves out the claims that are not current then.
 	CurrentAt time.Time
-	After     *ListPosition
-	Limit     int
+	// Upcoming, with CurrentAt, selects the claims that will begin later instead.
+	Upcoming bool
+	After    *ListPosition
+	Limit    int
 	// Abridge cuts texts to AbridgedTextRunes and leaves out support, and values over AbridgedValueBytes.
 	Abridge bool
 }
@@ -97,6 +104,12 @@ type ClaimReader interface {
 	// Claims leaves it to its caller to work out expiry, stale support and flags.
 	Claims(ctx context.Context, filter ClaimFilter) ([]Claim, error)
 	ClaimEvents(ctx context.Context, filter EventFilter) ([]ClaimEvent, error)
+	// RecentlyChanged returns the claims that changed last, and not before since, latest first.
+	RecentlyChanged(ctx context.Context, since time.Time, limit int) ([]ID, error)
+	// PossibleRepeats returns other current claims with the key or the text of one of these.
+	PossibleRepeats(ctx context.Context, ids []ID) ([]ID, error)
+	// Rulings returns the latest rulings against claims with the key or the text of this one, or among others.
+	Rulings(ctx context.Context, id ID, others []ID) ([]Ruling, error)
 	Chunks(ctx context.Context, chunkIDs []string) (map[string]chunk.Coordinates, error)
 	// StaleTimes says when each chunk that the claim cites changed or went, where that is known.
 	StaleTimes(ctx context.Context, id ID) (map[string]time.Time, error)
@@ -151,10 +164,11 @@ type Tx interface {
 
 // KeyWriter gives a transaction sole use of keys.
 type KeyWriter interface {
-	// LockKeys makes this transaction and any other writer to the keys take turns. It reports
+	// LockKeys makes this transaction and any other writer to a spelling of the keys take turns. It reports
 	// whether every writer so far has given this same digest. A nil digest matches none.
 	LockKeys(ctx context.Context, keys []Key, assertionDigest []byte) (allSame bool, err error)
-	// KeyContents returns the compared current claims and the live conflicts of the keys, whoever may see them.
+	// KeyContents returns the compared current claims and the live conflicts, but no disputes,
+	// of every spelling of the keys, whoever may see them.
 	KeyContents(ctx context.Context, keys []Key) ([]ComparedClaim, []LiveConflict, error)
 	// SetUnjudged marks a key that an import has yet to judge, or clears the mark.
 	SetUnjudged(key Key, unjudged bool)
@@ -165,6 +179,8 @@ type ClaimWriter interface {
 	// AddClaim stores a statement. The caller follows it with the claim's first event.
 	AddClaim(statement Statement, erased bool, eventID uuid.UUID) error
 	ChangeClaim(key string, change ClaimEvent) error
+	// EarlierVersions returns the claim that this one superseded, the one that that superseded, and so on.
+	EarlierVersions(ctx context.Context, id ID) ([]ID, error)
 	// EraseClaim deletes all that a claim said, and its entry in the search index.
 	EraseClaim(id ID)
 	// EraseReasons deletes the reasons that may quote a claim, and returns what they were given for.
@@ -176,6 +192,8 @@ type ClaimWriter interface {
 
 // ConflictWriter stores conflicts.
 type ConflictWriter interface {
+	// Disputes returns the open disputes of the claims, whoever may see them.
+	Disputes(ctx context.Context, claimIDs []ID) ([]LiveConflict, error)
 	// AddConflict stores a lineage. The caller follows it with the conflict's first event.
 	AddConflict(lineage Lineage, eventID uuid.UUID) error
 	ChangeConflict(change ConflictEvent) error

@@ -1,9 +1,9 @@
 package memory
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"maps"
 	"math/big"
 	"slices"
@@ -41,69 +41,47 @@ func plainValue(value wire.Raw) string {
 	return plain
 }
 
-// ValueDigest is equal for values that mean the same, and empty for a claim that is not compared.
+// ValueDigest is equal for equal JSON values, and empty for a claim that is not compared.
 func (s Statement) ValueDigest() []byte {
 	if !s.Comparable() {
 		return nil
 	}
-	digest, _ := digestValue(s.Value) // checkValue has found it valid
-	return digest
+	return digestValue(s.Value)
 }
 
-// digestValue ignores the order of an object's members and the spelling of
-// numbers and strings. RFC 8785 would not do: it rounds numbers to float64.
-func digestValue(value wire.Raw) ([]byte, error) {
-	return digestNext(jsontext.NewDecoder(strings.NewReader(string(value))))
+// digestValue hashes valid JSON. It ignores the order of an object's members and the spelling
+// of numbers and strings. RFC 8785 would not do: it rounds numbers to float64.
+func digestValue(value wire.Raw) []byte {
+	return digestNext(jsontext.NewDecoder(bytes.NewReader(value)))
 }
 
-func digestNext(decoder *jsontext.Decoder) ([]byte, error) {
-	token, err := decoder.ReadToken()
-	if err != nil {
-		return nil, fault.Field("value", "is not valid JSON")
-	}
+func digestNext(decoder *jsontext.Decoder) []byte {
+	token, _ := decoder.ReadToken()
 	hash := sha256.New()
 	hash.Write([]byte{byte(token.Kind())})
+	more := func(end jsontext.Kind) bool { next := decoder.PeekKind(); return next != end && next != 0 }
 	switch token.Kind() {
 	case '0':
 		hash.Write([]byte(normalNumber(token.String())))
 	case '"':
 		hash.Write([]byte(token.String()))
 	case '[':
-		err = digestElements(decoder, hash)
+		for more(']') {
+			hash.Write(digestNext(decoder))
+		}
+		_, _ = decoder.ReadToken()
 	case '{':
-		err = digestMembers(decoder, hash)
-	}
-	return hash.Sum(nil), err
-}
-
-func digestElements(decoder *jsontext.Decoder, into io.Writer) error {
-	for decoder.PeekKind() != ']' {
-		element, err := digestNext(decoder)
-		if err != nil {
-			return err
+		members := map[string][]byte{}
+		for more('}') {
+			name := string(digestNext(decoder))
+			members[name] = digestNext(decoder)
 		}
-		_, _ = into.Write(element)
-	}
-	_, err := decoder.ReadToken()
-	return err
-}
-
-func digestMembers(decoder *jsontext.Decoder, into io.Writer) error {
-	members := map[string][]byte{}
-	for decoder.PeekKind() != '}' {
-		name, err := digestNext(decoder)
-		if err != nil {
-			return err
+		for _, name := range slices.Sorted(maps.Keys(members)) {
+			hash.Write(append([]byte(name), members[name]...))
 		}
-		if members[string(name)], err = digestNext(decoder); err != nil {
-			return err
-		}
+		_, _ = decoder.ReadToken()
 	}
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		_, _ = into.Write(append([]byte(name), members[name]...))
-	}
-	_, err := decoder.ReadToken()
-	return err
+	return hash.Sum(nil)
 }
 
 // normalNumber spells a JSON number as its significant digits and a power of

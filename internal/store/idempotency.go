@@ -12,6 +12,12 @@ import (
 	"github.com/fleetline/fleetline/internal/store/format1"
 )
 
+// ownedKey is how a key is stored: under its project and agent. No name or key can hold a tab.
+// Format 1 stored the bare key with no owner, so those keys stay taken for the whole tenant.
+func ownedKey(request once.Request) string {
+	return request.Project + "\t" + request.Agent + "\t" + request.Key
+}
+
 // SavedReply implements once.Log. It reads outside any transaction: a
 // serializable read of the key index would make unrelated writers conflict.
 func (db *DB) SavedReply(ctx context.Context, request once.Request) (*once.Saved, error) {
@@ -29,8 +35,8 @@ func (db *DB) SavedReply(ctx context.Context, request once.Request) (*once.Saved
 		return &saved, nil
 	}
 	saved, _, err := One(ctx, db, scan,
-		`SELECT sent_sha256, request_sha256, call_id, reply FROM idempotency_keys WHERE tenant = $1 AND key = $2`,
-		request.Tenant, request.Key)
+		`SELECT sent_sha256, request_sha256, call_id, reply FROM idempotency_keys WHERE tenant = $1 AND key IN ($2, $3)`,
+		request.Tenant, ownedKey(request), request.Key)
 	return saved, err
 }
 
@@ -41,6 +47,6 @@ func (tx *Tx) SaveReply(request once.Request, reply any) error {
 		return fmt.Errorf("encode the reply: %w", err)
 	}
 	tx.Write(`INSERT INTO idempotency_keys (tenant, key, sent_sha256, request_sha256, call_id, reply) VALUES ($1, $2, $3, $4, $5, $6)`,
-		request.Tenant, request.Key, request.Digests.AsSent, request.Digests.WithDefaults, request.CallID, string(encoded))
+		request.Tenant, ownedKey(request), request.Digests.AsSent, request.Digests.WithDefaults, request.CallID, string(encoded))
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 
 const maxKeyBytes = 256
 
-// Request identifies one write. Keys are tenant-wide and permanent.
+// Request identifies one write. A key is permanent, and belongs to its agent and project.
 type Request struct {
 	Tenant, Project, Agent string
 	Key, Operation         string

@@ -40,7 +40,7 @@ func Unmarshal(data []byte, into any) error { return json.Unmarshal(data, into) 
 // Decode decodes a caller's JSON. It refuses unknown and repeated fields,
 // invalid UTF-8, NUL characters and overlong lists, with a fault that names the field.
 func Decode(data []byte, into any) error {
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	data = replaceHalfCharacters(bytes.TrimPrefix(data, []byte("\uFEFF")))
 	if err := json.Unmarshal(data, into, limitEntries(data)); err != nil {
 		return explain(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/google/uuid"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -25,8 +26,7 @@ const (
 	// maxDetailChars bounds an error that quotes the caller's input.
 	maxDetailChars = 2000
 
-	schemaVersion  = 2
-	outcomeUnknown = "It is not known whether the write took effect. Repeat the call with the same idempotency_key: it happens at most once."
+	schemaVersion = 2
 )
 
 var (
@@ -55,6 +55,7 @@ func (t *tool) call(ctx context.Context, api *instance, call *sdk.CallToolReques
 	given, err := parseArguments(call.Params.Arguments, t.schema)
 	var request request
 	if err == nil {
+		t.complete(given)
 		request, err = t.request(maps.Clone(given))
 	}
 	if err != nil {
@@ -70,13 +71,30 @@ func (t *tool) call(ctx context.Context, api *instance, call *sdk.CallToolReques
 	case slices.Contains(misuseStatuses, problem.Status), slices.Contains(misuseCodes, problem.Code):
 		return t.misused(call, given, problem)
 	case ctx.Err() != nil, problem.Code == "deadline_exceeded", problem.Status == http.StatusGatewayTimeout:
-		return nil, t.timedOut()
+		return nil, t.timedOut(given)
 	case problem.Code != "" && problem.Status < http.StatusInternalServerError && wire.Raw(problem.Body).IsValid():
 		// A refusal, such as a stale claim or no safe route, is for the model to read and act on.
 		return t.failed(given, failure{Error: problem.Body}), nil
 	default:
 		return t.unavailable(given, err), nil
 	}
+}
+
+// complete drops the arguments that a model left blank, and gives a write an idempotency key if it has none.
+func (t *tool) complete(given arguments) {
+	if t.forPilots {
+		given.dropEmptyTexts()
+	} else {
+		given.dropMemoryBlanks()
+	}
+	if key := given["idempotency_key"]; !t.Annotations.ReadOnlyHint && (key == nil || isBlank(key)) {
+		given["idempotency_key"] = encode(uuid.NewString())
+	}
+}
+
+func outcomeUnknown(given arguments) string {
+	return fmt.Sprintf("It is not known whether the write took effect. Repeat the call with the same idempotency_key, %q: it happens at most once.",
+		given.text("idempotency_key"))
 }
 
 // misused reports bad arguments in the way that the client's revision of the protocol asks for.
@@ -88,10 +106,10 @@ func (t *tool) misused(call *sdk.CallToolRequest, given arguments, problem clien
 	return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: problem.Error(), Data: []byte(encode(problem))}
 }
 
-func (t *tool) timedOut() error {
+func (t *tool) timedOut(given arguments) error {
 	message := "The call ran out of time."
 	if !t.Annotations.ReadOnlyHint {
-		message += " " + outcomeUnknown
+		message += " " + outcomeUnknown(given)
 	}
 	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: message}
 }
@@ -108,7 +126,7 @@ func (t *tool) unavailable(given arguments, err error) *sdk.CallToolResult {
 	if !t.Annotations.ReadOnlyHint && !unsent {
 		receipt := map[string]any{"idempotency_key": strings.TrimSpace(given.text("idempotency_key")), "committed": nil}
 		result.Data = map[string]any{"outcome": "unknown", "receipt": receipt}
-		result.Warnings = []warning{{Code: "mutation_outcome_unknown", Message: outcomeUnknown}}
+		result.Warnings = []warning{{Code: "mutation_outcome_unknown", Message: outcomeUnknown(given)}}
 	}
 	return t.failed(given, result)
 }

@@ -15,9 +15,12 @@ type memoryData struct {
 	Conflicts []wire.Raw `json:"conflicts"`
 	Events    []wire.Raw `json:"events"`
 	Claims    []wire.Raw `json:"claims"`
-	Chunk     *struct{}  `json:"chunk"`
-	Conflict  *struct{}  `json:"conflict"`
-	Claim     *struct {
+	Similar   []struct {
+		Same bool `json:"same"`
+	} `json:"similar"`
+	Chunk    *struct{} `json:"chunk"`
+	Conflict *struct{} `json:"conflict"`
+	Claim    *struct {
 		ID    int64  `json:"id"`
 		State string `json:"state"`
 	} `json:"claim"`
@@ -37,6 +40,9 @@ func describeMemory(reply []byte) string {
 	_ = wire.Unmarshal(reply, &envelope)
 	_ = wire.Unmarshal(envelope.Data, &data)
 
+	if envelope.Action == "brief" {
+		return briefText(reply)
+	}
 	var text strings.Builder
 	if envelope.Tool == "remember" {
 		text.WriteString(data.writeHeadline(envelope.Action) + "\n")
@@ -83,8 +89,22 @@ func (d memoryData) writeHeadline(action string) string {
 	if d.Claim != nil {
 		headline += fmt.Sprintf(" Claim %d is %s.", d.Claim.ID, d.Claim.State)
 	}
+	for _, similar := range d.Similar {
+		if !similar.Same && d.Claim != nil {
+			return headline + fmt.Sprintf(similarAdvice, d.Claim.ID)
+		}
+	}
+	if len(d.Similar) > 0 {
+		headline += " It repeats the claim under similar, and counts as corroboration. There is nothing more to do."
+	}
 	return headline
 }
+
+const similarAdvice = `
+The claims under similar may say the same as yours, or the opposite. Read each one:
+- If it contradicts yours and is another agent's, call remember with action=dispute, id=%d, to=its id, and a reason.
+- If it is your own and out of date, retract it.
+- If it agrees, or is about something else, do nothing.`
 
 func describeRoute(reply []byte) string {
 	var route struct {

@@ -16,7 +16,9 @@ import (
 // sessionlessSince is the first revision in which the SDK answers an unknown method in JSON-RPC.
 const sessionlessSince = "2026-07-28"
 
-var servedMethods = []string{"initialize", "ping", "server/discover", "tools/list", "tools/call"}
+var servedMethods = []string{
+	"initialize", "ping", "server/discover", "tools/list", "tools/call", "resources/list", "resources/templates/list", "resources/read",
+}
 
 // Handler serves stateless Streamable HTTP to the holder of api's key.
 // Every answer is one JSON document, which API Gateway can carry.
@@ -50,7 +52,7 @@ func screen(frame []byte, revision string) (refusal *rejection, status int) {
 	}
 	request, isRequest := message.(*jsonrpc.Request)
 	if isRequest && request.IsCall() && revision < sessionlessSince && !slices.Contains(servedMethods, request.Method) {
-		refusal = reject(jsonrpc.CodeMethodNotFound, "there is no such method; this server has only tools")
+		refusal = reject(jsonrpc.CodeMethodNotFound, "there is no such method; this server has only tools and resources")
 		refusal.ID = request.ID.Raw()
 		return refusal, http.StatusOK
 	}

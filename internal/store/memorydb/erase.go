@@ -52,3 +52,18 @@ const eraseReasons = `
 func (w writer) EraseReasons(ctx context.Context, id memory.ID) ([]memory.Entity, error) {
 	return store.All(ctx, w.Tx, pgx.RowToStructByPos[memory.Entity], eraseReasons, w.args(pgx.NamedArgs{"id": int64(id)}))
 }
+
+// selectEarlierVersions uses UNION, which also ends a loop that an edited import may hold.
+const selectEarlierVersions = `
+	WITH RECURSIVE versions (id) AS (
+		SELECT @id::int8
+		UNION
+		SELECT v.supersedes FROM versions
+		JOIN claim_versions v ON v.claim_id = versions.id AND v.tenant = @tenant AND v.project = @project AND v.revision = 1
+		WHERE v.supersedes <> 0
+	)
+	SELECT id FROM versions WHERE id <> @id`
+
+func (w writer) EarlierVersions(ctx context.Context, id memory.ID) ([]memory.ID, error) {
+	return store.All(ctx, w.Tx, pgx.RowTo[memory.ID], selectEarlierVersions, w.args(pgx.NamedArgs{"id": int64(id)}))
+}

@@ -17,9 +17,9 @@ const selectClaimEvents = `
 		coalesce(CASE WHEN v.revision = 1 THEN left(t.text, @text_runes::int4) END, ''),
 		CASE WHEN v.revision = 1 AND octet_length(t.value) <= @value_bytes::int4 THEN t.value END
 	FROM (
-		SELECT * FROM claims WHERE id = ANY(@ids) AND tenant = @tenant AND project = @project AND @subject::text IN ('', subject)
+		SELECT * FROM claims WHERE id = ANY(@ids) AND tenant = @tenant AND project = @project AND @subject::text IN ('', match_subject)
 		UNION ALL
-		SELECT * FROM claims WHERE cardinality(@ids::int8[]) = 0 AND subject = @subject AND tenant = @tenant AND project = @project
+		SELECT * FROM claims WHERE cardinality(@ids::int8[]) = 0 AND match_subject = @subject AND tenant = @tenant AND project = @project
 	) c
 	LEFT JOIN LATERAL (
 		SELECT * FROM claim_contents t WHERE t.claim_id = c.id AND t.tenant = @tenant AND t.project = @project LIMIT 1
@@ -27,14 +27,14 @@ const selectClaimEvents = `
 	JOIN claim_versions v ON v.claim_id = c.id AND v.tenant = @tenant AND v.project = @project
 	LEFT JOIN claim_reasons w ON w.claim_id = c.id AND w.tenant = @tenant AND w.project = @project AND w.revision = v.revision
 	WHERE (c.private_to IN ('', @agent) OR @everyone)
-		AND (@predicates::text[] IS NULL OR c.predicate = ANY(@predicates))
+		AND (@predicates::text[] IS NULL OR c.match_predicate = ANY(@predicates))
 		AND v.changed_at <= @as_of AND (v.changed_at, v.event_id) > (@after_at, @after_event)
 	ORDER BY v.changed_at, v.event_id LIMIT @limit`
 
 func (r reader) ClaimEvents(ctx context.Context, filter memory.EventFilter) ([]memory.ClaimEvent, error) {
 	after := cmp.Or(filter.After, &memory.EventPosition{})
 	return store.All(ctx, r.q, scanClaimEvent, selectClaimEvents, r.args(pgx.NamedArgs{
-		"ids": numbers(filter.ClaimIDs), "subject": filter.Subject, "predicates": filter.Predicates,
+		"ids": numbers(filter.ClaimIDs), "subject": memory.MatchName(filter.Subject), "predicates": matchNames(filter.Predicates),
 		"text_runes": memory.AbridgedTextRunes, "value_bytes": memory.AbridgedValueBytes,
 		"after_at": after.At, "after_event": after.EventID, "limit": rowLimit(filter.Limit),
 	}))

@@ -18,7 +18,8 @@ const (
 	lockKey = `
 		INSERT INTO claim_keys (tenant, project, claim_key, subject, predicate, by_subject, by_predicate, consensus)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (tenant, project, claim_key) DO UPDATE
-		SET consensus = CASE WHEN claim_keys.consensus = excluded.consensus THEN excluded.consensus END
+		SET consensus = CASE WHEN claim_keys.consensus = excluded.consensus THEN excluded.consensus END,
+			by_subject = excluded.by_subject, by_predicate = excluded.by_predicate
 		RETURNING consensus IS NOT NULL`
 
 	setUnjudged = `
@@ -32,10 +33,20 @@ func (w writer) keyRow(key memory.Key, last any) []any {
 	return w.scoped(key.String(), key.Subject, key.Predicate, bySubject, byPredicate, last)
 }
 
+// withMatched adds the row at which all the spellings of each key meet. A spelling keeps
+// its own row, by which near keys are found and a project's keys are listed.
+func withMatched(keys ...memory.Key) (rows []memory.Key) {
+	for _, key := range keys {
+		rows = append(rows, key.Matched(), key)
+	}
+	return slices.Compact(rows)
+}
+
 func (w writer) LockKeys(ctx context.Context, keys []memory.Key, assertionDigest []byte) (allSame bool, err error) {
-	same := make([]bool, len(keys))
+	rows := withMatched(keys...)
+	same := make([]bool, len(rows))
 	var batch pgx.Batch
-	for i, key := range keys {
+	for i, key := range rows {
 		batch.Queue(lockKey, w.keyRow(key, assertionDigest)...).QueryRow(func(row pgx.Row) error { return row.Scan(&same[i]) })
 	}
 	err = w.Send(ctx, &batch)
@@ -43,13 +54,16 @@ func (w writer) LockKeys(ctx context.Context, keys []memory.Key, assertionDigest
 }
 
 func (w writer) SetUnjudged(key memory.Key, unjudged bool) {
-	w.Write(setUnjudged, w.keyRow(key, unjudged)...)
+	for _, row := range withMatched(key) {
+		w.Write(setUnjudged, w.keyRow(row, unjudged)...)
+	}
 }
 
 const (
 	selectComparedClaims = `
 		SELECT c.id, c.claim_key, c.private_to, s.state, s.revision, s.superseded_by, s.changed_at,
-			t.value_digest, c.polarity, c.many_valued, c.valid_from, c.valid_to, c.created_at
+			c.subject, c.predicate, t.value_digest, CASE WHEN octet_length(t.value) <= @value_bytes::int4 THEN t.value END,
+			c.polarity, c.many_valued, c.valid_from, c.valid_to, c.created_at
 		FROM claim_states s
 		JOIN LATERAL (
 			SELECT * FROM claims c WHERE c.id = s.claim_id AND c.tenant = @tenant AND c.project = @project LIMIT 1
@@ -57,7 +71,7 @@ const (
 		JOIN LATERAL (
 			SELECT * FROM claim_contents t WHERE t.claim_id = c.id AND t.tenant = @tenant AND t.project = @project LIMIT 1
 		) t ON true
-		WHERE s.claim_key = ANY(@keys) AND s.tenant = @tenant AND s.project = @project
+		WHERE s.match_key = ANY(@keys) AND s.tenant = @tenant AND s.project = @project
 			AND s.state IN ('active', 'disputed') AND t.value_digest IS NOT NULL
 		ORDER BY c.created_at, c.id`
 
@@ -72,17 +86,23 @@ const (
 		JOIN LATERAL (
 			SELECT * FROM conflict_states s WHERE s.tenant = @tenant AND s.project = @project AND s.conflict_id = k.id LIMIT 1
 		) s ON true
-		WHERE k.claim_key = ANY(@keys) AND k.tenant = @tenant AND k.project = @project
+		WHERE k.match_key = ANY(@keys) AND k.tenant = @tenant AND k.project = @project AND k.detector <> 'disputed_by_agent'
 			AND NOT EXISTS (SELECT 1 FROM conflict_successions n WHERE n.tenant = @tenant AND n.project = @project AND n.conflict_id = k.id)`
 )
 
 func (w writer) KeyContents(ctx context.Context, keys []memory.Key) (claims []memory.ComparedClaim, conflicts []memory.LiveConflict, err error) {
-	args := w.args(pgx.NamedArgs{"keys": names(keys)})
+	args := w.args(pgx.NamedArgs{"keys": matchNames(names(keys)), "value_bytes": memory.MaxMeaningBytes})
 	var batch pgx.Batch
-	store.QueueAll(&batch, &claims, pgx.RowToStructByPos[memory.ComparedClaim], selectComparedClaims, args)
+	store.QueueAll(&batch, &claims, scanComparedClaim, selectComparedClaims, args)
 	store.QueueAll(&batch, &conflicts, scanLiveConflict, selectLiveConflicts, args)
 	err = w.Send(ctx, &batch)
 	return claims, conflicts, err
+}
+
+func scanComparedClaim(row pgx.CollectableRow) (c memory.ComparedClaim, err error) {
+	err = row.Scan(&c.ID, &c.Key, &c.PrivateTo, &c.State, &c.Revision, &c.SupersededBy, &c.UpdatedAt,
+		&c.About.Subject, &c.About.Predicate, &c.ValueDigest, (*[]byte)(&c.Value), &c.Polarity, &c.ManyValued, &c.ValidFrom, &c.ValidTo, &c.CreatedAt)
+	return c, err
 }
 
 func scanLiveConflict(row pgx.CollectableRow) (c memory.LiveConflict, err error) {

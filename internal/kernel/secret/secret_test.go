@@ -1,0 +1,60 @@
+package secret_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/fleetline/fleetline/internal/kernel/secret"
+)
+
+// These are assembled here, so that no scanner takes this file for a leak.
+var (
+	random   = strings.Repeat("q7Zp", 11)
+	keyStart = "-----BEGIN RSA " + "PRIVATE KEY-----"
+	keyEnd   = "-----END RSA " + "PRIVATE KEY-----"
+)
+
+func TestOnlyTheSecretGoes(t *testing.T) {
+	for text, want := range map[string]string{
+		"id: AKIA" + strings.Repeat("Q7", 8) + " here":                 "id: ? here",
+		"first\nlogin ghp_" + random + " twice ghp_" + random:          "first\nlogin ? twice ?",
+		"postgres://app:" + random + "@db/app":                         "postgres://app:?@db/app",
+		`API_KEY = "` + random + `"`:                                   `API_KEY = "?"`,
+		`{"client_secret": "` + random + `"}`:                          `{"client_secret": "?"}`,
+		"Authorization: Bearer " + random:                              "Authorization: Bearer ?",
+		"The admin password is Tr0ub4dor$3x. Ask first.":               "The admin password is ?. Ask first.",
+		"a\n" + keyStart + "\n" + random + "\nq7==\n" + keyEnd + "\nb": "a\n?\n\n\n\nb",
+		`{"key": "` + keyStart + `\n` + random + `\n` + keyEnd + `"}`:  `{"key": "?"}`,
+		keyStart + "\n" + random + "\nThe rest was cut off.":           "?\n\nThe rest was cut off.",
+	} {
+		clean, found := secret.Remove(text)
+		if want = strings.ReplaceAll(want, "?", secret.Placeholder); clean != want || len(found) == 0 {
+			t.Errorf("%q became %q (%v), want %q", text, clean, found, want)
+		}
+		if _, again := secret.Remove(clean); again != nil {
+			t.Errorf("%q still holds %v", clean, again)
+		}
+	}
+}
+
+func TestAFindingNamesItsLine(t *testing.T) {
+	_, found := secret.Remove("one\ntwo\ntoken=" + random)
+	if len(found) != 1 || found[0] != (secret.Finding{Kind: "a password or key", Line: 3}) {
+		t.Errorf("got %v", found)
+	}
+}
+
+func TestHarmlessTextStays(t *testing.T) {
+	for _, text := range []string{
+		"PASSWORD=\nTOKEN=your-token-goes-here-123",
+		"token := base64.StdEncoding.EncodeToString(raw)\nsecret = sha256Hex(value)\nToken: ed25519PublicKey,",
+		"postgres://user:PASSWORD@host and postgres://app:${DB_PASSWORD_1}@host\nAKIAIOSFODNN7EXAMPLE",
+		"the task-force-for-the-2027-migration-plan; the password: ask an admin",
+		"The token is base64-encoded, and the API key is rotated every 90 days.",
+		"-----BEGIN CERTIFICATE-----",
+	} {
+		if clean, found := secret.Remove(text); clean != text || found != nil {
+			t.Errorf("%q became %q (%v)", text, clean, found)
+		}
+	}
+}

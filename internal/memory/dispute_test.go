@@ -1,0 +1,126 @@
+package memory_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/memory"
+)
+
+func prose(text string, more ...fields) fields {
+	return write("record", fields{"kind": "fact", "text": text}).with(more...)
+}
+
+func (a agent) say(text string, more ...fields) memory.ID {
+	a.Helper()
+	return a.remember(prose(text, more...)).Data.Claim.ID
+}
+
+func disputing(id, to memory.ID) fields {
+	return write("dispute", fields{"id": id, "to": to, "reason": "both cannot hold"})
+}
+
+func TestADisputeIsAnOrdinaryConflict(t *testing.T) {
+	instance, ada, ben := pair(t)
+	instance.StartFeed(t)
+	may, never := ada.say("Deploys may go out on Fridays."), ben.say("Never ship on a Friday.")
+
+	opened := ben.remember(disputing(never, may))
+	conflict := *opened.Data.Conflict
+	are(t, "opened", opened.Data.ConflictsOpened, conflict.ID)
+	equal(t, "who and why", []any{conflict.DisputedBy, conflict.DisputeReason, conflict.ResolutionReason}, []any{"agent-b", "both cannot hold", memory.Optional("")})
+	are(t, "states", ada.states(may, never), memory.Disputed, memory.Disputed)
+	are(t, "shown at recall", memberIDs(ada.recall("search", fields{"query": "Friday"}).Conflicts[0]), sorted(may, never)...)
+	equal(t, "disputing again", ada.remember(disputing(may, never)).Data.Conflict.ID, conflict.ID)
+
+	ben.refused(http.StatusForbidden, resolution(conflict.ID, never))
+	ada.remember(resolution(conflict.ID, never))
+	are(t, "states", ada.states(may, never), memory.Retracted, memory.Active)
+	equal(t, "open conflicts", len(ada.conflicts()), 0)
+	ben.refused(http.StatusConflict, disputing(never, may))
+	ben.refused(http.StatusUnprocessableEntity, disputing(never, never))
+	are(t, "the audit's findings", audited(t, instance))
+}
+
+func TestHowADisputeEnds(t *testing.T) {
+	instance, ada, ben := pair(t)
+	open := func(more ...fields) (hers, his, conflict memory.ID) {
+		hers, his = ada.say("Tabs."), ben.say("Spaces.", more...)
+		return hers, his, ben.remember(disputing(hers, his)).Data.Conflict.ID
+	}
+	ended := func(how string, survivors ...memory.ID) {
+		t.Helper()
+		equal(t, "conflicts open after "+how, len(ada.conflicts()), 0)
+		for _, id := range survivors {
+			are(t, "the state after "+how, ada.states(id), memory.Active)
+		}
+	}
+
+	hers, his, _ := open()
+	ben.change("retract", his)
+	ended("a retraction", hers)
+
+	hers, his, _ = open()
+	ben.change("forget", his)
+	ended("forgetting", hers)
+	equal(t, "its reason", ada.conflicts(fields{"include_resolved": true})[0].DisputeReason, "")
+
+	hers, his, conflict := open()
+	ben.remember(resolution(conflict, hers, his))
+	ended("its withdrawal", hers, his)
+
+	hers, his, conflict = open()
+	reworded := ben.say("Spaces, four of them.", superseding(his))
+	equal(t, "the conflict after rewording", []any{ada.conflict().ID, memberIDs(ada.conflict())}, []any{conflict, sorted(hers, reworded)})
+	are(t, "states", ada.states(hers, reworded), memory.Disputed, memory.Disputed)
+	ended("conceding", hers, ben.say("tabs", superseding(reworded)))
+
+	hers, _, _ = open(fields{"valid_to": instance.Now().Add(time.Hour)})
+	instance.Advance(2 * time.Hour)
+	ended("expiry", hers)
+}
+
+func TestAClaimIsDisputedWhileAnyConflictHoldsIt(t *testing.T) {
+	_, ada, ben := pair(t)
+	port, other := ada.record("api", "port", 8080), ben.say("The API has no open port.")
+	ben.remember(disputing(port, other))
+	rival := ben.record("api", "port", 9090)
+	equal(t, "a pair that a rule has found", len(ben.remember(disputing(port, rival)).Data.ConflictsOpened), 0)
+
+	ben.change("retract", rival)
+	are(t, "with only the dispute left", ada.states(port), memory.Disputed)
+	rival = ben.record("api", "port", 9090)
+	ben.change("retract", other)
+	are(t, "with only the key's conflict left", ada.states(port), memory.Disputed)
+
+	other = ben.say("The API has no open port.")
+	ben.remember(disputing(port, other))
+	ada.remember(resolution(ada.claim(rival).ConflictIDs[0], rival))
+	are(t, "once it has lost on its key", ada.states(port, rival, other), memory.Retracted, memory.Active, memory.Active)
+	equal(t, "open conflicts", len(ada.conflicts()), 0)
+}
+
+func TestAPrivateDisputeShowsToNobodyElse(t *testing.T) {
+	_, ada, ben := pair(t)
+	hunch, shared := ada.say("The quokka job is flaky.", private), ben.say("Every job is reliable.")
+	ben.refused(http.StatusNotFound, disputing(shared, hunch))
+	ada.remember(disputing(hunch, shared))
+	are(t, "states", ada.states(hunch, shared), memory.Disputed, memory.Active)
+
+	seen := asJSON(t, []any{
+		ben.remember(prose("Every job is reliable, quokka too.", superseding(shared))), ben.conflicts(fields{"include_resolved": true}),
+		ben.recall("brief"), ben.recall("lookup"),
+	})
+	if strings.Contains(seen, "flaky") || strings.Contains(seen, hunch.String()) || strings.Contains(seen, ada.conflict().ID.String()) {
+		t.Errorf("another agent saw %s", seen)
+	}
+}
+
+func TestRacingDisputesOfOnePairOpenOneConflict(t *testing.T) {
+	_, ada, ben := pair(t)
+	hers, his := ada.say("Tabs."), ben.say("Spaces.")
+	together(6, func(i int) { []agent{ada, ben}[i%2].remember(disputing(hers, his)) })
+	are(t, "members", memberIDs(ada.conflict()), sorted(hers, his)...)
+}

@@ -1,0 +1,127 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+)
+
+const (
+	maxSimilar = 3
+	maxRulings = 3
+)
+
+// SimilarClaim is a claim that may say the same as a new one, or the opposite. Only its reader can tell which.
+type SimilarClaim struct {
+	Claim `json:",embed"`
+	Same  bool `json:"same" doc:"It certainly says the same: one value for one key, or the same text."`
+}
+
+// Ruling is a reviewer's decision against a claim.
+type Ruling struct {
+	ConflictID ID        `json:"conflict_id"`
+	By         string    `json:"resolved_by"`
+	At         time.Time `json:"resolved_at"`
+	Reason     string    `json:"reason"`
+	RejectedID ID        `json:"rejected_claim_id"`
+	Rejected   string    `json:"rejected_text"`
+}
+
+// showRelated puts before the writer of a new claim what the detector cannot judge: similar claims,
+// rulings against what it says, and keys that are nearly its own.
+func (s *Service) showRelated(ctx context.Context, caller scope.Caller, now presenter, result *Result, rules Rules) error {
+	claim := *result.Data.Claim
+	result.Data.Similar = []SimilarClaim{}
+	if claim.State == Forgotten {
+		return nil
+	}
+	near, err := s.nearClaims(ctx, caller, now, claim)
+	if err != nil {
+		return err
+	}
+	result.Data.Similar = rules.pickSimilar(claim, near, result.Conflicts)
+	// If others say the same undisputed, any ruling against it has been overtaken.
+	if !slices.ContainsFunc(result.Data.Similar, func(c SimilarClaim) bool { return c.Same && c.State == Active && c.Actor != claim.Actor }) {
+		if err := now.showRulings(ctx, result, rules, near); err != nil {
+			return err
+		}
+	}
+
+	key := claim.Key()
+	if !key.whole() {
+		if len(claim.Value) > 0 {
+			result.Warnings = append(result.Warnings,
+				warn("claim_not_compared", "the claim has a value but not both a subject and a predicate, so it can never conflict"))
+		}
+		return nil
+	}
+	nearKeys, err := s.nearKeyWarnings(ctx, caller, key, rules.forPredicate(key.Predicate))
+	result.Warnings = append(result.Warnings, nearKeys...)
+	return err
+}
+
+// pickSimilar returns the nearest live claims that the reply does not already show in a conflict.
+// Claims that repeat each other take one place.
+func (r Rules) pickSimilar(claim Claim, near []nearClaim, conflicts []Conflict) []SimilarClaim {
+	shown := []ID{claim.ID}
+	for _, conflict := range conflicts {
+		shown = append(shown, claimIDs(conflict.Members)...)
+	}
+	similar := []SimilarClaim{}
+	for _, other := range near {
+		repeated := slices.ContainsFunc(similar, func(c SimilarClaim) bool { return r.same(c.Claim, other.Claim) })
+		if other.State.live() && !slices.Contains(shown, other.ID) && !repeated && len(similar) < maxSimilar {
+			similar = append(similar, SimilarClaim{Claim: other.Claim, Same: r.same(claim, other.Claim)})
+		}
+	}
+	return similar
+}
+
+// showRulings adds the rulings that rejected what the new claim says, or a rewording of it.
+func (r presenter) showRulings(ctx context.Context, result *Result, rules Rules, near []nearClaim) error {
+	claim := *result.Data.Claim
+	reworded := rewordingsOf(claim, near)
+	rulings, err := r.Rulings(ctx, claim.ID, reworded)
+	if err != nil {
+		return err
+	}
+	var rejectedIDs []ID
+	for _, ruling := range rulings {
+		rejectedIDs = append(rejectedIDs, ruling.RejectedID)
+	}
+	rejected, err := r.claimsByID(ctx, rejectedIDs, true)
+	for _, ruling := range rulings {
+		loser := rejected[ruling.RejectedID]
+		shown := slices.ContainsFunc(result.Data.Rulings, func(other Ruling) bool { return other.ConflictID == ruling.ConflictID })
+		if shown || len(result.Data.Rulings) == maxRulings || loser.State != Retracted ||
+			!(rules.same(claim, loser) || slices.Contains(reworded, loser.ID)) {
+			continue
+		}
+		ruling.Rejected = loser.Text
+		result.Data.Rulings = append(result.Data.Rulings, ruling)
+		warning := warn("rejected_by_ruling", "claim %s, which seems to say the same, was rejected when conflict %s was resolved on %s; "+
+			"read the reason in rulings, and retract this claim unless things have changed", loser.ID, ruling.ConflictID, ruling.At.Format(time.DateOnly))
+		warning.ClaimID = loser.ID
+		result.Warnings = append(result.Warnings, warning)
+	}
+	return err
+}
+
+// rewordingsOf returns the withdrawn claims that are nearer to a claim than any live one is.
+// Where both have values, those decide instead.
+func rewordingsOf(claim Claim, near []nearClaim) (ids []ID) {
+	for _, other := range near {
+		if other.State.live() {
+			break
+		}
+		if other.State == Retracted && !(claim.ConflictEligible && other.ConflictEligible && claim.Key().Matched() == other.Key().Matched()) {
+			ids = append(ids, other.ID)
+		}
+	}
+	return ids
+}
+
+func byScore(a, b nearClaim) int { return cmp.Compare(b.score, a.score) }
