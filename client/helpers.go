@@ -21,6 +21,11 @@ func Value(v any) json.RawMessage {
 	return encoded
 }
 
+// CitationOf cites a chunk as it now stands, for a claim's Support.
+func CitationOf(chunk Chunk) Citation {
+	return Citation{SourceConfigID: chunk.SourceConfigID, Source: chunk.Source, SourceID: chunk.SourceID, ChunkID: chunk.ChunkID, ContentSHA256: chunk.SHA256}
+}
+
 // Content decodes the signed part of the reply, which is kept as bytes so that its hash can be checked.
 func (r SignedReceipt) Content() (Receipt, error) {
 	return Decode[Receipt](r.Receipt, nil)

@@ -32,16 +32,17 @@ func (c Client) retry(ctx context.Context, op operation, attempt func(context.Co
 	)
 	pauses := c.newPauses()
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		var reached bool
-		if reached, last = c.try(ctx, op, attempt); last == nil {
+		var sends int
+		if sends, last = c.try(ctx, op, attempt); last == nil {
 			return struct{}{}, nil
 		}
-		sent = sent || reached
+		sent = sent || sends > 0
 		problem := ProblemOf(last)
-		if reached && !isRefusal(problem.Status) {
-			mayHaveHappened = true
-		} else if op.repeat == repeatWithKey && settlesKey(problem) {
+		switch {
+		case op.repeat == repeatWithKey && settlesKey(problem):
 			mayHaveHappened = false
+		case sends > 1, sends == 1 && !isRefusal(problem.Status):
+			mayHaveHappened = true
 		}
 		if !sent || !isTemporary(last) || problem.RetryAfter > maxRetryAfter || (mayHaveHappened && op.repeat == repeatNever) {
 			return struct{}{}, backoff.Permanent(last)
@@ -62,20 +63,23 @@ func (c Client) retry(ctx context.Context, op operation, attempt func(context.Co
 	return last
 }
 
-// try makes one attempt. It reports reached unless it is certain that nothing was sent.
-func (c Client) try(ctx context.Context, op operation, attempt func(context.Context) error) (reached bool, err error) {
+// try makes one attempt, and reports how many times the request may have been sent. That can be twice:
+// net/http itself repeats a request that has an idempotency key, if a connection that it reused fails.
+func (c Client) try(ctx context.Context, op operation, attempt func(context.Context) error) (sends int, err error) {
 	if err := context.Cause(ctx); err != nil {
-		return false, err
+		return 0, err
 	}
 	if !op.longRunning {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, cmp.Or(c.AttemptTimeout, DefaultAttemptTimeout))
 		defer cancel()
 	}
-	// A failure to connect is not proof enough: net/http may have sent the request on an earlier connection.
-	var connected atomic.Bool
-	err = attempt(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
-	return connected.Load() || !isFailureToConnect(err), err
+	var connections atomic.Int32
+	err = attempt(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connections.Add(1) }}))
+	if sends = int(connections.Load()); sends == 0 && !isFailureToConnect(err) {
+		sends = 1 // a transport of the caller's own may report no connections
+	}
+	return sends, err
 }
 
 func isFailureToConnect(err error) bool {

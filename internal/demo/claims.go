@@ -3,7 +3,6 @@ package demo
 import (
 	"context"
 	"fmt"
-	"net/http"
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
@@ -51,15 +50,14 @@ func (b inventedClaim) record(ctx context.Context, agent client.Client) error {
 	if err != nil {
 		return err
 	}
-	if _, err := agent.Send(ctx, http.MethodPost, "/v1/ingest", client.File{MediaType: "application/x-ndjson", Content: line}); err != nil {
+	if _, err := agent.Ingest(ctx, line); err != nil {
 		return err
 	}
-	_, err = agent.Send(ctx, http.MethodPost, "/v1/remember", map[string]any{
-		"action": "record", "idempotency_key": "demo/" + b.noteName, "kind": b.kind,
-		"subject": b.subject, "predicate": b.predicate, "value": b.value, "text": b.text + " " + inventedNote,
-		"support": []map[string]any{{
-			"source": note.Source, "source_config_id": note.SourceConfigID, "source_id": note.SourceID,
-			"chunk_id": note.ID(), "content_sha256": signing.SHA256([]byte(note.Text)), "excerpt": b.note,
+	_, err = agent.Once("demo/"+b.noteName).Record(ctx, client.RecordRequest{
+		Kind: client.ClaimKind(b.kind), Subject: b.subject, Predicate: b.predicate, Value: client.Value(b.value), Text: b.text + " " + inventedNote,
+		Support: []client.Citation{{
+			Source: note.Source, SourceConfigID: note.SourceConfigID, SourceID: note.SourceID,
+			ChunkID: note.ID(), ContentSHA256: signing.SHA256([]byte(note.Text)), Excerpt: b.note,
 		}},
 	})
 	return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace/episode"
 	"github.com/fleetline/fleetline/internal/demo/broker"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
@@ -63,8 +64,8 @@ func (s *service) seedEpisodes(ctx context.Context) error {
 		}
 		_, err := pilot.Once("demo/"+l.id).Send(ctx, http.MethodPost, "/v1/episodes", report)
 		if err == nil && l.verdict != "" {
-			review := map[string]string{"outcome": l.verdict, "reason": l.reason + " " + inventedNote}
-			_, err = reviewer.Once("demo/"+l.id+"/review").Send(ctx, http.MethodPost, "/v1/episodes/"+l.id+"/review", review)
+			review := client.ReviewRequest{Outcome: l.verdict, Reason: l.reason + " " + inventedNote}
+			_, err = reviewer.Once("demo/"+l.id+"/review").ReviewEpisode(ctx, l.id, review)
 		}
 		if err != nil {
 			return fmt.Errorf("file %s: %w", l.id, err)

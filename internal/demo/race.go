@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/demo/broker"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
@@ -129,7 +128,7 @@ func (r Race) isAhead(now time.Time) bool {
 func (s *service) cancelRacers(ctx context.Context) (cancelled []string, err error) {
 	for _, entrant := range entrants {
 		operator := s.dispatcher(entrant.Operator)
-		booked, err := client.Get[airspace.RouteList](ctx, operator, "/v1/routes?state=committed")
+		booked, err := operator.ListRoutes(ctx, client.ListRoutesOptions{State: "committed"})
 		if err != nil {
 			return nil, err
 		}
@@ -137,7 +136,7 @@ func (s *service) cancelRacers(ctx context.Context) (cancelled []string, err err
 			if route.Vehicle.ID != entrant.Vehicle.ID {
 				continue
 			}
-			if _, err := operator.Send(ctx, http.MethodPost, "/v1/routes/"+route.RouteID+"/cancel", nil); err != nil {
+			if _, err := operator.CancelRoute(ctx, route.RouteID, client.CancelRequest{}); err != nil {
 				return nil, err
 			}
 			cancelled = append(cancelled, route.RouteID)

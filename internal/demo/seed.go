@@ -10,7 +10,6 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/search/ingest"
 	"github.com/fleetline/fleetline/internal/server/api"
 	"github.com/fleetline/fleetline/internal/store"
@@ -56,7 +55,7 @@ func (s *service) seed(ctx context.Context) (ingest.Summary, error) {
 // reembed moves the demo to the server's model. A demo first seeded offline has the hash embedder's vectors.
 func reembed(ctx context.Context, ingester client.Client) error {
 	for {
-		step, err := client.Post[search.Reembedding](ctx, ingester, "/v1/reembed", nil)
+		step, err := ingester.Reembed(ctx)
 		if err != nil || step.Done {
 			return err
 		}
@@ -70,7 +69,7 @@ func (s *service) admin() client.Client {
 // publish opens the demo to the public page.
 func (s *service) publish(ctx context.Context) error {
 	for _, project := range projects {
-		if _, err := s.admin().Send(ctx, http.MethodPut, "/v1/projects/"+project+"/publication", nil); err != nil {
+		if _, err := s.admin().PublishProject(ctx, project); err != nil {
 			return fmt.Errorf("publish %s: %w", project, err)
 		}
 	}
@@ -112,21 +111,21 @@ func corridorAlong(headingDeg float64) zone.Layer {
 // seedRace runs the race unless the last one is still booked. The first race also books the traffic.
 func (s *service) seedRace(ctx context.Context) error {
 	admin := s.admin()
-	scenario, err := client.Get[Scenario](ctx, admin, "/v1/scenario")
+	scenario, err := admin.GetDemoScenario(ctx)
 	if err != nil {
 		return err
 	}
 	if last := scenario.LastRace; last != nil {
-		route, err := client.Get[airspace.Route](ctx, admin, "/v1/routes/"+last.Racers[0].Route.RouteID)
-		if err != nil || route.State == airspace.Committed {
+		route, err := admin.GetRoute(ctx, last.Racers[0].Route.RouteID)
+		if err != nil || route.State == client.RouteStateCommitted {
 			return err
 		}
 	}
 	// A visitor may have left every broker failed.
-	if _, err := admin.Send(ctx, http.MethodPost, "/v1/demo/reset", nil); err != nil {
+	if _, err := admin.ResetDemo(ctx); err != nil {
 		return fmt.Errorf("reset the race: %w", err)
 	}
-	if _, err := admin.Send(ctx, http.MethodPost, "/v1/demo/race", nil); err != nil {
+	if _, err := admin.RunDemoRace(ctx, client.DemoRaceRequest{}); err != nil {
 		return fmt.Errorf("run the race: %w", err)
 	}
 	return nil

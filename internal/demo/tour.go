@@ -10,6 +10,7 @@ import (
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/search/ingest"
 )
 
@@ -50,40 +51,23 @@ func (t *tour) ingest(context.Context) ([]string, error) {
 		t.ingested.Files, t.ingested.Upserted, strings.Split(t.ingested.EmbeddingModel, "@")[0])}, nil
 }
 
-// recalled is what the tour reads of a reply from /v1/recall.
-type recalled struct {
-	Data struct {
-		Hits []struct {
-			SourceID string            `json:"source_id"`
-			Extra    ingest.Provenance `json:"extra"`
-		} `json:"hits"`
-		Conflicts []struct {
-			ID      int64  `json:"id"`
-			Key     string `json:"claim_key"`
-			State   string `json:"state"`
-			Members []struct {
-				Actor string `json:"actor"`
-				Text  string `json:"text"`
-			} `json:"members"`
-		} `json:"conflicts"`
-	} `json:"data"`
-}
-
 func (t *tour) recall(ctx context.Context) (lines []string, err error) {
-	reply, err := client.Post[recalled](ctx, t.api, "/v1/recall", map[string]any{"action": "search", "query": TourQuestion, "limit": 3})
+	reply, err := t.api.Search(ctx, client.SearchRequest{Query: TourQuestion, Limit: 3})
 	for _, hit := range reply.Data.Hits {
-		lines = append(lines, fmt.Sprintf("%-30s %s", fmt.Sprintf("%s:%d", hit.SourceID, hit.Extra.FirstLine), hit.Extra.Heading))
+		var from ingest.Provenance
+		_ = wire.Unmarshal(hit.Extra, &from) // only chunks cut from files have it
+		lines = append(lines, fmt.Sprintf("%-30s %s", fmt.Sprintf("%s:%d", hit.SourceID, from.FirstLine), from.Heading))
 	}
 	return lines, err
 }
 
 func (t *tour) disagree(ctx context.Context) (lines []string, err error) {
-	reply, err := client.Post[recalled](ctx, t.api, "/v1/recall", map[string]any{"action": "conflicts", "include_resolved": true, "limit": 1})
+	reply, err := t.api.Conflicts(ctx, client.ConflictsRequest{IncludeResolved: true, Limit: 1})
 	for _, conflict := range reply.Data.Conflicts {
 		for _, member := range conflict.Members {
 			lines = append(lines, fmt.Sprintf("%-15s %q", member.Actor, strings.TrimSuffix(member.Text, " "+inventedNote)))
 		}
-		lines = append(lines, fmt.Sprintf("Neither overwrites the other: conflict %d, on %s, is %s.", conflict.ID, conflict.Key, conflict.State))
+		lines = append(lines, fmt.Sprintf("Neither overwrites the other: conflict %d, on %s, is %s.", conflict.ID, conflict.ClaimKey, conflict.State))
 	}
 	return lines, err
 }

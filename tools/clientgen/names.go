@@ -119,7 +119,7 @@ var extraTypes = map[reflect.Type]bool{
 }
 
 // reservedNames are declared by hand in the client.
-var reservedNames = []string{"Client", "Decode", "File", "Get", "New", "Post", "Problem", "Value"}
+var reservedNames = []string{"CitationOf", "Client", "Decode", "File", "Get", "New", "Post", "Problem", "Value"}
 
 // neverZero lists the optional numbers for which zero is not a value, so that they need no pointer.
 var neverZero = []string{"limit", "polarity", "conflict_id"}

@@ -96,10 +96,7 @@ func cite(cmd *cobra.Command, chunkID string) (client.Citation, error) {
 	if err != nil {
 		return client.Citation{}, err
 	}
-	chunk := data.Chunk
-	return client.Citation{
-		SourceConfigID: chunk.SourceConfigID, Source: chunk.Source, SourceID: chunk.SourceID, ChunkID: chunk.ChunkID, ContentSHA256: chunk.SHA256,
-	}, nil
+	return client.CitationOf(*data.Chunk), nil
 }
 
 // fetch returns the data of a chunk or claim that must exist.

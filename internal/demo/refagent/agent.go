@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/memory"
 )
 
 // Step is one thing that the agent does. Running it again with the same run id changes nothing.
@@ -58,13 +56,13 @@ type Evidence struct {
 
 // Result holds the ids that a step recorded or relied on.
 type Result struct {
-	ClaimID          memory.ID   `json:"claim_id"`
+	ClaimID          client.ID   `json:"claim_id"`
 	Action           string      `json:"action,omitzero"`
 	CitedChunkID     string      `json:"cited_chunk_id,omitzero"`
 	IdempotentReplay bool        `json:"idempotent_replay,omitzero"`
-	BasedOnClaimID   memory.ID   `json:"based_on_claim_id,omitzero"`
-	ConflictID       memory.ID   `json:"conflict_id,omitzero"`
-	MemberClaimIDs   []memory.ID `json:"member_claim_ids,omitempty"`
+	BasedOnClaimID   client.ID   `json:"based_on_claim_id,omitzero"`
+	ConflictID       client.ID   `json:"conflict_id,omitzero"`
+	MemberClaimIDs   []client.ID `json:"member_claim_ids,omitempty"`
 }
 
 var validRunID = regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
@@ -82,7 +80,7 @@ func (s Step) Take(ctx context.Context, api client.Client, runID string) (Eviden
 	if err := CheckRunID(runID); err != nil {
 		return Evidence{}, err
 	}
-	caller, err := client.Get[scope.Caller](ctx, api, "/v1/me")
+	caller, err := api.GetCaller(ctx)
 	if err != nil {
 		return Evidence{}, err
 	}
@@ -99,25 +97,21 @@ func (s Step) Take(ctx context.Context, api client.Client, runID string) (Eviden
 // run is one step of one run.
 type run struct {
 	api      client.Client
-	caller   scope.Caller
+	caller   client.Caller
 	id, step string
 }
 
 func (r run) subject() string { return "fleet deployment " + r.id }
 
-func (r run) recall(ctx context.Context, request memory.RecallRequest) (memory.Result, error) {
-	return client.Post[memory.Result](ctx, r.api, "/v1/recall", request)
-}
-
 // remember sends a write under a key of this run's and step's own. Keys are tenant-wide, so it names the project.
-func (r run) remember(ctx context.Context, request memory.RememberRequest) (memory.Result, error) {
+func (r run) remember(ctx context.Context, request client.RememberRequest) (client.Result, error) {
 	request.IdempotencyKey = strings.Join([]string{"reference-agent", r.caller.Project, r.id, r.step, request.Action, string(request.Kind)}, "/")
-	result, err := client.Post[memory.Result](ctx, r.api, "/v1/remember", request)
-	if client.ProblemOf(err).Code == "idempotency_mismatch" {
+	result, err := r.api.Remember(ctx, request)
+	if client.ProblemOf(err).Code == client.CodeIdempotencyMismatch {
 		return result, fmt.Errorf("another agent has taken this step of run %s; use that agent's key, or a new run id", r.id)
 	}
-	if err == nil && (result.Data.Claim == nil || result.Data.Write == nil) {
-		err = fmt.Errorf("the reply to %s holds no claim and receipt", request.Action)
+	if err == nil && result.Data.Claim == nil {
+		err = fmt.Errorf("the reply to %s holds no claim", request.Action)
 	}
 	return result, err
 }

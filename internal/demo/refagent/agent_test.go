@@ -33,11 +33,11 @@ func TestThreeAgentsDecideActDisagreeAndEscalate(t *testing.T) {
 	results := takeAll(t, "run-1", a, b, c, b)
 	decided, acted, disagreed, escalated := results[0], results[1], results[2], results[3]
 	if acted.BasedOnClaimID != decided.ClaimID || escalated.ConflictID != disagreed.ConflictID ||
-		!reflect.DeepEqual(escalated.MemberClaimIDs, []memory.ID{decided.ClaimID, disagreed.ClaimID}) {
+		!reflect.DeepEqual(escalated.MemberClaimIDs, []client.ID{decided.ClaimID, disagreed.ClaimID}) {
 		t.Errorf("the steps do not refer to each other: %+v", results)
 	}
 	action := apptest.Post[memory.Result](t, a, "/v1/recall", memory.RecallRequest{Action: "get", ID: memory.Ref(acted.ClaimID.String())})
-	if want := []memory.Flag{{Code: "depends_on_disputed", ClaimID: decided.ClaimID}}; !reflect.DeepEqual(action.Data.Claim.Flags, want) {
+	if want := []memory.Flag{{Code: "depends_on_disputed", ClaimID: memory.ID(decided.ClaimID)}}; !reflect.DeepEqual(action.Data.Claim.Flags, want) {
 		t.Errorf("the action's flags are %v, want %v", action.Data.Claim.Flags, want)
 	}
 	if again := takeAll(t, "run-1", a, b, c, b); !reflect.DeepEqual(again, results) {

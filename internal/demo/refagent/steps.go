@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/memory"
 	"github.com/fleetline/fleetline/internal/search"
@@ -28,16 +27,14 @@ var guidance = chunk.Record{
 	Text: "Schema migration policy: a single dedicated migrator applies each schema change, and workers wait until it completes.",
 }
 
-func (r run) record(ctx context.Context, draft memory.Draft, value any) (result memory.Result, err error) {
-	draft.Subject = r.subject()
-	if draft.Value, err = wire.Marshal(value); err != nil {
-		return result, err
-	}
-	return r.remember(ctx, memory.RememberRequest{Action: "record", Draft: draft})
+// record stores a claim about this run's subject.
+func (r run) record(ctx context.Context, claim client.RememberRequest, value any) (client.Result, error) {
+	claim.Action, claim.Subject, claim.Value = "record", r.subject(), client.Value(value)
+	return r.remember(ctx, claim)
 }
 
-func (r run) decision(value string) memory.Draft {
-	return memory.Draft{Kind: "decision", Predicate: strategy, Text: fmt.Sprintf("The %s for %s is: %s.", strategy, r.subject(), value)}
+func (r run) decision(value string) client.RememberRequest {
+	return client.RememberRequest{Kind: "decision", Predicate: strategy, Text: fmt.Sprintf("The %s for %s is: %s.", strategy, r.subject(), value)}
 }
 
 func (r run) recordDecision(ctx context.Context) (Result, error) {
@@ -46,7 +43,7 @@ func (r run) recordDecision(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	draft := r.decision(singleMigrator)
-	draft.Support = []memory.Citation{citation}
+	draft.Support = []client.Citation{citation}
 	first, err := r.record(ctx, draft, singleMigrator)
 	if err != nil {
 		return Result{}, err
@@ -63,10 +60,10 @@ func (r run) recordDecision(ctx context.Context) (Result, error) {
 
 // evidence returns a citation of a stored chunk: the one that this run cited before, the
 // agent's own guidance or, with a key that cannot ingest, the project's best on migrations, or else a note.
-func (r run) evidence(ctx context.Context) (memory.Citation, error) {
-	earlier, err := r.recall(ctx, memory.RecallRequest{Action: "lookup", Subject: r.subject(), Predicate: strategy, IncludeHistory: true})
+func (r run) evidence(ctx context.Context) (client.Citation, error) {
+	earlier, err := r.api.Lookup(ctx, client.LookupRequest{Subject: r.subject(), Predicate: strategy, IncludeHistory: true})
 	if err != nil {
-		return memory.Citation{}, err
+		return client.Citation{}, err
 	}
 	for _, claim := range earlier.Data.Claims {
 		if says(claim, singleMigrator) && len(claim.Support) > 0 {
@@ -75,28 +72,28 @@ func (r run) evidence(ctx context.Context) (memory.Citation, error) {
 	}
 	chunkID, err := r.findGuidance(ctx)
 	if err != nil {
-		return memory.Citation{}, err
+		return client.Citation{}, err
 	}
-	got, err := r.recall(ctx, memory.RecallRequest{Action: "get", ID: memory.Ref(chunkID)})
+	got, err := r.api.Get(ctx, client.GetRequest{ID: chunkID})
 	if err != nil {
-		return memory.Citation{}, err
+		return client.Citation{}, err
 	}
 	stored := got.Data.Chunk
 	if stored == nil {
-		return memory.Citation{}, fmt.Errorf("chunk %s cannot be read back", chunkID)
+		return client.Citation{}, fmt.Errorf("chunk %s cannot be read back", chunkID)
 	}
-	return memory.CitationOf(*stored), nil
+	return client.CitationOf(*stored), nil
 }
 
 func (r run) findGuidance(ctx context.Context) (chunkID string, err error) {
-	if r.caller.Has(scope.Ingest) {
+	if slices.Contains(r.caller.Roles, client.RoleIngest) {
 		line, err := wire.Marshal(guidance)
 		if err == nil {
-			_, err = client.Post[search.Ingested](ctx, r.api, "/v1/ingest", client.File{MediaType: "application/x-ndjson", Content: line})
+			_, err = r.api.Ingest(ctx, line)
 		}
 		return guidance.ID(), err
 	}
-	found, err := r.recall(ctx, memory.RecallRequest{Action: "search", Query: guidance.Text, Limit: new(search.MaxLimit)})
+	found, err := r.api.Search(ctx, client.SearchRequest{Query: guidance.Text, Limit: search.MaxLimit})
 	if err != nil {
 		return "", err
 	}
@@ -106,36 +103,36 @@ func (r run) findGuidance(ctx context.Context) (chunkID string, err error) {
 		}
 	}
 	// Claims are chunks too.
-	note, err := r.remember(ctx, memory.RememberRequest{Action: "record", Draft: memory.Draft{Kind: "note", Text: guidance.Text}})
+	note, err := r.remember(ctx, client.RememberRequest{Action: "record", Kind: "note", Text: guidance.Text})
 	if err != nil {
 		return "", err
 	}
 	return search.ClaimCoordinates(int64(note.Data.Claim.ID), "").ChunkID, nil
 }
 
-func says(claim memory.Claim, value string) bool {
+func says(claim client.Claim, value string) bool {
 	var own string
 	return wire.Unmarshal(claim.Value, &own) == nil && own == value
 }
 
 // findDecision recalls the first step's claim as an agent would, by asking.
-func (r run) findDecision(ctx context.Context) (memory.Claim, []memory.Conflict, error) {
-	found, err := r.recall(ctx, memory.RecallRequest{
-		Action: "search", Kind: "claim", Query: r.subject() + " " + strategy, Limit: new(search.MaxLimit),
+func (r run) findDecision(ctx context.Context) (client.Claim, []client.Conflict, error) {
+	found, err := r.api.Search(ctx, client.SearchRequest{
+		Kind: "claim", Query: r.subject() + " " + strategy, Limit: search.MaxLimit,
 	})
 	if err != nil {
-		return memory.Claim{}, nil, err
+		return client.Claim{}, nil, err
 	}
 	key, err := memory.NewKey(r.subject(), strategy)
 	if err != nil {
-		return memory.Claim{}, nil, err
+		return client.Claim{}, nil, err
 	}
 	for _, hit := range found.Data.Hits {
-		if hit.ClaimHit != nil && hit.Claim.Key() == key && says(hit.Claim, singleMigrator) {
+		if hit.Claim.Subject == key.Subject && hit.Claim.Predicate == key.Predicate && says(hit.Claim, singleMigrator) {
 			return hit.Claim, found.Conflicts, nil
 		}
 	}
-	return memory.Claim{}, nil, errors.New("recall did not find this run's decision; take the step record-decision first")
+	return client.Claim{}, nil, errors.New("recall did not find this run's decision; take the step record-decision first")
 }
 
 func (r run) recallAndAct(ctx context.Context) (Result, error) {
@@ -143,9 +140,9 @@ func (r run) recallAndAct(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if decision.State != memory.Active {
+	if decision.State != client.ClaimStateActive {
 		// A run that has acted already, before the dispute, only repeats itself.
-		acted, err := r.recall(ctx, memory.RecallRequest{Action: "lookup", Subject: r.subject(), Predicate: "rollout action"})
+		acted, err := r.api.Lookup(ctx, client.LookupRequest{Subject: r.subject(), Predicate: "rollout action"})
 		if err != nil {
 			return Result{}, err
 		}
@@ -154,12 +151,12 @@ func (r run) recallAndAct(ctx context.Context) (Result, error) {
 		}
 	}
 	action, err := r.record(ctx,
-		memory.Draft{Kind: "procedure", Predicate: "rollout action", Text: fmt.Sprintf("For %s: %s.", r.subject(), holdWorkers)},
+		client.RememberRequest{Kind: "procedure", Predicate: "rollout action", Text: fmt.Sprintf("For %s: %s.", r.subject(), holdWorkers)},
 		map[string]any{"action": holdWorkers, "based_on_claim_id": decision.ID})
 	if err != nil {
 		return Result{}, err
 	}
-	_, err = r.remember(ctx, memory.RememberRequest{Action: "relate", ID: action.Data.Claim.ID, To: decision.ID, Relation: memory.DependsOn})
+	_, err = r.remember(ctx, client.RememberRequest{Action: "relate", ID: action.Data.Claim.ID, To: decision.ID, Relation: memory.DependsOn})
 	return Result{ClaimID: action.Data.Claim.ID, Action: holdWorkers, BasedOnClaimID: decision.ID}, err
 }
 
@@ -178,13 +175,13 @@ func (r run) recordConflict(ctx context.Context) (Result, error) {
 }
 
 // conflictOver finds the open conflict between the claim and just one other.
-func conflictOver(claimID memory.ID, conflicts []memory.Conflict) (Result, error) {
+func conflictOver(claimID client.ID, conflicts []client.Conflict) (Result, error) {
 	for _, conflict := range conflicts {
-		var members []memory.ID
+		var members []client.ID
 		for _, member := range conflict.Members {
 			members = append(members, member.ID)
 		}
-		if conflict.State == memory.Open && conflict.MemberCount == 2 && slices.Contains(members, claimID) {
+		if conflict.State == client.ConflictStateOpen && conflict.MemberCount == 2 && slices.Contains(members, claimID) {
 			return Result{ConflictID: conflict.ID, MemberClaimIDs: members}, nil
 		}
 	}
@@ -201,7 +198,7 @@ func (r run) escalate(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	escalation, err := r.record(ctx,
-		memory.Draft{Kind: "open_question", Predicate: "escalation status", Text: fmt.Sprintf("For %s: %s.", r.subject(), pauseRollout)},
+		client.RememberRequest{Kind: "open_question", Predicate: "escalation status", Text: fmt.Sprintf("For %s: %s.", r.subject(), pauseRollout)},
 		map[string]any{"action": pauseRollout, "conflict_id": result.ConflictID, "next_step": "a reviewer resolves the conflict"})
 	if err != nil {
 		return Result{}, err
