@@ -57,7 +57,7 @@ func (c Client) WithKey(key string) Client {
 // Once returns a client for one write, under an idempotency key of your choice in place of a random
 // one. If the key has been used for the same request, the first reply comes back with IdempotentReplay
 // set. If it has been used for another, the write is refused with [CodeIdempotencyMismatch].
-// Keys are permanent, and shared by the whole tenant.
+// Keys are permanent, and each agent of a project has its own.
 func (c Client) Once(idempotencyKey string) Client {
 	c.idempotencyKey = idempotencyKey
 	return c

@@ -26,7 +26,7 @@ A key with the fly role also gets tools to plan and commit routes.`,
 			find := func() (client.Client, error) {
 				api, err := connect.Client(cmd)
 				if err != nil {
-					// The model is told only that Fleetline is unreachable. The client's log gets the cause.
+					// The agent is told only that Fleetline is unreachable. The cause goes to the MCP client's log.
 					fmt.Fprintln(cmd.ErrOrStderr(), "fleetline:", output.Printable(err.Error()))
 				}
 				return api, err

@@ -13,7 +13,7 @@ func Parent(use, short string, children ...*cobra.Command) *cobra.Command {
 	var examples []string
 	for _, child := range children {
 		lines := strings.Split(child.Example, "\n")
-		// An earlier line may only prepare for the command.
+		// Skip the lines of an example that only set things up for it.
 		own := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, use+" "+child.Name()) })
 		examples = append(examples, lines[max(own, 0)])
 	}

@@ -64,7 +64,7 @@ func RemoteURL() (string, error) {
 }
 
 // RequireLocal fails with refusal if FLEETLINE_URL names any instance but this machine's running one.
-// Otherwise what was meant for a deployment would be done here.
+// It keeps a command that was meant for a remote instance from changing the local one.
 func RequireLocal(cmd *cobra.Command, refusal string) error {
 	address, err := RemoteURL()
 	if address == "" || err != nil {
@@ -107,7 +107,7 @@ func DataDir(cmd *cobra.Command) (local.Dir, error) {
 	return local.FindDir(cmp.Or(flag, os.Getenv("FLEETLINE_DATA_DIR")))
 }
 
-// ExternalDatabaseURL replaces the embedded database, unless it is empty.
+// ExternalDatabaseURL is FLEETLINE_DATABASE_URL. If it is empty, the embedded database is used.
 func ExternalDatabaseURL() string {
 	return strings.TrimSpace(os.Getenv("FLEETLINE_DATABASE_URL"))
 }

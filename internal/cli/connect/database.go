@@ -48,7 +48,7 @@ func WithDatabase(cmd *cobra.Command, identity grants.Identity, run func(*store.
 	return ExplainRefusedLogin(err)
 }
 
-// ExplainRefusedLogin replaces the advice to try again, which suits an outage, with a remedy.
+// ExplainRefusedLogin says what to do when the database has refused a login. Other errors pass through.
 func ExplainRefusedLogin(err error) error {
 	user, reason, refused := store.RefusedLogin(err)
 	switch {

@@ -46,7 +46,7 @@ without it, the backup is named after the time.`,
 	}
 }
 
-// embeddedDataDir is dataDir for commands that would mislead if the data were elsewhere.
+// embeddedDataDir returns the data directory. It fails if the database is an external one, which a backup would leave out.
 func embeddedDataDir(cmd *cobra.Command) (local.Dir, error) {
 	if connect.ExternalDatabaseURL() != "" {
 		return "", errors.New(cmd.Name() + " is for the embedded database, and FLEETLINE_DATABASE_URL names another: " +

@@ -31,7 +31,7 @@ func healthCommand() *cobra.Command {
 			}
 			ctx, cancel := context.WithTimeout(cmd.Context(), healthTimeout)
 			defer cancel()
-			// The question is how it is now, so a failure is not tried again.
+			// It reports the state right now, so it does not retry.
 			api := client.New(address, "")
 			api.MaxAttempts = 1
 			return command.CallOn(cmd, api, func(api client.Client) (client.Health, error) { return api.GetHealth(ctx) }, func(w io.Writer, health client.Health) {

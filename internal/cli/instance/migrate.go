@@ -33,7 +33,7 @@ at once, and while Fleetline serves. "fleetline up" does the same as it starts.`
 				return err
 			}
 			applied, err := standalone.Migrate(cmd.Context(), dir, connect.ExternalDatabaseURL(), cmd.ErrOrStderr())
-			// A hosted deployment migrates itself, but has no other way to get the overlay.
+			// A hosted deployment applies its own migrations, but this is the only way to spread it over regions.
 			if len(regions)+len(homes) > 0 && (err == nil || errors.Is(err, schema.ErrHosted)) {
 				err = schema.SpreadOverRegions(cmd.Context(), connect.ExternalDatabaseURL(), regions, homes)
 			}

@@ -52,7 +52,8 @@ your own key and the demo's. It works once, within an hour.`,
 	}
 }
 
-// newSignInLink opens the demo first, if that is wanted and the instance has one.
+// newSignInLink returns a link that carries the admin key. With withDemo it also carries
+// the demo's key, if there is one, and the page then opens on the demo.
 func newSignInLink(ctx context.Context, dir local.Dir, connection local.Connection, withDemo bool) (signInLink, error) {
 	var keyring client.Keyring
 	demoKey, err := os.ReadFile(dir.SecretPath(standalone.DemoKeyName))

@@ -26,8 +26,8 @@ func smokeCommand() *cobra.Command {
 
 In a project named smoke, it remembers a claim, recalls it over HTTP and MCP,
 commits a route over the Pacific, waits for the archive, verifies the receipt and
-hears the commit on a WebSocket. Then it cancels the route, forgets the claim and
-revokes its key. The receipt and the events stay, as all do.`,
+receives the commit on a WebSocket. Then it cancels the route, forgets the claim
+and revokes its key. The receipt and the events stay, as all do.`,
 		Example: "  fleetline smoke https://abc123.execute-api.us-east-1.amazonaws.com --public https://d111.cloudfront.net",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

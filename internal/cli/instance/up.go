@@ -78,7 +78,7 @@ func up(cmd *cobra.Command, options standalone.Options, noDemo bool) error {
 		showTour(cmd, instance)
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "Fleetline is serving at %s, with its data in %s\n", instance.Connection.URL, instance.Dir)
-	// A background instance's output is a log, which is no place for the link.
+	// A background instance prints to a log file, and the link is a secret.
 	if !options.Background {
 		showSignInLink(cmd, instance, !noDemo)
 	}

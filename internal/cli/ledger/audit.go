@@ -32,7 +32,7 @@ func auditCommand() *cobra.Command {
 	var flags auditFlags
 	cmd := &cobra.Command{
 		Use:   "audit",
-		Short: "Verify the ledger, the rows that it vouches for, and the archive",
+		Short: "Verify the ledger, the rows that it records, and the archive",
 		Long: `Verify the ledger against its checkpoints, rows against their events, and the
 archive against the rows. It names each record that was altered, removed or
 inserted, first one first, and exits non-zero if there is any.
@@ -93,7 +93,7 @@ func saveCheckpoints(path string, reports []*audit.Report) error {
 	if err != nil {
 		return fmt.Errorf("save the checkpoints: %w", err)
 	}
-	// The blank line also ends a last line that an editor left open.
+	// The file may not end with a line break, so one comes first.
 	_, err = file.WriteString("\n" + tokens.String())
 	return errors.Join(err, file.Sync(), file.Close())
 }

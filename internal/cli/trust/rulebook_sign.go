@@ -40,7 +40,7 @@ func rulebookSignCommand() *cobra.Command {
 			if err := proposal.Sign(key); err != nil {
 				return err
 			}
-			// Only a root names the signers who decide it.
+			// The first rulebook lists its own signers, so the key can be checked here. A later one needs the server for that.
 			if statement := proposal.Statement; statement.Predecessor == "" && !slices.Contains(proposal.SignedBy(statement.Quorum), name) {
 				return fmt.Errorf("%s is not the key of one of the signers who decide this: %s", keyPath, describeQuorum(statement.Quorum))
 			}

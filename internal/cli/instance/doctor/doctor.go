@@ -96,7 +96,7 @@ func (d Doctor) grants(ctx context.Context, check *Check) error {
 	}
 	remedy := "`fleetline migrate` puts it right"
 	if len(check.Drift) > 0 {
-		// A privilege that comes through a role outlasts a migration.
+		// Migrating does not remove a privilege that comes through membership of a role.
 		remedy = "mend the logins first, then run `fleetline migrate`"
 	}
 	for _, privilege := range drift {
@@ -163,7 +163,7 @@ func (d Doctor) rulebooks(ctx context.Context, check *Check) error {
 		if chain.Bootstrapped() {
 			signed++
 		}
-		// Activating a later version is how the signers show that they have seen a forgery.
+		// A rejected version stops counting as drift once the signers have activated a later one.
 		for _, rejected := range chain.Rejected {
 			if rejected.Version > chain.InForce.Version {
 				check.drift("version %d of tenant %s was written around the ceremonies and has no force; change the database passwords, then apply a new version",

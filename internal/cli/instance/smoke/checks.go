@@ -55,10 +55,10 @@ func (r *run) remember(ctx context.Context) (string, error) {
 	return "claim " + r.claimID.String(), nil
 }
 
-func (r *run) claim() string { return "The deployment was checked by run " + r.word }
+func (r *run) claim() string { return "The deployment was checked by run " + r.marker }
 
 func (r *run) search() client.RecallRequest {
-	return client.RecallRequest{Action: "search", Kind: "claim", Query: r.word}
+	return client.RecallRequest{Action: "search", Kind: "claim", Query: r.marker}
 }
 
 // findClaim looks for the whole text, since a reply may repeat the query.
@@ -105,7 +105,7 @@ func (r *run) plan(ctx context.Context) (string, error) {
 	lat, lon, start := -49+rand.Float64(), -124+rand.Float64(), time.Now().Add(10*time.Minute).UTC().Truncate(time.Second)
 	route, err := r.agent.PlanRoute(ctx, client.PlanRequest{
 		Label: "smoke test", Region: "smoke", AltitudeReference: "AMSL",
-		Vehicle: client.Vehicle{ID: r.word, Class: "smoke", BatteryPct: new(100.0)},
+		Vehicle: client.Vehicle{ID: r.marker, Class: "smoke", BatteryPct: new(100.0)},
 		Waypoints: []client.Waypoint{
 			{Lat: lat, Lon: lon, AltM: 50, Time: start},
 			{Lat: lat + 0.001, Lon: lon, AltM: 50, Time: start.Add(30 * time.Second)},

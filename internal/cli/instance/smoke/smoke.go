@@ -47,8 +47,8 @@ type run struct {
 	Options
 	// agent holds a key that is issued for this run.
 	agent client.Client
-	// word is in this run's claim and in no other.
-	word string
+	// marker is a random word that only this run's claim has.
+	marker string
 	// cursor is the end of the ledger before the run wrote anything.
 	cursor                    string
 	keyID, routeID, receiptID string
@@ -63,7 +63,7 @@ type check struct {
 // Run stops at the first check that fails. Either way it cancels its route, forgets
 // its claim and revokes its key. Their history and the receipt stay, as all do.
 func Run(ctx context.Context, options Options) (report Report, err error) {
-	r := &run{Options: options, word: "smoke" + rand.Text()}
+	r := &run{Options: options, marker: "smoke" + rand.Text()}
 	checks := []check{
 		{"health", r.health}, {"keys", r.keys}, {"page", r.page},
 		{"remember", r.remember}, {"recall", r.recall}, {"mcp", r.mcp},
