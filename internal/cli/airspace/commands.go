@@ -10,6 +10,7 @@ func Commands() []*cobra.Command {
 	return []*cobra.Command{
 		planCommand(),
 		routeCommand(),
+		vehiclesCommand(),
 		receiptCommand(),
 		worldCommand(),
 		zonesCommand(),

@@ -18,8 +18,8 @@ import (
 const (
 	clockLayout = "15:04:05Z"
 	dateLayout  = "2006-01-02 " + clockLayout
-	// maxWitnessesShown keeps a refusal in a busy sky on one screen. --json has them all.
-	maxWitnessesShown = 3
+	// maxLocationsShown keeps a refusal in a busy sky on one screen. --json has them all.
+	maxLocationsShown = 3
 )
 
 func describeRoute(w io.Writer, route client.Route) {
@@ -32,8 +32,12 @@ func describeRoute(w io.Writer, route client.Route) {
 		start, end := path[0].Time, path[len(path)-1].Time
 		facts.Add("Departs", fmt.Sprintf("%s, give or take %g s", start.Format(dateLayout), route.TimeUncertaintyS))
 		facts.Add("Flies", fmt.Sprintf("%s in %s through %d waypoints, %s", lengthOf(path), end.Sub(start).Round(time.Second), len(path), heightsOf(route)))
-	} else {
-		facts.Add("Reserves", fmt.Sprintf("%s from %s", output.Counted(len(route.Volumes), "volume"), departureOf(route.Trajectory, route.Volumes).Format(dateLayout)))
+		if lastS := path[len(path)-1].TimeUncertaintyS; lastS > route.TimeUncertaintyS {
+			facts.Add("Arrives", fmt.Sprintf("%s, give or take %.0f s", end.Format(dateLayout), lastS))
+		}
+	}
+	if len(route.Volumes) > 0 {
+		facts.Add("Reserves", fmt.Sprintf("%s from %s", output.Counted(len(route.Volumes), "volume"), departureOf(nil, route.Volumes).Format(dateLayout)))
 	}
 	if route.Verdict != client.VerdictBlocked {
 		addSafety(&facts, route.Safety)
@@ -145,6 +149,9 @@ func describeFinding(w io.Writer, route client.Route) {
 			mark, outcome = "✗", failureText(candidate.Failures[0])
 		}
 		ways.Add(mark+" "+candidate.ID, candidate.Name, outcome)
+		if candidate.PutLast != nil {
+			ways.Add("", "", "put last: "+candidate.PutLast.Detail)
+		}
 		for _, failure := range candidate.Failures[min(1, len(candidate.Failures)):] {
 			ways.Add("", "", failureText(failure))
 		}
@@ -176,10 +183,10 @@ func describeObstacles(w io.Writer, failures []client.RuleResult) {
 	fmt.Fprintln(w, "As filed:")
 	for _, failure := range failures {
 		fmt.Fprintf(w, "  ✗ %s: %s\n", ruleName(failure.Rule), failure.Detail)
-		for _, location := range failure.Witnesses[:min(len(failure.Witnesses), maxWitnessesShown)] {
+		for _, location := range failure.Witnesses[:min(len(failure.Witnesses), maxLocationsShown)] {
 			fmt.Fprintf(w, "      %s\n        near %.5f, %.5f at %.0f m W84\n", locationText(location), location.Lat, location.Lon, location.AltM)
 		}
-		if more := len(failure.Witnesses) - maxWitnessesShown; more > 0 {
+		if more := len(failure.Witnesses) - maxLocationsShown; more > 0 {
 			fmt.Fprintf(w, "      and %d more\n", more)
 		}
 	}
