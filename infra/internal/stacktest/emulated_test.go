@@ -134,7 +134,8 @@ func (c *cloud) testDemo(t *testing.T) {
 	}
 	reply := must(http.DefaultClient.Do(call))(t)
 	defer reply.Body.Close()
-	if text := readAll(reply.Body); !bytes.Contains(text, []byte("the broker of ap-south-1 has failed")) {
+	// A plan with no waypoints that got past the broker would be refused as invalid instead.
+	if text := readAll(reply.Body); !bytes.Contains(text, []byte(`"code":"unavailable"`)) {
 		t.Errorf("over MCP, the plan gave %s", text)
 	}
 	apptest.Post[object](t, viewer, "/v1/demo/reset", nil)
