@@ -3,12 +3,13 @@ package model
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/fleetline/fleetline/model/internal/bert"
 	"github.com/fleetline/fleetline/model/internal/simd"
-	"github.com/fleetline/fleetline/model/internal/wordpiece"
+	"github.com/fleetline/fleetline/model/internal/tokenizer"
 )
 
 // Kernels names the arithmetic routines that BERT models use on this processor.
@@ -18,29 +19,26 @@ func Kernels() string { return simd.Best().Name }
 type transformer struct {
 	settings
 	network    *bert.Network
-	tokenizer  *wordpiece.Tokenizer
-	start, end []int32 // [CLS] and [SEP]
+	tokenizer  *tokenizer.Tokenizer
+	start, end []int32 // the special tokens around a text
 }
 
 // newTransformer leaves the network for the caller to set.
 func newTransformer(tokenizerJSON []byte, config bert.Config, s settings) (*transformer, error) {
-	tokenizer, err := wordpiece.Parse(tokenizerJSON)
-	if err != nil {
-		return nil, err
-	}
-	start, hasStart := tokenizer.ID("[CLS]")
-	end, hasEnd := tokenizer.ID("[SEP]")
+	t, err := tokenizer.Parse(tokenizerJSON)
 	switch {
-	case !hasStart || !hasEnd:
-		return nil, errors.New("the tokenizer lacks [CLS] or [SEP]")
-	case tokenizer.Size > config.Vocabulary:
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", tokenizerName, err)
+	case t.Start == tokenizer.None || t.End == tokenizer.None:
+		return nil, errors.New("the tokenizer lacks the tokens that start and end a text")
+	case t.Size > config.Vocabulary:
 		return nil, errors.New("the tokenizer has more tokens than the model")
 	case s.MaxTokens <= specialTokensInPair:
 		return nil, errors.New("the limit on tokens leaves no room for text")
-	case config.IsClassifier() && config.Segments < 2:
-		return nil, errors.New("the classifier cannot read a pair of texts")
+	case config.IsClassifier() && (config.Segments < 2 || !t.IsWordPiece):
+		return nil, errors.New("a cross-encoder needs a WordPiece tokenizer and two token types")
 	}
-	return &transformer{settings: s, tokenizer: tokenizer, start: []int32{start}, end: []int32{end}}, nil
+	return &transformer{settings: s, tokenizer: t, start: []int32{t.Start}, end: []int32{t.End}}, nil
 }
 
 const (
@@ -72,7 +70,7 @@ func (e encoder) embed(prompt, text string) []float32 {
 	promptIDs := e.tokenize(prompt, limit)
 	ids := e.tokenize(text, limit-len(promptIDs))
 	// Texts of unknown tokens alone would all have much the same vector, and find each other.
-	if !slices.ContainsFunc(ids, func(id int32) bool { return id != e.tokenizer.Unknown }) {
+	if !e.tokenizer.AnyKnown(ids) {
 		return nil
 	}
 	vector := make([]float32, Dimensions)

@@ -89,7 +89,7 @@ func TestStaticModelsMatchTheReference(t *testing.T) {
 
 func TestTinyNetworksMatchTheReference(t *testing.T) {
 	for _, kernels := range []*simd.Kernels{simd.Best(), simd.Plain} {
-		for _, dir := range []string{tinyDir, "testdata/cased-cls", "testdata/max"} {
+		for _, dir := range []string{tinyDir, "testdata/cased-cls", "testdata/unigram-max"} {
 			t.Run(kernels.Name+"/"+filepath.Base(dir), func(t *testing.T) {
 				embedder := must(Load(t.Context(), inFolder(t, dir))).Embedder.(encoder)
 				embedder.network.Kernels = kernels

@@ -5,7 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/fleetline/fleetline/model/internal/wordpiece"
+	"github.com/fleetline/fleetline/model/internal/tokenizer"
 )
 
 // HashIdentity is the identity of the feature-hash embedder.
@@ -43,7 +43,7 @@ func (h hashEmbedder) EmbedQuery(text string) []float32 { return h.Embed(text) }
 
 func (h hashEmbedder) Embed(text string) []float32 {
 	vector := make([]float32, Dimensions)
-	for word := range wordpiece.Words(text) {
+	for word := range tokenizer.Words(text) {
 		first, _ := utf8.DecodeRune(word)
 		if !unicode.IsLetter(first) && !unicode.IsNumber(first) {
 			continue

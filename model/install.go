@@ -9,7 +9,7 @@ import (
 
 	"github.com/fleetline/fleetline/model/internal/mapped"
 	"github.com/fleetline/fleetline/model/internal/safetensors"
-	"github.com/fleetline/fleetline/model/internal/wordpiece"
+	"github.com/fleetline/fleetline/model/internal/tokenizer"
 )
 
 // install downloads beside the model's folder and renames, so that the folder is whole or absent.
@@ -72,7 +72,7 @@ func downloadUnpinned(dir string, download func(name string) error) error {
 		name  string
 		parse func([]byte) error
 	}{
-		{tokenizerName, func(data []byte) error { _, err := wordpiece.Parse(data); return err }},
+		{tokenizerName, func(data []byte) error { _, err := tokenizer.Parse(data); return err }},
 		{weightsName, func(data []byte) error { _, err := safetensors.Parse(data); return err }},
 	}
 	for _, p := range parsers {

@@ -23,8 +23,8 @@ func TestAProjectFindsItsModelByIdentity(t *testing.T) {
 	for identity, want := range map[string]Embedder{
 		HashIdentity:       NewHashEmbedder(),
 		earlier.Identity(): earlier,
-		"test/f16@sha256:" + must(Digest("testdata/f16")): must(Load(t.Context(), inFolder(t, "testdata/f16"))),
-		"test/max@sha256:" + must(Digest("testdata/max")): must(Load(t.Context(), inFolder(t, "testdata/max"))),
+		"test/f16@sha256:" + must(Digest("testdata/f16")):                 must(Load(t.Context(), inFolder(t, "testdata/f16"))),
+		"test/unigram-max@sha256:" + must(Digest("testdata/unigram-max")): must(Load(t.Context(), inFolder(t, "testdata/unigram-max"))),
 	} {
 		got, err := library.Embedder(t.Context(), identity)
 		if err != nil || got.Identity() != identity || !slices.Equal(got.Embed("hello"), want.Embed("hello")) {
@@ -35,7 +35,7 @@ func TestAProjectFindsItsModelByIdentity(t *testing.T) {
 	if err := os.RemoveAll(folder); err != nil {
 		t.Fatal(err)
 	}
-	for _, identity := range []string{earlier.Identity(), "test/max@sha256:1234", "test/gone@sha256:1234", "thesaurus", ""} {
+	for _, identity := range []string{earlier.Identity(), "test/unigram-max@sha256:1234", "test/gone@sha256:1234", "thesaurus", ""} {
 		if _, err := NewLibrary(options).Embedder(t.Context(), identity); !errors.Is(err, ErrUnavailable) {
 			t.Errorf("%q: got %v", identity, err)
 		}

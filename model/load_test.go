@@ -179,21 +179,21 @@ func TestABadModelOnTheHubIsNotKept(t *testing.T) {
 	for want, hub := range map[string]http.HandlerFunc{
 		`the architecture "mpnet"`:  except("main/"+configName, reply(`{"model_type": "mpnet"}`)),
 		"not a safetensors file":    except(weightsName, reply("<html>Sign in to the proxy</html>")),
-		`its model is "Unigram"`:    except(tokenizerName, reply(`{"model": {"type": "Unigram", "vocab": []}}`)),
+		`its model is "BPE"`:        except(tokenizerName, reply(`{"model": {"type": "BPE", "vocab": {}}}`)),
 		poolingName + ": the hub":   except(poolingName, status(503)),
 		poolingName + " is missing": except(poolingName, status(404)),
 	} {
-		options := Options{Name: "test/max", CacheDir: t.TempDir(), Hub: hubAt(t, hub), AllowHash: true}
+		options := Options{Name: "test/unigram-max", CacheDir: t.TempDir(), Hub: hubAt(t, hub), AllowHash: true}
 		_, err := load(t.Context(), options)
 		wantError(t, err, want)
 		options.Hub = hubAt(t, serveFixture)
-		wantModel(t, options, "test/max@", "")
+		wantModel(t, options, "test/unigram-max@", "")
 	}
 }
 
 func TestAKilledDownloadLeavesNothingThatIsUsed(t *testing.T) {
-	options := Options{Name: "test/max", CacheDir: t.TempDir(), Hub: hubAt(t, except(promptsName, status(404)))}
-	partial := filepath.Join(options.CacheDir, "test--max@main"+partialSuffix)
+	options := Options{Name: "test/unigram-max", CacheDir: t.TempDir(), Hub: hubAt(t, except(promptsName, status(404)))}
+	partial := filepath.Join(options.CacheDir, "test--unigram-max@main"+partialSuffix)
 	if err := os.CopyFS(partial, os.DirFS(tinyDir)); err != nil {
 		t.Fatal(err)
 	}

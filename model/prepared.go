@@ -17,19 +17,23 @@ import (
 	"github.com/fleetline/fleetline/model/internal/simd"
 )
 
-// A prepared file is a BERT bundle after quantizing: a quarter of the size, and ready to map. It holds the
-// header's length as 4 bytes, the header as JSON, padding to bert.Alignment, the network, and a CRC-32C of all that.
+// A prepared file is a BERT bundle after quantizing: a quarter of the size, and ready to map. It holds the header
+// as JSON, tokenizer.json, the network, and a CRC-32C of all that. Each of the first two is a section: its length
+// as 4 bytes, its contents, and padding to bert.Alignment.
 //
 // It is derived data. To change the format or the quantizing, change this suffix, and bundles are prepared again.
-const preparedSuffix = ".prepared-v1"
+const preparedSuffix = ".int8-v1"
+
+const lengthBytes = 4
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 type preparedHeader struct {
-	Digest    string // of the bundle that it was made from
-	Config    bert.Config
-	Settings  settings
-	Tokenizer []byte // tokenizer.json
+	Digest   string // of the bundle that it was made from
+	Config   bert.Config
+	Settings settings
+
+	tokenizer []byte // tokenizer.json, which has its own section
 }
 
 // calibrationText shows the network's large values. They come with the special tokens and with punctuation, in any text.
@@ -44,10 +48,10 @@ func prepare(bundle Bundle, config bert.Config) (*transformer, preparedHeader, e
 	} else if header.Settings, err = readSettings(bundle.Dir, config); err != nil {
 		return nil, header, err
 	}
-	if header.Tokenizer, err = os.ReadFile(filepath.Join(bundle.Dir, tokenizerName)); err != nil {
+	if header.tokenizer, err = os.ReadFile(filepath.Join(bundle.Dir, tokenizerName)); err != nil {
 		return nil, header, err
 	}
-	t, err := newTransformer(header.Tokenizer, config, header.Settings)
+	t, err := newTransformer(header.tokenizer, config, header.Settings)
 	if err != nil {
 		return nil, header, err
 	}
@@ -70,8 +74,6 @@ func writePrepared(path string, header preparedHeader, network *bert.Network) er
 	if err != nil {
 		return err
 	}
-	start := append(binary.LittleEndian.AppendUint32(nil, uint32(len(encoded))), encoded...)
-	start = append(start, make([]byte, simd.RoundUp(len(start), bert.Alignment)-len(start))...)
 
 	file, err := os.Create(path + partialSuffix)
 	if err != nil {
@@ -82,7 +84,8 @@ func writePrepared(path string, header preparedHeader, network *bert.Network) er
 	checksum := crc32.New(castagnoli)
 	// A bufio.Writer keeps its first error for Flush.
 	out := bufio.NewWriter(io.MultiWriter(file, checksum))
-	_, _ = out.Write(start)
+	_, _ = out.Write(section(encoded))
+	_, _ = out.Write(section(header.tokenizer))
 	if err := errors.Join(network.Write(out), out.Flush(), binary.Write(file, binary.LittleEndian, checksum.Sum32())); err != nil {
 		return err
 	}
@@ -107,25 +110,40 @@ func openPrepared(path, digest string) (_ *transformer, err error) {
 	if header.Digest != digest {
 		return nil, fmt.Errorf("it was made from the model %s, not %s", header.Digest, digest)
 	}
-	t, err := newTransformer(header.Tokenizer, header.Config, header.Settings)
+	t, err := newTransformer(header.tokenizer, header.Config, header.Settings)
 	if err == nil {
 		t.network, err = bert.Map(header.Config, arrays)
 	}
+	file.Evict() // The checksum read it all, and most tokens are never used.
 	return t, err
 }
 
 func parsePrepared(file []byte) (header preparedHeader, arrays []byte, err error) {
-	const lengthBytes = 4
-	damaged := errors.New("the file is damaged")
-	if len(file) < lengthBytes+crc32.Size {
-		return header, nil, damaged
+	end := len(file) - crc32.Size
+	if end < 0 || crc32.Checksum(file[:end], castagnoli) != binary.LittleEndian.Uint32(file[end:]) {
+		return header, nil, errors.New("the file is damaged")
 	}
-	body := file[:len(file)-crc32.Size]
-	headerEnd := lengthBytes + int(binary.LittleEndian.Uint32(body))
-	arraysStart := simd.RoundUp(headerEnd, bert.Alignment)
-	if arraysStart > len(body) || crc32.Checksum(body, castagnoli) != binary.LittleEndian.Uint32(file[len(body):]) {
-		return header, nil, damaged
+	encoded, rest := cutSection(file[:end])
+	header.tokenizer, arrays = cutSection(rest)
+	err = json.Unmarshal(encoded, &header)
+	return header, arrays, err
+}
+
+func section(contents []byte) []byte {
+	padded := make([]byte, simd.RoundUp(lengthBytes+len(contents), bert.Alignment))
+	binary.LittleEndian.PutUint32(padded, uint32(len(contents)))
+	copy(padded[lengthBytes:], contents)
+	return padded
+}
+
+// cutSection returns nothing if data does not begin with a whole section.
+func cutSection(data []byte) (contents, rest []byte) {
+	if len(data) < lengthBytes {
+		return nil, nil
 	}
-	err = json.Unmarshal(body[lengthBytes:headerEnd], &header)
-	return header, body[arraysStart:], err
+	end := lengthBytes + int(binary.LittleEndian.Uint32(data))
+	if next := simd.RoundUp(end, bert.Alignment); next <= len(data) {
+		return data[lengthBytes:end], data[next:]
+	}
+	return nil, nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/fleetline/fleetline/model/internal/mapped"
 	"github.com/fleetline/fleetline/model/internal/safetensors"
-	"github.com/fleetline/fleetline/model/internal/wordpiece"
+	"github.com/fleetline/fleetline/model/internal/tokenizer"
 )
 
 // maxStaticTokens is how much of a text a static model reads.
@@ -16,7 +16,7 @@ const maxStaticTokens = 512
 
 // static is a Model2Vec model: a text's vector is the mean of its tokens' rows.
 type static struct {
-	tokenizer  *wordpiece.Tokenizer
+	tokenizer  *tokenizer.Tokenizer
 	embeddings *safetensors.Tensor
 	width      int
 	mapping    []float32 // token id to row; nil when they are the same
@@ -62,8 +62,11 @@ func openStatic(dir, identity string) (*static, error) {
 		return nil, err
 	}
 	model := &static{identity: identity}
-	if model.tokenizer, err = wordpiece.Parse(data); err != nil {
+	if model.tokenizer, err = tokenizer.Parse(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", tokenizerPath, err)
+	}
+	if !model.tokenizer.IsWordPiece {
+		return nil, fmt.Errorf("%s: a Model2Vec model needs a WordPiece tokenizer, not Unigram", tokenizerPath)
 	}
 	table, err := mapped.Open(tablePath)
 	if err != nil {

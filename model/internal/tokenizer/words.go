@@ -1,4 +1,4 @@
-package wordpiece
+package tokenizer
 
 import (
 	"iter"
