@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -43,6 +42,19 @@ func goldenOf(t *testing.T, model string) []goldenCase {
 	return readGolden(t, filepath.Join("testdata", filepath.Base(model)+".golden.json"))
 }
 
+// hasNoKnownToken names the texts to which the BERT reference gives a vector, and Fleetline does not.
+func hasNoKnownToken(embedder Embedder, text string) bool {
+	e, isEncoder := embedder.(encoder)
+	switch {
+	case !isEncoder:
+		return false
+	case text == "long, with unknown tokens":
+		return e.MaxTokens <= 500
+	default:
+		return text == "empty" || text == "blank" || text == "only unknown"
+	}
+}
+
 func compareVectors(t *testing.T, embedder Embedder, cases []goldenCase, minCosine float64) {
 	lowest := 1.0
 	for _, c := range cases {
@@ -51,7 +63,7 @@ func compareVectors(t *testing.T, embedder Embedder, cases []goldenCase, minCosi
 			embed = embedder.EmbedQuery
 		}
 		got, length := embed(strings.Repeat(c.Phrase, c.Repeat)), math.Sqrt(dot(c.Vector, c.Vector))
-		if hasNoKnownToken := length == 0 || c.Name == "empty" || c.Name == "blank" || c.Name == "only unknown"; hasNoKnownToken {
+		if length == 0 || hasNoKnownToken(embedder, c.Name) {
 			if got != nil {
 				t.Errorf("%s: got a vector for a text with no known token", c.Name)
 			}
@@ -93,9 +105,7 @@ func TestTinyNetworksMatchTheReference(t *testing.T) {
 			t.Run(kernels.Name+"/"+filepath.Base(dir), func(t *testing.T) {
 				embedder := must(Load(t.Context(), inFolder(t, dir))).Embedder.(encoder)
 				embedder.network.Kernels = kernels
-				// These models are cut off before that text's first known token.
-				cases := slices.DeleteFunc(goldenOf(t, dir), func(c goldenCase) bool { return c.Name == "long, with unknown tokens" })
-				compareVectors(t, embedder, cases, 0.999)
+				compareVectors(t, embedder, goldenOf(t, dir), 0.999)
 			})
 		}
 		t.Run(kernels.Name+"/reranker", func(t *testing.T) {
@@ -115,7 +125,7 @@ func TestThePinnedModelsMatchTheReference(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	compareVectors(t, loaded, goldenOf(t, "intfloat/e5-small-v2"), 0.99)
+	compareVectors(t, loaded.Embedder, goldenOf(t, "intfloat/e5-small-v2"), 0.99)
 	reranker, err := loaded.Library.Reranker(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -129,7 +139,7 @@ func TestTheChosenModelMatchesTheReference(t *testing.T) {
 	}
 	cases, options := readGolden(t, *goldenFlag), chosen(*bundleFlag)
 	if cases[0].Vector != nil {
-		compareVectors(t, must(Load(t.Context(), options)), cases, 0.99)
+		compareVectors(t, must(Load(t.Context(), options)).Embedder, cases, 0.99)
 		return
 	}
 	options.RerankerDir = must(Fetch(t.Context(), options)).Dir

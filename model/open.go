@@ -54,6 +54,10 @@ func (c cache) openTransformer(ctx context.Context, bundle Bundle) (t *transform
 
 // prepareOnce keeps the prepared file in the cache. Where it cannot, the model is prepared at every start.
 func (c cache) prepareOnce(ctx context.Context, bundle Bundle, config bert.Config) (*transformer, error) {
+	if c.dir == "" {
+		t, _, err := prepare(bundle, config)
+		return t, err
+	}
 	path := filepath.Join(c.dir, "prepared", bundle.Digest+preparedSuffix)
 	if t, err := openPrepared(path, bundle.Digest); err == nil {
 		return t, nil

@@ -36,6 +36,10 @@ func FindModel(ctx context.Context, options model.Options) (*Model, error) {
 		return nil, fmt.Errorf("the model in %s has the digest %s, not the pinned %s; "+
 			"get the pinned model, or set FLEETLINE_MODEL_SHA256 to deploy this one on purpose", bundle.Dir, bundle.Digest, model.PinnedDigest)
 	}
+	// A model that cannot run should stop the build, and not each function.
+	if _, err := model.Load(ctx, model.Options{Dir: bundle.Dir, CacheDir: options.CacheDir}); err != nil {
+		return nil, err
+	}
 	reranker, err := model.FetchReranker(ctx, options)
 	if errors.Is(err, model.ErrUnavailable) {
 		fmt.Fprintf(cmp.Or(options.Progress, io.Discard), "The layer will hold no reranker: %v. FLEETLINE_RERANKER_DIR takes a copy of it.\n", err)
