@@ -128,6 +128,9 @@ func TestTheSlotFollowsWALThatHasNoEvents(t *testing.T) {
 }
 
 func TestTheFeedOutlastsADatabaseCrash(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts a PostgreSQL of its own")
+	}
 	t.Parallel()
 	server, err := postgres.Start(t.Context(), postgres.Options{Dir: t.TempDir(), Settings: map[string]string{"track_commit_timestamp": "off"}})
 	if err != nil {

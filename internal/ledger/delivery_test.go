@@ -145,6 +145,9 @@ func TestAStreamEndsWhenItsKeyIsRevoked(t *testing.T) {
 }
 
 func TestASlowClientIsDroppedAndHoldsUpNobody(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for a client to time out")
+	}
 	t.Parallel()
 	instance := apptest.Start(t)
 	db, reader := instance.Database.DB, instance.As(t, ann)

@@ -59,12 +59,6 @@ func Do[T any, P replayable[T]](ctx context.Context, log Log, request Request, w
 	case saved != nil:
 		return replay[T, P](request, saved)
 	}
-	return Try[T, P](ctx, log, request, write)
-}
-
-// Try is Do for a write that is cheap to attempt again. It looks for a saved
-// reply only if write fails, which spares a new request one round trip.
-func Try[T any, P replayable[T]](ctx context.Context, log Log, request Request, write func() (T, error)) (T, error) {
 	written, err := write()
 	if err == nil {
 		return written, nil

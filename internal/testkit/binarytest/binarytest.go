@@ -22,9 +22,13 @@ const (
 	listSources = `{{if and .Module .Module.Main}}{{println .Dir}}{{range .EmbedFiles}}{{$.Dir}}/{{println .}}{{end}}{{end}}`
 )
 
-// Path returns the program, built from today's source.
+// Path returns the program, built from today's source. Under -short it skips
+// the test, since linking the program and starting an instance take several seconds.
 func Path(t testing.TB) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("runs the built program")
+	}
 	path, err := build()
 	if err != nil {
 		t.Fatalf("build the program: %v", err)

@@ -11,7 +11,7 @@ import (
 
 // with returns the same shell with more settings.
 func (m *machine) with(env ...string) *machine {
-	return &machine{t: m.t, dir: m.dir, env: append(slices.Clip(m.env), env...)}
+	return &machine{t: m.t, binary: m.binary, dir: m.dir, env: append(slices.Clip(m.env), env...)}
 }
 
 func (m *machine) says(words string, args ...string) string {
@@ -31,6 +31,7 @@ func (m *machine) write(name, content string) {
 }
 
 func TestTheCeremonyFromAWorkstation(t *testing.T) {
+	t.Parallel()
 	server := newMachine(t)
 	instance := server.up()
 	for _, region := range []string{"mumbai", "dublin"} {

@@ -92,6 +92,7 @@ func broken(old, current any, at string) string {
 }
 
 func TestEveryReleasedFormatStillOpensAndAnswers(t *testing.T) {
+	t.Parallel()
 	if *recordInto != "" {
 		record(t, *recordInto)
 	}

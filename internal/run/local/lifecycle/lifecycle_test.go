@@ -18,6 +18,7 @@ import (
 )
 
 func TestAcknowledgedWritesSurviveEitherKill(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	first := m.up()
 	if file, err := os.Stat(m.dir.Path("connection.json")); err != nil || file.Mode().Perm() != 0o600 {
@@ -55,6 +56,7 @@ func TestAcknowledgedWritesSurviveEitherKill(t *testing.T) {
 }
 
 func TestRacingClientsStartOneInstance(t *testing.T) {
+	t.Parallel()
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	defer taken.Close()
@@ -87,6 +89,7 @@ func TestRacingClientsStartOneInstance(t *testing.T) {
 }
 
 func TestFailedBackgroundStartSaysWhy(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t, "FLEETLINE_DATABASE_URL=not a URL")
 	if progress, err := m.ensure(); err == nil || !strings.Contains(progress, "the database URL is not valid") {
 		t.Errorf("got %v after %q, want a failure and its cause", err, progress)
@@ -95,6 +98,7 @@ func TestFailedBackgroundStartSaysWhy(t *testing.T) {
 }
 
 func TestMigrateTwiceAtOnce(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	appliers := 0
 	for _, run := range m.together(2, "migrate", "--json") {
@@ -109,6 +113,7 @@ func TestMigrateTwiceAtOnce(t *testing.T) {
 }
 
 func TestRestoredInstanceKeepsItsKeys(t *testing.T) {
+	t.Parallel()
 	source, target := newMachine(t), newMachine(t)
 	original := source.up()
 	before := issueKey(t, original.Connection)
@@ -136,6 +141,10 @@ func publicKeys(t *testing.T, url string) string {
 }
 
 func TestExternalDatabase(t *testing.T) {
+	t.Parallel()
+	if testing.Short() {
+		t.Skip("starts a PostgreSQL of its own")
+	}
 	server, err := postgres.Start(t.Context(), postgres.Options{Dir: t.TempDir()})
 	must(t, err)
 	defer func() { must(t, server.Stop(t.Context())) }()
@@ -176,6 +185,7 @@ func execute(t *testing.T, url, statement string) {
 }
 
 func TestVersionAndCompletion(t *testing.T) {
+	t.Parallel()
 	m := newMachine(t)
 	if version, flag := m.ok("version").stdout, m.ok("--version").stdout; version != flag || !strings.Contains(version, "go1.") {
 		t.Errorf("version says %q and --version says %q", version, flag)

@@ -22,13 +22,14 @@ import (
 
 // machine is a user's shell: a data directory and an environment of its own.
 type machine struct {
-	t   *testing.T
-	dir local.Dir
-	env []string
+	t      *testing.T
+	binary string
+	dir    local.Dir
+	env    []string
 }
 
 func newMachine(t *testing.T, env ...string) *machine {
-	m := &machine{t: t, dir: local.Dir(filepath.Join(t.TempDir(), "my fleet"))}
+	m := &machine{t: t, binary: binarytest.Path(t), dir: local.Dir(filepath.Join(t.TempDir(), "my fleet"))}
 	for _, variable := range os.Environ() {
 		if !strings.HasPrefix(variable, "FLEETLINE_") {
 			m.env = append(m.env, variable)
@@ -41,7 +42,7 @@ func newMachine(t *testing.T, env ...string) *machine {
 }
 
 func (m *machine) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(binarytest.Path(m.t), args...)
+	cmd := exec.Command(m.binary, args...)
 	cmd.Env, cmd.Dir = m.env, filepath.Dir(string(m.dir))
 	return cmd
 }

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"flag"
 	"log"
 	"os"
 	"os/exec"
@@ -16,6 +17,9 @@ import (
 var stoppedCluster string
 
 func TestMain(m *testing.M) {
+	if flag.Parse(); testing.Short() {
+		return // nearly every test here starts a PostgreSQL of its own
+	}
 	var err error
 	if stoppedCluster, err = os.MkdirTemp("", "fleetline-cluster-"); err != nil {
 		log.Fatal(err)
