@@ -22,6 +22,18 @@ type SearchRequest struct {
 	AsOf time.Time `json:"as_of,omitzero"`
 	// Also claims that are no longer current.
 	IncludeHistory bool `json:"include_history,omitzero"`
+	// Only what dates from then or later. brief: only the changes since then.
+	Since time.Time `json:"since,omitzero"`
+	// Only what dates from before then.
+	Until time.Time `json:"until,omitzero"`
+	// Only what this agent wrote.
+	Agent string `json:"agent,omitzero"`
+	// Only claims of this kind.
+	ClaimKind ClaimKind `json:"claim_kind,omitzero"`
+	// Only what has, for each name, one of its values. Claims have no facets.
+	Facets map[string][]string `json:"facets,omitzero"`
+	// Only chunks whose source_id, such as a path, starts with this.
+	SourceIDPrefix string `json:"source_id_prefix,omitzero"`
 	// Only chunks of this source.
 	Source string `json:"source,omitzero"`
 	// 3 by default; 0 is no cap.
@@ -46,6 +58,12 @@ func (c Client) Search(ctx context.Context, request SearchRequest) (Result, erro
 		Cursor:         request.Cursor,
 		AsOf:           request.AsOf,
 		IncludeHistory: request.IncludeHistory,
+		Since:          request.Since,
+		Until:          request.Until,
+		Agent:          request.Agent,
+		ClaimKind:      request.ClaimKind,
+		Facets:         request.Facets,
+		SourceIDPrefix: request.SourceIDPrefix,
 		Source:         request.Source,
 		MaxPerSourceID: request.MaxPerSourceID,
 		MinScore:       request.MinScore,
@@ -104,6 +122,18 @@ type LookupRequest struct {
 	AsOf time.Time `json:"as_of,omitzero"`
 	// Also claims that are no longer current.
 	IncludeHistory bool `json:"include_history,omitzero"`
+	// Only what dates from then or later. brief: only the changes since then.
+	Since time.Time `json:"since,omitzero"`
+	// Only what dates from before then.
+	Until time.Time `json:"until,omitzero"`
+	// Only what this agent wrote.
+	Agent string `json:"agent,omitzero"`
+	// Only claims of this kind.
+	ClaimKind ClaimKind `json:"claim_kind,omitzero"`
+	// Only what has, for each name, one of its values. Claims have no facets.
+	Facets map[string][]string `json:"facets,omitzero"`
+	// Only chunks whose source_id, such as a path, starts with this.
+	SourceIDPrefix string `json:"source_id_prefix,omitzero"`
 }
 
 // Lookup lists claims by subject and predicate, in Data.Claims.
@@ -119,6 +149,12 @@ func (c Client) Lookup(ctx context.Context, request LookupRequest) (Result, erro
 		Cursor:         request.Cursor,
 		AsOf:           request.AsOf,
 		IncludeHistory: request.IncludeHistory,
+		Since:          request.Since,
+		Until:          request.Until,
+		Agent:          request.Agent,
+		ClaimKind:      request.ClaimKind,
+		Facets:         request.Facets,
+		SourceIDPrefix: request.SourceIDPrefix,
 	})
 }
 
@@ -183,6 +219,25 @@ func (c Client) History(ctx context.Context, request HistoryRequest) (Result, er
 	})
 }
 
+// BriefRequest is the request of [Client.Brief].
+type BriefRequest struct {
+	// Only what dates from then or later. brief: only the changes since then.
+	Since time.Time `json:"since,omitzero"`
+	// The longest that its text may be; 6,000 by default.
+	MaxChars int `json:"max_chars,omitzero"`
+}
+
+// Brief returns what a newcomer to the project should know.
+//
+// It is [Client.Recall] with the action "brief".
+func (c Client) Brief(ctx context.Context, request BriefRequest) (Result, error) {
+	return c.Recall(ctx, RecallRequest{
+		Action:   "brief",
+		Since:    request.Since,
+		MaxChars: request.MaxChars,
+	})
+}
+
 // Status describes the project, its model and its database.
 //
 // It is [Client.Recall] with the action "status".
@@ -214,6 +269,8 @@ type RecordRequest struct {
 	// One of: operator_asserted.
 	Origin  string     `json:"origin,omitzero"`
 	Support []Citation `json:"support,omitzero"`
+	// Required by retract, dispute, resolve and forget.
+	Reason string `json:"reason,omitzero"`
 }
 
 // Record stores a new claim, and returns it in Data.Claim with any Conflicts that it is part of.
@@ -235,6 +292,7 @@ func (c Client) Record(ctx context.Context, request RecordRequest) (Result, erro
 		ValidTo:    request.ValidTo,
 		Origin:     request.Origin,
 		Support:    request.Support,
+		Reason:     request.Reason,
 	})
 }
 
@@ -260,9 +318,9 @@ type SupersedeRequest struct {
 	// One of: operator_asserted.
 	Origin  string     `json:"origin,omitzero"`
 	Support []Citation `json:"support,omitzero"`
-	// The claim to change.
+	// The claim to change. dispute: one of the two.
 	ID ID `json:"id,omitzero"`
-	// Required by retract, resolve and forget.
+	// Required by retract, dispute, resolve and forget.
 	Reason string `json:"reason,omitzero"`
 }
 
@@ -292,9 +350,9 @@ func (c Client) Supersede(ctx context.Context, request SupersedeRequest) (Result
 
 // RetractRequest is the request of [Client.Retract].
 type RetractRequest struct {
-	// The claim to change.
+	// The claim to change. dispute: one of the two.
 	ID ID `json:"id,omitzero"`
-	// Required by retract, resolve and forget.
+	// Required by retract, dispute, resolve and forget.
 	Reason string `json:"reason,omitzero"`
 }
 
@@ -309,9 +367,31 @@ func (c Client) Retract(ctx context.Context, request RetractRequest) (Result, er
 	})
 }
 
+// DisputeRequest is the request of [Client.Dispute].
+type DisputeRequest struct {
+	// The claim to change. dispute: one of the two.
+	ID ID `json:"id,omitzero"`
+	// Required by retract, dispute, resolve and forget.
+	Reason string `json:"reason,omitzero"`
+	// The other claim.
+	To ID `json:"to,omitzero"`
+}
+
+// Dispute opens a conflict between two claims, whatever their subjects.
+//
+// It is [Client.Remember] with the action "dispute".
+func (c Client) Dispute(ctx context.Context, request DisputeRequest) (Result, error) {
+	return c.Remember(ctx, RememberRequest{
+		Action: "dispute",
+		ID:     request.ID,
+		Reason: request.Reason,
+		To:     request.To,
+	})
+}
+
 // ResolveRequest is the request of [Client.Resolve].
 type ResolveRequest struct {
-	// Required by retract, resolve and forget.
+	// Required by retract, dispute, resolve and forget.
 	Reason string `json:"reason,omitzero"`
 	// The conflict to end.
 	ConflictID ID `json:"conflict_id,omitzero"`
@@ -336,9 +416,9 @@ func (c Client) Resolve(ctx context.Context, request ResolveRequest) (Result, er
 
 // ForgetRequest is the request of [Client.Forget].
 type ForgetRequest struct {
-	// The claim to change.
+	// The claim to change. dispute: one of the two.
 	ID ID `json:"id,omitzero"`
-	// Required by retract, resolve and forget.
+	// Required by retract, dispute, resolve and forget.
 	Reason string `json:"reason,omitzero"`
 }
 
@@ -355,7 +435,7 @@ func (c Client) Forget(ctx context.Context, request ForgetRequest) (Result, erro
 
 // RelateRequest is the request of [Client.Relate].
 type RelateRequest struct {
-	// The claim to change.
+	// The claim to change. dispute: one of the two.
 	ID ID `json:"id,omitzero"`
 	// The other claim.
 	To ID `json:"to,omitzero"`

@@ -85,6 +85,16 @@ const (
 	AutopilotDji       Autopilot = "dji"
 )
 
+// Brief is what a newcomer to the project should know.
+type Brief struct {
+	// The brief, for a person or a model to read. What agents wrote is inside JSON strings.
+	Text string `json:"text"`
+	// The claims that it quotes, outside conflicts.
+	ClaimIDs []ID `json:"claim_ids"`
+	// False if something that is current did not fit.
+	Complete bool `json:"complete"`
+}
+
 // Caller is an authenticated agent.
 type Caller struct {
 	Tenant  string `json:"tenant"`
@@ -270,9 +280,11 @@ type Claim struct {
 	ConflictIDs []ID       `json:"conflict_ids"`
 	Relations   []Relation `json:"relations"`
 	// Reasons to doubt it. They are worked out at recall.
-	Flags         []ClaimFlag `json:"flags"`
-	TextTruncated bool        `json:"text_truncated,omitzero"`
-	ValueElided   bool        `json:"value_elided,omitzero"`
+	Flags []ClaimFlag `json:"flags"`
+	// In a search or a brief: the other agents that say the same.
+	CorroboratedBy []Corroboration `json:"corroborated_by,omitzero"`
+	TextTruncated  bool            `json:"text_truncated,omitzero"`
+	ValueElided    bool            `json:"value_elided,omitzero"`
 }
 
 // ClaimEvent is one revision of a claim.
@@ -330,6 +342,8 @@ const (
 	ClaimStateForgotten  ClaimState = "forgotten"
 	// ClaimStateExpired is never stored: it is how a current claim reads once its window has ended.
 	ClaimStateExpired ClaimState = "expired"
+	// ClaimStateUpcoming is never stored either: it is how an active claim reads until its window begins.
+	ClaimStateUpcoming ClaimState = "upcoming"
 )
 
 // Command is an instruction for a vehicle, written in the transaction that decided it.
@@ -376,7 +390,7 @@ const (
 	CommandStateDelivered CommandState = "delivered"
 )
 
-// Conflict is a disagreement between claims on one key.
+// Conflict is a disagreement between claims: on one key, or between the two of a dispute.
 type Conflict struct {
 	ID             ID          `json:"id"`
 	Subject        string      `json:"subject"`
@@ -394,10 +408,13 @@ type Conflict struct {
 	Kind  string        `json:"kind"`
 	State ConflictState `json:"state"`
 	// The rulebook that judged this revision; 0 is the built-in one.
-	RulebookVersion int64     `json:"rulebook_version"`
-	Rationale       string    `json:"rationale"`
-	Revision        int64     `json:"revision"`
-	LastSeenAt      time.Time `json:"last_seen_at"`
+	RulebookVersion int64  `json:"rulebook_version"`
+	Rationale       string `json:"rationale"`
+	// The agent that opened it, if no rule did.
+	DisputedBy    string    `json:"disputed_by,omitzero"`
+	DisputeReason string    `json:"dispute_reason,omitzero"`
+	Revision      int64     `json:"revision"`
+	LastSeenAt    time.Time `json:"last_seen_at"`
 	// When so many of its claims will have expired that it closes by itself.
 	LapsesAt time.Time `json:"lapses_at,omitzero"`
 	// Zero if there is none.
@@ -409,7 +426,7 @@ type Conflict struct {
 	MemberCount        int       `json:"member_count"`
 	MembersTruncated   bool      `json:"members_truncated"`
 	MemberValuesElided bool      `json:"member_values_elided"`
-	// Up to 32, chosen so that every side is shown.
+	// Up to 32: the newest of every side, oldest first.
 	Members []Claim `json:"members"`
 }
 
@@ -497,6 +514,12 @@ type CorridorUse struct {
 	CorridorID string `json:"corridor_id"`
 	Slot       int64  `json:"slot"`
 	Used       int64  `json:"used"`
+}
+
+// Corroboration is another agent's claim that says the same.
+type Corroboration struct {
+	Agent   string `json:"agent"`
+	ClaimID ID     `json:"claim_id"`
 }
 
 // Counterfactual is what would have happened otherwise.
@@ -652,6 +675,11 @@ const (
 	DetectorSameKeyTypedValue Detector = "same_key_typed_value"
 	// DetectorSameKeyFunctionalValueV2 knows that denying one value leaves room for another.
 	DetectorSameKeyFunctionalValueV2 Detector = "same_key_functional_value_v2"
+	// DetectorSameKeyEquivalentValueV3 also knows that another spelling, of a key or of a value, is no
+	// disagreement.
+	DetectorSameKeyEquivalentValueV3 Detector = "same_key_equivalent_value_v3"
+	// DetectorDisputedByAgent marks a conflict that an agent opened. No rulebook can choose it.
+	DetectorDisputedByAgent Detector = "disputed_by_agent"
 )
 
 // Diagnostics say how a result was made.
@@ -962,8 +990,15 @@ type Hit struct {
 	Similarity     float64 `json:"similarity,omitzero"`
 	PassageIndex   int     `json:"passage_index,omitzero"`
 	MatchedPassage string  `json:"matched_passage,omitzero"`
-	// Flags are set on a chunk that stands for a claim.
-	Flags []ClaimFlag `json:"flags,omitzero"`
+	// Who wrote it.
+	Agent     string     `json:"agent,omitzero"`
+	ClaimKind ClaimKind  `json:"claim_kind,omitzero"`
+	State     ClaimState `json:"state,omitzero"`
+	ValidFrom time.Time  `json:"valid_from,omitzero"`
+	ValidTo   time.Time  `json:"valid_to,omitzero"`
+	// The other agents that say the same. Their claims are not hits of their own.
+	CorroboratedBy []Corroboration `json:"corroborated_by,omitzero"`
+	Flags          []ClaimFlag     `json:"flags,omitzero"`
 }
 
 // ID names a claim or a conflict in its project. Zero means none.
@@ -1062,9 +1097,14 @@ type Layer struct {
 	Outline []Point   `json:"outline,omitzero"`
 	Holes   [][]Point `json:"holes,omitzero"`
 	Circle  *Circle   `json:"circle,omitzero"`
-	// LowerM and UpperM are W84 heights. Nil is unbounded.
-	LowerM *float64 `json:"lower_m,omitzero"`
-	UpperM *float64 `json:"upper_m,omitzero"`
+	// LowerM and UpperM are W84 heights. Either limit may be given above the ground instead, and one that is not
+	// given at all is unbounded.
+	LowerM    *float64 `json:"lower_m,omitzero"`
+	UpperM    *float64 `json:"upper_m,omitzero"`
+	LowerAGLM *float64 `json:"lower_agl_m,omitzero"`
+	UpperAGLM *float64 `json:"upper_agl_m,omitzero"`
+	// CeilingAGLM is the height above the ground that not even an authorised project may pass.
+	CeilingAGLM *float64 `json:"ceiling_agl_m,omitzero"`
 }
 
 // LedgerEntry is an event at its place in a tenant's log.
@@ -1283,7 +1323,7 @@ type Radius struct {
 
 // RecallRequest is the arguments of the recall tool.
 type RecallRequest struct {
-	// One of: search, get, lookup, conflicts, history, status.
+	// One of: search, get, lookup, conflicts, history, brief, status.
 	Action string `json:"action"`
 	Scope  Scope  `json:"scope,omitzero"`
 	// search: a question or some words.
@@ -1306,6 +1346,20 @@ type RecallRequest struct {
 	IncludeHistory bool `json:"include_history,omitzero"`
 	// conflicts: also closed ones.
 	IncludeResolved bool `json:"include_resolved,omitzero"`
+	// search, lookup: only what dates from then or later. brief: only the changes since then.
+	Since time.Time `json:"since,omitzero"`
+	// search, lookup: only what dates from before then.
+	Until time.Time `json:"until,omitzero"`
+	// search, lookup: only what this agent wrote.
+	Agent string `json:"agent,omitzero"`
+	// search, lookup: only claims of this kind.
+	ClaimKind ClaimKind `json:"claim_kind,omitzero"`
+	// search, lookup: only what has, for each name, one of its values. Claims have no facets.
+	Facets map[string][]string `json:"facets,omitzero"`
+	// search, lookup: only chunks whose source_id, such as a path, starts with this.
+	SourceIDPrefix string `json:"source_id_prefix,omitzero"`
+	// brief: the longest that its text may be; 6,000 by default.
+	MaxChars int `json:"max_chars,omitzero"`
 	// search: only chunks of this source.
 	Source string `json:"source,omitzero"`
 	// search: 3 by default; 0 is no cap.
@@ -1362,7 +1416,9 @@ type RecordsImported struct {
 	Claims    int `json:"claims"`
 	Conflicts int `json:"conflicts"`
 	// Claims and conflicts that the project had, and keeps as they are.
-	AlreadyPresent int  `json:"already_present"`
+	AlreadyPresent int `json:"already_present"`
+	// Claims and conflicts from which something like a secret was left out.
+	SecretsRemoved int  `json:"secrets_removed,omitzero"`
 	Finished       bool `json:"finished"`
 }
 
@@ -1385,7 +1441,7 @@ type Relation struct {
 
 // RememberRequest is the arguments of the remember tool.
 type RememberRequest struct {
-	// One of: record, supersede, retract, resolve, forget, relate.
+	// One of: record, supersede, retract, dispute, resolve, forget, relate.
 	Action string `json:"action"`
 	Scope  Scope  `json:"scope,omitzero"`
 	// Unique to this write. Sending it again returns the first reply.
@@ -1411,9 +1467,9 @@ type RememberRequest struct {
 	// One of: operator_asserted.
 	Origin  string     `json:"origin,omitzero"`
 	Support []Citation `json:"support,omitzero"`
-	// supersede, retract, forget, relate: the claim to change.
+	// supersede, retract, forget, relate: the claim to change. dispute: one of the two.
 	ID ID `json:"id,omitzero"`
-	// Required by retract, resolve and forget.
+	// Required by retract, dispute, resolve and forget.
 	Reason string `json:"reason,omitzero"`
 	// resolve: the conflict to end.
 	ConflictID ID `json:"conflict_id,omitzero"`
@@ -1421,7 +1477,7 @@ type RememberRequest struct {
 	Keep []ID `json:"keep,omitzero"`
 	// resolve: refuse if the conflict has changed since this revision.
 	ExpectedRevision int64 `json:"expected_revision,omitzero"`
-	// relate: the other claim.
+	// relate, dispute: the other claim.
 	To ID `json:"to,omitzero"`
 	// One of: depends_on, supports.
 	Relation string `json:"relation,omitzero"`
@@ -1480,6 +1536,11 @@ type ResultData struct {
 	Conflict  *Conflict    `json:"conflict,omitzero"`
 	Conflicts []Conflict   `json:"conflicts,omitzero"`
 	Events    []ClaimEvent `json:"events,omitzero"`
+	Brief     *Brief       `json:"brief,omitzero"`
+	// record, supersede: up to three other claims that may say the same or the opposite.
+	Similar []SimilarClaim `json:"similar,omitzero"`
+	// record, supersede: rulings that rejected what the new claim says.
+	Rulings []Ruling `json:"rulings,omitzero"`
 	// Send it back for the next page. The last page has none.
 	Cursor             string         `json:"cursor,omitzero"`
 	Status             string         `json:"status,omitzero"`
@@ -1497,6 +1558,10 @@ type ResultData struct {
 	Receipt            WriteReceipt   `json:"receipt,omitzero"`
 	// One of: unknown.
 	Outcome string `json:"outcome,omitzero"`
+	// forget: the claims that it had superseded, erased with it.
+	EarlierVersionsErased []ID `json:"earlier_versions_erased,omitzero"`
+	// forget: those that are another agent's, and need the review role.
+	EarlierVersionsKept []ID `json:"earlier_versions_kept,omitzero"`
 }
 
 // Retrieval says how hits were ranked, and why each conflict came with them.
@@ -1725,6 +1790,16 @@ type RulebookVersion struct {
 	SignedBy []string          `json:"signed_by,omitzero"`
 }
 
+// Ruling is a reviewer's decision against a claim.
+type Ruling struct {
+	ConflictID      ID        `json:"conflict_id"`
+	ResolvedBy      string    `json:"resolved_by"`
+	ResolvedAt      time.Time `json:"resolved_at"`
+	Reason          string    `json:"reason"`
+	RejectedClaimID ID        `json:"rejected_claim_id"`
+	RejectedText    string    `json:"rejected_text"`
+}
+
 // Safety is the proof for the trajectory.
 type Safety struct {
 	Safe          bool         `json:"safe"`
@@ -1811,6 +1886,13 @@ type Signer struct {
 	Name string `json:"name"`
 	// PublicKey is an Ed25519 key in base64url.
 	PublicKey string `json:"public_key"`
+}
+
+// SimilarClaim is a claim that may say the same as a new one, or the opposite. Only its reader can tell which.
+type SimilarClaim struct {
+	Claim
+	// It certainly says the same: one value for one key, or the same text.
+	Same bool `json:"same"`
 }
 
 // SourceSupport is a hit that a conflict's member cites.
@@ -2048,7 +2130,7 @@ type ZoneAuthorised struct {
 	IdempotentReplay bool            `json:"idempotent_replay"`
 }
 
-// ZoneDefinition is a geozone, with every height already placed on the WGS 84 ellipsoid.
+// ZoneDefinition is a geozone. Its heights are above the WGS 84 ellipsoid or above the ground.
 type ZoneDefinition struct {
 	// Identifier is the publisher's own, and can repeat within a file.
 	Identifier  string      `json:"identifier"`

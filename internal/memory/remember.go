@@ -37,15 +37,14 @@ func (s *Service) Remember(ctx context.Context, caller scope.Caller, request Rem
 	if err != nil {
 		return Result{}, err
 	}
-	// A value that is left out for holding a secret must not be replaced by the superseded claim's.
-	hadValue := len(request.Value) > 0
+
 	var secrets secretRemover
 	secrets.fromDraft(&request.Draft)
 	secrets.fromText("reason", &request.Reason)
 
 	done, err := once.Do(ctx, s.Store, idempotent, func() (outcome, error) {
 		if request.Action == "supersede" {
-			if err := s.inherit(ctx, caller, &request, hadValue, sent.Polarity); err != nil {
+			if err := s.inherit(ctx, caller, &request, sent.Draft); err != nil {
 				return outcome{}, err
 			}
 			secrets.fromDraft(&request.Draft)

@@ -10,8 +10,8 @@ import (
 )
 
 // inherit fills in, from the claim to be superseded, what the request does not give. Without a
-// new value the request only rewords the claim, so its sign and its window stay too.
-func (s *Service) inherit(ctx context.Context, caller scope.Caller, request *RememberRequest, hadValue bool, givenPolarity *int) error {
+// new value the request only rewords the claim, so its sign and its window stay too. A value of null is no value.
+func (s *Service) inherit(ctx context.Context, caller scope.Caller, request *RememberRequest, sent Draft) error {
 	found, err := s.Store.Reader(caller, View{}).Claims(ctx, ClaimFilter{IDs: []ID{request.ID}})
 	switch {
 	case err != nil:
@@ -22,11 +22,11 @@ func (s *Service) inherit(ctx context.Context, caller scope.Caller, request *Rem
 	old, draft := found[0], &request.Draft
 	draft.Kind = cmp.Or(draft.Kind, old.Kind)
 	draft.Subject, draft.Predicate = cmp.Or(draft.Subject, string(old.Subject)), cmp.Or(draft.Predicate, string(old.Predicate))
-	if hadValue {
+	if len(sent.Value) > 0 {
 		return nil
 	}
 	draft.Value, draft.ManyValued = old.Value, draft.ManyValued || old.ManyValued
-	draft.Polarity = cmp.Or(givenPolarity, &old.Polarity)
+	draft.Polarity = cmp.Or(sent.Polarity, &old.Polarity)
 	draft.ValidFrom, draft.ValidTo = cmp.Or(draft.ValidFrom, old.ValidFrom), cmp.Or(draft.ValidTo, old.ValidTo)
 	return draft.check()
 }

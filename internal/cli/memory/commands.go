@@ -10,7 +10,9 @@ func Commands() []*cobra.Command {
 	return []*cobra.Command{
 		recallCommand(),
 		rememberCommand(),
+		briefCommand(),
 		conflictsCommand(),
+		disputeCommand(),
 		resolveCommand(),
 		supersedeCommand(),
 		retractCommand(),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,15 @@ func describeResult(out io.Writer, result client.Result) {
 	}
 	if data.Claim != nil {
 		describeClaim(out, "", *data.Claim)
+	}
+	if len(data.Similar) > 0 {
+		describeSimilar(out, data.Claim.ID, data.Similar)
+	}
+	for _, ruling := range data.Rulings {
+		fmt.Fprintf(out, "\n%s rejected %q in conflict %s: %s\n", ruling.ResolvedBy, ruling.RejectedText, ruling.ConflictID, ruling.Reason)
+	}
+	for _, id := range data.EarlierVersionsErased {
+		fmt.Fprintf(out, "Its earlier version, claim %s, is forgotten too.\n", id)
 	}
 	for _, claim := range data.Claims {
 		describeClaim(out, "", claim)
@@ -66,6 +76,32 @@ func describeResult(out io.Writer, result client.Result) {
 // isEmpty tells a list with nothing in it from one that the reply does not have.
 func isEmpty[T any](list []T) bool { return list != nil && len(list) == 0 }
 
+func describeSimilar(out io.Writer, id client.ID, similar []client.SimilarClaim) {
+	fmt.Fprintln(out, "\nSimilar claims:")
+	for _, other := range similar {
+		fmt.Fprintf(out, "  Claim %s by %s: %s\n", other.ID, other.Actor, strings.Join(strings.Fields(other.Text), " "))
+	}
+	if slices.ContainsFunc(similar, func(other client.SimilarClaim) bool { return !other.Same }) {
+		fmt.Fprintf(out, "  If one contradicts yours: fleetline dispute %s CLAIM --reason WHY\n", id)
+	}
+}
+
+// byline says who wrote the claim that a hit stands for, and when it holds.
+func byline(hit client.Hit) string {
+	line := fmt.Sprintf("%s %s by %s", hit.State, strings.ReplaceAll(string(hit.ClaimKind), "_", " "), hit.Agent)
+	for _, other := range hit.CorroboratedBy {
+		line += " and " + other.Agent
+	}
+	line += ", " + hit.Time.Format(time.DateOnly)
+	if !hit.ValidFrom.IsZero() {
+		line += ", from " + hit.ValidFrom.Format(time.RFC3339)
+	}
+	if !hit.ValidTo.IsZero() {
+		line += ", until " + hit.ValidTo.Format(time.RFC3339)
+	}
+	return line
+}
+
 func describeHit(out io.Writer, rank int, hit client.Hit) {
 	if hit.Claim.ID != 0 {
 		describeClaim(out, "", hit.Claim)
@@ -78,6 +114,9 @@ func describeHit(out io.Writer, rank int, hit client.Hit) {
 		place += fmt.Sprintf(":%d-%d", from.FirstLine, from.LastLine)
 	}
 	fmt.Fprintf(out, "%d. %s (score %.2f)\n   %s\n", rank, place, hit.Score, excerptOf(hit))
+	if hit.ClaimKind != "" {
+		fmt.Fprintf(out, "   %s\n", byline(hit))
+	}
 	if from.URL != "" {
 		fmt.Fprintf(out, "   %s\n", from.URL)
 	}
@@ -124,6 +163,9 @@ func describeClaim(out io.Writer, indent string, claim client.Claim) {
 	if claim.SupersededBy != 0 {
 		detail("superseded by claim %s", claim.SupersededBy)
 	}
+	for _, other := range claim.CorroboratedBy {
+		detail("%s says so too, in claim %s", other.Agent, other.ClaimID)
+	}
 	for _, support := range claim.Support {
 		detail("cites %s (%s)", support.SourceID, support.State)
 	}
@@ -133,8 +175,13 @@ func describeClaim(out io.Writer, indent string, claim client.Claim) {
 }
 
 func describeConflict(out io.Writer, conflict client.Conflict) {
-	fmt.Fprintf(out, "Conflict %s on %s is %s (revision %d, rulebook %d)\n",
-		conflict.ID, conflict.ClaimKey, conflict.State, conflict.Revision, conflict.RulebookVersion)
+	if conflict.DisputedBy != "" {
+		fmt.Fprintf(out, "Conflict %s is %s (revision %d)\n  %s disputed these: %s\n",
+			conflict.ID, conflict.State, conflict.Revision, conflict.DisputedBy, conflict.DisputeReason)
+	} else {
+		fmt.Fprintf(out, "Conflict %s on %s is %s (revision %d, rulebook %d)\n",
+			conflict.ID, conflict.ClaimKey, conflict.State, conflict.Revision, conflict.RulebookVersion)
+	}
 	if conflict.ResolutionReason != "" {
 		fmt.Fprintf(out, "  %s: %s\n", conflict.ResolvedBy, conflict.ResolutionReason)
 	}

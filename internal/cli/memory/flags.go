@@ -2,6 +2,7 @@ package memory
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,7 +12,7 @@ import (
 	"github.com/fleetline/fleetline/internal/memory"
 )
 
-// timeFlag is a flag that holds a time with an offset.
+// timeFlag is a flag that holds a time with an offset, or the start of a local day.
 type timeFlag struct{ into *time.Time }
 
 func (timeFlag) Type() string { return "TIME" }
@@ -26,7 +27,10 @@ func (f timeFlag) String() string {
 func (f timeFlag) Set(text string) error {
 	at, err := time.Parse(time.RFC3339, text)
 	if err != nil {
-		return errors.New("give a time with an offset, such as 2027-01-05T10:00:00Z")
+		at, err = time.ParseInLocation(time.DateOnly, text, time.Local)
+	}
+	if err != nil {
+		return errors.New("give a time with an offset, such as 2027-01-05T10:00:00Z, or a day, such as 2027-01-05")
 	}
 	// The zero time would not be sent.
 	if at.IsZero() {
@@ -43,6 +47,27 @@ func addListFlags(cmd *cobra.Command, request *client.RecallRequest, limit int) 
 	cmd.Flags().Var(timeFlag{&request.AsOf}, "as-of", "show claims and conflicts as they stood at this time")
 	cmd.Flags().StringVar(&request.Subject, "subject", "", "only what is about this subject")
 	cmd.Flags().StringVar(&request.Predicate, "predicate", "", "only what has this predicate")
+}
+
+// addFilterFlags adds the flags that narrow a search or a lookup.
+func addFilterFlags(cmd *cobra.Command, request *client.RecallRequest) {
+	flags := cmd.Flags()
+	flags.Var(timeFlag{&request.Since}, "since", "only what dates from this time or day, or later")
+	flags.Var(timeFlag{&request.Until}, "until", "only what dates from before this time or day")
+	flags.StringVar(&request.Agent, "author", "", "only what this `AGENT` wrote")
+	flags.StringVar((*string)(&request.ClaimKind), "claim-kind", "", "only claims of this kind, such as decision")
+	flags.StringVar(&request.SourceIDPrefix, "path", "", "only chunks whose path or source id starts with this")
+	flags.Func("facet", "only chunks with this `NAME=VALUE`; repeat it for other values or names", func(facet string) error {
+		name, value, found := strings.Cut(facet, "=")
+		if !found {
+			return errors.New("give NAME=VALUE, such as team=billing")
+		}
+		if request.Facets == nil {
+			request.Facets = map[string][]string{}
+		}
+		request.Facets[name] = append(request.Facets[name], value)
+		return nil
+	})
 }
 
 // changeCommand completes a command that applies action to the claim that its one argument names.

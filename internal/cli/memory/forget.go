@@ -10,8 +10,9 @@ func forgetCommand() *cobra.Command {
 		Short: "Erase what a claim said, for good",
 		Long: `Erase what a claim said, for good.
 
-Its text, value, citations and search entry go. A tombstone keeps its subject,
-predicate, author and times, and the reason given here.`,
+Its text, value, citations and search entry go, with those of its earlier versions.
+A tombstone keeps its subject, predicate, author and times, and the reason
+given here without the claim's words.`,
 		Example: `  fleetline forget 482193710 --reason "it held a password"`,
 	})
 }

@@ -1,8 +1,6 @@
 package memory
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 )
 
@@ -13,16 +11,14 @@ func supersedeCommand() *cobra.Command {
 		Short: "Replace a claim with a newer one",
 		Long: `Replace a claim with a newer one.
 
-The new claim keeps the old one's kind, subject and predicate unless they are given.`,
+The new claim keeps the old one's kind, subject, predicate and value unless they
+are given. To leave it with no value, give --value null.`,
 		Example: `  fleetline supersede 482193710 "The API moved to 8443." --value 8443`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			earlier, err := fetch(cmd, "claim", args[0])
 			if err != nil {
 				return err
-			}
-			if earlier.Claim.ConflictEligible && !cmd.Flags().Changed("value") {
-				return fmt.Errorf("claim %s has a value; give the new one with --value, or --value null for none", earlier.Claim.ID)
 			}
 			flags.request.Action, flags.request.ID = "supersede", earlier.Claim.ID
 			return flags.send(cmd, args[1:], *earlier.Claim)

@@ -31,7 +31,7 @@ func (a arguments) dropMemoryBlanks() {
 	maps.DeleteFunc(a, func(name string, value wire.Raw) bool {
 		switch {
 		case name == "value" && (action == "record" || action == "supersede") && hasKey:
-			return string(value) == `""`
+			return string(value) == `""` || value.Kind() == 'n'
 		case name == "max_per_source_id" && action == "search":
 			return string(value) == `""`
 		default:
