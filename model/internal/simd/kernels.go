@@ -35,7 +35,7 @@ type Kernels struct {
 	product func(out []float32, outStride int, a []float32, aStride int, b []float32, depth, columns int)
 	// valueRange returns the lowest and the highest value.
 	valueRange func(row []float32) (low, high float32)
-	// toBytes rounds (value - low) * perUnit, which is from 0 to 255, to a byte.
+	// toBytes rounds (value - low) * perUnit, which is from 0 to 255, to a byte. It takes whole WidthGroups.
 	toBytes func(out []byte, row []float32, low, perUnit float32)
 	// multiply computes tileColumns outputs of a Linear for len(rows) rows, a multiple of tileRows.
 	multiply              func(out []float32, outStride int, in []byte, inputs int, rows []rowFloats, weights []int8, floats []float32)

@@ -123,6 +123,17 @@ run:
 	VPDPBUSD     Z12, Z14, left; \
 	VPDPBUSD     Z13, Z14, right
 
+#define DOT_FOUR_INPUTS(n) \
+	VMOVDQU32  (64*n)(BX), Z12; \
+	VMOVDQU32  (64*n)(BX)(R13*1), Z13; \
+	PREFETCHT1 (64*n)(R12); \
+	DOT_ROW((4*n)(SI), Z0, Z1); \
+	DOT_ROW((4*n)(SI)(DX*1), Z2, Z3); \
+	DOT_ROW((4*n)(SI)(DX*2), Z4, Z5); \
+	DOT_ROW((4*n)(AX), Z6, Z7); \
+	DOT_ROW((4*n)(AX)(DX*1), Z8, Z9); \
+	DOT_ROW((4*n)(AX)(DX*2), Z10, Z11)
+
 #define CLEAR(left, right) \
 	VPXORD left, left, left; \
 	VPXORD right, right, right
@@ -153,22 +164,17 @@ tile:
 	CLEAR(Z10, Z11)
 	PCALIGN $32
 
-fourInputs:
-	VMOVDQU32 (BX), Z12
-	VMOVDQU32 (BX)(R13*1), Z13
-	DOT_ROW((SI), Z0, Z1)
-	DOT_ROW((SI)(DX*1), Z2, Z3)
-	DOT_ROW((SI)(DX*2), Z4, Z5)
-	DOT_ROW((AX), Z6, Z7)
-	DOT_ROW((AX)(DX*1), Z8, Z9)
-	DOT_ROW((AX)(DX*2), Z10, Z11)
-	PREFETCHT1 (R12)
-	ADDQ $64, R12
-	ADDQ $64, BX
-	ADDQ $4, AX
-	ADDQ $4, SI
+run:
+	DOT_FOUR_INPUTS(0)
+	DOT_FOUR_INPUTS(1)
+	DOT_FOUR_INPUTS(2)
+	DOT_FOUR_INPUTS(3)
+	ADDQ $256, R12
+	ADDQ $256, BX
+	ADDQ $16, AX
+	ADDQ $16, SI
 	CMPQ SI, CX
-	JB   fourInputs
+	JB   run
 
 	STORE_VNNI(Z0, Z1)
 	STORE_VNNI(Z2, Z3)
