@@ -60,7 +60,7 @@ func (d *decision) tryManeuvers(ctx context.Context, from SkyReader) (safe []opt
 		return nil, nil
 	}
 	// One wider read serves every candidate.
-	if read, err := d.readWider(ctx, from, maneuver.Reach(d.policy())); !read {
+	if read, err := d.readWider(ctx, from, maneuver.Reach(d.policy(), d.filing.Vehicle)); !read {
 		return nil, err
 	}
 	groundUnknown := slices.Contains(rules.NotEvaluatedRules(d.chosen.proof.Results), rules.AboveGround)
@@ -85,8 +85,7 @@ func (d *decision) tryManeuvers(ctx context.Context, from SkyReader) (safe []opt
 func (d *decision) place(m policy.Maneuver, obstructions []rules.Window) (first option, err error) {
 	open := maneuver.Route{Waypoints: d.open.waypoints, Volumes: d.open.volumes, Vehicle: d.filing.Vehicle}
 	for i, placement := range maneuver.Placements(open, m, d.policy(), obstructions) {
-		tried := option{maneuver: new(m), space: d.fixed.then(space{placement.Waypoints, placement.Volumes}), terms: d.terms}
-		tried.maneuver.DelayS = placement.DelayS
+		tried := option{maneuver: &placement.Maneuver, space: d.fixed.then(space{placement.Waypoints, placement.Volumes}), terms: d.terms}
 		tried.terms.DelayS, tried.terms.Changes = placement.DelayS, placement.Changes
 		tried.terms.EnergyPct = flight.Round(d.terms.EnergyPct+m.EnergyPct, 6)
 		if tried.flight, err = tried.space.flight(d.filing.TimeUncertaintyS); err != nil {

@@ -14,8 +14,12 @@ import (
 )
 
 const (
-	// overshootM is how far a vehicle may swing past a corner of a detour, which sets how sharp one may be.
+	// overshootM sets how sharp a detour's corners may be: it is how far a steady turn would run past one.
 	overshootM = 5
+	// A wing starts to turn up to wingLeadMS before a corner and takes time to roll, so it may be
+	// wingSwingM off a bypass. That is booked as an allowance, and the bypass is as much wider.
+	wingSwingM = 25
+	wingLeadMS = 5000
 	// defaultTurnMPS2 is the sideways acceleration of a wing that banks by 25°.
 	defaultTurnMPS2 = 4.5
 	// slowestCruiseMPS tells a leg that goes somewhere from a hover, a take-off or a landing.
@@ -187,7 +191,7 @@ func (r route) detour(m policy.Maneuver, excursions []excursion) Placement {
 	swings := r.swings(m, excursions)
 	cuts := slices.Clone(cornersMS)
 	for _, swing := range swings {
-		cuts = append(cuts, swing.ToMS)
+		cuts = append(cuts, swing.FromMS, swing.ToMS)
 	}
 	if r.Vehicle.CruisesOnWings() {
 		m.DelayS = 0
@@ -210,10 +214,10 @@ func (r route) detour(m policy.Maneuver, excursions []excursion) Placement {
 		}
 		s.Time, before = flight.Time(s.filedMS+delayMS), o
 		if slices.ContainsFunc(swings, func(w rules.Window) bool { return w.FromMS < s.filedMS && s.filedMS <= w.ToMS }) {
-			s.HorizontalAllowanceM = min(s.HorizontalAllowanceM+overshootM, flight.MaxAllowanceM)
+			s.HorizontalAllowanceM = min(s.HorizontalAllowanceM+wingSwingM, flight.MaxAllowanceM)
 		}
 	}
-	return r.placement(steps, changesAt(cornersMS, steps, m, excursions))
+	return r.placement(m, steps, changesAt(cornersMS, steps, m, excursions))
 }
 
 // swings lists the stretches in which a wing may be off the line because of a detour's corners.
@@ -222,7 +226,7 @@ func (r route) swings(m policy.Maneuver, excursions []excursion) (stretches []ru
 		return nil
 	}
 	for _, e := range excursions {
-		stretches = append(stretches, rules.Window{FromMS: e.leaveMS, ToMS: min(e.rejoinMS+e.backMS, r.path.EndMS())})
+		stretches = append(stretches, rules.Window{FromMS: max(e.leaveMS-wingLeadMS, r.path.StartMS()), ToMS: min(e.rejoinMS+e.backMS, r.path.EndMS())})
 	}
 	return stretches
 }

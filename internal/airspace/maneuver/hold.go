@@ -7,6 +7,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/policy"
 )
 
 const (
@@ -18,13 +19,13 @@ const (
 
 // hold brakes to a stop at a point of the line, hovers, speeds up again and flies the rest as filed.
 // Braking and starting add to the hover, as far as the policy's limit on delay leaves room.
-func (r route) hold(wantedMS int64, hoverS float64) Placement {
+func (r route) hold(m policy.Maneuver, wantedMS int64) Placement {
 	atMS, reachMS := r.stoppingPoint(wantedMS)
 	// Slowing steadily to a stop, or speeding up from one, takes twice the time that was filed for that way.
 	beforeMS, afterMS := min(reachMS, atMS-r.path.StartMS()), min(reachMS, r.path.EndMS()-atMS)
 	lostMS := beforeMS + afterMS
-	hoverMS := flight.Milliseconds(hoverS)
-	if hoverS <= r.policy.MaxDelayS {
+	hoverMS := flight.Milliseconds(m.DelayS)
+	if m.DelayS <= r.policy.MaxDelayS {
 		hoverMS = min(hoverMS, max(flight.Milliseconds(r.policy.MaxDelayS)-lostMS, shortestHoverMS))
 	}
 
@@ -44,7 +45,7 @@ func (r route) hold(wantedMS int64, hoverS float64) Placement {
 	}
 	change := steps[stop].change()
 	change.HoldS = float64(hoverMS) / 1000
-	return r.placement(steps, []flight.Change{change})
+	return r.placement(m, steps, []flight.Change{change})
 }
 
 // timeLostMS is how much longer than filed it takes to cover filedMS of the line from a stop, when

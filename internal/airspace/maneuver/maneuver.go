@@ -30,12 +30,13 @@ type Route struct {
 
 // Placement is one way to fly a maneuver. It keeps both ends of the route in place.
 type Placement struct {
+	// Maneuver has the delay and the offset that this placement really has.
+	policy.Maneuver
 	Waypoints []flight.Waypoint
 	// Volumes stay where they are, and are made as much later as the line is.
 	Volumes []flight.Volume
 	// Changes is empty if the route has no room for the maneuver.
 	Changes []flight.Change
-	DelayS  float64
 }
 
 // Placements gives the ways to fly a maneuver around some obstructions, the least disturbing first.
@@ -43,10 +44,13 @@ func Placements(filed Route, m policy.Maneuver, p policy.Policy, obstructions []
 	r := route{Route: filed, path: flight.PathThrough(filed.Waypoints), policy: p}
 	obstructions = slices.SortedFunc(slices.Values(obstructions), func(a, b rules.Window) int { return cmp.Compare(a.FromMS, b.FromMS) })
 
+	if m.RightM != 0 && filed.Vehicle.CruisesOnWings() {
+		m.RightM += math.Copysign(wingSwingM, m.RightM)
+	}
 	var placements []Placement
 	for _, marginMS := range marginsMS {
 		if m.ClimbM == 0 && m.RightM == 0 {
-			placements = append(placements, r.hold(obstructions[0].FromMS-marginMS, m.DelayS))
+			placements = append(placements, r.hold(m, obstructions[0].FromMS-marginMS))
 		} else {
 			placements = append(placements, r.detour(m, r.excursions(m, obstructions, marginMS)))
 		}
@@ -55,13 +59,16 @@ func Placements(filed Route, m policy.Maneuver, p policy.Policy, obstructions []
 }
 
 // Reach is how far from the filed route a placement may lie that the policy's limit on delay admits.
-func Reach(p policy.Policy) flight.Reach {
+func Reach(p policy.Policy, vehicle flight.Vehicle) flight.Reach {
 	const roundingM = 1
 	var sideM float64
 	for _, m := range p.Maneuvers {
 		sideM = max(sideM, math.Abs(m.RightM))
 	}
-	return flight.Reach{HorizontalM: p.HorizontalSeparationM + sideM + overshootM + roundingM, DelayMS: flight.Milliseconds(p.MaxDelayS) + 1}
+	if vehicle.CruisesOnWings() {
+		sideM += 2 * wingSwingM
+	}
+	return flight.Reach{HorizontalM: p.HorizontalSeparationM + sideM + roundingM, DelayMS: flight.Milliseconds(p.MaxDelayS) + 1}
 }
 
 type route struct {
@@ -119,8 +126,9 @@ func (s step) delay() time.Duration {
 
 // placement finishes a new line. No maneuver adds delay while a volume applies, so each volume
 // keeps its length and takes the delay that the line has by then.
-func (r route) placement(steps []step, changes []flight.Change) Placement {
-	placed := Placement{Changes: changes, DelayS: steps[len(steps)-1].delay().Seconds()}
+func (r route) placement(m policy.Maneuver, steps []step, changes []flight.Change) Placement {
+	m.DelayS = steps[len(steps)-1].delay().Seconds()
+	placed := Placement{Maneuver: m, Changes: changes}
 	for _, s := range steps {
 		placed.Waypoints = append(placed.Waypoints, s.Waypoint)
 	}

@@ -182,9 +182,12 @@ func TestAManeuverDelaysAVolumeAndNeverReachesIntoIt(t *testing.T) {
 func TestAWingKeepsItsSpeedAndGetsRoomForItsCorners(t *testing.T) {
 	filed := Route{Waypoints: []flight.Waypoint{north(0, 100, 0), north(3600, 100, 200)}, Vehicle: flight.Vehicle{Class: "fixed-wing"}}
 	bypass := Placements(filed, policy.Maneuver{RightM: 52, DelayS: 6}, policy.Default(), during(100, 105))[0]
+	if bypass.RightM != 77 || bypass.Changes[1].EastM < 76.9 {
+		t.Errorf("its allowance is not added to its offset: %+v", bypass.Changes)
+	}
 	flown := flight.PathThrough(bypass.Waypoints)
 	for i := 1; i < len(flown); i++ {
-		inDetour := flown[i].TimeMS > bypass.Changes[0].Time.UnixMilli() && flown[i-1].TimeMS <= bypass.Changes[3].Time.UnixMilli()
+		inDetour := flown[i].TimeMS >= bypass.Changes[0].Time.UnixMilli() && flown[i-1].TimeMS <= bypass.Changes[3].Time.UnixMilli()
 		if speed := speedMPS(flown[i-1], flown[i]); math.Abs(speed-18) > 0.05 || inDetour != (flown[i].HorizontalAllowanceMM > 0) {
 			t.Errorf("leg %d is flown at %v m/s, with an allowance of %d mm", i, speed, flown[i].HorizontalAllowanceMM)
 		}
