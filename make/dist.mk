@@ -13,7 +13,7 @@ dist: build ## Build archives for Linux and macOS, with checksums, in dist/
 		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
 			go build -trimpath -ldflags "-s -w -X github.com/fleetline/fleetline/internal/cli.version=$(VERSION)" -o dist/$$name/fleetline ./cmd/fleetline; \
 		for shell in bash zsh fish; do bin/fleetline completion $$shell > dist/$$name/completions/fleetline.$$shell; done; \
-		cp -R LICENSE README.md docs examples skills dist/$$name; \
+		cp -R LICENSE README.md CHANGELOG.md docs examples skills dist/$$name; \
 		rm dist/$$name/docs/*.go; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
