@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/fleetline/fleetline/model/internal/simd"
 )
 
 // RerankerFolder is where, inside Options.Dir, a reranker is looked for.
@@ -54,7 +56,7 @@ func OptionsFromEnvironment(getenv func(string) string) Options {
 // Loaded is an embedder that is ready for use.
 type Loaded struct {
 	Embedder
-	// Notice, unless empty, tells the user why this is not the default model, when they did not choose another.
+	// Notice, unless empty, tells the user why the model will serve them worse than they expect.
 	Notice string
 	// Library opens other models under the same options.
 	Library *Library
@@ -84,6 +86,10 @@ func Load(ctx context.Context, options Options) (Loaded, error) {
 	}
 	if err != nil {
 		return Loaded{}, fmt.Errorf("load the embedding model: %w", err)
+	}
+	if loaded.IsSlow() && simd.Best() == simd.Plain {
+		loaded.Notice = "This processor has none of the vector instructions that the encoder uses, so it will be slow. " +
+			"FLEETLINE_MODEL=minishlab/potion-retrieval-32M chooses a model that needs none."
 	}
 	loaded.Library.add(loaded.Embedder)
 	return loaded, nil

@@ -59,10 +59,14 @@ NAME is a model on Hugging Face. The default is FLEETLINE_MODEL, or else ` + mod
 
 func fetchEmbedder(cmd *cobra.Command, options model.Options) error {
 	bundle, err := model.Fetch(cmd.Context(), options)
+	var loaded model.Loaded
 	if err == nil {
-		_, err = model.Load(cmd.Context(), options)
+		loaded, err = model.Load(cmd.Context(), options)
 	}
 	use := "Fleetline loads it when it starts"
+	if err == nil && loaded.IsSlow() {
+		use = "It runs here on the " + model.Kernels() + " kernels.\n" + use
+	}
 	if bundle.Name != model.PinnedName {
 		use += " with FLEETLINE_MODEL=" + bundle.Name
 	}

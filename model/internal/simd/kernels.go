@@ -1,4 +1,4 @@
-// Package simd is the arithmetic of a BERT encoder: in plain Go, and in assembly for AVX2,
+// Package simd is the arithmetic of a BERT encoder: in plain Go, and in assembly for SSSE3, AVX2,
 // AVX-512 VNNI and Arm NEON. Every set of kernels reads the same weights.
 //
 // Matrices are float32 slices in row order. A stride is the distance between two rows, in values.

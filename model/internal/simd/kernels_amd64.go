@@ -15,17 +15,22 @@ func withVNNI(k Kernels) *Kernels {
 }
 
 // supported lists the kernels that this processor can run, fastest first.
-func supported() []*Kernels {
-	switch {
-	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
-		return nil
-	case cpu.X86.HasAVX512F && cpu.X86.HasAVX512VNNI:
-		return []*Kernels{withVNNI(avx2), &avx2}
-	default:
-		return []*Kernels{&avx2}
+func supported() (sets []*Kernels) {
+	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+		if cpu.X86.HasAVX512F && cpu.X86.HasAVX512VNNI {
+			sets = append(sets, withVNNI(avx2))
+		}
+		sets = append(sets, &avx2)
 	}
+	if cpu.X86.HasSSSE3 {
+		ssse3 := *Plain
+		ssse3.Name, ssse3.multiply = "SSSE3", multiplySSSE3
+		sets = append(sets, &ssse3)
+	}
+	return sets
 }
 
+func multiplySSSE3(out []float32, outStride int, in []byte, inputs int, rows []rowFloats, weights []int8, floats []float32)
 func multiplyAVX2(out []float32, outStride int, in []byte, inputs int, rows []rowFloats, weights []int8, floats []float32)
 func multiplyVNNI(out []float32, outStride int, in []byte, inputs int, rows []rowFloats, weights []int8, floats []float32)
 func productAVX2(out []float32, outStride int, a []float32, aStride int, b []float32, depth, columns int)

@@ -20,7 +20,7 @@ const (
 	// FloatsPerOutput is the number of those rows.
 	FloatsPerOutput = exactRow + ExactInputs
 
-	// The AVX2 and basic NEON kernels add products in 16 bits before they widen the sum. Of each
+	// The SSSE3, AVX2 and basic NEON kernels add products in 16 bits before they widen the sum. Of each
 	// runInputs inputs, those with the same input%4/2 share such a sum: eight products.
 	runInputs = 16
 	// maxRunSum bounds the positive weights of one 16-bit sum, and the negative ones. Rounding adds

@@ -2,7 +2,7 @@
 
 // The multiply kernels. linear.go describes the layout of their operands, and multiplyPlain what they compute.
 //
-// Both keep a tile of sums in registers, and use:
+// All keep a tile of sums in registers, and use:
 //   DI out, R8 its stride in bytes       SI the tile's input, DX the bytes in a row of it
 //   R9 the tile's rowFloats              R10 the rows that are left
 //   BX weights, R11 floats               R12 weights to prefetch: the next call's, which come from main memory
@@ -116,6 +116,91 @@ run:
 	SUBQ $3, R10
 	JG   tile
 	VZEROUPPER
+	RET
+
+// SSSE3 works as AVX2 does, on four outputs at a time. It is for virtual machines that hide AVX2.
+
+#define FOUR_OUTPUTS(at, narrow) \
+	MOVOU     (at)(BX), X9; \
+	MOVO      X8, X10; \
+	PMADDUBSW X9, X10; \
+	PADDW     X10, narrow
+
+#define FOUR_INPUTS_SSSE3(n) \
+	MOVL   (4*n)(SI), X8; \
+	PSHUFD $0, X8, X8; \
+	FOUR_OUTPUTS(64*n, X4); \
+	FOUR_OUTPUTS(64*n+16, X5); \
+	FOUR_OUTPUTS(64*n+32, X6); \
+	FOUR_OUTPUTS(64*n+48, X7)
+
+#define WIDEN_SSSE3(narrow, wide) \
+	PMADDWL X11, narrow; \
+	PADDL   narrow, wide; \
+	PXOR    narrow, narrow
+
+// TERM multiplies four of the panel's floats by one lane of the rowFloats in X8, into X9.
+#define TERM(at, lane) \
+	MOVUPS (at)(R11), X10; \
+	PSHUFD $(0x55*lane), X8, X9; \
+	MULPS  X10, X9
+
+#define STORE_SSSE3(sums, at) \
+	CVTPL2PS sums, sums; \
+	TERM(at, 0); \
+	MULPS    X9, sums; \
+	MOVUPS   (at+64)(R11), X9; \
+	ADDPS    X9, sums; \
+	TERM(at+128, 1); \
+	ADDPS    X9, sums; \
+	TERM(at+192, 2); \
+	ADDPS    X9, sums; \
+	TERM(at+256, 3); \
+	ADDPS    X9, sums; \
+	MOVUPS   sums, (at)(DI); \
+	PXOR     sums, sums
+
+// A tile is one row of 16 outputs, in X0 to X3. Their 16-bit sums are in X4 to X7.
+TEXT ·multiplySSSE3(SB), NOSPLIT, $0-136
+	LOAD_ARGUMENTS
+	MOVL   ones<>(SB), X11
+	PSHUFD $0, X11, X11
+	PXOR   X0, X0
+	PXOR   X1, X1
+	PXOR   X2, X2
+	PXOR   X3, X3
+	PXOR   X4, X4
+	PXOR   X5, X5
+	PXOR   X6, X6
+	PXOR   X7, X7
+
+tile:
+	MOVQ weights_base+88(FP), BX
+	LEAQ (SI)(DX*1), CX          // the end of the row
+
+run:
+	FOUR_INPUTS_SSSE3(0)
+	FOUR_INPUTS_SSSE3(1)
+	FOUR_INPUTS_SSSE3(2)
+	FOUR_INPUTS_SSSE3(3)
+	WIDEN_SSSE3(X4, X0)
+	WIDEN_SSSE3(X5, X1)
+	WIDEN_SSSE3(X6, X2)
+	WIDEN_SSSE3(X7, X3)
+	ADDQ $256, BX
+	ADDQ $16, SI
+	CMPQ SI, CX
+	JB   run
+
+	MOVUPS (R9), X8
+	STORE_SSSE3(X0, 0)
+	STORE_SSSE3(X1, 16)
+	STORE_SSSE3(X2, 32)
+	STORE_SSSE3(X3, 48)
+	ADDQ   $16, R9
+	ADDQ   R8, DI
+	DECQ   R10
+	JG     tile
 	RET
 
 #define DOT_ROW(input, left, right) \
