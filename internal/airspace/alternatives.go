@@ -115,7 +115,7 @@ func (d *decision) findLaterDeparture(ctx context.Context, from SkyReader) error
 	if d.extends() {
 		return nil
 	}
-	reach := flight.Reach{HorizontalM: d.policy().HorizontalSeparationM, DelayMS: rules.DepartureSearch.Milliseconds()}
+	reach := flight.Reach{HorizontalM: d.policy().ReachM(), DelayMS: rules.DepartureSearch.Milliseconds()}
 	if read, err := d.readWider(ctx, from, reach); !read {
 		return err
 	}

@@ -89,12 +89,15 @@ func (d *decision) evidenceRefs() (refs EvidenceRefs, err error) {
 			refs.Overdue = append(refs.Overdue, neighbour.RouteID)
 		}
 	}
+	if len(d.surroundings.Ground.Patches) > 0 {
+		refs.TerrainBlocks = d.surroundings.Blocks
+	}
 	refs.Policy, err = wire.Marshal(d.policy())
 	return refs, err
 }
 
 func (d *decision) receipt(caller scope.Caller, route RouteRecord, refs EvidenceRefs) (receipt.Receipt, error) {
-	evidence := receipt.Evidence{Policy: refs.Policy, Flight: d.chosen.flight, Sky: d.surroundings.Sky, Salt: refs.Salt}
+	evidence := receipt.Evidence{Policy: refs.Policy, Flight: d.chosen.flight, Sky: d.surroundings.Sky, Ground: d.surroundings.Ground, Salt: refs.Salt}
 	proof, err := receipt.NewProof(d.chosen.proof.Results, d.chosen.terms, evidence)
 	return receipt.Receipt{
 		Format: receipt.Format(), ID: route.ReceiptID, RouteID: route.ID, RouteVersion: route.Version,

@@ -3,6 +3,7 @@ package airspace
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
@@ -82,6 +83,9 @@ func (r CorridorRequest) record() (record StructureRecord, err error) {
 	}
 	if err := (zone.Zone{Identifier: r.Name, Restriction: zone.Conditional, Layers: r.Layers}).Validate(); err != nil {
 		return record, fault.Field("layers", "is not usable: %v", err)
+	}
+	if slices.ContainsFunc(r.Layers, zone.Layer.FollowsGround) {
+		return record, fault.Field("layers", "must give a corridor's heights as W84, not above the ground")
 	}
 	record.Corridor = &r
 	record.Placed, err = place(rules.Corridor, r.Name, r.Layers, r)

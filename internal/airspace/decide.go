@@ -1,6 +1,7 @@
 package airspace
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -101,7 +102,7 @@ func (d *decision) readAroundFiled(ctx context.Context, from SkyReader) (err err
 	if err := d.checkDeparture(d.policy(), d.now); err != nil {
 		return err
 	}
-	if d.holds != nil && d.policy().HorizontalSeparationM == policy.Default().HorizontalSeparationM {
+	if d.holds != nil && d.policy().ReachM() == policy.Default().ReachM() {
 		return nil
 	}
 	if d.holds, err = d.holdsFor(d.filed, d.policy()); err != nil {
@@ -114,7 +115,7 @@ func (d *decision) read(ctx context.Context, from SkyReader, around []geometry.C
 	d.surroundings, err = from.Surroundings(ctx, d.tenant, SkyQuery{
 		Around: around, Now: d.now, RouteID: d.base.ID, Project: d.base.Project, VehicleID: d.filing.Vehicle.ID,
 	})
-	return err
+	return cmp.Or(err, checkTerrainSize(len(d.surroundings.Ground.Patches)))
 }
 
 func (d *decision) closestApproach() *rules.Location {

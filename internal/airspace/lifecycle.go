@@ -142,12 +142,16 @@ func (s *Service) recheckZones(ctx context.Context, tx Tx, tenant string, record
 	if err != nil {
 		return err
 	}
+	ground := lazyTerrain(ctx, tx, tenant)
 	result := rules.JudgeOne(rules.Geozones, rules.Case{
 		Policy: inForce.Policy,
 		Terms:  rules.Terms{Project: record.Project, Ground: record.Ground, ProvedFrom: s.Now()},
 		Flight: record.Flight,
-		Sky:    rules.Sky{Structures: structures},
+		Sky:    rules.Sky{Structures: structures, Terrain: ground},
 	})
+	if err := ground.Err(); err != nil {
+		return err
+	}
 	if result.Status != rules.Failed {
 		return nil
 	}

@@ -75,7 +75,7 @@ func (p proposal) extends() bool {
 
 // holdsFor lists the cell-slots that a flight of this route needs.
 func (p proposal) holdsFor(f flight.Flight, under policy.Policy) ([]geometry.CellSlot, error) {
-	holds, within := p.around(f, flight.Reach{HorizontalM: under.HorizontalSeparationM}, flight.MaxHolds)
+	holds, within := p.around(f, flight.Reach{HorizontalM: under.ReachM()}, flight.MaxHolds)
 	if !within {
 		return nil, flight.TooLarge("the route would hold more than %d cell-minutes of about 0.3 km² each", flight.MaxHolds)
 	}

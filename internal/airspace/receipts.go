@@ -79,6 +79,12 @@ func (s *Service) evidence(ctx context.Context, record ReceiptRecord, issued rec
 		evidence.Neighbours = append(evidence.Neighbours, neighbour)
 	}
 
+	if tiles := issued.Proof.Terrain; tiles != nil {
+		if evidence.Ground, err = s.Store.CitedTerrain(ctx, record.Tenant, tiles.TileIDs, record.Evidence.TerrainBlocks); err != nil {
+			return nil, err
+		}
+	}
+
 	var cited []Version
 	for _, structure := range issued.Proof.Structures {
 		cited = append(cited, Version{ID: structure.ID, Version: structure.Version})

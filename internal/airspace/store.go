@@ -11,6 +11,7 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/terrain"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/seal"
@@ -37,6 +38,7 @@ type Reader interface {
 	CommandReader
 	EpisodeReader
 	VehicleReader
+	TerrainReader
 }
 
 // Tx is one attempt at a transaction. A method that takes an event appends it too, and the ledger
@@ -55,6 +57,7 @@ type Tx interface {
 	CommandWriter
 	EpisodeWriter
 	VehicleWriter
+	TerrainWriter
 }
 
 // SkyReader reads what flights are judged by.
@@ -102,11 +105,36 @@ type StructureReader interface {
 	StructuresIn(ctx context.Context, tenant string, tiles []int64) ([]rules.Structure, error)
 	StructureVersions(ctx context.Context, tenant string, versions []Version) ([]StructureRecord, error)
 	StructuresAt(ctx context.Context, tenant string, kind rules.Kind, moment Moment, page Page) (items []StructureRecord, more bool, err error)
+	// ZoneListings gives every listing of the zones that are listed under some keys.
+	ZoneListings(ctx context.Context, tenant string, keys []string) ([]ZoneListing, error)
 }
 
 // StructureWriter stores zones and corridors.
 type StructureWriter interface {
+	// PutStructure also drops the listings of a zone that is removed.
 	PutStructure(record StructureRecord, e event.Event) error
+	ListZones(tenant string, listed, unlisted []ZoneListing)
+}
+
+// TerrainReader reads elevation tiles.
+type TerrainReader interface {
+	// Terrain reads the tiles in use, in some blocks. It stops at one patch more than MaxPatchesUnderRoute.
+	Terrain(ctx context.Context, tenant string, blocks []terrain.Block) (terrain.Excerpt, error)
+	// CitedTerrain reads some tiles in some blocks, even tiles that have been removed.
+	CitedTerrain(ctx context.Context, tenant string, tileIDs []string, blocks []terrain.Block) (terrain.Excerpt, error)
+	// Tile gives a tile's latest version, even if that is its removal.
+	Tile(ctx context.Context, tenant, id string) (*TileRecord, error)
+	// Tiles lists the tiles in use, by id. An empty name means all.
+	Tiles(ctx context.Context, tenant, name string, page Page) (items []TileRecord, more bool, err error)
+	// Uploaded lists the patches that have been stored for a tile.
+	Uploaded(ctx context.Context, tenant, tileID string) ([]StoredPatch, error)
+}
+
+// TerrainWriter stores elevation tiles.
+type TerrainWriter interface {
+	// PutPatches leaves a patch that is already there as it is.
+	PutPatches(tenant, tileID string, patches map[terrain.Block]terrain.Patch)
+	PutTile(record TileRecord, e event.Event) error
 }
 
 // ReceiptReader reads receipts, and the ledger's times.
@@ -192,6 +220,9 @@ type Surroundings struct {
 	// Vehicle is empty if the vehicle has no profile.
 	Vehicle VehicleProfile
 	rules.Sky
+	// Ground is what the sky's terrain is made of, and Blocks are where it was looked for.
+	Ground terrain.Excerpt
+	Blocks []terrain.Block
 	// HighestSeq is absent for a cell-slot that has never been held.
 	HighestSeq map[geometry.CellSlot]int64
 }
@@ -234,4 +265,6 @@ type EvidenceRefs struct {
 	Policy     wire.Raw  `json:"policy"`
 	Neighbours []Version `json:"neighbours,omitempty"`
 	Overdue    []string  `json:"overdue,omitempty"`
+	// TerrainBlocks are where the tiles that the receipt cites were read.
+	TerrainBlocks []terrain.Block `json:"terrain_blocks,omitempty"`
 }

@@ -21,7 +21,9 @@ type StructureRecord struct {
 	Placed   rules.Structure  `json:"placed"`
 	Zone     *zone.Zone       `json:"zone,omitzero"`
 	Corridor *CorridorRequest `json:"corridor,omitzero"`
-	Removed  bool             `json:"removed,omitzero"`
+	// Source is where a zone was first imported from.
+	Source  string `json:"source,omitempty"`
+	Removed bool   `json:"removed,omitzero"`
 }
 
 // Removed is the reply to a removal.
@@ -37,32 +39,44 @@ func (r StructureRecord) Tiles() []int64 {
 		return nil
 	}
 	var tiles []int64
-	for _, prism := range r.Placed.Prisms {
-		tiles = append(tiles, prism.Area.Tiles()...)
+	for _, layer := range r.Placed.Layers {
+		tiles = append(tiles, layer.Area.Tiles()...)
 	}
 	slices.Sort(tiles)
 	return slices.Compact(tiles)
 }
 
-// place readies layers for the rules. The id comes from what was filed, so that filing the same
-// thing again adds nothing.
-func place(kind rules.Kind, name string, layers []zone.Layer, filed any) (rules.Structure, error) {
+// structureIDOf derives an id from what was filed, so that filing the same thing again adds nothing.
+func structureIDOf(kind rules.Kind, filed any) (string, error) {
 	content, err := signing.Canonical(filed)
-	if err != nil {
-		return rules.Structure{}, err
-	}
-	placed := rules.Structure{ID: string(kind) + "-" + signing.SHA256(content)[:20], Kind: kind, Name: name}
+	return string(kind) + "-" + signing.SHA256(content)[:20], err
+}
+
+// place turns filed layers into the whole millimetres that the rules read.
+func place(kind rules.Kind, name string, layers []zone.Layer, filed any) (placed rules.Structure, err error) {
+	placed = rules.Structure{Kind: kind, Name: name}
 	for _, layer := range layers {
-		var prism geometry.Prism
-		if prism.Area, err = layer.Area(); err != nil {
+		area, err := layer.Area()
+		if err != nil {
 			return placed, err
 		}
-		unboundedM := geometry.Metres(geometry.UnboundedMM)
-		prism.LowerMM = geometry.Millimetres(min(max(valueOr(layer.LowerM, -unboundedM), -unboundedM), unboundedM))
-		prism.UpperMM = geometry.Millimetres(min(max(valueOr(layer.UpperM, unboundedM), -unboundedM), unboundedM))
-		placed.Prisms = append(placed.Prisms, prism)
+		placed.Layers = append(placed.Layers, rules.Layer{
+			Prism: geometry.Prism{
+				Area: area, LowerMM: valueOr(limitMM(layer.LowerM), -geometry.UnboundedMM), UpperMM: valueOr(limitMM(layer.UpperM), geometry.UnboundedMM),
+			},
+			LowerAGLMM: limitMM(layer.LowerAGLM), UpperAGLMM: limitMM(layer.UpperAGLM), CeilingAGLMM: limitMM(layer.CeilingAGLM),
+		})
 	}
-	return placed, nil
+	placed.ID, err = structureIDOf(kind, filed)
+	return placed, err
+}
+
+func limitMM(limitM *float64) *int64 {
+	if limitM == nil {
+		return nil
+	}
+	unboundedM := geometry.Metres(geometry.UnboundedMM)
+	return new(geometry.Millimetres(min(max(*limitM, -unboundedM), unboundedM)))
 }
 
 // The caps on one request's structures. Listing tiles takes time for each layer, and by its area.
@@ -78,8 +92,8 @@ type extent struct {
 }
 
 func (e *extent) add(field string, placed rules.Structure) error {
-	for _, prism := range placed.Prisms {
-		radiusKM := geometry.Metres(prism.Area.RadiusMM) / 1000
+	for _, layer := range placed.Layers {
+		radiusKM := geometry.Metres(layer.Area.RadiusMM) / 1000
 		e.layers, e.areaKM2 = e.layers+1, e.areaKM2+math.Pi*radiusKM*radiusKM
 	}
 	switch {
@@ -99,7 +113,7 @@ func (s *Service) putStructure(tx Tx, caller scope.Caller, record *StructureReco
 	return tx.PutStructure(*record, e)
 }
 
-func standingStructure(ctx context.Context, from Reader, tenant string, kind rules.Kind, id string) (StructureRecord, error) {
+func structureInForce(ctx context.Context, from Reader, tenant string, kind rules.Kind, id string) (StructureRecord, error) {
 	records, err := from.Structures(ctx, tenant, []string{id})
 	if err != nil {
 		return StructureRecord{}, err
@@ -117,7 +131,7 @@ func (s *Service) Remove(ctx context.Context, caller scope.Caller, key string, k
 		return Removed{}, err
 	}
 	return write(ctx, s, call, func(tx Tx) (Removed, error) {
-		record, err := standingStructure(ctx, tx, caller.Tenant, kind, id)
+		record, err := structureInForce(ctx, tx, caller.Tenant, kind, id)
 		if err != nil {
 			return Removed{}, err
 		}

@@ -1,28 +1,23 @@
 package airspace
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/kernel/event"
-	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
-
-// MaxZonesAtOnce bounds one request.
-const MaxZonesAtOnce = 10_000
 
 // Zone is a geozone in a tenant's sky.
 type Zone struct {
 	ID      string `json:"id"`
 	Version int64  `json:"version"`
 	zone.Zone
+	Source             string   `json:"source,omitempty" doc:"Where it was first imported from."`
 	Blocking           bool     `json:"blocking"`
 	AuthorisedProjects []string `json:"authorised_projects" doc:"An operator sees only its own project here."`
 }
@@ -31,28 +26,6 @@ type Zone struct {
 type ZoneList struct {
 	Zones  []Zone `json:"zones"`
 	Cursor string `json:"cursor,omitempty"`
-}
-
-// ZonesRequest adds geozones, all or none.
-type ZonesRequest struct {
-	Zones []zone.Zone `json:"zones"`
-}
-
-// ZonesAdded says what became of each zone, in the request's order.
-type ZonesAdded struct {
-	Zones []AddedZone `json:"zones"`
-	// Affected are the bookings that enter a new zone. They keep their holds, but cannot be activated.
-	Affected []AffectedRoute `json:"affected"`
-	once.Flag
-}
-
-// AddedZone names a zone that was filed.
-type AddedZone struct {
-	ID         string `json:"id"`
-	Identifier string `json:"identifier"`
-	Name       string `json:"name,omitempty"`
-	Blocking   bool   `json:"blocking"`
-	New        bool   `json:"new" doc:"False if the very same zone was there already."`
 }
 
 // AffectedRoute is where a booking enters a zone.
@@ -74,84 +47,23 @@ type Authorised struct {
 	once.Flag
 }
 
-// AddZones adds geozones to the tenant's sky, and reports the bookings that they affect.
-func (s *Service) AddZones(ctx context.Context, caller scope.Caller, key string, request ZonesRequest) (ZonesAdded, error) {
-	call, err := beginWrite(caller, scope.Admin, key, "zones.add", request)
-	if err != nil {
-		return ZonesAdded{}, err
-	}
-	filed, err := request.records()
-	if err != nil {
-		return ZonesAdded{}, err
-	}
-	var ids []string
-	for _, record := range filed {
-		ids = append(ids, record.Placed.ID)
-	}
-	return write(ctx, s, call, func(tx Tx) (reply ZonesAdded, err error) {
-		stored, err := tx.Structures(ctx, caller.Tenant, ids)
-		if err != nil {
-			return reply, err
-		}
-		latest := map[string]StructureRecord{}
-		for _, record := range stored {
-			latest[record.Placed.ID] = record
-		}
-		var added []StructureRecord
-		for _, record := range filed {
-			previous, known := latest[record.Placed.ID]
-			isNew := !known || previous.Removed
-			reply.Zones = append(reply.Zones, AddedZone{
-				ID: record.Placed.ID, Identifier: record.Zone.Identifier, Name: record.Zone.Name, Blocking: record.Zone.Blocks(), New: isNew,
-			})
-			if !isNew {
-				continue
-			}
-			record.Placed.Version = previous.Placed.Version
-			if err := s.putStructure(tx, caller, &record, "added"); err != nil {
-				return reply, err
-			}
-			latest[record.Placed.ID], added = record, append(added, record)
-		}
-		reply.Affected, err = s.warnAffected(ctx, tx, caller, added, "")
-		return reply, err
-	})
-}
-
-func (r ZonesRequest) records() ([]StructureRecord, error) {
-	if len(r.Zones) == 0 || len(r.Zones) > MaxZonesAtOnce {
-		return nil, fault.Field("zones", "must have from 1 to %d entries", MaxZonesAtOnce)
-	}
-	var records []StructureRecord
-	var extent extent
-	for i, zone := range r.Zones {
-		if err := zone.Validate(); err != nil {
-			return nil, fault.Field(fmt.Sprintf("zones[%d]", i), "is not usable: %v", err)
-		}
-		placed, err := place(rules.Zone, cmp.Or(zone.Name, zone.Identifier), zone.Layers, zone)
-		if err != nil {
-			return nil, err
-		}
-		if err := extent.add("zones", placed); err != nil {
-			return nil, err
-		}
-		placed.Periods = zone.Periods
-		records = append(records, StructureRecord{Placed: placed, Zone: &zone})
-	}
-	return records, nil
-}
-
 // warnAffected finds the live routes that some zones now bar, and tells each one's project. An
 // empty project means every project's.
 func (s *Service) warnAffected(ctx context.Context, tx Tx, caller scope.Caller, zones []StructureRecord, project string) ([]AffectedRoute, error) {
 	now := s.Now()
-	zones = slices.DeleteFunc(zones, func(r StructureRecord) bool { return !r.Zone.Blocks() })
 	var tiles []int64
-	for _, zone := range zones {
-		tiles = append(tiles, zone.Tiles()...)
+	var blocking []rules.Structure
+	for _, record := range zones {
+		if record.Zone.Blocks() {
+			tiles, blocking = append(tiles, record.Tiles()...), append(blocking, record.Placed)
+		}
 	}
 	slices.Sort(tiles)
 	live, err := tx.LiveRoutesIn(ctx, caller.Tenant, slices.Compact(tiles), now)
+	if err != nil {
+		return nil, err
+	}
+	inForce, err := tx.Policy(ctx, caller.Tenant)
 	if err != nil {
 		return nil, err
 	}
@@ -160,19 +72,22 @@ func (s *Service) warnAffected(ctx context.Context, tx Tx, caller scope.Caller, 
 		if project != "" && route.Project != project {
 			continue
 		}
-		ahead := route.Flight.Remaining(now.UnixMilli())
-		if overdue := now.After(route.Flight.LatestEnd()); overdue {
-			ahead = route.Flight.AnywhereAt(now.UnixMilli())
+		judged := rules.Case{
+			Policy: inForce.Policy, Terms: rules.Terms{Project: route.Project, ProvedFrom: now}, Flight: route.Flight,
+			Sky: rules.Sky{Structures: blocking, Terrain: lazyTerrain(ctx, tx, caller.Tenant)},
 		}
-		for _, zone := range zones {
-			entry, enters := zone.Placed.Entry(ahead)
-			if !enters {
-				continue
-			}
+		if overdue := now.After(route.Flight.LatestEnd()); overdue {
+			judged.Flight = route.Flight.AnywhereAt(now.UnixMilli())
+		}
+		entries := rules.JudgeOne(rules.Geozones, judged).Locations
+		if err := judged.Sky.Terrain.Err(); err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
 			entry.RouteID = route.RouteID
 			affected = append(affected, AffectedRoute{Project: route.Project, Location: entry})
 			warning := event.New(caller, "route.affected", route.RouteID, now)
-			warning.Project, warning.Facts = route.Project, map[string]any{"zone_id": zone.Placed.ID}
+			warning.Project, warning.Facts = route.Project, map[string]any{"zone_id": entry.ZoneID}
 			if err := tx.Append(warning); err != nil {
 				return nil, err
 			}
@@ -192,7 +107,7 @@ func (s *Service) Authorise(ctx context.Context, caller scope.Caller, key, zoneI
 		return Authorised{}, err
 	}
 	return write(ctx, s, call, func(tx Tx) (reply Authorised, err error) {
-		record, err := standingStructure(ctx, tx, caller.Tenant, rules.Zone, zoneID)
+		record, err := structureInForce(ctx, tx, caller.Tenant, rules.Zone, zoneID)
 		if err != nil {
 			return reply, err
 		}
@@ -233,7 +148,7 @@ func zonesAt(ctx context.Context, from Reader, caller scope.Caller, moment Momen
 func zoneFor(caller scope.Caller, record StructureRecord) Zone {
 	hidden := func(project string) bool { return !sees(caller, project) }
 	return Zone{
-		ID: record.Placed.ID, Version: record.Placed.Version, Zone: *record.Zone, Blocking: record.Zone.Blocks(),
+		ID: record.Placed.ID, Version: record.Placed.Version, Zone: *record.Zone, Source: record.Source, Blocking: record.Zone.Blocks(),
 		AuthorisedProjects: slices.DeleteFunc(slices.Clone(record.Placed.AuthorisedProjects), hidden),
 	}
 }

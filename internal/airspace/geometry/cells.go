@@ -131,6 +131,20 @@ func Tiles(members []CellSlot) []int64 {
 	return slices.Compact(tiles)
 }
 
+// CellCircles gives a circle around each of the given cells, but none for a caller's own key.
+func CellCircles(members []CellSlot) []Area {
+	var circles []Area
+	seen := map[int64]bool{}
+	for _, member := range members {
+		if member.Cell > 0 && !seen[member.Cell] {
+			seen[member.Cell] = true
+			bound := s2.CellFromCellID(s2.CellID(uint64(member.Cell) << 1)).CapBound()
+			circles = append(circles, Area{Centre: Ground{}.Moved(bound.Center().Vector), RadiusMM: int64(bound.Radius().Radians() * equatorRadiusMM)})
+		}
+	}
+	return circles
+}
+
 // Tiles lists the tiles that the area may touch.
 func (a Area) Tiles() []int64 {
 	const moreThanTheLargestArea = 1 << 16

@@ -68,7 +68,7 @@ func Reach(p policy.Policy, vehicle flight.Vehicle) flight.Reach {
 	if vehicle.CruisesOnWings() {
 		sideM += 2 * wingSwingM
 	}
-	return flight.Reach{HorizontalM: p.HorizontalSeparationM + sideM + roundingM, DelayMS: flight.Milliseconds(p.MaxDelayS) + 1}
+	return flight.Reach{HorizontalM: p.ReachM() + sideM + roundingM, DelayMS: flight.Milliseconds(p.MaxDelayS) + 1}
 }
 
 type route struct {

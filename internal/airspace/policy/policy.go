@@ -28,6 +28,10 @@ type Policy struct {
 	MaxSpeedFactor float64 `json:"max_speed_factor"`
 	// CeilingM is measured from known ground.
 	CeilingM float64 `json:"ceiling_m"`
+	// TerrainErrorM is how much higher or lower than its elevation data the ground is taken to be.
+	TerrainErrorM float64 `json:"terrain_error_m"`
+	// ZoneMarginM is the distance that a path keeps from a zone, beside it and above or below it.
+	ZoneMarginM float64 `json:"zone_margin_m"`
 	// ManeuverFloorM is the height above the ground that a maneuver keeps, unless the route was filed lower.
 	ManeuverFloorM float64 `json:"maneuver_floor_m"`
 	// MaxWindKn is the strongest wind for a vehicle that states no limit of its own.
@@ -63,6 +67,8 @@ func Default() Policy {
 		MaxClimbRateMPS:       5,
 		MaxSpeedFactor:        1.5,
 		CeilingM:              120,
+		TerrainErrorM:         5,
+		ZoneMarginM:           15,
 		ManeuverFloorM:        30,
 		MaxWindKn:             25,
 		MinEpisodeSimilarity:  0.8,
@@ -76,6 +82,11 @@ func Default() Policy {
 			{ID: "MANEUVER-12", Name: "lateral bypass, left", ClimbM: 4, RightM: -52, DelayS: 6, EnergyPct: 5.9},
 		},
 	}
+}
+
+// ReachM is how far to the side of a flight a route or a zone can matter.
+func (p Policy) ReachM() float64 {
+	return max(p.HorizontalSeparationM, p.ZoneMarginM)
 }
 
 // Maneuver finds a maneuver by its id.
@@ -97,6 +108,8 @@ func (p Policy) Validate() error {
 		wire.Between("max_climb_rate_mps", p.MaxClimbRateMPS, 0.1, 100),
 		wire.Between("max_speed_factor", p.MaxSpeedFactor, 1, 10),
 		wire.Between("ceiling_m", p.CeilingM, 1, 30_000),
+		wire.Between("terrain_error_m", p.TerrainErrorM, 0, 100),
+		wire.Between("zone_margin_m", p.ZoneMarginM, 0, 1000),
 		wire.Between("maneuver_floor_m", p.ManeuverFloorM, 0, 1000),
 		wire.Between("max_wind_kn", p.MaxWindKn, 0, 200),
 		wire.Between("min_episode_similarity", p.MinEpisodeSimilarity, 0, 1),

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/terrain"
 	"github.com/fleetline/fleetline/internal/kernel/seal"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
@@ -18,18 +19,21 @@ type Evidence struct {
 	Policy wire.Raw      `json:"policy"`
 	Flight flight.Flight `json:"flight"`
 	rules.Sky
+	// Ground is what the sky's terrain is made of.
+	Ground terrain.Excerpt `json:"terrain,omitzero"`
 	// Salt keeps an operator from confirming a guess at a neighbour by its hash.
 	Salt string `json:"salt"`
 }
 
 // Case reads the evidence for the rules. A limit that the policy did not yet have is zero, and no
 // rule that the receipt names reads it.
-func (e Evidence) Case(terms rules.Terms) (rules.Case, error) {
-	c := rules.Case{Terms: terms, Flight: e.Flight, Sky: e.Sky}
+func (e Evidence) Case(terms rules.Terms) (c rules.Case, err error) {
+	c = rules.Case{Terms: terms, Flight: e.Flight, Sky: e.Sky}
 	if err := wire.Unmarshal(e.Policy, &c.Policy); err != nil {
 		return c, fmt.Errorf("read the policy in the evidence: %w", err)
 	}
-	return c, nil
+	c.Sky.Terrain, err = terrain.NewMap(e.Ground.Patches)
+	return c, err
 }
 
 // Export is the portable file for an auditor. A saved Reply reads as an Export with no evidence.
@@ -42,7 +46,7 @@ type Export struct {
 
 // NewProof binds the rules' results to the evidence, by hashes.
 func NewProof(results []rules.Result, terms rules.Terms, evidence Evidence) (proof Proof, err error) {
-	proof = Proof{Rules: results, Terms: terms, CorridorUse: evidence.CorridorUse}
+	proof = Proof{Rules: results, Terms: terms, CorridorUse: evidence.CorridorUse, Terrain: evidence.Ground.Cite()}
 	if proof.PolicySHA256, err = hash("", evidence.Policy); err != nil {
 		return proof, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/terrain"
 	"github.com/fleetline/fleetline/internal/kernel/seal"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
@@ -101,6 +102,8 @@ type Proof struct {
 	Neighbours  []string            `json:"neighbours"`
 	Structures  []Cited             `json:"structures"`
 	CorridorUse []rules.CorridorUse `json:"corridor_use"`
+	// Terrain is absent if none was known near the flight.
+	Terrain *terrain.Citation `json:"terrain,omitzero"`
 }
 
 // Cited is one version of a zone or corridor.

@@ -3,6 +3,7 @@ package receipt
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -108,6 +109,8 @@ func (r Receipt) proveAgain(evidence Evidence, named rules.Catalogue) error {
 		return errors.New("a zone or corridor in the evidence was altered, added or removed")
 	case !slices.Equal(cited.CorridorUse, r.Proof.CorridorUse):
 		return errors.New("the corridor use in the evidence was altered")
+	case !reflect.DeepEqual(cited.Terrain, r.Proof.Terrain):
+		return errors.New("the terrain in the evidence was altered, added or removed")
 	}
 	judged, err := evidence.Case(r.Proof.Terms)
 	if err != nil {

@@ -45,16 +45,19 @@ type Catalogue []Definition
 // takes the first format that has not been released.
 var All = Catalogue{
 	{Separation, 1, 1, separation},
-	{Geozones, 1, 1, geozones},
+	{Geozones, 1, 1, geozonesV1},
 	{CorridorCapacity, 1, 1, corridorCapacity},
 	{OneVehicle, 1, 1, oneVehicle},
 	{BatteryFloor, 1, 1, batteryFloor},
 	{Delay, 1, 1, delay},
 	{ClimbRate, 1, 1, climbRate},
 	{Speed, 1, 1, speed},
-	{Ceiling, 1, 1, ceiling},
-	{AboveGround, 1, 1, aboveGround},
+	{Ceiling, 1, 1, ceilingV1},
+	{AboveGround, 1, 1, aboveGroundV1},
 
+	{Geozones, 2, 2, geozones},
+	{Ceiling, 2, 2, ceiling},
+	{AboveGround, 2, 2, aboveGround},
 	{Fence, 1, 2, fence},
 	{Wind, 1, 2, wind},
 	{Airframe, 1, 2, airframe},

@@ -24,7 +24,7 @@ func corridorCapacity(c Case) Result {
 		isFull := func(slot CorridorSlot) bool { return sky.used(slot)+overdue >= slot.Capacity }
 		if i := slices.IndexFunc(slots, isFull); i >= 0 {
 			entry, _ := structure.entryInSlot(f, slots[i].Slot)
-			locations = append(locations, structure.location(entry))
+			locations = append(locations, structure.location(entry, structure.entry))
 		}
 	}
 	result := found(locations, "enters %d corridor(s) that are full at that time")
@@ -83,5 +83,5 @@ func (s Structure) Slots(f flight.Flight) []CorridorSlot {
 }
 
 func (s Structure) entryInSlot(f flight.Flight, slot int64) (geometry.Approach, bool) {
-	return s.entryBetween(f, slot*geometry.SlotMS, (slot+1)*geometry.SlotMS-1)
+	return s.firstMet(f, slot*geometry.SlotMS, (slot+1)*geometry.SlotMS-1, entersPrism)
 }

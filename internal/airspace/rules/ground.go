@@ -2,43 +2,61 @@ package rules
 
 import (
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/terrain"
 )
 
-func ceiling(c Case) Result {
-	p, terms, f := c.Policy, c.Terms, c.Ahead()
-	if terms.Ground == nil {
-		return lacks("ground_alt_m")
+// terrainRoundingMM is the most that storing terrain in whole metres can have moved it.
+const terrainRoundingMM = 500
+
+// orStated fills the gaps in some terrain with the ground that the operator stated, if there is one.
+func (t Terms) orStated(ground terrain.Range) terrain.Range {
+	if ground.Complete || t.Ground == nil {
+		return ground
 	}
-	tops := append(geometry.Path{}, f.Path...)
-	for _, prism := range f.Prisms {
-		tops = append(tops, geometry.Point{Ground: prism.Area.Centre, HeightMM: prism.UpperMM, TimeMS: prism.StartMS})
-	}
-	for _, point := range tops {
-		if aboveMM := point.HeightMM - geometry.Millimetres(terms.Ground.HighM); aboveMM > geometry.Millimetres(p.CeilingM)+roundingMM {
-			return failedAt(point, "reaches %.1f m above ground; the ceiling is %g m", geometry.Metres(aboveMM), p.CeilingM)
-		}
-	}
-	return passed()
+	statedMM := geometry.Millimetres(t.Ground.HighM)
+	return terrain.Range{LowMM: min(ground.LowMM, statedMM), HighMM: max(ground.HighMM, statedMM), Complete: true}
 }
 
-// aboveGround keeps a path off known ground. Where the ground is unknown, only the heights that the
-// operator filed are known to be above it.
-func aboveGround(c Case) Result {
-	terms, f := c.Terms, c.Ahead()
-	if f.Path == nil {
-		return lacks("waypoints")
+// GroundAlong gives the ground within a distance of a leg: the terrain, or where that is unknown, ground_alt_m.
+func (c Case) GroundAlong(from, to geometry.Ground, distanceMM int64) terrain.Range {
+	return c.Terms.orStated(c.Sky.Terrain.Along(from, to, distanceMM))
+}
+
+// passedIfGroundKnown ends a rule that has found nothing wrong over the ground that is known.
+func passedIfGroundKnown(c Case) Result {
+	if c.Terms.Ground != nil {
+		return passed()
 	}
-	floorM, below := terms.FiledLowestAltM, "the lowest filed height, and the ground is unknown without ground_alt_m"
-	if terms.Ground != nil {
-		floorM, below = terms.Ground.LowM, "the ground"
+	if c.Sky.Terrain == nil {
+		return lacks("terrain, or ground_alt_m")
 	}
-	for _, point := range f.Path {
-		if depthMM := geometry.Millimetres(floorM) - point.HeightMM; depthMM > roundingMM {
-			return failedAt(point, "goes %.1f m below %s", geometry.Metres(depthMM), below)
-		}
+	gap, found := c.Sky.findUnderFlight(c.Ahead(), func(s stretch) bool { return !s.ground.Complete })
+	if !found {
+		return passed()
 	}
-	if terms.Ground == nil {
-		return lacks("ground_alt_m")
+	result := lacks("terrain under all of the route, or ground_alt_m; it holds wherever the ground is known")
+	result.Locations = []Location{locationAt(gap.from)}
+	return result
+}
+
+// ceiling takes the terrain as it is, since the limit is a legal one, and flying at it is allowed.
+func ceiling(c Case) Result {
+	aboveMM := func(s stretch) int64 {
+		return s.highest().HeightMM + s.to.VerticalAllowanceMM - c.Terms.orStated(s.ground).LowMM
 	}
-	return passed()
+	tooHigh, found := c.Sky.findUnderFlight(c.Ahead(), func(s stretch) bool {
+		return aboveMM(s) > geometry.Millimetres(c.Policy.CeilingM)+roundingOver(s.ground)
+	})
+	if found {
+		return failedAt(tooHigh.highest(), "reaches %.1f m above ground; the ceiling is %g m", geometry.Metres(aboveMM(tooHigh)), c.Policy.CeilingM)
+	}
+	return passedIfGroundKnown(c)
+}
+
+// roundingOver is what rounding may have added to a height above some ground.
+func roundingOver(ground terrain.Range) int64 {
+	if ground.Any() {
+		return terrainRoundingMM
+	}
+	return roundingMM
 }

@@ -71,9 +71,10 @@ func onFiledLine(point geometry.Point, changes []flight.Change) geometry.Point {
 }
 
 // highestGroundUnder gives the ground beneath a leg. Where it is unknown, the lowest filed height stands in for it.
-func highestGroundUnder(c Case, _, _ geometry.Point) (heightMM int64, known bool) {
-	if c.Terms.Ground == nil {
-		return geometry.Millimetres(c.Terms.FiledLowestAltM), false
+func highestGroundUnder(c Case, from, to geometry.Point) (heightMM int64, known bool) {
+	ground := c.GroundAlong(from.Ground, to.Ground, to.HorizontalAllowanceMM)
+	if !ground.Complete {
+		return max(ground.HighMM, geometry.Millimetres(c.Terms.FiledLowestAltM)), false
 	}
-	return geometry.Millimetres(c.Terms.Ground.HighM), true
+	return ground.HighMM, true
 }

@@ -2,7 +2,10 @@
 // the commit and an auditor's replay run the same code on the same rounded numbers.
 package rules
 
-import "github.com/fleetline/fleetline/internal/airspace/flight"
+import (
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/terrain"
+)
 
 // Sky is what a flight might meet.
 type Sky struct {
@@ -10,6 +13,8 @@ type Sky struct {
 	Structures []Structure `json:"structures"`
 	// CorridorUse counts other routes only. A slot that is not listed is empty.
 	CorridorUse []CorridorUse `json:"corridor_use"`
+	// Terrain is the known ground. A receipt's evidence holds the patches that it is made of.
+	Terrain *terrain.Map `json:"-"`
 }
 
 // Neighbour is another live route.

@@ -25,11 +25,8 @@ func (b Block) Valid() bool {
 
 // Box is the ground that the block covers.
 func (b Block) Box() Box {
-	row, column := float64(b/blockColumns), float64(b%blockColumns)
-	return Box{
-		South: row/blocksPerDeg - 90, North: (row+1)/blocksPerDeg - 90,
-		West: column/blocksPerDeg - 180, East: (column+1)/blocksPerDeg - 180,
-	}
+	row, column := float64(b/blockColumns-blockRows/2), float64(b%blockColumns-blockColumns/2)
+	return Box{South: row / blocksPerDeg, West: column / blocksPerDeg, North: (row + 1) / blocksPerDeg, East: (column + 1) / blocksPerDeg}
 }
 
 // Box is an area between two latitudes and two longitudes, in degrees. West is never more than East,
@@ -85,6 +82,11 @@ func blockSpan(fromDeg, toDeg float64) (first, last int) {
 	const rounding = 1e-6 // of a block: 2 mm
 	first = int(math.Floor(fromDeg*blocksPerDeg + rounding))
 	return first, max(first, int(math.Floor(toDeg*blocksPerDeg-rounding)))
+}
+
+// Union is the smallest box that holds two.
+func (b Box) Union(other Box) Box {
+	return Box{South: min(b.South, other.South), West: min(b.West, other.West), North: max(b.North, other.North), East: max(b.East, other.East)}
 }
 
 func (b Box) centre() (latDeg, lonDeg float64) {

@@ -21,6 +21,7 @@ func Routes(s *Services) []router.Route {
 		s.vehicleRoutes(),
 		s.replayRoutes(),
 		s.structureRoutes(),
+		s.terrainRoutes(),
 		s.episodeRoutes(),
 		s.fileRoutes(),
 		s.ledgerRoutes(),

@@ -25,6 +25,8 @@ func Derivations() []store.Derivation {
 		{Table: "structures", From: structureVersions.Table, SQL: structuresBesideVersions, Compare: compareStructure},
 		{Table: "holds", From: receipts.Table, SQL: holdsBesideReceipts, Compare: compareHolds},
 		{Table: "corridor_slots", From: receipts.Table, SQL: corridorUseBesideReceipts, Compare: compareCorridorUse},
+		{Table: "terrain_patches", From: tileVersions.Table, SQL: patchesBesideHashes, Compare: comparePatch},
+		{Table: "terrain_patches", From: tileVersions.Table, SQL: hashesBesideTiles, Compare: compareTile},
 	}
 }
 

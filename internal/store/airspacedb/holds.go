@@ -10,6 +10,7 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/terrain"
 	"github.com/fleetline/fleetline/internal/store"
 )
 
@@ -47,15 +48,17 @@ func (r reader) Surroundings(ctx context.Context, tenant string, query airspace.
 		slots[i], cells[i] = key.Slot, key.Cell
 	}
 	tiles := geometry.Tiles(around)
-	found := airspace.Surroundings{HighestSeq: map[geometry.CellSlot]int64{}}
+	found := airspace.Surroundings{HighestSeq: map[geometry.CellSlot]int64{}, Blocks: terrain.BlocksUnder(around)}
 	var holders []holder
 	var profiles []airspace.VehicleProfile
+	var patches []tilePatch
 	var batch pgx.Batch
 	queuePolicy(&batch, tenant, &found.InForce)
 	store.QueueAll(&batch, &holders, scanHolder, selectHolds, tenant, slots, cells)
 	store.QueueAll(&batch, &found.Neighbours, store.RowToJSON[rules.Neighbour], selectOverdue, tenant, query.Now, tiles)
 	store.QueueAll(&batch, &found.Structures, store.RowToJSON[rules.Structure], selectStructuresIn, tenant, tiles)
 	store.QueueAll(&batch, &profiles, store.RowToJSON[airspace.VehicleProfile], selectVehicle, tenant, query.Project, query.VehicleID)
+	queueTerrain(&batch, &patches, tenant, found.Blocks)
 	if err := r.q.Send(ctx, &batch); err != nil {
 		return found, err
 	}
@@ -82,6 +85,10 @@ func (r reader) Surroundings(ctx context.Context, tenant string, query airspace.
 	slices.SortFunc(found.Structures, func(a, b rules.Structure) int { return cmp.Compare(a.ID, b.ID) })
 
 	var err error
+	found.Ground = excerptOf(patches)
+	if found.Terrain, err = terrain.NewMap(found.Ground.Patches); err != nil {
+		return found, err
+	}
 	found.CorridorUse, err = r.corridorUse(ctx, tenant, found.Structures, slices.Compact(slots), query.RouteID)
 	return found, err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/kernel/event"
@@ -40,8 +42,33 @@ func (w writer) PutStructure(record airspace.StructureRecord, e event.Event) err
 			e.Tenant, id, record.Tiles(), placed)
 	} else if record.Corridor != nil {
 		w.Write(`DELETE FROM corridor_slots WHERE tenant = $1 AND corridor_id = $2`, e.Tenant, id)
+	} else {
+		w.Write(`DELETE FROM zone_listings WHERE tenant = $1 AND zone_id = $2`, e.Tenant, id)
 	}
 	return w.Append(e)
+}
+
+func (w writer) ListZones(tenant string, listed, unlisted []airspace.ZoneListing) {
+	keys, zoneIDs := unzipListings(listed)
+	w.Write(`INSERT INTO zone_listings (tenant, key, zone_id)
+		SELECT $1, * FROM unnest($2::text[], $3::text[]) ON CONFLICT DO NOTHING`, tenant, keys, zoneIDs)
+	keys, zoneIDs = unzipListings(unlisted)
+	w.Write(`DELETE FROM zone_listings
+		WHERE tenant = $1 AND (key, zone_id) IN (SELECT * FROM unnest($2::text[], $3::text[]))`, tenant, keys, zoneIDs)
+}
+
+func unzipListings(listings []airspace.ZoneListing) (keys, zoneIDs []string) {
+	for _, listing := range listings {
+		keys, zoneIDs = append(keys, listing.Key), append(zoneIDs, listing.ZoneID)
+	}
+	return keys, zoneIDs
+}
+
+func (r reader) ZoneListings(ctx context.Context, tenant string, keys []string) ([]airspace.ZoneListing, error) {
+	return store.All(ctx, r.q, pgx.RowToStructByPos[airspace.ZoneListing], `
+		SELECT other.key, other.zone_id FROM unnest($2::text[]) AS wanted (key),
+			LATERAL (SELECT zone_id FROM zone_listings WHERE tenant = $1 AND key = wanted.key ORDER BY zone_id) own,
+			LATERAL (SELECT key, zone_id FROM zone_listings WHERE tenant = $1 AND zone_id = own.zone_id ORDER BY key) other`, tenant, keys)
 }
 
 func (r reader) Structures(ctx context.Context, tenant string, ids []string) ([]airspace.StructureRecord, error) {

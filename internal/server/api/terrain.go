@@ -1,0 +1,59 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/server/router"
+)
+
+// maxPatchUploadBytes stays under a Lambda function's payload.
+const maxPatchUploadBytes = 4 << 20
+
+func (s *Services) terrainRoutes() []router.Route {
+	return []router.Route{{
+		Method: http.MethodPost, Path: "/v1/terrain/tiles/{id}/patches", Function: FunctionGeneral, Role: scope.Admin,
+		Summary: "Upload part of an elevation tile", MaxBodyBytes: maxPatchUploadBytes,
+		Handler: router.JSON(func(ctx context.Context, c *router.Call, upload airspace.PatchUpload) (airspace.PatchesStored, error) {
+			return s.Airspace.UploadPatches(ctx, c.Caller, c.ID(), upload)
+		}),
+	}, {
+		Method: http.MethodPost, Path: "/v1/terrain/tiles", Function: FunctionGeneral, Role: scope.Admin, Idempotent: true,
+		Summary: "Put an uploaded elevation tile to use",
+		Handler: router.JSON(func(ctx context.Context, c *router.Call, request airspace.TileRequest) (airspace.TileAdded, error) {
+			return s.Airspace.AddTile(ctx, c.Caller, c.IdempotencyKey, request)
+		}),
+	}, {
+		Method: http.MethodGet, Path: "/v1/terrain/tiles", Function: FunctionGeneral, Role: scope.Read,
+		Summary: "List the elevation tiles", Query: pageParameters,
+		Handler: paged(func(ctx context.Context, c *router.Call, page airspace.Page) (airspace.TileList, error) {
+			return s.Airspace.Tiles(ctx, c.Caller, page)
+		}),
+	}, {
+		Method: http.MethodPost, Path: "/v1/terrain/tiles/{id}/remove", Function: FunctionGeneral, Role: scope.Admin, Idempotent: true,
+		Summary: "Take an elevation tile out of use",
+		Handler: router.JSON(func(ctx context.Context, c *router.Call, _ router.NoFields) (airspace.Removed, error) {
+			return s.Airspace.RemoveTile(ctx, c.Caller, c.IdempotencyKey, c.ID())
+		}),
+	}, {
+		Method: http.MethodGet, Path: "/v1/terrain/ground", Function: FunctionGeneral,
+		Summary: "Give the ground's height at a place, and the terrain around it",
+		Query:   []router.Parameter{{Name: "lat", Description: "Degrees north."}, {Name: "lon", Description: "Degrees east."}},
+		Handler: router.Reply(s.groundAt),
+	}}
+}
+
+func (s *Services) groundAt(ctx context.Context, c *router.Call) (airspace.GroundReply, error) {
+	var degrees [2]float64
+	for i, name := range []string{"lat", "lon"} {
+		var err error
+		if degrees[i], err = strconv.ParseFloat(c.Query(name), 64); err != nil {
+			return airspace.GroundReply{}, fault.Field(name, "must be a number of degrees")
+		}
+	}
+	return s.Airspace.GroundAt(ctx, c.Caller, degrees[0], degrees[1])
+}
