@@ -50,6 +50,7 @@ type StoredPatch struct {
 
 // PatchUpload is part of a tile. No flight is judged by it until the tile is added.
 type PatchUpload struct {
+	TileID  string          `json:"tile_id"`
 	Patches []terrain.Patch `json:"patches"`
 }
 
@@ -78,19 +79,19 @@ type TileList struct {
 	Cursor string `json:"cursor,omitempty"`
 }
 
-// GroundReply is the terrain at a place.
-type GroundReply struct {
+// TerrainAt is the terrain at a place.
+type TerrainAt struct {
 	AMSLM *float64 `json:"amsl_m" doc:"The height above sea level, or null if it is unknown."`
 	// Excerpt is the block that holds the place.
 	terrain.Excerpt
 }
 
 // UploadPatches stores part of a tile. It is safe to repeat.
-func (s *Service) UploadPatches(ctx context.Context, caller scope.Caller, tileID string, upload PatchUpload) (reply PatchesStored, err error) {
+func (s *Service) UploadPatches(ctx context.Context, caller scope.Caller, upload PatchUpload) (reply PatchesStored, err error) {
 	if err := caller.Require(scope.Admin); err != nil {
 		return reply, err
 	}
-	if _, err := wire.Label("id", tileID, maxLabelBytes); err != nil {
+	if _, err := wire.Label("tile_id", upload.TileID, maxLabelBytes); err != nil {
 		return reply, err
 	}
 	if len(upload.Patches) == 0 || len(upload.Patches) > MaxPatchesAtOnce {
@@ -106,9 +107,9 @@ func (s *Service) UploadPatches(ctx context.Context, caller scope.Caller, tileID
 	}
 	err = s.Store.Transact(ctx, nil, func(tx Tx) error {
 		// Receipts cite a tile once it has been added, so from then on it never changes.
-		added, err := tx.Tile(ctx, caller.Tenant, tileID)
+		added, err := tx.Tile(ctx, caller.Tenant, upload.TileID)
 		if reply.Complete = added != nil; err == nil && added == nil {
-			tx.PutPatches(caller.Tenant, tileID, byBlock)
+			tx.PutPatches(caller.Tenant, upload.TileID, byBlock)
 		}
 		return err
 	})
@@ -222,8 +223,8 @@ func (s *Service) Tiles(ctx context.Context, caller scope.Caller, page Page) (Ti
 	return list, err
 }
 
-// GroundAt gives the terrain at a place. Like Ground, it needs no role.
-func (s *Service) GroundAt(ctx context.Context, caller scope.Caller, latDeg, lonDeg float64) (reply GroundReply, err error) {
+// TerrainAt gives the terrain at a place. Like Ground, it needs no role.
+func (s *Service) TerrainAt(ctx context.Context, caller scope.Caller, latDeg, lonDeg float64) (reply TerrainAt, err error) {
 	if err := wire.CheckRanges("", wire.Between("lat", latDeg, -90, 90), wire.Between("lon", lonDeg, -180, 180)); err != nil {
 		return reply, err
 	}

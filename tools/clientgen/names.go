@@ -59,6 +59,8 @@ var typeNames = map[string]struct{ name, doc string }{
 
 	"geofile.Format": {name: "FileFormat"},
 
+	"terrain.Citation": {name: "TerrainCitation"},
+
 	"zone.Zone":              {name: "ZoneDefinition"},
 	"airspace.Authorisation": {name: "AuthoriseRequest"},
 	"airspace.Authorised":    {name: "ZoneAuthorised"},
@@ -106,6 +108,7 @@ var typeNames = map[string]struct{ name, doc string }{
 // replacedTypes lists the server's types that get no type of their own in the client.
 var replacedTypes = map[string]string{
 	"memory.Optional": "string",
+	"terrain.Patch":   "[]byte",
 	"memory.Ref":      "string",
 	// These must reach an import or a verifier unchanged, with any field that the client does not know.
 	"memory.Record":    "json.RawMessage",

@@ -62,6 +62,12 @@ var methodNames = map[string]string{
 	"POST /v1/zones/{id}/authorise": "AuthoriseZone",
 	"POST /v1/zones/{id}/remove":    "RemoveZone",
 
+	"GET /v1/terrain":                    "GetTerrainAt",
+	"POST /v1/terrain/patches":           "UploadPatches",
+	"POST /v1/terrain/tiles":             "AddTile",
+	"GET /v1/terrain/tiles":              "ListTiles",
+	"POST /v1/terrain/tiles/{id}/remove": "RemoveTile",
+
 	"POST /v1/corridors":             "AddCorridor",
 	"GET /v1/corridors":              "ListCorridors",
 	"POST /v1/corridors/{id}/remove": "RemoveCorridor",
@@ -105,6 +111,7 @@ var repeatablePosts = []string{
 	"/v1/chunks/remove",
 	"/v1/reembed",
 	"/v1/import",
+	"/v1/terrain/patches",
 }
 
 // parameterTypes gives the query parameters that are not strings. Use a pointer if zero is a real value.
@@ -114,6 +121,8 @@ var parameterTypes = map[string]string{
 	"include_private": "bool",
 	"speed":           "*float64",
 	"alt":             "*float64",
+	"lat":             "*float64",
+	"lon":             "*float64",
 	"home_alt":        "*float64",
 	"ground_alt":      "*float64",
 }

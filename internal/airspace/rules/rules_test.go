@@ -131,7 +131,7 @@ func holds(c *Case) {
 
 func structure(kind Kind, area geometry.Area, authorised ...string) edit {
 	return func(c *Case) {
-		c.Sky.Structures = []Structure{{ID: "S", Kind: kind, Prisms: cylinder(area, 0, 0), AuthorisedProjects: authorised, Capacity: 1}}
+		c.Sky.Structures = []Structure{{ID: "S", Kind: kind, Layers: []Layer{{Prism: cylinder(area, 0, 0)[0]}}, AuthorisedProjects: authorised, Capacity: 1}}
 	}
 }
 

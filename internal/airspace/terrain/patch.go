@@ -78,3 +78,12 @@ func TileID(patchHashes []string) string {
 	}
 	return "tile-" + hex.EncodeToString(all.Sum(nil))[:20]
 }
+
+// TileIDOf is TileID for the patches themselves.
+func TileIDOf(patches []Patch) string {
+	hashes := make([]string, len(patches))
+	for i, patch := range patches {
+		hashes[i] = patch.SHA256()
+	}
+	return TileID(hashes)
+}

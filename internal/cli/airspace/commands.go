@@ -14,6 +14,7 @@ func Commands() []*cobra.Command {
 		receiptCommand(),
 		worldCommand(),
 		zonesCommand(),
+		terrainCommand(),
 		corridorsCommand(),
 		episodesCommand(),
 	}

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/output"
 )
@@ -26,27 +27,38 @@ func describeZones(w io.Writer, zones []client.Zone) {
 		if len(zone.Periods) > 0 {
 			applies = "at times"
 		}
-		rows.Add(zone.ID, cmp.Or(zone.Name, zone.Identifier), string(zone.Restriction), limitsOf(zone.Layers), applies, strings.Join(zone.AuthorisedProjects, ", "))
+		rows.Add(zone.ID, cmp.Or(zone.Name, zone.Identifier), string(zone.Restriction), limitsOf(zone.Layers), applies, zone.Source, strings.Join(zone.AuthorisedProjects, ", "))
 	}
-	rows.PrintUnder(w, "No zones.", "ZONE", "NAME", "RESTRICTION", "HEIGHTS (W84)", "APPLIES", "AUTHORISED")
+	rows.PrintUnder(w, "No zones.", "ZONE", "NAME", "RESTRICTION", "HEIGHTS (W84)", "APPLIES", "SOURCE", "AUTHORISED")
 }
 
-// limitsOf gives the lowest floor and the highest ceiling of some layers.
+// limitsOf describes the heights of some layers, each different pair once.
 func limitsOf(layers []client.Layer) string {
-	lowM, highM := math.Inf(1), math.Inf(-1)
+	const maxListed = 3
+	var all []string
 	for _, layer := range layers {
-		lowM, highM = min(lowM, *cmp.Or(layer.LowerM, new(math.Inf(-1)))), max(highM, *cmp.Or(layer.UpperM, new(math.Inf(1))))
+		var words []string
+		add := func(format string, heightM *float64) {
+			if heightM != nil {
+				words = append(words, fmt.Sprintf(format, *heightM))
+			}
+		}
+		add("from %.0f m", layer.LowerM)
+		add("from %.0f m AGL", layer.LowerAGLM)
+		add("up to %.0f m", layer.UpperM)
+		add("up to %.0f m AGL", layer.UpperAGLM)
+		if len(words) == 0 {
+			words = []string{"all"}
+		}
+		add("(if authorised, above %.0f m AGL)", layer.CeilingAGLM)
+		if limits := strings.Join(words, " "); !slices.Contains(all, limits) {
+			if len(all) == maxListed {
+				return strings.Join(all, "; ") + "; and more"
+			}
+			all = append(all, limits)
+		}
 	}
-	switch hasFloor, hasCeiling := !math.IsInf(lowM, 0), !math.IsInf(highM, 0); {
-	case hasFloor && hasCeiling:
-		return fmt.Sprintf("%.0f to %.0f m", lowM, highM)
-	case hasFloor:
-		return fmt.Sprintf("from %.0f m up", lowM)
-	case hasCeiling:
-		return fmt.Sprintf("up to %.0f m", highM)
-	default:
-		return "all"
-	}
+	return strings.Join(all, "; ")
 }
 
 func describeAffected(w io.Writer, affected []client.AffectedRoute) {

@@ -16,10 +16,10 @@ const maxPatchUploadBytes = 4 << 20
 
 func (s *Services) terrainRoutes() []router.Route {
 	return []router.Route{{
-		Method: http.MethodPost, Path: "/v1/terrain/tiles/{id}/patches", Function: FunctionGeneral, Role: scope.Admin,
+		Method: http.MethodPost, Path: "/v1/terrain/patches", Function: FunctionGeneral, Role: scope.Admin,
 		Summary: "Upload part of an elevation tile", MaxBodyBytes: maxPatchUploadBytes,
 		Handler: router.JSON(func(ctx context.Context, c *router.Call, upload airspace.PatchUpload) (airspace.PatchesStored, error) {
-			return s.Airspace.UploadPatches(ctx, c.Caller, c.ID(), upload)
+			return s.Airspace.UploadPatches(ctx, c.Caller, upload)
 		}),
 	}, {
 		Method: http.MethodPost, Path: "/v1/terrain/tiles", Function: FunctionGeneral, Role: scope.Admin, Idempotent: true,
@@ -40,20 +40,20 @@ func (s *Services) terrainRoutes() []router.Route {
 			return s.Airspace.RemoveTile(ctx, c.Caller, c.IdempotencyKey, c.ID())
 		}),
 	}, {
-		Method: http.MethodGet, Path: "/v1/terrain/ground", Function: FunctionGeneral,
-		Summary: "Give the ground's height at a place, and the terrain around it",
+		Method: http.MethodGet, Path: "/v1/terrain", Function: FunctionGeneral,
+		Summary: "Get the ground's height at a place, with the terrain around it",
 		Query:   []router.Parameter{{Name: "lat", Description: "Degrees north."}, {Name: "lon", Description: "Degrees east."}},
-		Handler: router.Reply(s.groundAt),
+		Handler: router.Reply(s.terrainAt),
 	}}
 }
 
-func (s *Services) groundAt(ctx context.Context, c *router.Call) (airspace.GroundReply, error) {
+func (s *Services) terrainAt(ctx context.Context, c *router.Call) (airspace.TerrainAt, error) {
 	var degrees [2]float64
 	for i, name := range []string{"lat", "lon"} {
 		var err error
 		if degrees[i], err = strconv.ParseFloat(c.Query(name), 64); err != nil {
-			return airspace.GroundReply{}, fault.Field(name, "must be a number of degrees")
+			return airspace.TerrainAt{}, fault.Field(name, "must be a number of degrees")
 		}
 	}
-	return s.Airspace.GroundAt(ctx, c.Caller, degrees[0], degrees[1])
+	return s.Airspace.TerrainAt(ctx, c.Caller, degrees[0], degrees[1])
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/airspace/terrain"
+	"github.com/fleetline/fleetline/internal/airspace/terrain/terraintest"
 	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
@@ -125,6 +127,7 @@ func (w *walk) targets() map[string]target {
 	apptest.Post[wire.Raw](w.t, owner, "/v1/vehicles", wire.Raw(`{"id": "V-1", "class": "`+codeword+`"}`))
 	w.AwaitFeed(w.t)
 	return map[string]target{
+		"/v1/terrain/tiles/": {id: apptest.AddTerrain(w.t, owner, "Plain", terraintest.Grid(terrain.Box{North: 0.01, East: 0.01}, 3, terraintest.Flat(9))).ID},
 		"/v1/vehicles/":      {id: "V-1"},
 		"/v1/keys/":          {id: issued.ID},
 		"/v1/projects/":      {id: "only-here"},
@@ -142,8 +145,8 @@ func TestEveryRouteKeepsOutThoseWhoDoNotBelong(t *testing.T) {
 	w := startWalk(t)
 	targets := w.targets()
 	open := []string{"/", "/docs", api.AssetPath, "/health", "/healthz", "/openapi.json", "/v1/sign-in"}
-	// The first two touch nothing that is stored, and the others check a role for each action.
-	forAnyKey := []string{"/v1/me", "/v1/files/read", "/v1/remember", "/mcp"}
+	// The first three read only what any key may see, and the others check a role for each action.
+	forAnyKey := []string{"/v1/me", "/v1/files/read", "/v1/terrain", "/v1/remember", "/mcp"}
 	// Bodies that pass validation, so that a refusal is for who asks.
 	bodies := map[string]any{
 		"extend":    map[string]any{"waypoints": []any{map[string]any{"lat": 1, "lon": 10, "alt_m": 500, "time": w.Now().Add(2 * time.Hour)}}},

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// MaxFileBytes bounds a file, and each file that is unpacked from it.
-	MaxFileBytes = 512 << 20
+	// maxFileBytes bounds a file, and each file that is unpacked from it.
+	maxFileBytes = 512 << 20
 	// maxSamples bounds a tile. A square degree at a third of an arc-second fits.
 	maxSamples = 120_000_000
 )
@@ -84,7 +84,7 @@ func zippedTiles(file []byte) ([]*zip.File, error) {
 }
 
 func readEntry(entry *zip.File) (Tile, error) {
-	if entry.UncompressedSize64 > MaxFileBytes {
+	if entry.UncompressedSize64 > maxFileBytes {
 		return Tile{}, errTooLarge
 	}
 	packed, err := entry.Open()
@@ -92,21 +92,22 @@ func readEntry(entry *zip.File) (Tile, error) {
 		return Tile{}, fmt.Errorf("it cannot be unpacked: %w", err)
 	}
 	defer packed.Close()
-	file, err := unpack(packed)
+	file, err := ReadAll(packed)
 	if err != nil {
 		return Tile{}, err
 	}
 	return readTile(entry.Name, file)
 }
 
-var errTooLarge = fmt.Errorf("it unpacks to more than %d MiB: cut it into smaller tiles", MaxFileBytes>>20)
+var errTooLarge = fmt.Errorf("it holds more than %d MiB: cut it into smaller tiles", maxFileBytes>>20)
 
-func unpack(packed io.Reader) ([]byte, error) {
-	file, err := io.ReadAll(io.LimitReader(packed, MaxFileBytes+1))
+// ReadAll takes a whole file into memory, unless it is too large to be a tile.
+func ReadAll(from io.Reader) ([]byte, error) {
+	file, err := io.ReadAll(io.LimitReader(from, maxFileBytes+1))
 	if err != nil {
-		return nil, fmt.Errorf("it is damaged or cut short: %w", err)
+		return nil, fmt.Errorf("it cannot be read, or is cut short: %w", err)
 	}
-	if len(file) > MaxFileBytes {
+	if len(file) > maxFileBytes {
 		return nil, errTooLarge
 	}
 	return file, nil
@@ -120,7 +121,7 @@ func readTile(name string, file []byte) (tile Tile, err error) {
 		if err != nil {
 			return Tile{}, fmt.Errorf("it is damaged or cut short: %w", err)
 		}
-		if file, err = unpack(packed); err != nil {
+		if file, err = ReadAll(packed); err != nil {
 			return Tile{}, err
 		}
 		if !hgtName.MatchString(name) {
