@@ -704,6 +704,93 @@ func (c Client) RemoveCorridor(ctx context.Context, id string) (Removed, error) 
 	})
 }
 
+// UploadPatches uploads part of an elevation tile.
+//
+// It sends POST /v1/terrain/patches, which needs the admin role.
+func (c Client) UploadPatches(ctx context.Context, request PatchUpload) (PatchesStored, error) {
+	return call[PatchesStored](ctx, c, operation{
+		method: http.MethodPost, path: "/v1/terrain/patches", body: request, repeat: repeatFreely,
+	})
+}
+
+// AddTile puts an uploaded elevation tile to use.
+//
+// It sends POST /v1/terrain/tiles, which needs the admin role. Retries carry one idempotency key, so it happens
+// once.
+func (c Client) AddTile(ctx context.Context, request TileRequest) (TileAdded, error) {
+	return call[TileAdded](ctx, c, operation{
+		method: http.MethodPost, path: "/v1/terrain/tiles", body: request, repeat: repeatWithKey,
+	})
+}
+
+// ListTilesOptions holds the query parameters of [Client.ListTiles]. A field that is left unset is not sent.
+type ListTilesOptions struct {
+	// From the page before.
+	Cursor string
+	// From 1 to 1000; 200 unless given.
+	Limit int
+}
+
+func (o ListTilesOptions) query() url.Values {
+	query := url.Values{}
+	setQuery(query, "cursor", o.Cursor)
+	setQuery(query, "limit", o.Limit)
+	return query
+}
+
+// ListTiles lists the elevation tiles.
+//
+// It sends GET /v1/terrain/tiles, which needs the read role.
+func (c Client) ListTiles(ctx context.Context, options ListTilesOptions) (TileList, error) {
+	return call[TileList](ctx, c, operation{
+		method: http.MethodGet, path: "/v1/terrain/tiles", query: options.query(), repeat: repeatFreely,
+	})
+}
+
+// AllTiles iterates over the tiles on every page of [Client.ListTiles].
+func (c Client) AllTiles(ctx context.Context, options ListTilesOptions) iter.Seq2[Tile, error] {
+	return paginate(options.Cursor, func(cursor string) ([]Tile, string, error) {
+		options := options
+		options.Cursor = cursor
+		page, err := c.ListTiles(ctx, options)
+		return page.Tiles, page.Cursor, err
+	})
+}
+
+// RemoveTile takes an elevation tile out of use.
+//
+// It sends POST /v1/terrain/tiles/{id}/remove, which needs the admin role. Retries carry one idempotency key,
+// so it happens once.
+func (c Client) RemoveTile(ctx context.Context, id string) (Removed, error) {
+	return call[Removed](ctx, c, operation{
+		method: http.MethodPost, path: "/v1/terrain/tiles/" + segment(id) + "/remove", repeat: repeatWithKey,
+	})
+}
+
+// GetTerrainAtOptions holds the query parameters of [Client.GetTerrainAt]. A field that is left unset is not sent.
+type GetTerrainAtOptions struct {
+	// Degrees north.
+	Lat *float64
+	// Degrees east.
+	Lon *float64
+}
+
+func (o GetTerrainAtOptions) query() url.Values {
+	query := url.Values{}
+	setOptionalQuery(query, "lat", o.Lat)
+	setOptionalQuery(query, "lon", o.Lon)
+	return query
+}
+
+// GetTerrainAt gets the ground's height at a place, with the terrain around it.
+//
+// It sends GET /v1/terrain.
+func (c Client) GetTerrainAt(ctx context.Context, options GetTerrainAtOptions) (TerrainAt, error) {
+	return call[TerrainAt](ctx, c, operation{
+		method: http.MethodGet, path: "/v1/terrain", query: options.query(), repeat: repeatFreely,
+	})
+}
+
 // FileEpisode files an episode, unverified.
 //
 // It sends POST /v1/episodes, which needs the fly role. Retries carry one idempotency key, so it happens once.

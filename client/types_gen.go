@@ -1188,6 +1188,18 @@ type OutcomeRequest struct {
 	Confidence *float64 `json:"confidence,omitzero"`
 }
 
+// PatchUpload is part of a tile. No flight is judged by it until the tile is added.
+type PatchUpload struct {
+	TileID  string   `json:"tile_id"`
+	Patches [][]byte `json:"patches"`
+}
+
+// PatchesStored is the reply to a PatchUpload.
+type PatchesStored struct {
+	// The whole tile is stored already, so the rest need not be sent.
+	Complete bool `json:"complete"`
+}
+
 // Period is a span of time, open-ended where Start or End is zero.
 type Period struct {
 	Start time.Time `json:"start,omitzero"`
@@ -1249,6 +1261,10 @@ type Policy struct {
 	MaxSpeedFactor float64 `json:"max_speed_factor"`
 	// CeilingM is measured from known ground.
 	CeilingM float64 `json:"ceiling_m"`
+	// TerrainErrorM is how much higher or lower than its elevation data the ground is taken to be.
+	TerrainErrorM float64 `json:"terrain_error_m"`
+	// ZoneMarginM is the distance that a path keeps from a zone, beside it and above or below it.
+	ZoneMarginM float64 `json:"zone_margin_m"`
 	// ManeuverFloorM is the height above the ground that a maneuver keeps, unless the route was filed lower.
 	ManeuverFloorM float64 `json:"maneuver_floor_m"`
 	// MaxWindKn is the strongest wind for a vehicle that states no limit of its own.
@@ -1492,6 +1508,16 @@ type RemoveChunksRequest struct {
 type Removed struct {
 	ID               string `json:"id"`
 	IdempotentReplay bool   `json:"idempotent_replay"`
+}
+
+// ReplacedZone is an earlier form of a zone that was filed.
+type ReplacedZone struct {
+	ID         string `json:"id"`
+	Identifier string `json:"identifier"`
+	// It stays in force, since another source lists it too.
+	Kept bool `json:"kept,omitzero"`
+	// The projects that were authorised for it, and are not for its replacement.
+	LapsedAuthorisations []string `json:"lapsed_authorisations,omitzero"`
 }
 
 // ResolveEpisodeRequest ends reviewers' disagreement, by naming either the outcome or the claims that stand.
@@ -1819,6 +1845,8 @@ type SafetyProof struct {
 	Neighbours  []string      `json:"neighbours"`
 	Structures  []Cited       `json:"structures"`
 	CorridorUse []CorridorUse `json:"corridor_use"`
+	// Terrain is absent if none was known near the flight.
+	Terrain *TerrainCitation `json:"terrain,omitzero"`
 }
 
 // Scope repeats what the credential says. Only the privacy tier is the request's to choose.
@@ -1930,6 +1958,61 @@ type Terms struct {
 	Changes []Change `json:"changes,omitzero"`
 	// ProvedFrom is set for an extension, whose legs that were flown before it can no longer meet anything.
 	ProvedFrom time.Time `json:"proved_from,omitzero"`
+}
+
+// TerrainAt is the terrain at a place.
+type TerrainAt struct {
+	// The height above sea level, or null if it is unknown.
+	AMSLM *float64 `json:"amsl_m"`
+	// TileIDs are the tiles that the patches come from, the preferred one first.
+	TileIDs []string `json:"tile_ids"`
+	// Patches are in the order of their tiles, and within a tile in that of their blocks.
+	Patches [][]byte `json:"patches"`
+}
+
+// TerrainCitation stands for an excerpt in a receipt.
+type TerrainCitation struct {
+	TileIDs []string `json:"tile_ids"`
+	// SHA256 covers each patch in turn, after its length as four big-endian bytes.
+	SHA256 string `json:"sha256"`
+}
+
+// Tile is an imported elevation file.
+type Tile struct {
+	// Derived from the tile's heights.
+	ID    string  `json:"id"`
+	Name  string  `json:"name"`
+	South float64 `json:"south"`
+	West  float64 `json:"west"`
+	North float64 `json:"north"`
+	East  float64 `json:"east"`
+	// Arc-seconds between rows. Where tiles overlap, the finest is used, and of equals the latest.
+	StepArcS float64   `json:"step_arc_s"`
+	Patches  int       `json:"patches"`
+	AddedAt  time.Time `json:"added_at"`
+}
+
+// TileAdded is the reply to a TileRequest.
+type TileAdded struct {
+	Tile
+	// False if the very same heights were in use already.
+	New bool `json:"new"`
+	// The ids of the tiles that it replaced.
+	Replaced         []string `json:"replaced"`
+	IdempotentReplay bool     `json:"idempotent_replay"`
+}
+
+// TileList is a page of tiles.
+type TileList struct {
+	Tiles  []Tile `json:"tiles"`
+	Cursor string `json:"cursor,omitzero"`
+}
+
+// TileRequest puts an uploaded tile to use.
+type TileRequest struct {
+	ID string `json:"id"`
+	// The tile replaces any of this name that covers the same area.
+	Name string `json:"name"`
 }
 
 // Timestamp has the format "RFC3339".
@@ -2117,7 +2200,9 @@ type Zone struct {
 	ID      string `json:"id"`
 	Version int64  `json:"version"`
 	ZoneDefinition
-	Blocking bool `json:"blocking"`
+	// Where it was first imported from.
+	Source   string `json:"source,omitzero"`
+	Blocking bool   `json:"blocking"`
 	// An operator sees only its own project here.
 	AuthorisedProjects []string `json:"authorised_projects"`
 }
@@ -2151,7 +2236,8 @@ type ZoneList struct {
 
 // ZonesAdded says what became of each zone, in the request's order.
 type ZonesAdded struct {
-	Zones []AddedZone `json:"zones"`
+	Zones    []AddedZone    `json:"zones"`
+	Replaced []ReplacedZone `json:"replaced,omitzero"`
 	// Affected are the bookings that enter a new zone. They keep their holds, but cannot be activated.
 	Affected         []AffectedRoute `json:"affected"`
 	IdempotentReplay bool            `json:"idempotent_replay"`
@@ -2160,4 +2246,7 @@ type ZonesAdded struct {
 // ZonesRequest adds geozones, all or none.
 type ZonesRequest struct {
 	Zones []ZoneDefinition `json:"zones"`
+	// Where the zones come from, such as a file's name. They replace the zones with their identifiers from that
+	// source.
+	Source string `json:"source,omitzero"`
 }

@@ -21,7 +21,7 @@ func terrainCommand() *cobra.Command {
 }
 
 func terrainListCommand() *cobra.Command {
-	var page client.ListTilesParams
+	var page client.ListTilesOptions
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the tenant's elevation tiles",
@@ -57,7 +57,7 @@ func terrainHeightCommand() *cobra.Command {
 				return err
 			}
 			return command.Call(cmd, func(api client.Client) (client.TerrainAt, error) {
-				return api.GetTerrainAt(cmd.Context(), client.GetTerrainAtParams{Lat: &at[0], Lon: &at[1]})
+				return api.GetTerrainAt(cmd.Context(), client.GetTerrainAtOptions{Lat: &at[0], Lon: &at[1]})
 			}, func(w io.Writer, ground client.TerrainAt) {
 				if ground.AMSLM == nil {
 					fmt.Fprintln(w, "The ground there is unknown.")

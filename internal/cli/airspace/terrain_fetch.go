@@ -16,13 +16,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/airspace/flightfile"
-	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/terrain"
 	"github.com/fleetline/fleetline/internal/airspace/terrain/tilefile"
 	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/connect"
-	"github.com/fleetline/fleetline/internal/cli/input"
 	"github.com/fleetline/fleetline/internal/cli/output"
 )
 
@@ -46,7 +43,8 @@ func terrainFetchCommand() *cobra.Command {
 those that have terrain already are skipped.
 
 By default the tiles are Copernicus GLO-30, from AWS Open Data. That host learns which square degrees you ask for.`,
-		Example: "  fleetline terrain fetch survey.plan\n  fleetline terrain fetch --area 47.2,8.3,47.5,8.8",
+		Example: "  fleetline terrain fetch --area 47.2,8.3,47.5,8.8",
+		Args:    cobra.NoArgs,
 		RunE:    fetchTerrain,
 	}
 	cmd.Flags().String("area", "", "an area, as SOUTH,WEST,NORTH,EAST in degrees")
@@ -83,7 +81,7 @@ func fetchTerrain(cmd *cobra.Command, paths []string) error {
 		}
 		lat, lon := square.Corner()
 		address := strings.NewReplacer("{lat}", lat, "{lon}", lon).Replace(source)
-		file, err := download(cmd, address, fmt.Sprintf("Downloading %s (%d of %d)", square.Name(), i+1, len(squares)))
+		file, err := downloadTile(cmd, address, fmt.Sprintf("Downloading %s (%d of %d)", square.Name(), i+1, len(squares)))
 		if errors.Is(err, errNoSuchTile) {
 			imported.Unavailable = append(imported.Unavailable, square.Name())
 			continue
@@ -117,13 +115,6 @@ func squaresWanted(cmd *cobra.Command, paths []string) (squares []terrain.Square
 		}
 		boxes = append(boxes, area)
 	}
-	for _, path := range paths {
-		around, err := boxesAroundMission(cmd, path)
-		if err != nil {
-			return nil, err
-		}
-		boxes = append(boxes, around...)
-	}
 	for _, box := range boxes {
 		for square := range box.Squares {
 			if !slices.Contains(squares, square) {
@@ -140,25 +131,8 @@ func squaresWanted(cmd *cobra.Command, paths []string) (squares []terrain.Square
 	return squares, nil
 }
 
-// boxesAroundMission covers the way from each of a file's points to the next, and from each back to the first.
-func boxesAroundMission(cmd *cobra.Command, path string) (boxes []terrain.Box, err error) {
-	file, err := input.Bytes(cmd, path)
-	if err != nil {
-		return nil, err
-	}
-	places, err := flightfile.Places(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	at := func(i int) geometry.Ground { return geometry.GroundAt(places[i].Lat, places[i].Lon) }
-	for i := range places {
-		boxes = append(boxes, terrain.BoxAround(at(i), at((i+1)%len(places)), fetchReachMM))
-	}
-	return boxes, nil
-}
-
 func tileBoxes(ctx context.Context, api client.Client) (boxes []terrain.Box, err error) {
-	for page := (client.ListTilesParams{}); ; {
+	for page := (client.ListTilesOptions{}); ; {
 		list, err := api.ListTiles(ctx, page)
 		for _, tile := range list.Tiles {
 			boxes = append(boxes, terrain.Box{South: tile.South, West: tile.West, North: tile.North, East: tile.East})
@@ -171,8 +145,8 @@ func tileBoxes(ctx context.Context, api client.Client) (boxes []terrain.Box, err
 
 var errNoSuchTile = errors.New("the source has no such tile")
 
-// download shows its progress on standard error.
-func download(cmd *cobra.Command, address, description string) ([]byte, error) {
+// downloadTile shows its progress on standard error.
+func downloadTile(cmd *cobra.Command, address, description string) ([]byte, error) {
 	ctx, cancel := context.WithCancelCause(cmd.Context())
 	defer cancel(nil)
 	stall := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("nothing arrived for %v", stallTimeout)) })

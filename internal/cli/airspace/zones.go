@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/output"
 )

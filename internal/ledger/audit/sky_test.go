@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/terrain"
+	"github.com/fleetline/fleetline/internal/airspace/terrain/terraintest"
 	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
@@ -30,6 +32,7 @@ func TestTamperingWithWhatFlightsAreJudgedAgainstIsNamed(t *testing.T) {
 	apptest.Post[any](t, s.Admin, "/v1/corridors", airspace.CorridorRequest{Name: "lane", Capacity: 1, Layers: layerAround(40, 20.002)})
 	closed := zone.Zone{Identifier: "Z-1", Restriction: zone.NeedsAuthorisation, Layers: layerAround(50, 20)}
 	zone := apptest.Post[airspace.ZonesAdded](t, s.Admin, "/v1/zones", airspace.ZonesRequest{Zones: []zone.Zone{closed}}).Zones[0]
+	tile := apptest.AddTerrain(t, s.Admin, "Plain", terraintest.Grid(terrain.Box{North: 0.02, East: 0.01}, 3, terraintest.Flat(9)))
 	extended := apptest.Post[apptest.Booking](t, pilot, "/v1/routes/plan", map[string]any{
 		"vehicle": map[string]any{"id": "K-1", "class": "medium-cargo"}, "region": "ap-south-1", "altitude_reference": "W84",
 		"commit": true, "waypoints": []any{waypoint(0), waypoint(1)},
@@ -39,7 +42,7 @@ func TestTamperingWithWhatFlightsAreJudgedAgainstIsNamed(t *testing.T) {
 		t.Fatalf("before any tampering: %q", findings)
 	}
 
-	fill := strings.NewReplacer("$route", s.booking.RouteID, "$extended", extended.RouteID, "$zone", zone.ID)
+	fill := strings.NewReplacer("$route", s.booking.RouteID, "$extended", extended.RouteID, "$zone", zone.ID, "$tile", tile.ID)
 	for _, c := range []struct{ name, table, sql, want string }{
 		{"a route's state", "routes", `UPDATE routes SET state = 'cancelled' WHERE id = '$route'`, "$route"},
 		{"a route's tiles", "routes", `UPDATE routes SET tiles = '{}' WHERE id = '$route'`, "$route"},
@@ -51,6 +54,9 @@ func TestTamperingWithWhatFlightsAreJudgedAgainstIsNamed(t *testing.T) {
 		{"a zone, garbled", "structures", `UPDATE structures SET placed = '{' WHERE id = '$zone'`, "$zone"},
 		{"a zone, deleted", "structures", `DELETE FROM structures WHERE id = '$zone'`, "$zone"},
 		{"a zone, forged", "structures", `INSERT INTO structures SELECT tenant, 'forged', tiles, placed FROM structures LIMIT 1`, "forged"},
+		{"terrain, lowered", "terrain_patches", `UPDATE terrain_patches SET patch = set_byte(patch, 40, 2)`, "$tile"},
+		{"terrain, moved", "terrain_patches", `UPDATE terrain_patches SET block = block + 7`, "$tile"},
+		{"some terrain, deleted", "terrain_patches", `DELETE FROM terrain_patches WHERE block = (SELECT max(block) FROM terrain_patches)`, "$tile"},
 		{"all of a route's holds", "holds", `DELETE FROM holds WHERE route_id = '$route'`, "$route"},
 		{"one hold of an extension", "holds", `DELETE FROM holds WHERE ctid =
 			(SELECT ctid FROM holds WHERE route_id = '$extended' AND cell > 0 ORDER BY slot DESC LIMIT 1)`, "$extended"},
