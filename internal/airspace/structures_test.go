@@ -67,10 +67,10 @@ func TestAZoneBlocksOnlyWithinItsHeightsAndHours(t *testing.T) {
 	circle := &zone.Circle{Center: zone.Point{Lat: 10, Lon: 10}, RadiusM: 50}
 	opens := noon.Add(-time.Minute)
 	daily := zone.DailyWindow{StartS: int(opens.Sub(opens.Truncate(24 * time.Hour)).Seconds()), DurationS: 3600}
-	s.addZone(zone.Layer{Circle: circle, UpperM: new(120.0)}, zone.Period{Daily: []zone.DailyWindow{daily}})
+	s.addZone(zone.Layer{Circle: circle, UpperM: new(110.0)}, zone.Period{Daily: []zone.DailyWindow{daily}})
 
-	s.blocked(s.kestrel, rigid(here.hovering(49.9, 0, 100)), rules.Geozones)
-	s.book(s.kestrel, rigid(here.hovering(50.1, 0, 50)))
+	s.blocked(s.kestrel, rigid(here.hovering(64.9, 0, 100)), rules.Geozones)
+	s.book(s.kestrel, rigid(here.hovering(65.1, 0, 50)))
 	s.book(s.kestrel, rigid(later(here.crossing(0, 100), 2*time.Hour)))
 	s.blocked(s.kestrel, rigid(later(here.crossing(0, 100), 24*time.Hour)), rules.Geozones)
 	wantChoice(t, s.book(s.kestrel, overGround(here.crossing(0, 100))), climb, "")
