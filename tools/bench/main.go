@@ -34,7 +34,7 @@ func main() {
 	flag.StringVar(&o.binary, "binary", "bin/fleetline", "the program to measure")
 	flag.StringVar(&o.python, "python", "bin/venv-bench/bin/python", "a Python that has ONNX Runtime")
 	flag.StringVar(&o.out, "out", "bin/bench.json", "where to write the figures")
-	flag.StringVar(&o.only, "only", "encode,search,commit,load,limits", "the parts to run")
+	flag.StringVar(&o.only, "only", "encode,search,commit,terrain,load,limits", "the parts to run")
 	flag.IntVar(&o.passages, "passages", 50_000, "the size of the larger corpus; the targets assume the default")
 	flag.IntVar(&o.routes, "routes", 100_000, "the size of the larger sky; the targets assume the default")
 	firstVector := flag.Bool("first-vector", false, "embed one text and exit, as the cold start's subject")
@@ -71,6 +71,7 @@ func (b *bench) run(ctx context.Context) (err error) {
 		{"encode", b.encode},
 		{"search", b.onServer(b.search)},
 		{"commit", b.onServer(b.commits)},
+		{"terrain", b.onServer(b.terrainCost)},
 		{"load", b.onServer(b.load)},
 		{"limits", b.onServer(b.limits)},
 		{"limits", b.onServer(b.rate, rateSetting)},

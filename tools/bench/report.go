@@ -25,6 +25,7 @@ var targets = map[string]target{
 	"cold_start_p50_ms": {atMost: true, bound: 500},
 	"commit_share":      {bound: 0.10},
 	"commit_growth":     {atMost: true, bound: 1.5},
+	"terrain_cost":      {atMost: true, bound: 1.2},
 	"dense_recall":      {bound: 0.95},
 	"hot_cell_5xx":      {atMost: true, bound: 0},
 	"peak_memory_mb":    {atMost: true, bound: 300},
