@@ -209,7 +209,7 @@ func (c Client) RemoveChunks(ctx context.Context, request RemoveChunksRequest) (
 	})
 }
 
-// Reembed takes one step in moving the project to the server's embedding model.
+// Reembed moves the project to the server's embedding model, and fill in some of its pending vectors.
 //
 // It sends POST /v1/reembed, which needs the ingest role.
 func (c Client) Reembed(ctx context.Context) (Reembedding, error) {

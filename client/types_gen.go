@@ -689,6 +689,14 @@ type Diagnostics struct {
 	Retrieval      *Retrieval `json:"retrieval,omitzero"`
 }
 
+// EmbeddingHealth describes the embedding of all projects together. It names none of them.
+type EmbeddingHealth struct {
+	// Projects with texts that are not yet embedded.
+	ProjectsPending int `json:"projects_pending"`
+	// Projects on these models are searched by words alone.
+	UnavailableModels []string `json:"unavailable_models,omitzero"`
+}
+
 // Encounter is how two vehicles met, as seen by the one that yielded.
 type Encounter struct {
 	// MergeAngleDeg is between the two tracks: 0 is overtaking and 180 head-on.
@@ -961,11 +969,13 @@ type GroundPoint [3]int64
 
 // Health describes a serving instance.
 type Health struct {
+	// ready, or degraded while some project cannot be searched by meaning.
 	Status   string         `json:"status"`
 	Database DatabaseHealth `json:"database"`
 	// EmbeddingModel is absent where the process that answered embeds nothing.
-	EmbeddingModel string     `json:"embedding_model,omitzero"`
-	Feed           FeedHealth `json:"feed"`
+	EmbeddingModel string          `json:"embedding_model,omitzero"`
+	Embedding      EmbeddingHealth `json:"embedding"`
+	Feed           FeedHealth      `json:"feed"`
 }
 
 // Hit is a chunk found or, in a search of claims, a claim found.
@@ -1029,6 +1039,8 @@ type Ingested struct {
 	TenantID       string `json:"tenant_id"`
 	Project        string `json:"project"`
 	EmbeddingModel string `json:"embedding_model"`
+	// The records that are not yet embedded. Their words can be searched already.
+	PendingVectors int `json:"pending_vectors"`
 }
 
 // IssuedKey carries a new key's secret, which cannot be read again.
@@ -1384,6 +1396,8 @@ type RecallRequest struct {
 	MinScore float64 `json:"min_score,omitzero"`
 	// search: one lane alone, for measuring. One of: lexical, dense.
 	Lane string `json:"lane,omitzero"`
+	// search: have a cross-encoder reorder the best 20 hits. Slower, and more exact.
+	Rerank bool `json:"rerank,omitzero"`
 	// Accepted; it does not change the ranking. One of: general, symbol, narrative, trace.
 	Intent string `json:"intent,omitzero"`
 }
@@ -1438,11 +1452,12 @@ type RecordsImported struct {
 	Finished       bool `json:"finished"`
 }
 
-// Reembedding is the reply to one step of a move to another model.
+// Reembedding is the reply to one step on a project's backlog.
 type Reembedding struct {
-	// Chunks and claims converted by this step.
+	// Chunks and claims that this step gave a vector.
 	Reembedded int `json:"reembedded"`
-	Pending    int `json:"pending"`
+	// Those that still have none.
+	Pending int `json:"pending"`
 	// Until this is true, ask for another step.
 	Done           bool   `json:"done"`
 	EmbeddingModel string `json:"embedding_model"`
@@ -1568,20 +1583,22 @@ type ResultData struct {
 	// record, supersede: rulings that rejected what the new claim says.
 	Rulings []Ruling `json:"rulings,omitzero"`
 	// Send it back for the next page. The last page has none.
-	Cursor             string         `json:"cursor,omitzero"`
-	Status             string         `json:"status,omitzero"`
-	Project            string         `json:"project,omitzero"`
-	Agent              string         `json:"agent,omitzero"`
-	EmbeddingModel     string         `json:"embedding_model,omitzero"`
-	EmbeddingDimension int            `json:"embedding_dimension,omitzero"`
-	RulebookVersion    int64          `json:"rulebook_version,omitzero"`
-	Database           DatabaseStatus `json:"database,omitzero"`
-	Counts             Counts         `json:"counts,omitzero"`
-	Operation          string         `json:"operation,omitzero"`
-	IdempotentReplay   bool           `json:"idempotent_replay,omitzero"`
-	ConflictsOpened    []ID           `json:"conflicts_opened,omitzero"`
-	ConflictsResolved  []ID           `json:"conflicts_resolved,omitzero"`
-	Receipt            WriteReceipt   `json:"receipt,omitzero"`
+	Cursor             string `json:"cursor,omitzero"`
+	Status             string `json:"status,omitzero"`
+	Project            string `json:"project,omitzero"`
+	Agent              string `json:"agent,omitzero"`
+	EmbeddingModel     string `json:"embedding_model,omitzero"`
+	EmbeddingDimension int    `json:"embedding_dimension,omitzero"`
+	// Chunks and claims that are not yet embedded.
+	PendingVectors    int            `json:"pending_vectors,omitzero"`
+	RulebookVersion   int64          `json:"rulebook_version,omitzero"`
+	Database          DatabaseStatus `json:"database,omitzero"`
+	Counts            Counts         `json:"counts,omitzero"`
+	Operation         string         `json:"operation,omitzero"`
+	IdempotentReplay  bool           `json:"idempotent_replay,omitzero"`
+	ConflictsOpened   []ID           `json:"conflicts_opened,omitzero"`
+	ConflictsResolved []ID           `json:"conflicts_resolved,omitzero"`
+	Receipt           WriteReceipt   `json:"receipt,omitzero"`
 	// One of: unknown.
 	Outcome string `json:"outcome,omitzero"`
 	// forget: the claims that it had superseded, erased with it.
@@ -1592,12 +1609,15 @@ type ResultData struct {
 
 // Retrieval says how hits were ranked, and why each conflict came with them.
 type Retrieval struct {
-	Lanes                    []Lane          `json:"lanes"`
-	Fusion                   string          `json:"fusion"`
-	DenseMinCosineSimilarity float64         `json:"dense_min_cosine_similarity"`
-	EmbeddingModel           string          `json:"embedding_model"`
-	SupportingChunkIDs       []string        `json:"supporting_chunk_ids"`
-	ConflictMatches          []ConflictMatch `json:"conflict_matches"`
+	Lanes                    []Lane  `json:"lanes"`
+	Fusion                   string  `json:"fusion"`
+	DenseMinCosineSimilarity float64 `json:"dense_min_cosine_similarity"`
+	EmbeddingModel           string  `json:"embedding_model"`
+	// Chunks and claims that are not yet embedded, and so are found only by their words.
+	PendingVectors     int             `json:"pending_vectors"`
+	Reranked           bool            `json:"reranked,omitzero"`
+	SupportingChunkIDs []string        `json:"supporting_chunk_ids"`
+	ConflictMatches    []ConflictMatch `json:"conflict_matches"`
 }
 
 // ReviewRequest is a verifier's verdict.

@@ -22,7 +22,7 @@ func main() {
 	// Every program is given the database's address, which is harmless: the publication login replaces any in it.
 	isAddress := func(setting string) bool { return strings.HasPrefix(setting, env.DatabaseAddress+"=") }
 	p.ExitOn(publicpage.RefuseOtherDatabaseSettings(slices.DeleteFunc(os.Environ(), isAddress)))
-	embedder, err := p.Embedder(context.Background())
+	embedder, library, err := p.Models(context.Background())
 	p.ExitOn(err)
 
 	gateway.ServeHTTP(p.WhenReady(func(ctx context.Context) (http.Handler, error) {
@@ -36,7 +36,7 @@ func main() {
 		}
 		page, err := publicpage.Open(ctx, publicpage.Parts{
 			DatabaseURL: address, Tune: []store.Tuning{store.WithPassword(password)},
-			Project: os.Getenv(env.PublicProject), Embedder: embedder, Log: p.Log,
+			Project: os.Getenv(env.PublicProject), Embedder: embedder, Library: library, Log: p.Log,
 		})
 		if err != nil {
 			return nil, err

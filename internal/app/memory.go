@@ -8,11 +8,7 @@ import (
 )
 
 func (p Parts) memory(corpus *search.Service) *memory.Service {
-	service := &memory.Service{Store: memorydb.Store{DB: p.DB}, Search: corpus, Now: p.Now}
-	if p.Embedder != nil {
-		service.EmbeddingModel = p.Embedder.Identity()
-	}
-	return service
+	return &memory.Service{Store: memorydb.Store{DB: p.DB}, Search: corpus, Now: p.Now}
 }
 
 // NewReconciler judges conflicts again through db, which is connected as the ceremony identity.

@@ -29,6 +29,8 @@ type Parts struct {
 	Now func() time.Time
 	// Embedder is nil in a process whose routes embed no text.
 	Embedder model.Embedder
+	// Library opens the reranker, and the models that some projects keep. It may be nil.
+	Library search.Library
 	// ReceiptKey is nil in a process whose routes sign nothing.
 	ReceiptKey *signing.Key
 	// Models may guide plans. The zero value leaves that to the built-in path.
@@ -62,7 +64,7 @@ func NewServices(ctx context.Context, parts Parts) (*api.Services, error) {
 	}
 	parts.wireTrust(services)
 	services.Ledger = &ledger.Log{Store: ledgerdb.Store{DB: parts.DB}}
-	services.Search = search.New(searchdb.Store{DB: parts.DB}, parts.Embedder, parts.Now)
+	services.Search = search.New(searchdb.Store{DB: parts.DB}, parts.Embedder, parts.Library, parts.Now)
 	services.Memory = parts.memory(services.Search)
 	services.Airspace = parts.airspace(services.Memory, services.Ledger)
 	services.Routes = api.Routes(services)

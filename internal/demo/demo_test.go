@@ -107,6 +107,9 @@ func TestSeedingFollowsAChangeOfModel(t *testing.T) {
 	if _, err := demo.Seed(t.Context(), services, parts.DB); err != nil {
 		t.Fatal(err)
 	}
+	if err := services.Search.CatchUp(t.Context(), 1, time.Time{}); err != nil {
+		t.Fatal(err)
+	}
 	status, err := services.Search.Status(t.Context(), demo.Viewer)
 	if err != nil || status.EmbeddingModel != "another-model" || status.Pending != 0 || status.Claims == 0 {
 		t.Errorf("status %+v, error %v", status, err)

@@ -36,7 +36,8 @@ func (s *service) seed(ctx context.Context) (ingest.Summary, error) {
 		return ingest.Summary{}, err
 	}
 	ingester := s.as(memoryProject, "librarian", scope.Read, scope.Ingest)
-	if err := reembed(ctx, ingester); err != nil {
+	// The demo always follows the server's model. One step starts the move, and the background finishes it.
+	if _, err := ingester.Reembed(ctx); err != nil && client.ProblemOf(err).Code != "model_unavailable" {
 		return ingest.Summary{}, fmt.Errorf("move the demo to this server's model: %w", err)
 	}
 	ingested, err := ingest.Sync(ctx, ingester, ingest.Tree{Files: docs.Pages, Collection: "demo:manual", IDPrefix: manualFolder})
@@ -50,16 +51,6 @@ func (s *service) seed(ctx context.Context) (ingest.Summary, error) {
 		}
 	}
 	return ingested, nil
-}
-
-// reembed moves the demo to the server's model. A demo first seeded offline has the hash embedder's vectors.
-func reembed(ctx context.Context, ingester client.Client) error {
-	for {
-		step, err := ingester.Reembed(ctx)
-		if err != nil || step.Done {
-			return err
-		}
-	}
 }
 
 func (s *service) admin() client.Client {

@@ -12,10 +12,15 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/search/ingest"
+	"github.com/fleetline/fleetline/model"
 )
 
 // TourQuestion is what the tour asks of the manual.
 const TourQuestion = "which flight files can be read?"
+
+// tourParaphrase shares no word with the claim that answers it. Claims are embedded as they are
+// recorded, so the tour need not wait for the manual's vectors.
+const tourParaphrase = "which aircraft gets plugged in soonest?"
 
 // Tour shows what Seed has done, from what the API now answers to the demo's key.
 func Tour(ctx context.Context, out io.Writer, api client.Client, ingested ingest.Summary) error {
@@ -27,6 +32,7 @@ func Tour(ctx context.Context, out io.Writer, api client.Client, ingested ingest
 	}{
 		{"Ingest the manual", t.ingest},
 		{fmt.Sprintf("Recall %q", TourQuestion), t.recall},
+		{fmt.Sprintf("Recall by meaning: %q", tourParaphrase), t.paraphrase},
 		{"Two agents disagree", t.disagree},
 		{"Two drones race for one point", t.race},
 		{"The receipt verifies", t.verify},
@@ -47,8 +53,12 @@ type tour struct {
 }
 
 func (t *tour) ingest(context.Context) ([]string, error) {
-	return []string{fmt.Sprintf("%d pages are searchable as %d passages, embedded by %s.",
-		t.ingested.Files, t.ingested.Upserted, strings.Split(t.ingested.EmbeddingModel, "@")[0])}, nil
+	name, _, _ := strings.Cut(t.ingested.EmbeddingModel, "@")
+	embedded := "embedded by " + name
+	if t.ingested.PendingVectors > 0 {
+		embedded = "and " + name + " is embedding them in the background"
+	}
+	return []string{fmt.Sprintf("%d pages are searchable as %d passages, %s.", t.ingested.Files, t.ingested.Upserted, embedded)}, nil
 }
 
 func (t *tour) recall(ctx context.Context) (lines []string, err error) {
@@ -59,6 +69,17 @@ func (t *tour) recall(ctx context.Context) (lines []string, err error) {
 		lines = append(lines, fmt.Sprintf("%-30s %s", fmt.Sprintf("%s:%d", hit.SourceID, from.FirstLine), from.Heading))
 	}
 	return lines, err
+}
+
+func (t *tour) paraphrase(ctx context.Context) ([]string, error) {
+	if t.ingested.EmbeddingModel == model.HashIdentity {
+		return []string{"This needs a real model. Run `fleetline model fetch`, and start again."}, nil
+	}
+	reply, err := t.api.Search(ctx, client.SearchRequest{Query: tourParaphrase, Kind: "claim", Limit: 1})
+	if err != nil || len(reply.Data.Hits) == 0 {
+		return []string{"This model finds nothing for it."}, err
+	}
+	return []string{fmt.Sprintf("%q shares no word with the question.", strings.TrimSuffix(reply.Data.Hits[0].Snippet, " "+inventedNote))}, nil
 }
 
 func (t *tour) disagree(ctx context.Context) (lines []string, err error) {

@@ -42,7 +42,9 @@ func (s *Service) find(ctx context.Context, caller scope.Caller, r presenter, qu
 			break
 		}
 		query.Limit = min(query.Limit*8, search.MaxLimit)
-		_ = repeats
+		for _, id := range repeats {
+			query.ExcludeClaims = append(query.ExcludeClaims, int64(id))
+		}
 	}
 	putCurrentFirst(found.hits)
 	return found, nil

@@ -72,11 +72,15 @@ func (s *Service) Import(ctx context.Context, caller scope.Caller, batch ImportB
 }
 
 func (s *Service) importHistories(ctx context.Context, caller scope.Caller, records []Record) (done Imported, err error) {
-	prepared := make([]search.PreparedClaim, len(records))
+	texts := make([]search.ClaimText, len(records))
 	for i, record := range records {
 		if claim := record.Claim; claim != nil && claim.Text != "" {
-			prepared[i] = s.Search.PrepareClaim(claim.Text, claim.draft().keywords())
+			texts[i] = search.ClaimText{Text: claim.Text, Keywords: claim.draft().keywords()}
 		}
+	}
+	prepared, err := s.Search.PrepareClaims(ctx, caller, texts)
+	if err != nil {
+		return done, err
 	}
 	err = transact(ctx, s.Store, caller, "import", s.Now, func(e *edit) (err error) {
 		done = Imported{}

@@ -41,7 +41,7 @@ func (s *Service) Recall(ctx context.Context, caller scope.Caller, request Recal
 		}
 	}
 	for {
-		result := s.newResult("recall", q.Action, q.rules)
+		result := s.newResult(caller, "recall", q.Action, q.rules)
 		if err := s.answer(ctx, q, &result); err != nil {
 			return Result{}, err
 		}
@@ -266,7 +266,7 @@ func (s *Service) status(ctx context.Context, q recallQuery, result *Result) err
 	}
 	status := &Status{
 		State: "ready", Project: q.caller.Project, Agent: q.caller.Agent, RulebookVersion: q.rules.Version,
-		EmbeddingModel: corpus.EmbeddingModel, EmbeddingDimension: model.Dimensions,
+		EmbeddingModel: corpus.EmbeddingModel, EmbeddingDimension: model.Dimensions, PendingVectors: corpus.Pending,
 	}
 	if status.Database, err = s.Store.Describe(ctx); err != nil {
 		return err
@@ -275,9 +275,9 @@ func (s *Service) status(ctx context.Context, q recallQuery, result *Result) err
 	status.Counts.Chunks = corpus.Chunks
 	result.Data.Status = status
 	result.Coverage.notEvaluated("status does not look for conflicts")
-	if corpus.EmbeddingModel != corpus.ServerModel || corpus.Pending > 0 {
-		result.Warnings = append(result.Warnings, warn("reembed_needed",
-			"%d chunks and claims have no vector from the server's model, %s; run `fleetline reembed`", corpus.Pending, corpus.ServerModel))
+	result.Diagnostics.EmbeddingModel = corpus.EmbeddingModel
+	for _, warning := range corpus.Warnings {
+		result.Warnings = append(result.Warnings, Warning{Code: warning.Code, Message: warning.Message})
 	}
 	return err
 }

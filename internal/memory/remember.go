@@ -143,7 +143,11 @@ func (s *Service) write(ctx context.Context, caller scope.Caller, request Rememb
 	// No key can search the verdicts, so the processes that write them need no model.
 	var prepared *search.PreparedClaim
 	if addsClaim(request.Action) && caller.Project != scope.VerdictProject {
-		prepared = new(s.Search.PrepareClaim(request.Text, request.keywords()))
+		claim, err := s.Search.PrepareClaim(ctx, caller, search.ClaimText{Text: request.Text, Keywords: request.keywords()})
+		if err != nil {
+			return done, err
+		}
+		prepared = &claim
 	}
 	err = transact(ctx, s.Store, caller, request.queueName(), s.Now, func(e *edit) (err error) {
 		done = outcome{ClaimID: request.ID, ConflictID: request.ConflictID}

@@ -15,7 +15,7 @@ func (s *Service) report(ctx context.Context, caller scope.Caller, action, idemp
 	if err != nil {
 		return Result{}, err
 	}
-	result := s.newResult("remember", action, rules)
+	result := s.newResult(caller, "remember", action, rules)
 	result.Data.Write = &Write{
 		Operation: action, IdempotentReplay: done.IdempotentReplay, ConflictsOpened: done.Opened, ConflictsResolved: done.Resolved,
 		Receipt: Receipt{IdempotencyKey: idempotencyKey, Committed: new(true), IdempotentReplay: done.IdempotentReplay},

@@ -51,6 +51,7 @@ type RecallRequest struct {
 	MaxPerSourceID *int    `json:"max_per_source_id,omitzero" doc:"search: 3 by default; 0 is no cap."`
 	MinScore       float64 `json:"min_score,omitzero" doc:"search: 0 to 1."`
 	Lane           string  `json:"lane,omitzero" enum:"lexical,dense" doc:"search: one lane alone, for measuring."`
+	Rerank         bool    `json:"rerank,omitzero" doc:"search: have a cross-encoder reorder the best 20 hits. Slower, and more exact."`
 	Intent         string  `json:"intent,omitzero" enum:"general,symbol,narrative,trace" doc:"Accepted; it does not change the ranking."`
 }
 

@@ -92,6 +92,7 @@ type Status struct {
 	Agent              string   `json:"agent" required:"false"`
 	EmbeddingModel     string   `json:"embedding_model" required:"false"`
 	EmbeddingDimension int      `json:"embedding_dimension" required:"false"`
+	PendingVectors     int      `json:"pending_vectors" required:"false" doc:"Chunks and claims that are not yet embedded."`
 	RulebookVersion    int64    `json:"rulebook_version" required:"false"`
 	Database           Database `json:"database" required:"false"`
 	Counts             Counts   `json:"counts" required:"false"`

@@ -43,7 +43,11 @@ func (q recallQuery) query(skipping int) (search.Query, error) {
 	query := search.Query{
 		Text: q.Query, Limit: min(skipping+q.limit, search.MaxLimit), ClaimsOnly: q.Kind == "claim", Source: q.Source,
 		MaxPerSourceID: *cmp.Or(q.MaxPerSourceID, new(search.DefaultMaxPerSourceID)), MinScore: q.MinScore,
-		Lane: rank.Lane(q.Lane), IncludeHistory: q.IncludeHistory, AsOf: q.view.AsOf,
+		Lane: rank.Lane(q.Lane), IncludeHistory: q.IncludeHistory, AsOf: q.view.AsOf, Rerank: q.Rerank,
+		Filter: search.Filter{
+			Since: orZero(q.Since), Until: orZero(q.Until), Agent: q.Agent, ClaimKind: string(q.ClaimKind),
+			Facets: q.Facets, SourceIDPrefix: q.SourceIDPrefix,
+		},
 	}
 	if query.ClaimsOnly && q.Source != "" {
 		return query, fault.Field("source", "applies only to a search of chunks")
@@ -86,6 +90,7 @@ func (s *Service) search(ctx context.Context, q recallQuery, result *Result) err
 		result.Warnings = append(result.Warnings, warn(truncate.WarningCode,
 			"the hits' links and extra are too large, so some are left out; get a chunk by its id to see them"))
 	}
+	result.Diagnostics.EmbeddingModel = found.Diagnostics.EmbeddingModel
 	result.Diagnostics.Retrieval = &Retrieval{Diagnostics: found.Diagnostics}
 	if !query.ClaimsOnly {
 		result.Coverage.partial("chunks are prose: a conflict is shown only if a hit is one of its claims, or is cited by one")
@@ -101,7 +106,7 @@ func (s *Service) search(ctx context.Context, q recallQuery, result *Result) err
 func (f foundHit) forReply(withClaim bool) Hit {
 	claim := f.claim
 	hit := Hit{
-		Hit: f.Hit, Agent: claim.Actor, ClaimKind: claim.Kind, State: claim.State,
+		Hit: f.Hit, Agent: cmp.Or(claim.Actor, f.Agent), ClaimKind: claim.Kind, State: claim.State,
 		ValidFrom: claim.ValidFrom, ValidTo: claim.ValidTo, CorroboratedBy: claim.CorroboratedBy, Flags: claim.Flags,
 	}
 	if withClaim {

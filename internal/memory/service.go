@@ -18,9 +18,7 @@ import (
 type Service struct {
 	Store  Store
 	Search *search.Service
-	// EmbeddingModel is named in every result.
-	EmbeddingModel string
-	Now            func() time.Time
+	Now    func() time.Time
 }
 
 // rulesOf returns the rules for the caller's project.
@@ -39,8 +37,8 @@ func (r Rules) in(project string) Rules {
 	return r
 }
 
-func (s *Service) newResult(tool, action string, rules Rulebook) Result {
+func (s *Service) newResult(caller scope.Caller, tool, action string, rules Rulebook) Result {
 	result := newResult(tool, action, rules.Detector)
-	result.Diagnostics.EmbeddingModel = s.EmbeddingModel
+	result.Diagnostics.EmbeddingModel = s.Search.LastModel(caller)
 	return result
 }

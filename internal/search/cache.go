@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// maxCachedEntries keeps the cached corpora near 65 MB. A project that is larger still is cached alone.
+	// maxCachedEntries keeps the cached corpora near 80 MB. A project that is larger still is cached alone.
 	maxCachedEntries = 500_000
 	// maxContentsBytes holds the postings and vectors of about 65,000 paragraphs.
 	maxContentsBytes = 48 << 20
@@ -107,7 +107,7 @@ func (c *cache) refresh(ctx context.Context, reader SegmentReader, key projectKe
 	for i, info := range segments {
 		tables[i] = known[info]
 	}
-	project.corpus = rank.NewCorpus(tables)
+	project.corpus = project.corpus.Update(tables)
 	c.projects.Set(key, project)
 	return project, nil
 }

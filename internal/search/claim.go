@@ -1,10 +1,12 @@
 package search
 
 import (
+	"context"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/search/analysis"
 	"github.com/fleetline/fleetline/internal/search/chunk"
@@ -19,27 +21,50 @@ const (
 	claimSourceConfigID = "fleet:claims:v1"
 )
 
+// ClaimText is what a claim says. It is also found by the words of Keywords, such as its subject, predicate and value.
+type ClaimText struct{ Text, Keywords string }
+
 // PreparedClaim is a claim's text, analysed and embedded.
 type PreparedClaim struct {
 	Text     string
 	Document analysis.Document
-	Vector   vector.Packed
-	Model    string
+	// Vector is nil if the claim is left for the backlog.
+	Vector vector.Packed
+	// Model is the project's model.
+	Model string
 }
 
-// PrepareClaim does the work that should stay out of the claim's transaction. The claim is also
-// found by the words of keywords, such as its subject, predicate and value.
-func (s *Service) PrepareClaim(text, keywords string) PreparedClaim {
-	var analyser analysis.Analyser
-	document := analyser.Document(text)
-	// A text usually repeats its keywords, and should not count them twice for that.
-	for term := range analyser.Document(keywords).Counts {
-		document.Counts[term] = max(document.Counts[term], 1)
+// PrepareClaim does the work that should stay out of a claim's transaction.
+func (s *Service) PrepareClaim(ctx context.Context, caller scope.Caller, claim ClaimText) (PreparedClaim, error) {
+	serving, err := s.modelOf(ctx, caller)
+	if err != nil {
+		return PreparedClaim{}, err
 	}
-	return PreparedClaim{Text: text, Document: document, Vector: s.embed(text), Model: s.embedder.Identity()}
+	return prepareClaim(new(analysis.Analyser), claim, serving, serving.embedder != nil), nil
 }
 
-func (s *Service) embed(text string) vector.Packed { return vector.Pack(s.embedder.Embed(text)) }
+// PrepareClaims is PrepareClaim for an import. If the project's model is slow, it leaves the vectors for the backlog.
+func (s *Service) PrepareClaims(ctx context.Context, caller scope.Caller, claims []ClaimText) ([]PreparedClaim, error) {
+	serving, err := s.modelOf(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	var analyser analysis.Analyser
+	prepared := make([]PreparedClaim, len(claims))
+	for i, claim := range claims {
+		prepared[i] = prepareClaim(&analyser, claim, serving, serving.isFast())
+	}
+	return prepared, nil
+}
+
+func prepareClaim(analyser *analysis.Analyser, claim ClaimText, serving projectModel, embedNow bool) PreparedClaim {
+	prepared := PreparedClaim{Text: claim.Text, Document: analyser.Document(claim.Text), Model: serving.identity}
+	analyser.AddKeywords(prepared.Document, claim.Keywords)
+	if embedNow {
+		prepared.Vector = vector.Pack(serving.embedder.Embed(claim.Text))
+	}
+	return prepared
+}
 
 // Claim is what search keeps of a claim.
 type Claim struct {

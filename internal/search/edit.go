@@ -9,7 +9,6 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/search/analysis"
 	"github.com/fleetline/fleetline/internal/search/chunk"
 	"github.com/fleetline/fleetline/internal/search/segment"
 )
@@ -38,20 +37,27 @@ func (s *Service) event(caller scope.Caller, eventType string, facts map[string]
 	return happened
 }
 
-// upsert writes the rows that differ from what is stored, and counts them.
-func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row) (written int, err error) {
-	model := s.embedder.Identity()
+// adopt records that a server with the given model writes to the project, and returns the project's model.
+func (e *edit) adopt(model string) string {
+	switch adopted := e.Models.On(model); {
+	case e.Models.Current == "":
+		e.SetFirstModel(model)
+	case adopted != e.Models:
+		e.SetModels(adopted)
+	}
+	e.Models = e.Models.On(model)
+	return e.Models.Current
+}
+
+// upsert writes the rows that differ from what is stored, and counts them. Their vectors are from the given model.
+// If the project has just left that model, the backlog replaces them like any others.
+func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, model string) (written int, err error) {
 	ids := make([]string, len(rows))
 	for i, row := range rows {
 		ids[i] = row.ChunkID
 	}
 	err = s.edit(ctx, caller, func(e *edit) error {
-		if err := e.Models.CheckWrite(model); err != nil {
-			return err
-		}
-		if e.Models.Current == "" {
-			e.SetFirstModel(model)
-		}
+		e.adopt(model)
 		stored, err := e.Versions(ctx, ids)
 		if err != nil {
 			return err
@@ -73,7 +79,9 @@ func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row) (
 		if err := e.remove(ctx, replaced); err != nil {
 			return err
 		}
-		e.add(changed, model)
+		if err := e.add(changed, model); err != nil {
+			return err
+		}
 		if err := e.merge(ctx); err != nil {
 			return err
 		}
@@ -123,22 +131,23 @@ func (s *Service) Remove(ctx context.Context, caller scope.Caller, removal Remov
 }
 
 // add numbers the rows, and writes them with a segment of their own.
-func (e *edit) add(rows []Row, model string) {
+func (e *edit) add(rows []Row, model string) error {
 	var last int64
 	if len(e.Segments) > 0 {
 		last = e.Segments[len(e.Segments)-1].LastDoc
 	}
-	var analyser analysis.Analyser
-	var builder segment.Builder
+	var builder segmentBuilder
 	for i := range rows {
-		row := &rows[i]
-		row.Doc = last + 1 + int64(i)
-		builder.Add(segment.NewEntry(row.Doc, row.Coordinates, row.Index), row.Vector.Sketch(), analyser.Document(row.Text))
+		rows[i].Doc, rows[i].ChangedAt = last+1+int64(i), e.now
+		if err := builder.add(rows[i]); err != nil {
+			return err
+		}
 	}
-	added := builder.Build(model)
+	added := builder.build(model)
 	e.InsertChunks(rows)
 	e.InsertSegment(added)
 	e.Segments = append(e.Segments, added.Info)
+	return nil
 }
 
 // remove deletes chunks and blanks their entries. A segment that has none left goes too.
@@ -167,7 +176,7 @@ func (e *edit) remove(ctx context.Context, docs []int64) error {
 	return nil
 }
 
-// merge keeps the segments few, so that no background job is needed. It must be an edit's last step.
+// merge keeps the segments few. It must be an edit's last step.
 func (e *edit) merge(ctx context.Context) error {
 	for _, infos := range segment.PlanMerges(e.Segments) {
 		run := make([]segment.Segment, len(infos))
@@ -181,7 +190,11 @@ func (e *edit) merge(ctx context.Context) error {
 			}
 			e.DeleteSegment(info)
 		}
-		e.InsertSegment(segment.Merge(run))
+		vectors, err := e.ChunkVectors(ctx, infos[0].FirstDoc, infos[len(infos)-1].LastDoc)
+		if err != nil {
+			return err
+		}
+		e.InsertSegment(segment.Merge(run, vectors))
 	}
 	return nil
 }

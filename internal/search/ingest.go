@@ -12,6 +12,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/search/chunk"
 	"github.com/fleetline/fleetline/internal/search/segment"
+	"github.com/fleetline/fleetline/internal/search/vector"
 )
 
 // maxBatchBytes bounds one transaction, and the postings that it holds in memory.
@@ -27,6 +28,7 @@ type Ingested struct {
 	TenantID       string `json:"tenant_id"`
 	Project        string `json:"project"`
 	EmbeddingModel string `json:"embedding_model"`
+	PendingVectors int    `json:"pending_vectors" doc:"The records that are not yet embedded. Their words can be searched already."`
 }
 
 // Import ingests an NDJSON stream of the given size, which is negative if it is unknown.
@@ -52,7 +54,7 @@ func (s *Service) Ingest(ctx context.Context, caller scope.Caller, records []chu
 	})
 }
 
-// ingest checks and embeds every record before it writes any. It then commits batch by batch, and
+// ingest checks every record before it writes any. It then commits batch by batch, and
 // each batch is searchable once committed. After a failure, the same import again finishes the job.
 func (s *Service) ingest(ctx context.Context, caller scope.Caller, records iter.Seq2[chunk.Record, error]) (Ingested, error) {
 	var rows []Row
@@ -65,7 +67,7 @@ func (s *Service) ingest(ctx context.Context, caller scope.Caller, records iter.
 		if len(rows) == chunk.MaxRecords {
 			return Ingested{}, importTooLarge(chunk.MaxRecords, "records")
 		}
-		row, err := s.prepare(record, caller.Agent)
+		row, err := newRow(record, caller.Agent)
 		if err != nil {
 			return Ingested{}, err
 		}
@@ -79,10 +81,20 @@ func (s *Service) ingest(ctx context.Context, caller scope.Caller, records iter.
 		return Ingested{}, fault.New(fault.Invalid, "empty_import", "there are no records; send one JSON object on each line")
 	}
 
-	reply := Ingested{Upserted: len(rows), TenantID: caller.Tenant, Project: caller.Project, EmbeddingModel: s.embedder.Identity()}
+	serving, err := s.modelOf(ctx, caller)
+	if err != nil {
+		return Ingested{}, err
+	}
+	reply := Ingested{Upserted: len(rows), TenantID: caller.Tenant, Project: caller.Project, EmbeddingModel: serving.identity}
+	if reply.PendingVectors, err = s.attachVectors(ctx, caller, rows, serving); err != nil {
+		return Ingested{}, err
+	}
+	if reply.PendingVectors > 0 {
+		defer s.wakeWorker()
+	}
 	for len(rows) > 0 {
 		batch := rows[:batchLength(rows)]
-		written, err := s.upsert(ctx, caller, batch)
+		written, err := s.upsert(ctx, caller, batch, serving.identity)
 		if err != nil {
 			return Ingested{}, err
 		}
@@ -93,12 +105,39 @@ func (s *Service) ingest(ctx context.Context, caller scope.Caller, records iter.
 	return reply, nil
 }
 
+// attachVectors gives each row the vector that the project already has for its text, wherever that text
+// stood. A fast model embeds the rest at once. With a slow one they stay pending, and are counted.
+// It comes before the first write, which may replace the chunks that hold those vectors.
+func (s *Service) attachVectors(ctx context.Context, caller scope.Caller, rows []Row, serving projectModel) (pending int, err error) {
+	hashes := make([]string, len(rows))
+	for i, row := range rows {
+		hashes[i] = row.SHA256
+	}
+	var known map[string]vector.Packed
+	err = s.store.View(ctx, caller, func(reader Reader) (err error) {
+		known, err = reader.KnownVectors(ctx, hashes, serving.identity)
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	for i, row := range rows {
+		if known[row.SHA256] == nil && serving.isFast() {
+			known[row.SHA256] = vector.Pack(serving.embedder.Embed(row.Text))
+		}
+		if rows[i].Vector = known[row.SHA256]; rows[i].Vector == nil {
+			pending++
+		}
+	}
+	return pending, nil
+}
+
 func importTooLarge(limit int, unit string) error {
 	return fault.New(fault.TooLarge, "import_too_large",
 		"an import holds at most %d %s; split it, or use `fleetline ingest`, which does", limit, unit)
 }
 
-func (s *Service) prepare(record chunk.Record, agent string) (Row, error) {
+func newRow(record chunk.Record, agent string) (Row, error) {
 	metadata, err := wire.Marshal(record.Metadata)
 	if err != nil {
 		return Row{}, fmt.Errorf("encode a record's metadata: %w", err)
@@ -110,7 +149,7 @@ func (s *Service) prepare(record chunk.Record, agent string) (Row, error) {
 			ChunkID: record.ID(), SourceConfigID: record.SourceConfigID, Source: record.Source, SourceID: record.SourceID, SHA256: textHash,
 		},
 		Version: Version{Fingerprint: fingerprint[:]},
-		Index:   record.ChunkIndex, Text: record.Text, Metadata: metadata, Agent: agent, Vector: s.embed(record.Text),
+		Index:   record.ChunkIndex, Text: record.Text, Metadata: metadata, Agent: agent,
 	}, nil
 }
 

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
@@ -27,10 +28,16 @@ type Query struct {
 	MinScore       float64 // scores lie between 0 and 1
 	// IncludeHistory also finds claims that are hidden or have expired.
 	IncludeHistory bool
-	// AsOf, if set, finds claims as they stood at that time. Ingested chunks keep no history.
+	// AsOf, if set, finds claims as they stood at that time, and no chunk from later.
+	// It is also the time that the query's relative dates count from.
 	AsOf time.Time
 	// Lane, if set, uses that lane alone.
 	Lane rank.Lane
+	// Rerank has the cross-encoder read the best hits.
+	Rerank bool
+	Filter Filter
+	// ExcludeClaims are left out before anything is ranked.
+	ExcludeClaims []int64
 }
 
 func (q Query) check() error {
@@ -49,7 +56,7 @@ func (q Query) check() error {
 			return err
 		}
 	}
-	return chunk.CheckText("query", q.Text, MaxQueryBytes)
+	return cmp.Or(chunk.CheckText("query", q.Text, MaxQueryBytes), q.Filter.check())
 }
 
 // Result holds hits, best first.
@@ -61,51 +68,14 @@ type Result struct {
 	Detector string
 }
 
-// Hit is one chunk found, and why it ranked. Its features' contributions add up to its score.
-type Hit struct {
-	ChunkID       string                  `json:"chunk_id"`
-	Project       string                  `json:"project"`
-	Source        string                  `json:"source"`
-	SourceID      string                  `json:"source_id"`
-	ChunkIndex    uint32                  `json:"chunk_index"`
-	Time          *time.Time              `json:"ts"`
-	Snippet       string                  `json:"snippet"`
-	Score         float64                 `json:"score"`
-	Links         chunk.Links             `json:"links"`
-	Extra         wire.Raw                `json:"extra"`
-	Stale         bool                    `json:"stale"`
-	Role          string                  `json:"role"`
-	MatchFeatures map[string]rank.Feature `json:"match_features"`
-
-	// SHA256 is the hash of the chunk's whole text, which support citations quote.
-	SHA256 string `json:"sha256"`
-	// Similarity is the cosine between the query and the chunk, or 0 if either has no vector.
-	Similarity float64 `json:"-"`
-	// Cited says whether some claim cites this ingested chunk.
-	Cited bool `json:"-"`
-	// Abridged says that Links and Extra were left out for their size.
-	Abridged bool `json:"-"`
-	// ClaimID is 0 unless the chunk is a claim. So are the passage fields.
-	ClaimID        int64  `json:"-"`
-	PassageIndex   int    `json:"-"`
-	MatchedPassage string `json:"-"`
-
-	metadataBytes int
-}
-
-// MaxBytes is a size that the hit's JSON cannot exceed, even if every byte has to be escaped.
-func (h Hit) MaxBytes() int {
-	const escapedBytes, namesAndNumbersBytes = 6, 2048
-	text := len(h.ChunkID) + len(h.Project) + len(h.Source) + len(h.SourceID) + len(h.Snippet)
-	return escapedBytes*(text+h.metadataBytes) + namesAndNumbersBytes
-}
-
 // Diagnostics says how a search was made.
 type Diagnostics struct {
 	Lanes          []rank.Lane `json:"lanes"`
 	Fusion         string      `json:"fusion"`
 	DenseMinCosine float64     `json:"dense_min_cosine_similarity"`
 	EmbeddingModel string      `json:"embedding_model"`
+	PendingVectors int         `json:"pending_vectors" doc:"Chunks and claims that are not yet embedded, and so are found only by their words."`
+	Reranked       bool        `json:"reranked,omitzero"`
 }
 
 // Warning tells of something that made the hits worse than they could be.

@@ -3,22 +3,35 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/search/rank"
 	"github.com/fleetline/fleetline/internal/search/vector"
 )
 
-const (
-	snippetRunes = 400
-	passageRunes = 1000
-	// excerptRunes is how far into a text its best passage is looked for.
-	excerptRunes = 32_000
-)
+// excerptRunes is how far into a text its best passage is looked for.
+const excerptRunes = 32_000
+
+// errOtherModel says that the query was embedded with a model that the project is not on.
+var errOtherModel = errors.New("the project is on another model")
+
+// search is one run of a query.
+type search struct {
+	*Service
+	caller  scope.Caller
+	query   Query
+	serving projectModel
+	request rank.Request
+
+	// These are read in one snapshot.
+	found  LookupResult
+	ranked []rank.Hit
+	rows   map[rank.Ref]Row
+}
 
 // Search returns the best matches that the caller may see. It writes nothing.
 func (s *Service) Search(ctx context.Context, caller scope.Caller, query Query) (Result, error) {
@@ -26,130 +39,150 @@ func (s *Service) Search(ctx context.Context, caller scope.Caller, query Query) 
 	if err := query.check(); err != nil {
 		return Result{}, err
 	}
-	request := rank.NewRequest(query.Text, s.embedder, query.Lane)
-	request.Source, request.Limit, request.MaxPerSourceID = query.Source, query.Limit, query.MaxPerSourceID
+	// Embedding is too slow for a transaction, so it uses the model that the project was last seen on.
+	for identity := s.LastModel(caller); ; {
+		run := s.newSearch(ctx, caller, query, identity)
+		err := s.store.View(ctx, caller, func(reader Reader) error { return run.read(ctx, reader) })
+		if err == nil {
+			return run.result(ctx)
+		}
+		if !errors.Is(err, errOtherModel) {
+			return Result{}, err
+		}
+		identity = s.noteModel(caller, run.found.Models)
+	}
+}
+
+func (s *Service) newSearch(ctx context.Context, caller scope.Caller, query Query, identity string) *search {
+	run := &search{Service: s, caller: caller, query: query, serving: s.open(ctx, identity)}
+	var baseline *rank.Baseline
+	if run.serving.embedder != nil {
+		baseline = s.baseline(run.serving.embedder)
+	}
+	run.request = rank.NewRequest(query.Text, cmp.Or(query.AsOf, s.now()), baseline, query.Lane)
+	run.request.Model, run.request.Limit, run.request.MaxPerSourceID = identity, query.Limit, query.MaxPerSourceID
+	run.request.Filter = rank.Filter{Source: query.Source, Since: query.Filter.Since, Until: query.until()}
+	if query.Rerank {
+		run.request.Limit = max(query.Limit, rank.RerankDepth)
+	}
+	return run
+}
+
+// read ranks the project's chunks and claims, and reads the rows of the best.
+func (s *search) read(ctx context.Context, reader Reader) (err error) {
+	key := projectKey{s.caller.Tenant, s.caller.Project}
+	project := s.cache.project(key)
+	cached := s.cache.contentsOf(project.corpus)
 	lookup := Lookup{
-		Terms:      request.Query.TermIDs(),
-		WithChunks: !query.ClaimsOnly,
-		WithClaims: query.Source == "" || query.Source == ClaimSource,
-		Claims:     ClaimFilter{AsOf: query.AsOf, ValidAt: cmp.Or(query.AsOf, s.now()), IncludeHistory: query.IncludeHistory},
+		Terms: s.request.Query.TermIDs(), Model: s.request.Model, CachedSegments: slices.Collect(maps.Keys(cached)),
+		WithChunks: s.query.wantsChunks(), WithClaims: s.query.wantsClaims(), Claims: s.query.claimFilter(s.now()),
+	}
+	if s.found, err = reader.Lookup(ctx, lookup); err != nil {
+		return err
+	}
+	if s.identityFor(s.found.Models) != s.request.Model {
+		return errOtherModel
 	}
 
-	result := Result{Diagnostics: diagnose(query.Lane, request.Model)}
-	err := s.store.View(ctx, caller, func(reader Reader) error {
-		ranked, found, err := s.rank(ctx, reader, projectKey{caller.Tenant, caller.Project}, request, lookup)
+	corpus := rank.NewCorpus(nil)
+	if lookup.WithChunks {
+		if project, err = s.cache.refresh(ctx, reader, key, project, s.found.Segments); err != nil {
+			return err
+		}
+		if err := s.cache.loadContents(ctx, reader, project, cached); err != nil {
+			return err
+		}
+		corpus, s.found.Index.Cached = project.corpus, cached
+	}
+	if lookup.WithChunks && s.query.Filter.needsRows() {
+		if s.request.Filter.Docs, err = reader.MatchingChunks(ctx, s.query.Filter); err != nil {
+			return err
+		}
+	}
+	if err := s.findNearestClaims(ctx, reader, lookup.Claims); err != nil {
+		return err
+	}
+	shortlist := corpus.Shortlist(s.request, s.found.Index)
+	details, err := reader.Details(ctx, shortlist.Incomplete(), s.request.Model)
+	if err != nil {
+		return err
+	}
+	s.ranked = shortlist.Fuse(details)
+	s.rows, err = reader.Excerpts(ctx, s.wantedRows(), excerptRunes)
+	return err
+}
+
+// findNearestClaims is the dense lane for claims. Like that for chunks, it also looks within the time that the query names.
+func (s *search) findNearestClaims(ctx context.Context, reader IndexReader, filter ClaimFilter) error {
+	claims, request := &s.found.Index.Claims, s.request
+	if claims.Count == 0 || request.Vector == nil {
+		return nil
+	}
+	var filters []ClaimFilter
+	if request.SeeksNearest() {
+		filters = append(filters, filter)
+	}
+	if len(request.When.Periods) > 0 {
+		filters = append(filters, filter.within(request.When.Latest()))
+	}
+	for _, filter := range filters {
+		nearest, err := reader.NearestClaims(ctx, vector.Pack(request.Direction), request.Model, filter, request.Depth(), claims.Count)
 		if err != nil {
 			return err
 		}
-		ranked = slices.DeleteFunc(ranked, func(hit rank.Hit) bool { return hit.Score < query.MinScore })
-		result.Warnings, result.Detector = warn(found.Models), found.Detector
-		result.Hits, err = present(ctx, reader, caller, request, lookup.Claims, ranked)
-		return err
-	})
-	return result, err
+		claims.Nearest = append(claims.Nearest, nearest...)
+	}
+	return nil
 }
 
-// rank returns the best candidates, and the lookup's result that they were chosen from.
-func (s *Service) rank(ctx context.Context, reader Reader, key projectKey, request rank.Request, lookup Lookup) ([]rank.Hit, LookupResult, error) {
-	project := s.cache.project(key)
-	cached := s.cache.contentsOf(project.corpus)
-	lookup.CachedSegments = slices.Collect(maps.Keys(cached))
-	found, err := reader.Lookup(ctx, lookup)
-	if err := cmp.Or(err, found.Models.checkSearch(request.Model)); err != nil {
-		return nil, found, err
-	}
-	corpus := rank.NewCorpus(nil)
-	if lookup.WithChunks {
-		if project, err = s.cache.refresh(ctx, reader, key, project, found.Segments); err != nil {
-			return nil, found, err
+// wantedRows names the hits and, for the reranker, the chunk before each.
+func (s *search) wantedRows() (refs []rank.Ref) {
+	for i, hit := range s.ranked {
+		if refs = append(refs, hit.Ref); s.query.Rerank && i < rank.RerankDepth && hit.Previous != 0 {
+			refs = append(refs, rank.Ref{Doc: hit.Previous})
 		}
-		if err := s.cache.loadContents(ctx, reader, project, cached); err != nil {
-			return nil, found, err
+	}
+	return refs
+}
+
+func (s *search) result(ctx context.Context) (Result, error) {
+	pending := s.found.PendingClaims
+	for _, info := range s.found.Segments {
+		pending += info.PendingFor(s.request.Model)
+	}
+	result := Result{
+		Detector: s.found.Detector, Warnings: s.serving.warnings(s.found.Models, pending),
+		Diagnostics: Diagnostics{
+			Lanes: s.lanes(), Fusion: rank.Fusion, DenseMinCosine: rank.MinCosine,
+			EmbeddingModel: s.request.Model, PendingVectors: pending,
+		},
+	}
+	if s.query.Rerank {
+		if err := s.rerank(ctx, &result); err != nil {
+			return Result{}, err
 		}
-		corpus, found.Index.Cached = project.corpus, cached
 	}
-	candidates, err := shortlist(ctx, reader, corpus, request, lookup.Claims, found.Index)
-	if err != nil {
-		return nil, found, err
-	}
-	return candidates.Fuse(), found, nil
-}
-
-func diagnose(only rank.Lane, model string) Diagnostics {
-	lanes := []rank.Lane{rank.Lexical, rank.Dense}
-	if only != "" {
-		lanes = []rank.Lane{only}
-	}
-	return Diagnostics{Lanes: lanes, Fusion: rank.Fusion, DenseMinCosine: rank.MinCosine, EmbeddingModel: model}
-}
-
-func warn(models Models) []Warning {
-	if models.Previous == "" {
-		return nil
-	}
-	return []Warning{{Code: "reembed_in_progress", Message: "The project is moving to " + models.Current +
-		". Until `fleetline reembed` finishes, some chunks are found only by their words."}}
-}
-
-// shortlist returns both lanes' candidates, with their vectors.
-func shortlist(ctx context.Context, reader IndexReader, corpus *rank.Corpus, request rank.Request, filter ClaimFilter, index rank.Index) (_ rank.Shortlist, err error) {
-	if claims := &index.Claims; claims.Count > 0 && request.SeeksNearest() {
-		claims.Nearest, err = reader.NearestClaims(ctx, vector.Pack(request.Vector), request.Model, filter, request.Depth(), claims.Count)
+	result.Hits = []Hit{}
+	for _, ranked := range s.ranked {
+		hit, err := s.hit(ranked)
 		if err != nil {
-			return rank.Shortlist{}, err
+			return Result{}, err
+		}
+		// A segment that is not yet reindexed has no times, so ranking could not check them.
+		inTime := hit.ClaimID != 0 || s.request.Filter.Covers(*cmp.Or(hit.Time, &hit.ChangedAt))
+		if inTime && hit.Score >= s.query.MinScore && len(result.Hits) < s.query.Limit {
+			result.Hits = append(result.Hits, hit)
 		}
 	}
-	shortlist := corpus.Shortlist(request, index)
-
-	var wanted []rank.Ref
-	for _, candidate := range shortlist.Candidates {
-		if candidate.WantsVector {
-			wanted = append(wanted, candidate.Ref)
-		}
-	}
-	vectors, err := reader.Vectors(ctx, wanted, request.Model)
-	for i, candidate := range shortlist.Candidates {
-		if candidate.WantsVector {
-			shortlist.Candidates[i].Vector = vectors[candidate.Ref]
-		}
-	}
-	return shortlist, err
+	return result, nil
 }
 
-// present reads the ranked rows, and makes a hit of each.
-func present(
-	ctx context.Context, reader Reader, caller scope.Caller, request rank.Request, filter ClaimFilter, ranked []rank.Hit,
-) ([]Hit, error) {
-	refs := make([]rank.Ref, len(ranked))
-	for i, hit := range ranked {
-		refs[i] = hit.Ref
+func (s *search) lanes() []rank.Lane {
+	switch {
+	case s.query.Lane != "":
+		return []rank.Lane{s.query.Lane}
+	case s.serving.embedder == nil:
+		return []rank.Lane{rank.Lexical}
 	}
-	rows, err := reader.Excerpts(ctx, refs, excerptRunes)
-	if err != nil {
-		return nil, err
-	}
-	hits := make([]Hit, len(ranked))
-	for i, found := range ranked {
-		row := rows[found.Ref]
-		stored, err := row.chunk(caller.Project)
-		if err != nil {
-			return nil, err
-		}
-		hit := Hit{
-			ChunkID: row.ChunkID, Project: caller.Project, Source: row.Source, SourceID: row.SourceID, ChunkIndex: row.Index,
-			Time: stored.Time, Links: stored.Links, Extra: stored.Extra, Role: cmp.Or(stored.Role, "primary"),
-			Stale: row.RetiredAt != nil && !row.RetiredAt.After(filter.ValidAt),
-			Score: found.Score, MatchFeatures: found.Features, SHA256: row.SHA256, Similarity: found.Cosine, ClaimID: found.Claim,
-			Cited: row.Cited, Abridged: row.Abridged, metadataBytes: len(row.Metadata),
-		}
-		if hit.Extra == nil {
-			hit.Extra = wire.Raw("{}")
-		}
-		_, hit.Snippet = request.Query.BestPassage(row.Text, snippetRunes)
-		if hit.ClaimID != 0 {
-			hit.PassageIndex, hit.MatchedPassage = request.Query.BestPassage(row.Text, passageRunes)
-		}
-		hits[i] = hit
-	}
-	return hits, nil
+	return []rank.Lane{rank.Lexical, rank.Dense}
 }

@@ -13,12 +13,17 @@ import (
 	"github.com/fleetline/fleetline/internal/search/vector"
 )
 
-// Store opens transactions on the caller's project. Either callback may run more than once.
+// Store reaches the projects' corpora. The callbacks of View and Edit may run more than once.
 type Store interface {
 	// View runs read on one snapshot, in which other agents' private claims do not appear.
 	View(ctx context.Context, caller scope.Caller, read func(Reader) error) error
 	// Edit runs work in a transaction that holds the project's lock.
 	Edit(ctx context.Context, caller scope.Caller, work func(Editor, State) error) error
+	Models(ctx context.Context, caller scope.Caller) (Models, error)
+	// Lease gives a project's backlog to holder for a time, unless another holder's time is still running.
+	Lease(ctx context.Context, caller scope.Caller, holder string, duration time.Duration) (granted bool, err error)
+	// Projects lists the projects of every tenant.
+	Projects(ctx context.Context) ([]Project, error)
 }
 
 // Reader reads one project.
@@ -26,6 +31,7 @@ type Reader interface {
 	IndexReader
 	SegmentReader
 	RowReader
+	BacklogReader
 }
 
 // Editor changes one project. Its methods that return no error are queued, and fail with the transaction.
@@ -34,7 +40,8 @@ type Editor interface {
 	SegmentReader
 	SegmentWriter
 	ChunkWriter
-	ModelWriter
+	VectorWriter
+	Reindexer
 }
 
 // IndexReader finds the candidates of a search.
@@ -43,8 +50,10 @@ type IndexReader interface {
 	Lookup(ctx context.Context, lookup Lookup) (LookupResult, error)
 	// NearestClaims returns up to depth of a project's claims, of which there are about total.
 	NearestClaims(ctx context.Context, to vector.Packed, model string, filter ClaimFilter, depth, total int) ([]int64, error)
-	// Vectors leaves out the claims whose vector is from another model.
-	Vectors(ctx context.Context, refs []rank.Ref, model string) (map[rank.Ref]vector.Packed, error)
+	// MatchingChunks lists in order the chunks that pass a filter's agent, facets and prefix. The list is never nil.
+	MatchingChunks(ctx context.Context, filter Filter) ([]int64, error)
+	// Details gives a claim no vector if its vector is from another model.
+	Details(ctx context.Context, refs []rank.Ref, model string) (map[rank.Ref]rank.Details, error)
 }
 
 // SegmentReader reads the parts of segments.
@@ -52,6 +61,8 @@ type SegmentReader interface {
 	Tables(ctx context.Context, segments []segment.Info) ([]segment.Table, error)
 	Blocks(ctx context.Context, of segment.Info) ([]segment.Block, error)
 	Contents(ctx context.Context, of segment.Info) (*segment.Contents, error)
+	// ChunkVectors returns the vectors in a range of chunk numbers. Pending chunks are left out.
+	ChunkVectors(ctx context.Context, firstDoc, lastDoc int64) (map[int64]vector.Packed, error)
 }
 
 // RowReader reads chunks and claims.
@@ -81,15 +92,45 @@ type ChunkWriter interface {
 	DeleteChunks(docs []int64, at time.Time)
 }
 
-// ModelWriter moves a project from one embedding model to another.
-type ModelWriter interface {
+// BacklogReader finds the work that writes have left for later.
+type BacklogReader interface {
+	State(ctx context.Context) (State, error)
+	// HasOutdatedIndex reports whether any segment or claim was indexed before segment.Version.
+	HasOutdatedIndex(ctx context.Context) (bool, error)
+	// PendingClaims and PendingChunks return up to limit texts that have no vector from model, cut to maxRunes.
+	// They see every agent's claims.
+	PendingClaims(ctx context.Context, model string, limit, maxRunes int) ([]Text, error)
+	PendingChunks(ctx context.Context, of segment.Info, model string, limit, maxRunes int) ([]Text, error)
+	// KnownVectors returns the vectors from model that the project's chunks have for some texts, by their hash.
+	KnownVectors(ctx context.Context, sha256s []string, model string) (map[string]vector.Packed, error)
+}
+
+// VectorWriter stores vectors, and the model that a project is on.
+type VectorWriter interface {
 	// SetFirstModel records the model of a project that has none yet.
 	SetFirstModel(model string)
 	SetModels(Models)
-	// ReembedChunks replaces the vector of each chunk of a segment with what embed returns.
-	ReembedChunks(ctx context.Context, of segment.Info, embed func(doc int64, text string) vector.Packed) error
-	// ReembedClaims does so for up to limit claims that are not yet on model, and counts them.
-	ReembedClaims(ctx context.Context, model string, limit int, embed func(text string) vector.Packed) (int, error)
+	ClearChunkVectors(of segment.Info)
+	// SetChunkVectors gives a segment's pending chunks the vectors of their texts, which are listed by hash.
+	SetChunkVectors(of segment.Info, vectors map[string]vector.Packed)
+	// SetClaimVector does nothing if the claim has been erased.
+	SetClaimVector(id int64, model string, packed vector.Packed)
+}
+
+// Reindexer rebuilds indexes of an older version.
+type Reindexer interface {
+	// EachChunk visits a segment's chunks in order.
+	EachChunk(ctx context.Context, of segment.Info, visit func(Row) error) error
+	// ReindexClaims adds, to up to limit outdated claims, the terms that added gives for their text and value.
+	ReindexClaims(ctx context.Context, limit int, added func(text string) []analysis.Term) error
+}
+
+// Project is a project that has been written to.
+type Project struct {
+	Tenant, Name string
+	Models
+	// Unfinished says that some text has no vector from the current model, or has an outdated index.
+	Unfinished bool
 }
 
 // State is a project's model and segments, as a transaction found them.
@@ -103,24 +144,17 @@ type Lookup struct {
 	Terms                  []analysis.Term
 	WithChunks, WithClaims bool
 	Claims                 ClaimFilter
+	// Model is the one that claims count as pending for.
+	Model string
 	// CachedSegments are the ids of the segments whose blocks the caller already has.
 	CachedSegments []int64
-}
-
-// ClaimFilter says which claims a search can find.
-type ClaimFilter struct {
-	// AsOf, if set, ignores claims that were recorded or hidden later.
-	AsOf time.Time
-	// ValidAt leaves out claims that had expired by then.
-	ValidAt time.Time
-	// IncludeHistory lets hidden and expired claims in.
-	IncludeHistory bool
 }
 
 // LookupResult answers a Lookup.
 type LookupResult struct {
 	State
-	Index rank.Index
+	Index         rank.Index
+	PendingClaims int
 	// Detector is the conflict detector that the tenant's rulebook names.
 	Detector string
 }
@@ -134,6 +168,8 @@ type Row struct {
 	Metadata []byte // the JSON of a chunk.Metadata
 	Agent    string
 	Vector   vector.Packed
+	// ChangedAt is when an ingested chunk was last written.
+	ChangedAt time.Time
 	// RetiredAt is when a claim was hidden or expires, whichever is first.
 	RetiredAt *time.Time
 	// Cited is set on the excerpt of a chunk that some claim cites.

@@ -27,6 +27,7 @@ var typeNames = map[string]struct{ name, doc string }{
 	"rulebook.Change":    {name: "RulebookChange"},
 
 	"search.Page":       {"ChunkList", "is one page of ingested chunks."},
+	"search.Health":     {name: "EmbeddingHealth"},
 	"search.Removal":    {name: "RemoveChunksRequest"},
 	"search.Removed":    {name: "ChunksRemoved"},
 	"chunk.Coordinates": {name: "ChunkCoordinates"},

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/search/chunk"
@@ -68,9 +69,18 @@ func (s locomoSample) collection() (collection, error) {
 				return set, err
 			}
 		}
+		var held time.Time
+		if len(turns) > 0 {
+			var err error
+			if held, err = time.Parse(`"3:04 pm on 2 January, 2006"`, string(s.Conversation[sitting+"_date_time"])); err != nil {
+				return set, fmt.Errorf("the time of %s: %w", sitting, err)
+			}
+		}
 		for i, turn := range turns {
 			positions[turn.ID] = len(set.records)
-			set.records = append(set.records, chunk.Record{SourceID: sitting, ChunkIndex: uint32(i), Text: turn.Speaker + ": " + turn.Text})
+			set.records = append(set.records, chunk.Record{
+				SourceID: sitting, ChunkIndex: uint32(i), Text: turn.Speaker + ": " + turn.Text, Metadata: chunk.Metadata{Time: &held},
+			})
 		}
 	}
 	for _, asked := range s.Questions {

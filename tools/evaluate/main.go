@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"math"
@@ -36,13 +37,15 @@ type question struct {
 type measure func(found []int, relevant map[int]bool) float64
 
 func main() {
-	if err := run(os.Args[1:], os.Stdout); err != nil {
+	rerank := flag.Bool("rerank", false, "also measure with the cross-encoder, which takes some minutes")
+	flag.Parse()
+	if err := run(flag.Args(), *rerank, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "evaluate:", err)
 		os.Exit(1)
 	}
 }
 
-func run(args []string, out io.Writer) error {
+func run(args []string, rerank bool, out io.Writer) error {
 	if len(args) != 1 {
 		return errors.New("name the data folder, as in: make evaluate DATA=path/to/folder")
 	}
@@ -55,65 +58,86 @@ func run(args []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	options := model.OptionsFromEnvironment(os.Getenv)
+	ctx, options := context.Background(), model.OptionsFromEnvironment(os.Getenv)
 	options.AllowHash, options.Progress = true, os.Stderr
-	loaded, err := model.Load(context.Background(), options)
+	loaded, err := model.Load(ctx, options)
 	if err != nil {
 		return err
+	}
+	with, columns := models{embedder: loaded.Embedder}, "lexical\tdense\tfused"
+	if rerank {
+		if with.reranker, err = loaded.Library.Reranker(ctx); err != nil {
+			return err
+		}
+		columns += "\treranked"
 	}
 
 	fmt.Fprintf(out, "Model: %s\n\n", loaded.Identity())
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "set\tquestions\tlexical\tdense\tfused")
-	evaluate(cranfield, loaded.Embedder, nDCG).print(table, "Cranfield nDCG@10")
-	var all totals
-	for _, conversation := range conversations {
-		one := evaluate(conversation, loaded.Embedder, recall)
-		one.print(table, "  "+conversation.name)
-		all.add(one)
+	fmt.Fprintln(table, "set\tquestions\t"+columns)
+	scores, err := with.evaluate(ctx, cranfield, nDCG)
+	if err != nil {
+		return err
 	}
-	all.print(table, "LoCoMo turn recall@10")
+	printMeans(table, "Cranfield nDCG@10", scores)
+	var all [][]float64
+	for _, conversation := range conversations {
+		if scores, err = with.evaluate(ctx, conversation, recall); err != nil {
+			return err
+		}
+		printMeans(table, "  "+conversation.name, scores)
+		all = append(all, scores...)
+	}
+	printMeans(table, "LoCoMo turn recall@10", all)
 	return table.Flush()
 }
 
-// lanes are the table's columns. The empty one is both, fused.
-var lanes = [...]rank.Lane{rank.Lexical, rank.Dense, ""}
-
-type totals struct {
-	questions int
-	sums      [len(lanes)]float64
-}
-
-func (t *totals) add(other totals) {
-	t.questions += other.questions
-	for i, sum := range other.sums {
-		t.sums[i] += sum
-	}
-}
-
-func (t totals) print(table io.Writer, name string) {
-	fmt.Fprintf(table, "%s\t%d", name, t.questions)
-	for _, sum := range t.sums {
-		fmt.Fprintf(table, "\t%.3f", sum/float64(t.questions))
+// printMeans prints the mean of each column of the questions' scores.
+func printMeans(table io.Writer, name string, scores [][]float64) {
+	fmt.Fprintf(table, "%s\t%d", name, len(scores))
+	for column := 0; len(scores) > 0 && column < len(scores[0]); column++ {
+		var sum float64
+		for _, question := range scores {
+			sum += question[column]
+		}
+		fmt.Fprintf(table, "\t%.3f", sum/float64(len(scores)))
 	}
 	fmt.Fprintln(table)
 }
 
-func evaluate(set collection, embedder model.Embedder, score measure) totals {
-	index := ranktest.NewIndex(set.records, embedder)
-	result := totals{questions: len(set.questions)}
+type models struct {
+	embedder model.Embedder
+	reranker model.Reranker // nil to leave that column out
+}
+
+// evaluate returns each question's scores: lexical, dense, fused and, with a reranker, reranked.
+func (m models) evaluate(ctx context.Context, set collection, score measure) (scores [][]float64, err error) {
+	index := ranktest.NewIndex(set.records, m.embedder)
+	text := func(ref rank.Ref) string { return set.records[ref.Doc-1].Text }
 	for _, question := range set.questions {
-		for i, lane := range lanes {
-			request := rank.NewRequest(question.text, embedder, lane)
-			request.Limit = cutoff
+		var row []float64
+		add := func(hits []rank.Hit) {
 			var found []int
-			for _, hit := range index.Search(request) {
+			for _, hit := range hits[:min(len(hits), cutoff)] {
 				found = append(found, int(hit.Doc-1))
 			}
-			result.sums[i] += score(found, question.relevant)
+			row = append(row, score(found, question.relevant))
 		}
+		request := index.Request(question.text, "")
+		add(index.Search(index.Request(question.text, rank.Lexical)))
+		add(index.Search(index.Request(question.text, rank.Dense)))
+		add(index.Search(request))
+		if m.reranker != nil {
+			request.Limit = rank.RerankDepth
+			hits := index.Search(request)
+			if err := rank.Rerank(ctx, m.reranker, request, hits, text); err != nil {
+				return nil, err
+			}
+			add(hits)
+		}
+		scores = append(scores, row)
 	}
-	return result
+	return scores, nil
 }
 
 func recall(found []int, relevant map[int]bool) (share float64) {

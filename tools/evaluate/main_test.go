@@ -23,7 +23,8 @@ func TestJudgmentsPointAtTheRightChunks(t *testing.T) {
 		"cranfield/cran.all.1400": {Data: []byte(".I 1\n.T\nx\n.W\nrotor noise\n.I 2\n.W\nwing\nflutter\n")},
 		"cranfield/cran.qry":      {Data: []byte(".I 004\n.W\nwhat is flutter\n")},
 		"cranfield/cranqrel":      {Data: []byte("1 2 3\n1 1 -1\n")},
-		"locomo10.json": {Data: []byte(`[{"conversation": {"speaker_a": "A", "session_1_date_time": "noon",
+		"locomo10.json": {Data: []byte(`[{"conversation": {"speaker_a": "A", 
+			"session_1_date_time": "1:56 pm on 8 May, 2023", "session_2_date_time": "9:00 am on 25 May, 2023",
 			"session_1": [{"dia_id": "D1:1", "speaker": "A", "text": "hello"}],
 			"session_2": [{"dia_id": "D2:1", "speaker": "B", "text": "I sail"}]},
 			"qa": [{"question": "who sails?", "evidence": ["D:2:01"], "category": 1},
@@ -38,7 +39,7 @@ func TestJudgmentsPointAtTheRightChunks(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, set := range append(conversations, cranfield) {
-		if got := evaluate(set, model.NewHashEmbedder(), nDCG); got.questions != 1 || got.sums[0] != 1 {
+		if got, err := (models{embedder: model.NewHashEmbedder()}).evaluate(t.Context(), set, nDCG); err != nil || len(got) != 1 || got[0][0] != 1 {
 			t.Errorf("%+v scores %+v", set, got)
 		}
 	}

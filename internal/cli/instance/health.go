@@ -62,6 +62,12 @@ func describeHealth(w io.Writer, health client.Health) {
 	if health.EmbeddingModel != "" {
 		fmt.Fprintf(w, "  model     %s\n", health.EmbeddingModel)
 	}
+	if pending := health.Embedding.ProjectsPending; pending > 0 {
+		fmt.Fprintf(w, "            projects with texts still to embed: %d\n", pending)
+	}
+	for _, missing := range health.Embedding.UnavailableModels {
+		fmt.Fprintf(w, "            %s cannot be opened, so the projects on it are searched by words alone\n", missing)
+	}
 	feed := health.Feed
 	fmt.Fprintf(w, "  feed      %s, %d events waiting (lag %.1f s), %d receipts to archive\n",
 		strings.TrimSpace(fmt.Sprint(feed.State, " ", feed.Mode)), feed.Backlog, feed.LagS, feed.ArchiveBacklog)

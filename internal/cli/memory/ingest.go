@@ -9,9 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/cli/output"
@@ -24,6 +22,7 @@ type ingestFlags struct {
 	inputs       []string
 	name         string
 	allowSecrets bool
+	wait         bool
 }
 
 func ingestCommand() *cobra.Command {
@@ -47,6 +46,7 @@ standard input. Everything is checked before anything is written.`,
 	cmd.Flags().StringArrayVar(&flags.inputs, "input", nil, "read NDJSON records from `PATH`, whatever its extension, or from - for standard input")
 	cmd.Flags().StringVar(&flags.name, "name", "", "a `NAME` for the one folder or repository given, so that it syncs from any place or machine")
 	cmd.Flags().BoolVar(&flags.allowSecrets, "allow-secrets", false, "also ingest files that seem to hold credentials")
+	cmd.Flags().BoolVar(&flags.wait, "wait", false, "wait until the text can be searched by meaning too (the default on a terminal)")
 	return cmd
 }
 
@@ -75,14 +75,7 @@ func (f *ingestFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	bar := progressbar.NewOptions(pending.Len(),
-		progressbar.OptionSetWriter(cmd.ErrOrStderr()),
-		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
-		progressbar.OptionSetDescription("Ingesting"),
-		progressbar.OptionSetRenderBlankState(pending.Len() > 0),
-		progressbar.OptionShowCount(),
-		progressbar.OptionClearOnFinish(),
-	)
+	bar := newProgressBar(cmd, "Ingesting", pending.Len())
 	summary, err := pending.Send(cmd.Context(), api, func(records int) { _ = bar.Add(records) })
 	if err != nil {
 		_ = bar.Clear()
@@ -90,6 +83,9 @@ func (f *ingestFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	if summary.Upserted+summary.Removed == 0 {
 		return errors.New("there was no text to ingest: every file is empty, ignored or skipped")
+	}
+	if summary.PendingVectors > 0 && (f.wait || showsProgress() && !cmd.Flags().Changed("wait")) {
+		summary.PendingVectors = followEmbedding(cmd, api, summary.PendingVectors)
 	}
 	return output.Value(cmd, summary, describeImport)
 }
@@ -134,6 +130,9 @@ func describeImport(w io.Writer, summary ingest.Summary) {
 	if summary.Upserted > 0 {
 		fmt.Fprintf(w, "Chunks stored in %s/%s: %d\n", summary.TenantID, summary.Project, summary.Upserted)
 		fmt.Fprintf(w, "Embedding model: %s\n", summary.EmbeddingModel)
+	}
+	if summary.PendingVectors > 0 {
+		fmt.Fprintf(w, "Still being embedded, and until then found only by their words: %d\n", summary.PendingVectors)
 	}
 	if summary.Files+len(summary.Skipped) > 0 {
 		fmt.Fprintf(w, "Files read: %d, skipped: %d\n", summary.Files, len(summary.Skipped))

@@ -14,6 +14,7 @@ import (
 	"github.com/fleetline/fleetline/internal/app"
 	"github.com/fleetline/fleetline/internal/demo"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/server/public"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/trustdb"
@@ -54,6 +55,7 @@ type Parts struct {
 	// Project is the one that visitors search, as TENANT/PROJECT. Empty means the demo's.
 	Project  string
 	Embedder model.Embedder
+	Library  search.Library
 	Log      *slog.Logger
 }
 
@@ -77,7 +79,7 @@ func Open(ctx context.Context, parts Parts) (*Page, error) {
 	if published, err := (trustdb.Store{DB: db}).HasProject(ctx, tenant, project); err == nil && !published {
 		parts.Log.Warn("searches will find nothing until an admin runs `fleetline projects publish`", "tenant", tenant, "project", project)
 	}
-	services, err := app.NewServices(ctx, app.Parts{DB: db, Log: parts.Log, Embedder: parts.Embedder})
+	services, err := app.NewServices(ctx, app.Parts{DB: db, Log: parts.Log, Embedder: parts.Embedder, Library: parts.Library})
 	if err != nil {
 		db.Close()
 		return nil, err

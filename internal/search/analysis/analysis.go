@@ -6,6 +6,7 @@ package analysis
 import (
 	"hash/fnv"
 	"strings"
+	"unicode"
 
 	"github.com/blevesearch/snowballstem"
 	"github.com/blevesearch/snowballstem/english"
@@ -32,6 +33,7 @@ const (
 	stopWord               // a stop word, or one character of a longer run without spaces
 	phrase                 // two words in a row
 	identifier             // ERR_CONN_42, v2.14.3 or parseConfig, whole
+	prefix                 // the beginning of a long identifier, such as a commit hash
 )
 
 type token struct {
@@ -56,8 +58,8 @@ type Document struct {
 	Length int // words, stop words aside
 }
 
-// Document analyses a text for storage.
-func (a *Analyser) Document(text string) Document {
+// Document analyses a text for storage. It is also found by the words of its names, such as its file's path.
+func (a *Analyser) Document(text string, names ...string) Document {
 	document := Document{Counts: map[Term]int{}}
 	a.tokenize(text, func(t token) {
 		if document.Length == 0 && t.kind == word {
@@ -68,7 +70,41 @@ func (a *Analyser) Document(text string) Document {
 			document.Length++
 		}
 	})
+	for _, name := range names {
+		a.addName(document, name)
+	}
 	return document
+}
+
+// AddKeywords makes a document match the terms of another text too. Its length stays the same,
+// and a term that it already has does not count twice.
+func (a *Analyser) AddKeywords(document Document, keywords string) {
+	for term := range a.Document(keywords).Counts {
+		document.Counts[term] = max(document.Counts[term], 1)
+	}
+}
+
+// addName makes a document match the words of a file's name or path. Numbers that stand
+// alone are left out: in a name they usually count parts, and would match by chance.
+func (a *Analyser) addName(document Document, name string) {
+	add := func(t token) {
+		if t.kind != stopWord && (t.kind != word || strings.ContainsFunc(t.folded, unicode.IsLetter)) {
+			document.Counts[t.term] = max(document.Counts[t.term], 1)
+		}
+	}
+	a.tokenize(name, add)
+	// A path is one identifier, so its last part is added as another.
+	a.tokenize(name[strings.LastIndexAny(name, `/\`)+1:], add)
+}
+
+// Prefixes returns the terms that stand for the beginnings of a text's long identifiers.
+func (a *Analyser) Prefixes(text string) (terms []Term) {
+	a.tokenize(text, func(t token) {
+		if t.kind == prefix {
+			terms = append(terms, t.term)
+		}
+	})
+	return terms
 }
 
 func (a *Analyser) stem(folded string) string {

@@ -6,6 +6,7 @@ import "strings"
 const maxQueryTerms = 512
 
 // phraseWeight is what two words in a row add, beyond what each of them scores alone.
+// Each beginning of a long identifier adds as much.
 const phraseWeight = 0.25
 
 // QueryTerm is one distinct term of a query.
@@ -39,7 +40,7 @@ func (a *Analyser) Query(text string) Query {
 		switch t.kind {
 		case stopWord:
 			stopTerms = append(stopTerms, term)
-		case phrase:
+		case phrase, prefix:
 			query.Terms = append(query.Terms, QueryTerm{Term: t.term, Weight: phraseWeight})
 		case identifier:
 			query.Terms = append(query.Terms, term)
@@ -63,6 +64,16 @@ func sharedPrefix(word, stem string) string {
 		}
 	}
 	return word
+}
+
+// CountKnown counts the query's words that pass a test, as written or without their ending.
+func (q Query) CountKnown(knows func(word string) bool) (known int) {
+	for i, word := range q.Words {
+		if knows(word) || knows(q.roots[i]) || knows(strings.TrimSuffix(word, "s")) {
+			known++
+		}
+	}
+	return known
 }
 
 // TermIDs lists the terms alone, for looking them up.

@@ -16,6 +16,13 @@ const joiners = `._-/\:@`
 // maxWordBytes is the length past which a run of letters is data, not a word to split and stem.
 const maxWordBytes = 100
 
+// shortHashLength is how git abbreviates a hash. Shorter prefixes would match by chance.
+const shortHashLength = 7
+
+// prefixLengths are the beginnings of a long identifier that are indexed. A query of a length
+// between them is found by the shorter ones.
+var prefixLengths = []int{shortHashLength, 8, 9, 10, 11, 12, 16, 24, 32}
+
 // colourCode is what terminal output puts directly before a word.
 var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
 
@@ -157,6 +164,7 @@ func (t *tokenizer) readCompound(text string) (rest string) {
 
 func (t *tokenizer) readWord(text string) (rest string) {
 	written, rest := span(text, isWordRune)
+	t.emitPrefixes(written)
 	if len(written) > maxWordBytes {
 		t.emit(verbatim(fold(written)))
 		return rest
@@ -177,6 +185,26 @@ func (t *tokenizer) readWord(text string) (rest string) {
 		t.emitWord(fold(part))
 	}
 	return rest
+}
+
+// emitPrefixes lets a hash or a generated id be found by its beginning. Each prefix gets the term
+// that it would have as a word. A query's prefixes are emitted too, so a whole hash also finds its short form.
+func (t *tokenizer) emitPrefixes(written string) {
+	if len(written) <= shortHashLength || !isGenerated(written) {
+		return
+	}
+	for _, length := range prefixLengths {
+		if length < len(written) {
+			t.emit(token{kind: prefix, term: termOf(t.stem(strings.ToLower(written[:length])))})
+		}
+	}
+}
+
+// isGenerated reports whether a word mixes ASCII letters and digits as no name does: a letter follows a digit.
+func isGenerated(written string) bool {
+	firstDigit := strings.IndexFunc(written, unicode.IsDigit)
+	return firstDigit >= 0 && strings.ContainsFunc(written[firstDigit:], unicode.IsLetter) &&
+		!strings.ContainsFunc(written, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
 // partsOf finds the words in parseHTTPReply or drone7, and the number in v2. It drops fragments

@@ -19,7 +19,7 @@ const (
 	MaxTextBytes  = 256 << 10
 	MaxWordBytes  = 16_000
 	MaxLabelBytes = 256
-	maxValueBytes = 4096
+	MaxValueBytes = 4096
 	maxParentIDs  = 128
 	maxFacets     = 128
 	maxFacetItems = 64
@@ -37,7 +37,7 @@ func (r *Record) Check() (err error) {
 	if r.Source, err = wire.Label("source", r.Source, MaxLabelBytes); err != nil {
 		return err
 	}
-	if r.SourceID, err = wire.Label("source_id", r.SourceID, maxValueBytes); err != nil {
+	if r.SourceID, err = wire.Label("source_id", r.SourceID, MaxValueBytes); err != nil {
 		return err
 	}
 	configID := cmp.Or(strings.TrimSpace(r.SourceConfigID), DefaultSourceConfigID)
@@ -56,7 +56,7 @@ func (r *Record) Check() (err error) {
 	if err := wire.CheckDepth("extra", r.Extra); err != nil {
 		return err
 	}
-	return cmp.Or(CheckText("text", r.Text, MaxTextBytes), r.Links.check(), checkFacets(r.Facets))
+	return cmp.Or(CheckText("text", r.Text, MaxTextBytes), r.Links.check(), CheckFacets(r.Facets))
 }
 
 // CheckText refuses a text that cannot be stored or searched for.
@@ -64,7 +64,7 @@ func CheckText(field, text string, maxBytes int) error {
 	if strings.TrimSpace(text) == "" {
 		return fault.Field(field, "is required, and must not be blank")
 	}
-	if err := checkValue(field, text, maxBytes); err != nil || len(text) <= MaxWordBytes {
+	if err := CheckValue(field, text, maxBytes); err != nil || len(text) <= MaxWordBytes {
 		return err
 	}
 	// Scripts without spaces make long runs that are ordinary text, so only ASCII counts as one word.
@@ -77,7 +77,8 @@ func CheckText(field, text string, maxBytes int) error {
 	return nil
 }
 
-func checkValue(field, value string, maxBytes int) error {
+// CheckValue refuses a string that is too long, or that the database could not hold.
+func CheckValue(field, value string, maxBytes int) error {
 	switch {
 	case len(value) > maxBytes:
 		return fault.TooLong(field, len(value), maxBytes)
@@ -94,7 +95,7 @@ func checkValues(field string, values []string, maxCount int) error {
 		return fault.Field(field, "has %d values; the limit is %d", len(values), maxCount)
 	}
 	for i, value := range values {
-		if err := checkValue(fmt.Sprintf("%s[%d]", field, i), value, maxValueBytes); err != nil {
+		if err := CheckValue(fmt.Sprintf("%s[%d]", field, i), value, MaxValueBytes); err != nil {
 			return err
 		}
 	}
@@ -103,13 +104,14 @@ func checkValues(field string, values []string, maxCount int) error {
 
 func (l Links) check() error {
 	return cmp.Or(
-		checkValue("links.file_path", l.FilePath, maxValueBytes),
-		checkValue("links.duckdb_row_key", l.DuckDBRowKey, maxValueBytes),
+		CheckValue("links.file_path", l.FilePath, MaxValueBytes),
+		CheckValue("links.duckdb_row_key", l.DuckDBRowKey, MaxValueBytes),
 		checkValues("links.parent_ids", l.ParentIDs, maxParentIDs),
 	)
 }
 
-func checkFacets(facets map[string][]string) error {
+// CheckFacets refuses facets that no record may have.
+func CheckFacets(facets map[string][]string) error {
 	if len(facets) > maxFacets {
 		return fault.Field("facets", "has %d keys; the limit is %d", len(facets), maxFacets)
 	}

@@ -23,7 +23,7 @@ type Record struct {
 	Metadata
 }
 
-// Metadata is the part of a record that is stored and returned but never searched.
+// Metadata is the part of a record beside its text and its coordinates.
 // Nothing in it can change scope.
 type Metadata struct {
 	Time   *time.Time          `json:"ts,omitzero"`

@@ -17,6 +17,8 @@ type Summary struct {
 	TenantID       string `json:"tenant_id"`
 	Project        string `json:"project"`
 	EmbeddingModel string `json:"embedding_model"`
+	// PendingVectors counts the records that are stored and still being embedded.
+	PendingVectors int `json:"pending_vectors"`
 }
 
 // Sync brings a project up to date with one tree.
@@ -51,6 +53,7 @@ func (i *Import) Send(ctx context.Context, api client.Client, progress func(reco
 			return summary, err
 		}
 		summary.Upserted += reply.Upserted
+		summary.PendingVectors += reply.PendingVectors
 		summary.TenantID, summary.Project, summary.EmbeddingModel = reply.TenantID, reply.Project, reply.EmbeddingModel
 		progress(next.records)
 	}

@@ -1,7 +1,7 @@
 // Package rank orders chunks for a query. It is pure: the caller reads what it needs from storage.
 //
 // A lane is one way of finding chunks: the lexical lane goes by words, the dense lane by vectors.
-// Corpus.Shortlist lets each lane name its candidates. Once the caller has read their vectors,
+// Corpus.Shortlist lets each lane name its candidates. Once the caller has read their Details,
 // Shortlist.Fuse scores them on both.
 package rank
 
@@ -81,6 +81,23 @@ func link(positions map[place]int32, end int32) []neighbours {
 		linked[i].beforePrevious, linked[i].afterNext = linked[near.previous].previous, linked[near.next].next
 	}
 	return linked[:end]
+}
+
+// Update returns the corpus of other tables. While chunks are being embedded only the sketches
+// change, and then it keeps what NewCorpus worked out.
+func (c *Corpus) Update(tables []segment.Table) *Corpus {
+	sameChunks := func(a, b segment.Table) bool {
+		return a.Info == b.Info || slices.EqualFunc(a.Entries, b.Entries, func(x, y segment.Entry) bool {
+			x.Pending = y.Pending
+			return x == y
+		})
+	}
+	if !slices.EqualFunc(c.tables, tables, sameChunks) {
+		return NewCorpus(tables)
+	}
+	updated := *c
+	updated.tables = tables
+	return &updated
 }
 
 // Tables returns the segments that the corpus was made from. The caller must not change them.

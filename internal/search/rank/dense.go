@@ -1,46 +1,54 @@
 package rank
 
 import (
-	"github.com/fleetline/fleetline/internal/search/segment"
+	"sync"
+
 	"github.com/fleetline/fleetline/internal/search/vector"
-	"github.com/fleetline/fleetline/model"
 )
 
-// nearest estimates how close the request is to its nearest chunks, about count of them.
-// It compares the sketch of every chunk that the request admits, so no filter can starve it.
-func (c *Corpus) nearest(request Request, count int) []scored {
-	const excluded = model.Dimensions + 1
-	estimator := vector.NewEstimator(request.Vector)
-	source, anySource := segment.KeyOf(request.Source), request.Source == ""
+// The rough estimates are counted in buckets, which finds the best of them without sorting.
+const bucketsPerUnit, buckets = 1024, 2 * 1024
 
-	distances := make([]uint16, len(c.chunks))
+// bucketOf is 0 for a chunk with no vector, and grows with the cosine.
+func bucketOf(cosine float32) int { return min(max(0, int((cosine+1)*bucketsPerUnit)), buckets-1) }
+
+// estimatePool spares each search an allocation the size of the corpus.
+var estimatePool = sync.Pool{New: func() any { return new([]float32) }}
+
+// nearest estimates how close the request is to its nearest chunks, about count of them.
+// It looks at the sketch of every admitted chunk, so a narrow filter still gets full results.
+func (c *Corpus) nearest(request Request, admitted admitted, count int) []scored {
+	buffer := estimatePool.Get().(*[]float32)
+	defer estimatePool.Put(buffer)
+	*buffer = zeroed(*buffer, c.Size())
+	estimator, centreDots := vector.NewEstimator(request.Direction), make([]float32, len(c.tables))
+
+	var histogram [buckets]int32
 	for t, table := range c.tables {
-		distances := distances[c.starts[t]:][:len(table.Sketches)]
-		estimator.Distances(table.Sketches, distances)
-		sameModel := table.Info.Model == request.Model
-		// Most tables need no look at their entries, which halves the memory that a scan reads.
-		if !sameModel || !anySource || table.Info.Live < table.Info.Entries {
-			for i, entry := range table.Entries {
-				if !sameModel || !entry.IsLive() || !anySource && entry.Source != source {
-					distances[i] = excluded
-				}
+		if table.Info.Model != request.Model {
+			continue
+		}
+		estimates := (*buffer)[c.starts[t]:][:len(table.Sketches)]
+		centreDots[t] = estimator.Rough(table.Centre, table.Sketches, estimates)
+		for i, estimate := range estimates {
+			if admitted.has(c.starts[t] + int32(i)) {
+				histogram[bucketOf(estimate)]++
 			}
 		}
 	}
-	var histogram [excluded + 1]int32
-	for _, distance := range distances {
-		histogram[distance]++
+	lowest, within := buckets, 0
+	for ; within < count && lowest > 1; within += int(histogram[lowest]) {
+		lowest--
 	}
 
-	radius, within := 0, histogram[0]
-	for ; int(within) < count && radius < model.Dimensions; within += histogram[radius] {
-		radius++
-	}
-	near := make([]scored, 0, within)
+	near, least := make([]scored, 0, within), float32(lowest)/bucketsPerUnit-1
 	for t, table := range c.tables {
-		for i, distance := range distances[c.starts[t]:][:len(table.Sketches)] {
-			if int(distance) <= radius {
-				near = append(near, scoredAt(c.starts[t]+int32(i), float32(max(0, estimator.Closeness(&table.Sketches[i])))))
+		if table.Info.Model != request.Model {
+			continue
+		}
+		for i, estimate := range (*buffer)[c.starts[t]:][:len(table.Sketches)] {
+			if position := c.starts[t] + int32(i); estimate >= least && admitted.has(position) {
+				near = append(near, scoredAt(position, max(0, estimator.Fine(centreDots[t], &table.Sketches[i]))))
 			}
 		}
 	}

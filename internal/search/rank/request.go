@@ -1,9 +1,10 @@
 package rank
 
 import (
+	"time"
+
 	"github.com/fleetline/fleetline/internal/search/analysis"
 	"github.com/fleetline/fleetline/internal/search/segment"
-	"github.com/fleetline/fleetline/model"
 )
 
 // Lane is one way of finding chunks.
@@ -17,37 +18,43 @@ const (
 
 // Request is a query, analysed and embedded.
 type Request struct {
+	Text   string
 	Query  analysis.Query
-	Vector []float32 // nil if the model knows no token of the query
-	Model  string
+	When   When
+	Vector []float32 // nil if there is no model, or it knows no token of the query
+	// Direction is Vector with less of what all queries share. The dense lane ranks by it.
+	Direction []float32
 	// TrustsVector lets a chunk be a hit by its vector alone, with no word in common.
 	TrustsVector bool
 
-	Source         string // only chunks of this source, if set
+	// The caller sets these.
+	Model          string
+	Filter         Filter
 	Limit          int
 	MaxPerSourceID int // 0 is no cap
+
+	baseline *Baseline
+	only     Lane
 }
 
-// NewRequest prepares a text for both lanes, or for only the one named.
+// NewRequest prepares a text for both lanes, or for only the one named. It is embedded with the
+// baseline's model, and not at all if the baseline is nil. Relative dates count from now.
 //
-// Every model gives nonsense a vector, pieced together from fragments of words, and some chunk
-// always lies near it. So the vector is trusted only if the model knows at least half of the words.
-func NewRequest(text string, embedder model.Embedder, only Lane) Request {
-	request := Request{Model: embedder.Identity(), TrustsVector: only == Dense}
+// Every model gives nonsense and identifiers a vector, pieced together from fragments of words, and
+// others like them lie near it. So the vector is trusted only if the model knows at least half of the words.
+func NewRequest(text string, now time.Time, baseline *Baseline, only Lane) Request {
+	request := Request{Text: text, TrustsVector: only == Dense, baseline: baseline, only: only}
 	if only != Dense {
-		request.Query = new(analysis.Analyser).Query(text)
+		var words string
+		request.When, words = readDates(text, now)
+		request.Query = new(analysis.Analyser).Query(words)
 	}
-	if only != Lexical {
-		request.Vector = embedder.Embed(text)
-	}
-	known := 0
-	for _, word := range request.Query.Words {
-		if embedder.Knows(word) {
-			known++
+	if only != Lexical && baseline != nil {
+		if request.Vector = baseline.embedder.EmbedQuery(text); request.Vector != nil {
+			request.Direction = baseline.direction(request.Vector)
 		}
-	}
-	if known > 0 && 2*known >= len(request.Query.Words) {
-		request.TrustsVector = true
+		known := request.Query.CountKnown(baseline.embedder.Knows)
+		request.TrustsVector = request.TrustsVector || known > 0 && 2*known >= len(request.Query.Words)
 	}
 	return request
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/fleetline/fleetline/internal/search/segment"
 	"github.com/fleetline/fleetline/internal/search/vector"
@@ -26,93 +27,128 @@ type Ref struct {
 	Doc, Claim int64
 }
 
-// Candidate is a chunk that a lane has named.
-type Candidate struct {
+// candidate is a chunk or a claim that a lane has named.
+type candidate struct {
 	Ref
-	// WantsVector asks the caller to set Vector, if the chunk has one from the request's model.
-	WantsVector bool
-	Vector      vector.Packed
+	Details
+	// incomplete says that its Details have to be read from storage.
+	incomplete bool
+	previous   int64
+	sourceID   segment.Key
 
-	position int32
-	sourceID segment.Key
-	lexical  lexicalScore
-	cosine   float64
+	lexical lexicalScore
+	// closeness is the cosine with the request's Direction.
+	closeness, date, score float64
+}
+
+// Details is what Fuse needs of a candidate and the index may not hold.
+type Details struct {
+	// Vector is empty unless the candidate has one from the request's model.
+	Vector vector.Packed
+	// Time is read for claims only. A chunk's is in its entry.
+	Time time.Time
 }
 
 // Shortlist holds the candidates of both lanes.
 type Shortlist struct {
-	Candidates []Candidate
-
-	request   Request
-	fullMatch float64
+	candidates []candidate
+	request    Request
+	fullMatch  float64
+	// texts counts the chunks and claims that the candidates were chosen from.
+	texts int
 }
 
 // Shortlist lets each lane name its candidates. The two lanes run side by side.
+// If the request names a time, each lane also names its best from that time.
 func (c *Corpus) Shortlist(request Request, index Index) Shortlist {
-	var nearest []Candidate
+	groups := []admitted{c.admit(request.Filter)}
+	if len(request.When.Periods) > 0 {
+		groups = append(groups, c.narrow(groups[0], func(entry *segment.Entry) bool { return request.When.match(entry.Time()) > 0 }))
+	}
+	var nearest []int32
 	var dense sync.WaitGroup
 	if request.SeeksNearest() && c.live > 0 {
 		dense.Go(func() {
 			depth := max(minDenseDepth, request.Depth())
-			nearest = c.candidates(request, index, c.best(request, c.nearest(request, depth*sketchesPerCandidate), depth))
+			for _, group := range groups {
+				nearest = append(nearest, c.best(request, c.nearest(request, group, depth*sketchesPerCandidate), nil, depth)...)
+			}
 		})
 	}
 	lane := scoreLexically(c, request.Query, index)
 	defer lane.release()
-	matching := c.best(request, lane.reached(), request.Depth())
-	candidates := c.candidates(request, index, matching)
+	var positions []int32
+	reached := lane.reached()
+	for _, group := range groups {
+		positions = append(positions, c.best(request, reached, group, request.Depth())...)
+	}
+	if request.When.IsAll {
+		positions = append(positions, c.best(request, c.byDate(request.When), groups[1], request.Depth())...)
+	}
 	dense.Wait()
 
-	candidates = append(candidates, slices.DeleteFunc(nearest, func(c Candidate) bool { return slices.Contains(matching, c.position) })...)
-	for i := range candidates {
-		candidates[i].lexical = lane.scoreAt(candidates[i].position)
+	positions, claims := distinct(append(positions, nearest...)), distinct(append(bestClaims(lane, request.Depth()), index.Claims.Nearest...))
+	candidates := make([]candidate, 0, len(positions)+len(claims))
+	for _, position := range positions {
+		chunk := c.candidate(request, index, position)
+		chunk.lexical = lane.scoreAt(position)
+		candidates = append(candidates, chunk)
 	}
-	for _, claim := range distinct(append(bestClaims(lane, request.Depth()), index.Claims.Nearest...)) {
-		candidates = append(candidates, Candidate{
-			Ref: Ref{Claim: claim}, WantsVector: request.Vector != nil, lexical: lane.claims[claim],
-		})
+	for _, claim := range claims {
+		candidates = append(candidates, candidate{Ref: Ref{Claim: claim}, incomplete: true, lexical: lane.claims[claim]})
 	}
-	return Shortlist{candidates, request, float64(lane.fullMatch)}
+	return Shortlist{candidates, request, float64(lane.fullMatch), c.live + index.Claims.Count}
 }
 
-// candidates describes the chunks at some positions. Where a vector is cached, it also takes the cosine.
-func (c *Corpus) candidates(request Request, index Index, positions []int32) []Candidate {
-	candidates := make([]Candidate, len(positions))
-	for i, position := range positions {
-		entry, info := c.at(position)
-		candidate := &candidates[i]
-		candidate.Doc, candidate.position, candidate.sourceID = entry.Doc, position, entry.SourceID
-		candidate.WantsVector = request.Vector != nil && info.Model == request.Model
-		if contents := index.Cached.Of(info); candidate.WantsVector && contents != nil {
-			candidate.WantsVector, candidate.Vector = false, contents.Vector(entry.Doc)
-			candidate.cosine = candidate.Vector.Cosine(request.Vector)
+// candidate describes the chunk at a position, with its vector if that is cached.
+func (c *Corpus) candidate(request Request, index Index, position int32) candidate {
+	entry, info := c.at(position)
+	chunk := candidate{Ref: Ref{Doc: entry.Doc}, Details: Details{Time: entry.Time()}, sourceID: entry.SourceID}
+	if previous := c.neighbours[position].previous; int(previous) < c.Size() {
+		before, _ := c.at(previous)
+		chunk.previous = before.Doc
+	}
+	if request.Vector == nil || info.Model != request.Model || entry.Pending {
+		return chunk
+	}
+	if contents := index.Cached.Of(info); contents != nil {
+		chunk.Vector = contents.Vector(entry.Doc)
+	} else {
+		chunk.incomplete = true
+	}
+	return chunk
+}
+
+// byDate scores every chunk by its time alone.
+func (c *Corpus) byDate(when When) (pool []scored) {
+	for t, table := range c.tables {
+		for i := range table.Entries {
+			if match := when.match(table.Entries[i].Time()); match > 0 {
+				pool = append(pool, scoredAt(c.starts[t]+int32(i), float32(match)))
+			}
 		}
 	}
-	return candidates
+	return pool
 }
 
-// best returns the best depth positions of the request's source. It takes only a few from each
-// source id, so that one long text cannot fill a shortlist that the cap would then empty.
-func (c *Corpus) best(request Request, pool []scored, depth int) (admitted []int32) {
-	if request.Source != "" {
-		source := segment.KeyOf(request.Source)
-		pool = slices.DeleteFunc(pool, func(item scored) bool {
-			entry, _ := c.at(item.position())
-			return entry.Source != source
-		})
+// best returns the depth best positions that are admitted. It takes only a few from each source id,
+// so that one long text cannot fill a shortlist that the cap would then empty.
+func (c *Corpus) best(request Request, pool []scored, admitted admitted, depth int) (best []int32) {
+	if admitted != nil {
+		pool = slices.DeleteFunc(slices.Clone(pool), func(item scored) bool { return !admitted[item.position()] })
 	}
 	quota := cmp.Or(depthPerHit*min(request.MaxPerSourceID, depth), depth)
 	taken := make(map[segment.Key]int, depth)
 	for position := range bestFirst(pool) {
-		if len(admitted) == depth {
+		if len(best) == depth {
 			break
 		}
 		entry, _ := c.at(position)
 		if taken[entry.SourceID]++; taken[entry.SourceID] <= quota {
-			admitted = append(admitted, position)
+			best = append(best, position)
 		}
 	}
-	return admitted
+	return best
 }
 
 func bestClaims(lane *lexicalLane, depth int) (best []int64) {
@@ -129,7 +165,7 @@ func bestClaims(lane *lexicalLane, depth int) (best []int64) {
 	return best
 }
 
-func distinct(ids []int64) []int64 {
+func distinct[T cmp.Ordered](ids []T) []T {
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }

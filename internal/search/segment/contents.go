@@ -10,7 +10,10 @@ import (
 // Contents is all that a search could read of a segment besides its table.
 // Removing chunks does not outdate it, since the table says which are live.
 type Contents struct {
-	Model  string
+	// The vectors are those that the segment had with this model and this many pending.
+	model   string
+	pending int
+
 	Blocks []Block
 
 	// The vectors lie end to end, so that the garbage collector has one object to visit and not thousands.
@@ -21,9 +24,9 @@ type Contents struct {
 // ContentsByID holds the contents of some segments.
 type ContentsByID map[int64]*Contents
 
-// Of returns a segment's contents, or nil if they are absent or it has since moved to another model.
+// Of returns a segment's contents, or nil if they are absent or its vectors have since changed.
 func (c ContentsByID) Of(info *Info) *Contents {
-	if contents := c[info.ID]; contents != nil && contents.Model == info.Model {
+	if contents := c[info.ID]; contents != nil && contents.model == info.Model && contents.pending == info.Pending {
 		return contents
 	}
 	return nil
@@ -32,7 +35,7 @@ func (c ContentsByID) Of(info *Info) *Contents {
 // NewContents makes room for a segment's vectors.
 func NewContents(of Info, blocks []Block) *Contents {
 	return &Contents{
-		Model: of.Model, Blocks: blocks,
+		model: of.Model, pending: of.Pending, Blocks: blocks,
 		docs: make([]int64, 0, of.Live), vectors: make([]byte, 0, of.Live*model.Dimensions),
 	}
 }

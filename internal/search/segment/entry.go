@@ -2,6 +2,7 @@ package segment
 
 import (
 	"hash/fnv"
+	"time"
 
 	"github.com/fleetline/fleetline/internal/search/chunk"
 )
@@ -15,12 +16,16 @@ type Entry struct {
 	SourceID Key
 	Index    uint32
 	Length   uint32
+	// TimeMicros is the chunk's time, from the Unix epoch. It is 0 in a segment of version 1.
+	TimeMicros int64
+	// Pending says that the chunk is not yet embedded.
+	Pending bool
 }
 
 // NewEntry describes a chunk. Builder.Add fills in its length.
-func NewEntry(doc int64, at chunk.Coordinates, index uint32) Entry {
+func NewEntry(doc int64, at chunk.Coordinates, index uint32, when time.Time) Entry {
 	return Entry{
-		Doc: doc, Index: index,
+		Doc: doc, Index: index, TimeMicros: when.UnixMicro(),
 		Parent: KeyOf(at.SourceConfigID, at.Source, at.SourceID), Source: KeyOf(at.Source), SourceID: KeyOf(at.SourceID),
 	}
 }
@@ -35,6 +40,14 @@ func KeyOf(parts ...string) Key {
 		hash.Write([]byte(part + "\x00"))
 	}
 	return Key(hash.Sum64())
+}
+
+// Time returns the chunk's time, which is zero if the entry does not have it.
+func (e *Entry) Time() time.Time {
+	if e.TimeMicros == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(e.TimeMicros)
 }
 
 // IsLive reports whether the chunk is still there.

@@ -1,5 +1,7 @@
 package segment
 
+import "github.com/fleetline/fleetline/internal/search/vector"
+
 // PlanMerges picks the runs of neighbouring segments that should each be rewritten as one.
 // The segments must be in order of FirstDoc, and so is each run.
 //
@@ -23,12 +25,13 @@ func PlanMerges(segments []Info) (runs [][]Info) {
 }
 
 func (i Info) absorbs(older Info) bool {
-	return older.Model == i.Model && older.Live <= 2*i.Live &&
+	return older.Model == i.Model && older.Version == i.Version && older.Live <= 2*i.Live &&
 		older.Live+i.Live <= MaxEntries && older.Postings+i.Postings <= maxPostings
 }
 
 // Merge rewrites a run as one segment, without its removed chunks. At least one must be live.
-func Merge(run []Segment) Segment {
+// It needs the chunks' vectors, because the new segment has a new centre.
+func Merge(run []Segment, vectors map[int64]vector.Packed) Segment {
 	var merged Builder
 	var postings []Posting
 	for _, segment := range run {
@@ -37,7 +40,6 @@ func Merge(run []Segment) Segment {
 			if entry.IsLive() {
 				ordinals[i] = uint16(len(merged.entries))
 				merged.entries = append(merged.entries, entry)
-				merged.sketches = append(merged.sketches, segment.Sketches[i])
 			}
 		}
 		for _, block := range segment.Blocks {
@@ -51,5 +53,7 @@ func Merge(run []Segment) Segment {
 			}
 		}
 	}
-	return merged.Build(run[0].Info.Model)
+	built := merged.Build(run[0].Info.Model, vectors)
+	built.Info.Version = run[0].Info.Version
+	return built
 }

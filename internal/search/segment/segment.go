@@ -18,6 +18,10 @@ const (
 	maxPostings = 500_000
 )
 
+// Version numbers what an index holds. Version 2 added chunks' times, the words of their
+// names, and the beginnings of long identifiers. Older segments and claims are reindexed in the background.
+const Version = 2
+
 // Info describes a segment.
 type Info struct {
 	ID int64
@@ -29,10 +33,20 @@ type Info struct {
 	FirstDoc, LastDoc int64
 	Entries, Live     int
 	Postings, Blocks  int
+	Pending           int // the live entries that are not yet embedded
+	Version           int
 }
 
 // BlockOf returns the number of the block that holds a term, if the segment has the term at all.
 func (i Info) BlockOf(term analysis.Term) int { return int(int64(term) % int64(i.Blocks)) }
+
+// PendingFor counts the live entries that have no vector from a model.
+func (i Info) PendingFor(model string) int {
+	if i.Model != model {
+		return i.Live
+	}
+	return i.Pending
+}
 
 // Segment is a table with its blocks.
 type Segment struct {
@@ -43,28 +57,30 @@ type Segment struct {
 // Builder gathers chunks into a segment. The zero value is ready.
 type Builder struct {
 	entries  []Entry
-	sketches []vector.Sketch
 	postings []termPosting
 }
 
 // Add appends a chunk, whose number must be above those before it. At most MaxEntries fit.
-func (b *Builder) Add(entry Entry, sketch vector.Sketch, document analysis.Document) {
+func (b *Builder) Add(entry Entry, document analysis.Document) {
 	ordinal := uint16(len(b.entries))
 	for term, count := range document.Counts {
 		b.postings = append(b.postings, termPosting{term, Posting{ordinal, uint16(min(count, math.MaxUint16))}})
 	}
 	entry.Length = uint32(document.Length)
-	b.entries, b.sketches = append(b.entries, entry), append(b.sketches, sketch)
+	b.entries = append(b.entries, entry)
 }
 
 // Build packs what has been added, which must be at least one chunk.
-func (b *Builder) Build(model string) Segment {
+// The vectors are those of the given model, by chunk number, as for Table.SetVectors.
+func (b *Builder) Build(model string, vectors map[int64]vector.Packed) Segment {
 	blocks := packBlocks(b.postings)
 	info := Info{
-		ID: rand.Int64(), Revision: rand.Int64(), Model: model,
+		ID: rand.Int64(), Model: model, Version: Version,
 		FirstDoc: b.entries[0].Doc, LastDoc: b.entries[len(b.entries)-1].Doc,
 		Entries: len(b.entries), Live: len(b.entries),
 		Postings: len(b.postings), Blocks: len(blocks),
 	}
-	return Segment{Table{info, b.entries, b.sketches}, blocks}
+	built := Segment{Table{Info: info, Entries: b.entries}, blocks}
+	built.SetVectors(vectors)
+	return built
 }

@@ -35,6 +35,7 @@ func TestPackingRemovingAndMergingKeepEveryPosting(t *testing.T) {
 	want := map[int64]map[analysis.Term]int{}
 	var run []segment.Segment
 	var doc int64
+	vectors := map[int64]vector.Packed{}
 	for range 3 {
 		var builder segment.Builder
 		var doomed []int64
@@ -44,15 +45,18 @@ func TestPackingRemovingAndMergingKeepEveryPosting(t *testing.T) {
 			for range 1 + random.IntN(20) {
 				counts[analysis.Term(random.IntN(vocabulary))] = 1 + random.IntN(1000)
 			}
-			entry := segment.Entry{Doc: doc, Parent: 1, Source: 2, SourceID: 3, Index: random.Uint32()}
-			builder.Add(entry, vector.Sketch{7: uint64(doc)}, analysis.Document{Counts: counts, Length: len(counts)})
+			entry := segment.Entry{Doc: doc, Parent: 1, Source: 2, SourceID: 3, Index: random.Uint32(), TimeMicros: random.Int64()}
+			if doc%5 != 0 {
+				vectors[doc] = vector.Pack([]float32{random.Float32(), random.Float32(), 1})
+			}
+			builder.Add(entry, analysis.Document{Counts: counts, Length: len(counts)})
 			if random.IntN(3) == 0 {
 				doomed = append(doomed, doc)
 			} else {
 				want[doc] = counts
 			}
 		}
-		built := builder.Build("model")
+		built := builder.Build("model", vectors)
 		before := built.Info
 		if built.Remove(doomed); built.Info.Revision == before.Revision || built.Info.Live != 200-len(doomed) {
 			t.Fatalf("removing %d chunks turned %+v into %+v", len(doomed), before, built.Info)
@@ -63,12 +67,12 @@ func TestPackingRemovingAndMergingKeepEveryPosting(t *testing.T) {
 		run = append(run, built)
 	}
 
-	merged := segment.Merge(run)
+	merged := segment.Merge(run, vectors)
 	if !reflect.DeepEqual(postingsOf(merged), want) {
 		t.Error("the merged postings differ")
 	}
 	for i, doc := range slices.Sorted(maps.Keys(want)) {
-		if merged.Entries[i].Doc != doc || merged.Sketches[i][7] != uint64(doc) {
+		if merged.Entries[i].Doc != doc || merged.Entries[i].Pending != (doc%5 == 0) || (merged.Sketches[i] == vector.NoSketch) != (doc%5 == 0) {
 			t.Fatalf("entry %d is %+v, want chunk %d with its own sketch", i, merged.Entries[i], doc)
 		}
 	}

@@ -2,71 +2,112 @@ package segment
 
 import (
 	"encoding/binary"
+	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/search/vector"
 )
 
-// Table is a segment's entries.
+// Table is a segment's entries, and the sketches of their vectors.
 type Table struct {
 	Info    Info
 	Entries []Entry
 	// Sketches are in the order of Entries. They lie apart because every search scans them all.
 	Sketches []vector.Sketch
+	Centre   *vector.Rotated
 }
 
 // Remove blanks the entries of the given chunks, whose numbers must be sorted.
 func (t *Table) Remove(docs []int64) {
 	for i, entry := range t.Entries {
 		if _, found := slices.BinarySearch(docs, entry.Doc); found {
-			t.Entries[i], t.Sketches[i] = Entry{}, vector.Sketch{}
+			t.Entries[i], t.Sketches[i] = Entry{}, vector.NoSketch
 			t.Info.Live--
+			if entry.Pending {
+				t.Info.Pending--
+			}
 		}
 	}
 	t.Info.Revision = rand.Int64()
 }
 
-// Resketch replaces every sketch with one from another model.
-func (t *Table) Resketch(model string, sketches map[int64]vector.Sketch) {
-	for i, entry := range t.Entries {
-		t.Sketches[i] = sketches[entry.Doc]
+// SetVectors sketches the chunks' vectors, which are given by number. A chunk whose vector is nil is pending.
+func (t *Table) SetVectors(vectors map[int64]vector.Packed) {
+	inOrder := make([]vector.Packed, len(t.Entries))
+	t.Info.Pending, t.Info.Revision = 0, rand.Int64()
+	for i := range t.Entries {
+		entry := &t.Entries[i]
+		inOrder[i] = vectors[entry.Doc]
+		if entry.Pending = entry.IsLive() && inOrder[i] == nil; entry.Pending {
+			t.Info.Pending++
+		}
 	}
-	t.Info.Model, t.Info.Revision = model, rand.Int64()
+	t.Centre, t.Sketches = vector.Sketches(inOrder)
 }
 
-// An entry is stored as little-endian words: five of its own, then its sketch.
-const entryWords, wordBytes = 5 + len(vector.Sketch{}), 8
+// A table is stored as little-endian words. The first release wrote 13 for each entry: five of its
+// own and the signs of its vector. Three more now follow those, and the centre follows the last entry.
+const (
+	wordBytes       = 8
+	firstEntryWords = 5 + len(vector.Bits{})
+	entryWords      = firstEntryWords + 3
+)
 
-// Encode returns the stored form of the entries and sketches.
+func pair(high, low uint32) uint64 { return uint64(high)<<32 | uint64(low) }
+
+func floatOf(word uint64) float32 { return math.Float32frombits(uint32(word)) }
+
+// Encode returns the stored form of the table.
 func (t *Table) Encode() []byte {
-	data := make([]byte, 0, len(t.Entries)*entryWords*wordBytes)
+	data := make([]byte, 0, len(t.Entries)*entryWords*wordBytes+4*len(t.Centre))
 	for i, e := range t.Entries {
-		words := [entryWords]uint64{
-			uint64(e.Doc), uint64(e.Parent), uint64(e.Source), uint64(e.SourceID), uint64(e.Index)<<32 | uint64(e.Length),
+		s := &t.Sketches[i]
+		words := append(make([]uint64, 0, entryWords),
+			uint64(e.Doc), uint64(e.Parent), uint64(e.Source), uint64(e.SourceID), pair(e.Index, e.Length))
+		var pending uint32
+		if e.Pending {
+			pending = 1
 		}
-		copy(words[5:], t.Sketches[i][:])
+		words = append(append(words, s.Signs[:]...), uint64(e.TimeMicros),
+			pair(math.Float32bits(s.Radius), math.Float32bits(s.Offset)), pair(pending, math.Float32bits(s.Bias)))
 		for _, word := range words {
 			data = binary.LittleEndian.AppendUint64(data, word)
 		}
 	}
+	for _, component := range t.Centre {
+		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(component))
+	}
 	return data
 }
 
-// DecodeTable reads what Encode wrote.
+// DecodeTable reads a stored table, in either layout.
 func DecodeTable(info Info, data []byte) Table {
-	count := len(data) / (entryWords * wordBytes)
-	table := Table{info, make([]Entry, count), make([]vector.Sketch, count)}
-	for i := range count {
-		var words [entryWords]uint64
-		for j := range words {
+	table := Table{info, make([]Entry, info.Entries), make([]vector.Sketch, info.Entries), new(vector.Rotated)}
+	stored := entryWords
+	if len(data) == info.Entries*firstEntryWords*wordBytes {
+		stored = firstEntryWords
+	}
+	for i := range info.Entries {
+		// The first layout's sketches are around a centre of zero, where every radius is 1.
+		words := [entryWords]uint64{firstEntryWords + 1: pair(math.Float32bits(1), 0)}
+		for j := range stored {
 			words[j], data = binary.LittleEndian.Uint64(data), data[wordBytes:]
 		}
+		added := words[firstEntryWords:]
 		table.Entries[i] = Entry{
 			Doc: int64(words[0]), Parent: Key(words[1]), Source: Key(words[2]), SourceID: Key(words[3]),
-			Index: uint32(words[4] >> 32), Length: uint32(words[4]),
+			Index: uint32(words[4] >> 32), Length: uint32(words[4]), TimeMicros: int64(added[0]), Pending: added[2]>>32 == 1,
 		}
-		table.Sketches[i] = vector.Sketch(words[5:])
+		table.Sketches[i] = vector.Sketch{
+			Signs: vector.Bits(words[5:]), Radius: floatOf(added[1] >> 32), Offset: floatOf(added[1]), Bias: floatOf(added[2]),
+		}
+		if !table.Entries[i].IsLive() {
+			table.Sketches[i] = vector.NoSketch
+		}
+	}
+	for i := range len(data) / 4 {
+		table.Centre[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
 	}
 	return table
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Packed is an embedding's direction, with one signed byte per dimension.
-// It is empty for a text in which the model knows no token.
+// It is empty for a text in which the model knows no token, and nil for one that is not yet embedded.
 type Packed []byte
 
 // Pack scales an embedding so that its largest component fills a byte, and rounds it.
@@ -20,7 +20,7 @@ func Pack(embedding []float32) Packed {
 		largest = max(largest, math.Abs(float64(component)))
 	}
 	if largest == 0 {
-		return nil
+		return Packed{}
 	}
 	packed := make(Packed, model.Dimensions)
 	for i, component := range embedding {
@@ -46,21 +46,21 @@ func (p Packed) Cosine(unit []float32) float64 {
 	return float64(evens+odds) / math.Sqrt(float64(squares))
 }
 
-// Centre returns the mean direction of the vectors that are not empty, with length 1, or nil.
-func Centre(vectors []Packed) []float32 {
-	var sum []float32
+// Mean returns the mean of the vectors that are not empty, each taken with length 1.
+func Mean(vectors []Packed) []float32 {
+	mean, count := make([]float32, model.Dimensions), float32(0)
 	for _, packed := range vectors {
-		if len(packed) == 0 {
-			continue
+		for i, component := range packed.Unit() {
+			mean[i] += component
 		}
-		if sum == nil {
-			sum = make([]float32, len(packed))
-		}
-		for i, component := range normalise(packed.floats()) {
-			sum[i] += component
+		if len(packed) > 0 {
+			count++
 		}
 	}
-	return normalise(sum)
+	for i := range mean {
+		mean[i] /= max(count, 1)
+	}
+	return mean
 }
 
 // String writes p in the text form of SQL's vector type.
@@ -75,25 +75,18 @@ func (p Packed) String() string {
 	return string(append(text, ']'))
 }
 
-func (p Packed) floats() []float32 {
-	floats := make([]float32, len(p))
-	for i, b := range p {
-		floats[i] = float32(int8(b))
-	}
-	return floats
-}
-
-func normalise(vector []float32) []float32 {
-	var squares float32
-	for _, component := range vector {
-		squares += component * component
-	}
-	if squares == 0 {
+// Unit returns p as a vector of length 1, or nil if p is empty.
+func (p Packed) Unit() []float32 {
+	if len(p) == 0 {
 		return nil
 	}
-	length := float32(math.Sqrt(float64(squares)))
-	for i := range vector {
-		vector[i] /= length
+	var squares int32
+	for _, b := range p {
+		squares += int32(int8(b)) * int32(int8(b))
 	}
-	return vector
+	unit, scale := make([]float32, len(p)), float32(1/math.Sqrt(float64(squares)))
+	for i, b := range p {
+		unit[i] = scale * float32(int8(b))
+	}
+	return unit
 }

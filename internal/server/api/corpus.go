@@ -37,7 +37,7 @@ func (s *Services) corpusRoutes() []router.Route {
 		}),
 	}, {
 		Method: http.MethodPost, Path: "/v1/reembed", Function: FunctionCorpus, Role: scope.Ingest,
-		Summary: "Take one step in moving the project to the server's embedding model",
+		Summary: "Move the project to the server's embedding model, and fill in some of its pending vectors",
 		Handler: router.Reply(func(ctx context.Context, c *router.Call) (search.Reembedding, error) {
 			return s.Search.Reembed(ctx, c.Caller)
 		}),

@@ -7,16 +7,18 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/ledger"
+	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/server/router"
 )
 
 // Health describes a serving instance.
 type Health struct {
-	Status   string         `json:"status"`
+	Status   string         `json:"status" doc:"ready, or degraded while some project cannot be searched by meaning."`
 	Database DatabaseHealth `json:"database"`
 	// EmbeddingModel is absent where the process that answered embeds nothing.
-	EmbeddingModel string     `json:"embedding_model,omitempty"`
-	Feed           FeedHealth `json:"feed"`
+	EmbeddingModel string        `json:"embedding_model,omitempty"`
+	Embedding      search.Health `json:"embedding"`
+	Feed           FeedHealth    `json:"feed"`
 }
 
 // FeedHealth describes the consumer, and where to follow it.
@@ -49,6 +51,12 @@ func (s *Services) systemRoutes() []router.Route {
 			if err == nil {
 				health.Feed.StreamURL = s.StreamURL
 				health.Feed.Health, err = s.Ledger.Health(ctx)
+			}
+			if err == nil {
+				health.Embedding, err = s.Search.Health(ctx)
+			}
+			if len(health.Embedding.UnavailableModels) > 0 {
+				health.Status = "degraded"
 			}
 			return health, err
 		}),

@@ -60,6 +60,7 @@ func TestCachedVectorsFromAnotherModelAreNotUsed(t *testing.T) {
 	old.ingest(note("a", "car"), note("b", "car"), note("c", "car"))
 	old.ingest(note("d", "car"))
 	current := old.another(thesaurus)
+	current.warmUp()
 	if step := current.reembed(); step.Pending == 0 {
 		t.Fatal("the move should have a segment left")
 	}

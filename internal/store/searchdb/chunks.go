@@ -7,10 +7,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/search/chunk"
-	"github.com/fleetline/fleetline/internal/search/segment"
-	"github.com/fleetline/fleetline/internal/search/vector"
 	"github.com/fleetline/fleetline/internal/store"
 )
 
@@ -18,7 +17,7 @@ import (
 // which no index serves. With =, a planner that believes the project small might read all of it.
 
 func chunkFields(r *search.Row) []any {
-	return []any{&r.Doc, &r.ChunkID, &r.SourceConfigID, &r.Source, &r.SourceID, &r.SHA256, &r.Index, &r.Agent, &r.Metadata, &r.Text}
+	return []any{&r.Doc, &r.ChunkID, &r.SourceConfigID, &r.Source, &r.SourceID, &r.SHA256, &r.Index, &r.Agent, &r.ChangedAt, &r.Metadata, &r.Text}
 }
 
 func scanChunk(row pgx.CollectableRow) (r search.Row, err error) {
@@ -43,14 +42,14 @@ func excerptScanner() pgx.RowToFunc[search.Row] {
 
 func (c projectTx) Chunk(ctx context.Context, id string) (*search.Row, error) {
 	return store.Optional(store.One(ctx, c, scanChunk, `
-		SELECT doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent, metadata, text
+		SELECT doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent, changed_at, metadata, text
 		FROM chunks WHERE chunk_id = ANY($3) AND tenant IS NOT DISTINCT FROM $1 AND project IS NOT DISTINCT FROM $2`,
 		scoped(c.caller, []string{id})...))
 }
 
 func (c projectTx) Page(ctx context.Context, sourceConfigID string, after int64, limit int, withContent bool) ([]search.Row, error) {
 	return store.All(ctx, c, scanChunk, `
-		SELECT doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent,
+		SELECT doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent, changed_at,
 			CASE WHEN $6 THEN metadata ELSE '' END, CASE WHEN $6 THEN text ELSE '' END
 		FROM chunks WHERE tenant = $1 AND project = $2 AND doc > $3 AND ($4::text = '' OR source_config_id = $4)
 		ORDER BY doc LIMIT $5`, scoped(c.caller, after, sourceConfigID, limit, withContent)...)
@@ -93,9 +92,9 @@ func (c projectTx) Versions(ctx context.Context, chunkIDs []string) (map[string]
 // InsertChunks does not use COPY, which PostgreSQL refuses on a table with row security.
 func (c projectTx) InsertChunks(rows []search.Row) {
 	c.Write(`INSERT INTO chunks (tenant, project, doc, packed_vector, chunk_id, source_config_id, source, source_id,
-			chunk_index, sha256, fingerprint, agent, metadata, text)
+			chunk_index, sha256, fingerprint, agent, metadata, text, changed_at)
 		SELECT $1::text, $2::text, * FROM unnest($3::int8[], $4::bytea[], $5::text[], $6::text[], $7::text[], $8::text[],
-			$9::int8[], $10::text[], $11::bytea[], $12::text[], $13::text[], $14::text[])`,
+			$9::int8[], $10::text[], $11::bytea[], $12::text[], $13::text[], $14::text[], $15::timestamptz[])`,
 		scoped(c.caller,
 			column(rows, func(r search.Row) int64 { return r.Doc }),
 			column(rows, func(r search.Row) []byte { return r.Vector }),
@@ -109,6 +108,7 @@ func (c projectTx) InsertChunks(rows []search.Row) {
 			column(rows, func(r search.Row) string { return r.Agent }),
 			column(rows, func(r search.Row) string { return string(r.Metadata) }),
 			column(rows, func(r search.Row) string { return r.Text }),
+			column(rows, func(r search.Row) time.Time { return r.ChangedAt }),
 		)...)
 }
 
@@ -128,19 +128,28 @@ func (c projectTx) DeleteChunks(docs []int64, at time.Time) {
 	c.Write(`DELETE FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`, scoped(c.caller, docs)...)
 }
 
-func (c projectTx) ReembedChunks(ctx context.Context, of segment.Info, embed func(int64, string) vector.Packed) error {
-	vectors := map[int64][]byte{}
+// MatchingChunks reads facets in Go, because the database's JSON types refuse some metadata that is valid JSON.
+func (c projectTx) MatchingChunks(ctx context.Context, filter search.Filter) ([]int64, error) {
+	docs, withFacets := []int64{}, len(filter.Facets) > 0
 	var batch pgx.Batch
-	var doc int64
-	var text string
-	queueEach(&batch, []any{&doc, &text}, func() { vectors[doc] = embed(doc, text) },
-		`SELECT doc, text FROM chunks WHERE tenant = $1 AND project = $2 AND doc BETWEEN $3 AND $4`,
-		scoped(c.caller, of.FirstDoc, of.LastDoc)...)
-	if err := c.Send(ctx, &batch); err != nil {
-		return err
-	}
-	for doc, packed := range vectors {
-		c.Write(`UPDATE chunks SET packed_vector = $4 WHERE tenant = $1 AND project = $2 AND doc = $3`, scoped(c.caller, doc, packed)...)
-	}
-	return nil
+	batch.Queue(`
+		SELECT doc, CASE WHEN $5 THEN metadata ELSE '{}' END FROM chunks
+		WHERE tenant = $1 AND project = $2 AND ($3 = '' OR agent = $3) AND left(source_id, length($4::text)::int4) = $4
+			AND (NOT $5 OR strpos(metadata, '"facets":') > 0)
+		ORDER BY doc`, scoped(c.caller, filter.Agent, filter.SourceIDPrefix, withFacets)...).
+		Query(func(rows pgx.Rows) error {
+			var doc int64
+			var stored []byte
+			_, err := pgx.ForEachRow(rows, []any{&doc, &stored}, func() error {
+				var metadata chunk.Metadata
+				err := wire.Unmarshal(stored, &metadata)
+				if filter.MatchesFacets(metadata.Facets) {
+					docs = append(docs, doc)
+				}
+				return err
+			})
+			return err
+		})
+	err := c.Send(ctx, &batch)
+	return docs, err
 }

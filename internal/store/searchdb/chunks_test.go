@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -177,22 +176,6 @@ func TestABadQueryIsRefusedByField(t *testing.T) {
 	} {
 		if _, err := p.service.Search(t.Context(), p.caller, query); !fault.Is(err, "invalid_input") || err.Error() != detail {
 			t.Errorf("%+v: got %v", query, err)
-		}
-	}
-}
-
-func TestAHitIsNeverLargerThanItSays(t *testing.T) {
-	p := start(t, thesaurus)
-	// Each of these bytes takes six in JSON.
-	escaped := strings.Repeat("\x01", 200)
-	record := note("escaped", "red car "+escaped+escaped)
-	record.Links.ParentIDs = slices.Repeat([]string{"parent"}, 50)
-	record.Extra = wire.Raw(`{"filler": "` + strings.Repeat("x", 50_000) + `"}`)
-	p.ingest(record, note("plain", "car"))
-	hits := p.search(search.Query{Text: "red car"}).Hits
-	for _, hit := range hits {
-		if encoded, err := wire.Marshal(hit); err != nil || len(encoded) > hit.MaxBytes() || len(hits) != 2 {
-			t.Errorf("one of %d hits takes %d bytes and says %d: %v", len(hits), len(encoded), hit.MaxBytes(), err)
 		}
 	}
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/search/chunk"
+	"github.com/fleetline/fleetline/internal/search/segment"
 	"github.com/fleetline/fleetline/internal/search/vector"
 	"github.com/fleetline/fleetline/internal/store"
 )
 
-// PutClaim makes a claim searchable when tx commits. It refuses a claim embedded by another model
-// than the project's. It inserts only rows of its own, so concurrent claims do not conflict here.
+// PutClaim makes a claim searchable when tx commits. It inserts only rows of its own, so concurrent
+// claims do not conflict here. A claim with no vector from the project's model is left for the backlog.
 func PutClaim(ctx context.Context, tx *store.Tx, caller scope.Caller, claim search.Claim) error {
 	prepared := claim.Prepared
 	var batch pgx.Batch
@@ -23,13 +24,14 @@ func PutClaim(ctx context.Context, tx *store.Tx, caller scope.Caller, claim sear
 	if err := tx.Send(ctx, &batch); err != nil {
 		return err
 	}
-	if err := models.CheckWrite(prepared.Model); err != nil {
-		return err
+	if adopted := models.On(prepared.Model); adopted != models {
+		// A rival's row that this snapshot cannot see fails the transaction, whose rerun then reads it.
+		tx.Write(`INSERT INTO search_models (tenant, project, model, previous_model) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (tenant, project) DO UPDATE SET model = excluded.model, previous_model = excluded.previous_model`,
+			scoped(caller, adopted.Current, adopted.Previous)...)
 	}
-	if models.Current == "" {
-		// A rival's row that this snapshot cannot see fails the transaction, whose rerun then checks it.
-		tx.Write(`INSERT INTO search_models (tenant, project, model, previous_model) VALUES ($1, $2, $3, '')
-			ON CONFLICT (tenant, project) DO NOTHING`, scoped(caller, prepared.Model)...)
+	if prepared.Vector == nil {
+		prepared.Model = ""
 	}
 
 	metadata, err := claim.Metadata()
@@ -41,10 +43,10 @@ func PutClaim(ctx context.Context, tx *store.Tx, caller scope.Caller, claim sear
 		terms, counts = append(terms, int64(term)), append(counts, int64(count))
 	}
 	tx.Write(`INSERT INTO search_claims (tenant, project, claim_id, length, recorded_at, valid_to, private_to, agent,
-			model, packed_vector, sha256, metadata, text, terms)
-		VALUES ($1, $2, $3, $4, $5, $6, NULLIF($7::text, ''), $8, $9, $10, $11, $12, $13, $14)`,
+			model, packed_vector, sha256, metadata, text, terms, index_version)
+		VALUES ($1, $2, $3, $4, $5, $6, NULLIF($7::text, ''), $8, $9, $10, $11, $12, $13, $14, $15)`,
 		scoped(caller, claim.ID, max(prepared.Document.Length, 1), claim.RecordedAt, claim.ValidTo, claim.PrivateTo, caller.Agent,
-			prepared.Model, []byte(prepared.Vector), chunk.HashText(prepared.Text), string(metadata), prepared.Text, terms)...)
+			prepared.Model, []byte(prepared.Vector), chunk.HashText(prepared.Text), string(metadata), prepared.Text, terms, segment.Version)...)
 	tx.Write(`INSERT INTO search_claim_postings (tenant, project, claim_id, term, occurrences)
 		SELECT $1::text, $2::text, $3::int8, * FROM unnest($4::int8[], $5::int8[])`, scoped(caller, claim.ID, terms, counts)...)
 	indexVector(tx, caller, claim.ID, prepared.Model, prepared.Vector)
@@ -76,27 +78,6 @@ func EraseClaim(tx *store.Tx, caller scope.Caller, id int64) {
 		scoped(caller, id)...)
 	tx.Write(`DELETE FROM search_claims WHERE tenant = $1 AND project = $2 AND claim_id = $3`, scoped(caller, id)...)
 	unindexVector(tx, caller, id)
-}
-
-// ReembedClaims locks the rows that it reads, so that it cannot bring back the vector of a claim being erased.
-func (c projectTx) ReembedClaims(ctx context.Context, model string, limit int, embed func(string) vector.Packed) (int, error) {
-	vectors := map[int64]vector.Packed{}
-	var batch pgx.Batch
-	var id int64
-	var text string
-	queueEach(&batch, []any{&id, &text}, func() { vectors[id] = embed(text) },
-		`SELECT claim_id, text FROM search_claims WHERE tenant = $1 AND project = $2 AND model <> $3 LIMIT $4 FOR UPDATE`,
-		scoped(c.caller, model, limit)...)
-	if err := c.Send(ctx, &batch); err != nil {
-		return 0, err
-	}
-	for id, packed := range vectors {
-		c.Write(`UPDATE search_claims SET model = $4, packed_vector = $5 WHERE tenant = $1 AND project = $2 AND claim_id = $3`,
-			scoped(c.caller, id, model, []byte(packed))...)
-		unindexVector(c.Tx, c.caller, id)
-		indexVector(c.Tx, c.caller, id, model, packed)
-	}
-	return len(vectors), nil
 }
 
 type claimRow struct {

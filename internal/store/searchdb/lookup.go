@@ -1,6 +1,7 @@
 package searchdb
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"time"
@@ -21,12 +22,13 @@ import (
 const (
 	// maxExactClaims is the size up to which scanning a project's claims beats the vector index.
 	maxExactClaims = 2000
-	// overfetch leaves room for the claims that a filter then leaves out.
-	overfetch = 2
+	// The vector index is asked for overfetch times the claims wanted, and at least minFetched,
+	// which leaves room for those that a filter then leaves out.
+	overfetch, minFetched = 2, 40
 )
 
 // The statements that a search runs. Those on claims share a subquery that gives a claim's length,
-// or null if the caller cannot find it. Its arguments, $1 to $6, come from filterArgs.
+// or null if the caller cannot find it. Its arguments, $1 to $11, come from filterArgs.
 const (
 	selectBlocks = `
 		SELECT s.id, t.term % s.block_count,
@@ -34,42 +36,45 @@ const (
 		FROM search_segments s, unnest($3::int8[]) AS t (term) WHERE s.tenant = $1 AND s.project = $2 AND s.id <> ALL($4)`
 
 	selectClaimTotals = `
-		SELECT count(*), COALESCE(sum(length), 0)::int8 FROM search_claims
+		SELECT count(*), COALESCE(sum(length), 0)::int8, count(*) FILTER (WHERE model <> $4) FROM search_claims
 		WHERE tenant = $1 AND project = $2 AND (private_to IS NULL OR private_to = $3)`
 
 	selectClaimPostings = `
 		SELECT term, claim_id, occurrences, COALESCE((
 			SELECT c.length FROM search_claims c
-			WHERE c.tenant = $1 AND c.project = $2 AND c.claim_id = x.claim_id
-				AND (c.private_to IS NULL OR c.private_to = $3) AND c.recorded_at <= $4
+			WHERE c.tenant = $1 AND c.project = $2 AND c.claim_id = x.claim_id AND (c.private_to IS NULL OR c.private_to = $3)
+				AND c.recorded_at BETWEEN $7 AND $8 AND ($9 = '' OR c.agent = $9) AND c.claim_id <> ALL($11)
+				AND ($10 = '' OR (SELECT kind FROM claims k WHERE k.id = c.claim_id AND k.tenant = $1 AND k.project = $2) = $10)
 				AND ($6 OR (COALESCE(c.valid_to > $5, true) AND COALESCE((
 					SELECT hidden_at FROM search_hidden_claims h WHERE h.tenant = $1 AND h.project = $2 AND h.claim_id = c.claim_id
 				) > $4, true)))
 		), 0)
-		FROM search_claim_postings x WHERE tenant = $1 AND project = $2 AND term = ANY($7)`
+		FROM search_claim_postings x WHERE tenant = $1 AND project = $2 AND term = ANY($12)`
 
 	// Adding zero hides the distance from the planner, which would otherwise use the vector index.
 	selectExactClaims = `
 		SELECT claim_id FROM search_claim_vectors x
-		WHERE tenant = $1 AND project = $2 AND model = $7 AND (
+		WHERE tenant = $1 AND project = $2 AND model = $12 AND (
 			SELECT c.length FROM search_claims c
-			WHERE c.tenant = $1 AND c.project = $2 AND c.claim_id = x.claim_id
-				AND (c.private_to IS NULL OR c.private_to = $3) AND c.recorded_at <= $4
+			WHERE c.tenant = $1 AND c.project = $2 AND c.claim_id = x.claim_id AND (c.private_to IS NULL OR c.private_to = $3)
+				AND c.recorded_at BETWEEN $7 AND $8 AND ($9 = '' OR c.agent = $9) AND c.claim_id <> ALL($11)
+				AND ($10 = '' OR (SELECT kind FROM claims k WHERE k.id = c.claim_id AND k.tenant = $1 AND k.project = $2) = $10)
 				AND ($6 OR (COALESCE(c.valid_to > $5, true) AND COALESCE((
 					SELECT hidden_at FROM search_hidden_claims h WHERE h.tenant = $1 AND h.project = $2 AND h.claim_id = c.claim_id
 				) > $4, true)))
 		) IS NOT NULL
-		ORDER BY (embedding <=> $8::vector) + 0 LIMIT $9`
+		ORDER BY (embedding <=> $13::vector) + 0 LIMIT $14`
 
 	// CockroachDB leaves its index unused if the inner query has any other filter.
 	selectIndexedClaims = `
 		SELECT claim_id FROM (
-			SELECT claim_id FROM search_claim_vectors WHERE tenant = $1 AND project = $2 AND model = $7
-			ORDER BY embedding <=> $8::vector LIMIT $9
+			SELECT claim_id FROM search_claim_vectors WHERE tenant = $1 AND project = $2 AND model = $12
+			ORDER BY embedding <=> $13::vector LIMIT $14
 		) AS x WHERE (
 			SELECT c.length FROM search_claims c
-			WHERE c.tenant = $1 AND c.project = $2 AND c.claim_id = x.claim_id
-				AND (c.private_to IS NULL OR c.private_to = $3) AND c.recorded_at <= $4
+			WHERE c.tenant = $1 AND c.project = $2 AND c.claim_id = x.claim_id AND (c.private_to IS NULL OR c.private_to = $3)
+				AND c.recorded_at BETWEEN $7 AND $8 AND ($9 = '' OR c.agent = $9) AND c.claim_id <> ALL($11)
+				AND ($10 = '' OR (SELECT kind FROM claims k WHERE k.id = c.claim_id AND k.tenant = $1 AND k.project = $2) = $10)
 				AND ($6 OR (COALESCE(c.valid_to > $5, true) AND COALESCE((
 					SELECT hidden_at FROM search_hidden_claims h WHERE h.tenant = $1 AND h.project = $2 AND h.claim_id = c.claim_id
 				) > $4, true)))
@@ -78,13 +83,11 @@ const (
 	selectChunkVectors = `SELECT doc, packed_vector FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`
 )
 
-// filterArgs returns the tenant, the project, the agent and the filter as $1 to $6, and then args.
+// filterArgs returns the tenant, the project, the agent and the filter as $1 to $11, and then args.
 func (c projectTx) filterArgs(filter search.ClaimFilter, args ...any) []any {
-	asOf := filter.AsOf
-	if asOf.IsZero() {
-		asOf = time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
-	}
-	return append(scoped(c.caller, c.caller.Agent, asOf, filter.ValidAt, filter.IncludeHistory), args...)
+	never := time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
+	return append(scoped(c.caller, c.caller.Agent, cmp.Or(filter.AsOf, never), filter.ValidAt, filter.IncludeHistory,
+		filter.Since, cmp.Or(filter.Until, never), filter.Agent, filter.Kind, append([]int64{}, filter.Excluded...)), args...)
 }
 
 func (c projectTx) Lookup(ctx context.Context, lookup search.Lookup) (search.LookupResult, error) {
@@ -107,15 +110,17 @@ func (c projectTx) Lookup(ctx context.Context, lookup search.Lookup) (search.Loo
 		found.Index.Blocks = blocks
 	}
 	if lookup.WithClaims {
-		c.queueClaims(&batch, terms, lookup.Claims, &found.Index.Claims)
+		c.queueClaims(&batch, terms, lookup, &found)
 	}
 	err := c.Send(ctx, &batch)
 	found.Detector = string(rules.Detector)
 	return found, err
 }
 
-func (c projectTx) queueClaims(batch *pgx.Batch, terms []int64, filter search.ClaimFilter, claims *rank.Claims) {
-	queueEach(batch, []any{&claims.Count, &claims.TotalLength}, func() {}, selectClaimTotals, scoped(c.caller, c.caller.Agent)...)
+func (c projectTx) queueClaims(batch *pgx.Batch, terms []int64, lookup search.Lookup, found *search.LookupResult) {
+	claims := &found.Index.Claims
+	queueEach(batch, []any{&claims.Count, &claims.TotalLength, &found.PendingClaims}, func() {},
+		selectClaimTotals, scoped(c.caller, c.caller.Agent, lookup.Model)...)
 	claims.Postings = map[analysis.Term][]rank.ClaimPosting{}
 	var term analysis.Term
 	var posting rank.ClaimPosting
@@ -125,13 +130,14 @@ func (c projectTx) queueClaims(batch *pgx.Batch, terms []int64, filter search.Cl
 		}
 	}
 	queueEach(batch, []any{&term, &posting.Claim, &posting.Count, &posting.Length}, keepFindable,
-		selectClaimPostings, c.filterArgs(filter, terms)...)
+		selectClaimPostings, c.filterArgs(lookup.Claims, terms)...)
 }
 
 func (c projectTx) NearestClaims(ctx context.Context, to vector.Packed, model string, filter search.ClaimFilter, depth, total int) ([]int64, error) {
 	if total > maxExactClaims {
-		c.useVectorIndex(overfetch * depth)
-		nearest, err := store.All(ctx, c, pgx.RowTo[int64], selectIndexedClaims, c.filterArgs(filter, model, to.String(), overfetch*depth)...)
+		fetched := max(minFetched, overfetch*depth)
+		c.useVectorIndex(fetched)
+		nearest, err := store.All(ctx, c, pgx.RowTo[int64], selectIndexedClaims, c.filterArgs(filter, model, to.String(), fetched)...)
 		// Too few are left if the nearest are hidden, or belong to a larger project in the same index.
 		if err != nil || len(nearest) >= depth {
 			return nearest, err
@@ -162,24 +168,27 @@ func splitRefs(refs []rank.Ref) (docs, claims []int64) {
 	return docs, claims
 }
 
-func (c projectTx) Vectors(ctx context.Context, refs []rank.Ref, model string) (map[rank.Ref]vector.Packed, error) {
-	vectors := make(map[rank.Ref]vector.Packed, len(refs))
+func (c projectTx) Details(ctx context.Context, refs []rank.Ref, model string) (map[rank.Ref]rank.Details, error) {
+	found := make(map[rank.Ref]rank.Details, len(refs))
 	if len(refs) == 0 {
-		return vectors, nil
+		return found, nil
 	}
 	docs, claims := splitRefs(refs)
 	var batch pgx.Batch
 	var id int64
 	var packed []byte
+	var recordedAt time.Time
 	if len(docs) > 0 {
-		queueEach(&batch, []any{&id, &packed}, func() { vectors[rank.Ref{Doc: id}] = packed }, selectChunkVectors, scoped(c.caller, docs)...)
+		queueEach(&batch, []any{&id, &packed}, func() { found[rank.Ref{Doc: id}] = rank.Details{Vector: packed} },
+			selectChunkVectors, scoped(c.caller, docs)...)
 	}
 	if len(claims) > 0 {
-		queueEach(&batch, []any{&id, &packed}, func() { vectors[rank.Ref{Claim: id}] = packed },
-			`SELECT claim_id, packed_vector FROM search_claims WHERE tenant = $1 AND project = $2 AND claim_id = ANY($3) AND model = $4`,
-			scoped(c.caller, claims, model)...)
+		queueEach(&batch, []any{&id, &recordedAt, &packed}, func() { found[rank.Ref{Claim: id}] = rank.Details{Vector: packed, Time: recordedAt} }, `
+			SELECT claim_id, recorded_at, CASE WHEN model = $4 THEN packed_vector END FROM search_claims
+			WHERE tenant = $1 AND project = $2 AND claim_id = ANY($3) AND (private_to IS NULL OR private_to = $5)`,
+			scoped(c.caller, claims, model, c.caller.Agent)...)
 	}
-	return vectors, c.Send(ctx, &batch)
+	return found, c.Send(ctx, &batch)
 }
 
 func (c projectTx) Excerpts(ctx context.Context, refs []rank.Ref, maxRunes int) (map[rank.Ref]search.Row, error) {
@@ -192,7 +201,7 @@ func (c projectTx) Excerpts(ctx context.Context, refs []rank.Ref, maxRunes int) 
 	var claims []claimRow
 	if len(docs) > 0 {
 		store.QueueAll(&batch, &chunks, excerptScanner(), `
-			SELECT doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent, metadata, left(text, $4::int4),
+			SELECT doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent, changed_at, metadata, left(text, $4::int4),
 				(SELECT 1 FROM claim_citations x WHERE x.chunk_id = c.chunk_id AND x.tenant = $1 AND x.project = $2 LIMIT 1) IS NOT NULL
 			FROM chunks c WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`, scoped(c.caller, docs, maxRunes)...)
 	}

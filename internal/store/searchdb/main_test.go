@@ -1,6 +1,7 @@
 package searchdb_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -38,9 +39,21 @@ func start(t *testing.T, embedder model.Embedder) process {
 	return first.another(embedder)
 }
 
+// library holds the models that a server can open besides its own.
+type library []model.Embedder
+
+func (l library) Embedder(_ context.Context, identity string) (model.Embedder, error) {
+	if at := slices.IndexFunc(l, func(e model.Embedder) bool { return e.Identity() == identity }); at >= 0 {
+		return l[at], nil
+	}
+	return nil, model.ErrUnavailable
+}
+
+func (library) Reranker(context.Context) (model.Reranker, error) { return nil, model.ErrUnavailable }
+
 // another starts a second server on the same database.
-func (p process) another(embedder model.Embedder) process {
-	p.service = search.New(searchdb.Store{DB: p.db.DB}, embedder, func() time.Time { return noon })
+func (p process) another(embedder model.Embedder, others ...model.Embedder) process {
+	p.service = search.New(searchdb.Store{DB: p.db.DB}, embedder, library(others), func() time.Time { return noon })
 	return p
 }
 
@@ -83,8 +96,10 @@ func (p process) transact(work func(*store.Tx) error) error {
 	return p.db.Transact(p.t.Context(), store.TxOptions{}, work)
 }
 
-func (p process) put(tx *store.Tx, claim search.Claim, text string) error {
-	claim.Prepared = p.service.PrepareClaim(text, claim.Key)
+func (p process) put(tx *store.Tx, claim search.Claim, text string) (err error) {
+	if claim.Prepared, err = p.service.PrepareClaim(p.t.Context(), p.caller, search.ClaimText{Text: text, Keywords: claim.Key}); err != nil {
+		return err
+	}
 	return searchdb.PutClaim(p.t.Context(), tx, p.caller, claim)
 }
 

@@ -46,14 +46,12 @@ func (s Store) Edit(ctx context.Context, caller scope.Caller, work func(search.E
 			preferIndexes(tx)
 			tx.Write(`INSERT INTO search_locks (tenant, project, edits) VALUES ($1, $2, 1)
 				ON CONFLICT (tenant, project) DO UPDATE SET edits = search_locks.edits + 1`, scoped(caller)...)
-			var batch pgx.Batch
-			var state search.State
-			queueModels(&batch, caller, &state.Models)
-			queueSegments(&batch, caller, &state.Segments)
-			if err := tx.Send(ctx, &batch); err != nil {
+			project := projectTx{tx, caller}
+			state, err := project.State(ctx)
+			if err != nil {
 				return err
 			}
-			return work(projectTx{tx, caller}, state)
+			return work(project, state)
 		})
 }
 
@@ -76,19 +74,12 @@ func queueEach(batch *pgx.Batch, targets []any, use func(), sql string, args ...
 	})
 }
 
-func queueModels(batch *pgx.Batch, caller scope.Caller, into *search.Models) {
-	queueEach(batch, []any{&into.Current, &into.Previous}, func() {},
-		`SELECT model, previous_model FROM search_models WHERE tenant = $1 AND project = $2`, scoped(caller)...)
-}
-
-// SetFirstModel fails on the primary key if a claim has just started the project, and the edit then runs again.
-func (c projectTx) SetFirstModel(model string) {
-	c.Write(`INSERT INTO search_models (tenant, project, model, previous_model) VALUES ($1, $2, $3, '')`, scoped(c.caller, model)...)
-}
-
-func (c projectTx) SetModels(models search.Models) {
-	c.Write(`UPDATE search_models SET model = $3, previous_model = $4 WHERE tenant = $1 AND project = $2`,
-		scoped(c.caller, models.Current, models.Previous)...)
+func (c projectTx) State(ctx context.Context) (state search.State, err error) {
+	var batch pgx.Batch
+	queueModels(&batch, c.caller, &state.Models)
+	queueSegments(&batch, c.caller, &state.Segments)
+	err = c.Send(ctx, &batch)
+	return state, err
 }
 
 func (c projectTx) Counts(ctx context.Context) (search.Counts, error) {

@@ -7,14 +7,19 @@ import (
 
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/search/segment"
+	"github.com/fleetline/fleetline/internal/search/vector"
 	"github.com/fleetline/fleetline/internal/store"
 )
 
 const selectSegments = `
-	SELECT id, revision, model, first_doc, last_doc, entry_count, live_count, posting_count, block_count
+	SELECT id, revision, model, first_doc, last_doc, entry_count, live_count, posting_count, block_count, pending_count, index_version
 	FROM search_segments WHERE tenant = $1 AND project = $2 ORDER BY first_doc`
 
 const selectTable = `SELECT entries FROM search_segments WHERE tenant = $1 AND project = $2 AND id = $3`
+
+const selectVectorRange = `
+	SELECT doc, packed_vector FROM chunks
+	WHERE tenant = $1 AND project = $2 AND doc BETWEEN $3 AND $4 AND packed_vector IS NOT NULL ORDER BY doc`
 
 func queueSegments(batch *pgx.Batch, caller scope.Caller, into *[]segment.Info) {
 	store.QueueAll(batch, into, pgx.RowToStructByPos[segment.Info], selectSegments, scoped(caller)...)
@@ -55,18 +60,27 @@ func (c projectTx) Contents(ctx context.Context, of segment.Info) (*segment.Cont
 	var doc int64
 	var packed []byte
 	queueEach(&batch, []any{&doc, &packed}, func() { contents.AddVector(doc, packed) },
-		`SELECT doc, packed_vector FROM chunks WHERE tenant = $1 AND project = $2 AND doc BETWEEN $3 AND $4 ORDER BY doc`,
-		scoped(c.caller, of.FirstDoc, of.LastDoc)...)
+		selectVectorRange, scoped(c.caller, of.FirstDoc, of.LastDoc)...)
 	return contents, c.Send(ctx, &batch)
+}
+
+func (c projectTx) ChunkVectors(ctx context.Context, firstDoc, lastDoc int64) (map[int64]vector.Packed, error) {
+	vectors := map[int64]vector.Packed{}
+	var batch pgx.Batch
+	var doc int64
+	var packed []byte
+	queueEach(&batch, []any{&doc, &packed}, func() { vectors[doc] = packed }, selectVectorRange, scoped(c.caller, firstDoc, lastDoc)...)
+	return vectors, c.Send(ctx, &batch)
 }
 
 func (c projectTx) InsertSegment(added segment.Segment) {
 	info := added.Info
 	c.Write(`INSERT INTO search_segments
-			(tenant, project, id, revision, model, first_doc, last_doc, entry_count, live_count, posting_count, block_count, entries)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+			(tenant, project, id, revision, model, first_doc, last_doc, entry_count, live_count, posting_count, block_count,
+				pending_count, index_version, entries)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
 		scoped(c.caller, info.ID, info.Revision, info.Model, info.FirstDoc, info.LastDoc,
-			info.Entries, info.Live, info.Postings, info.Blocks, added.Encode())...)
+			info.Entries, info.Live, info.Postings, info.Blocks, info.Pending, info.Version, added.Encode())...)
 	var numbers []int
 	var blocks [][]byte
 	for number, block := range added.Blocks {
@@ -80,9 +94,9 @@ func (c projectTx) InsertSegment(added segment.Segment) {
 }
 
 func (c projectTx) UpdateTable(table segment.Table) {
-	c.Write(`UPDATE search_segments SET revision = $4, model = $5, live_count = $6, entries = $7
+	c.Write(`UPDATE search_segments SET revision = $4, model = $5, live_count = $6, pending_count = $7, entries = $8
 		WHERE tenant = $1 AND project = $2 AND id = $3`,
-		scoped(c.caller, table.Info.ID, table.Info.Revision, table.Info.Model, table.Info.Live, table.Encode())...)
+		scoped(c.caller, table.Info.ID, table.Info.Revision, table.Info.Model, table.Info.Live, table.Info.Pending, table.Encode())...)
 }
 
 func (c projectTx) DeleteSegment(info segment.Info) {

@@ -17,6 +17,7 @@ import (
 	"github.com/fleetline/fleetline/internal/store/schema"
 	"github.com/fleetline/fleetline/internal/store/searchdb"
 	"github.com/fleetline/fleetline/internal/store/trustdb"
+	"github.com/fleetline/fleetline/model"
 )
 
 // Doctor examines one database, and needs only the audit login.
@@ -138,11 +139,10 @@ func (d Doctor) model(ctx context.Context, check *Check) error {
 	check.Note = d.Model
 	projects, err := searchdb.ProjectModels(ctx, d.DB)
 	for _, project := range projects {
-		switch {
-		case project.Model != d.Model:
-			check.drift("%s/%s was embedded with %s; run that model, or `fleetline reembed`", project.Tenant, project.Project, project.Model)
-		case project.PreviousModel != "":
-			check.drift("%s/%s is half moved from %s; `fleetline reembed` finishes it", project.Tenant, project.Project, project.PreviousModel)
+		// A project on the hash embedder, or in the middle of a move, needs nothing from its owner.
+		if project.Model != d.Model && project.Model != model.HashIdentity {
+			check.drift("%s/%s was embedded with %s, and is searched by words alone on a server that cannot open that model; "+
+				"`fleetline reembed` moves it to the servers' model", project.Tenant, project.Project, project.Model)
 		}
 	}
 	return err

@@ -81,7 +81,7 @@ func (p *Process) offlineParts(needs api.Needs) app.Parts {
 	p.ExitOn(err)
 	parts := app.Parts{Log: p.Log, Access: access}
 	if needs.Embedder {
-		parts.Embedder, err = p.Embedder(context.Background())
+		parts.Embedder, parts.Library, err = p.Models(context.Background())
 		p.ExitOn(err)
 	}
 	return parts

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -17,6 +18,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/run/aws/env"
 	"github.com/fleetline/fleetline/internal/run/aws/secrets"
+	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/model"
@@ -96,8 +98,11 @@ func (p *Process) SigningKey(ctx context.Context, variable string, purpose signi
 	return signing.KeyFromSecret(secret, purpose)
 }
 
-// Embedder loads the layer's model, which must have the digest that was deployed. Unlike a local instance, it never falls back to the hash embedder.
-func (p *Process) Embedder(ctx context.Context) (model.Embedder, error) {
-	loaded, err := model.Load(ctx, model.Options{Dir: p.Setting(env.ModelDir), SHA256: p.Setting(env.ModelSHA256)})
-	return loaded.Embedder, err
+// Models loads the layer's model, which must have the digest that was deployed. Unlike a local instance, it never
+// falls back to the hash embedder. The library keeps other models in the one folder that a function may write to.
+func (p *Process) Models(ctx context.Context) (model.Embedder, search.Library, error) {
+	loaded, err := model.Load(ctx, model.Options{
+		Dir: p.Setting(env.ModelDir), SHA256: p.Setting(env.ModelSHA256), CacheDir: filepath.Join(os.TempDir(), "models"),
+	})
+	return loaded.Embedder, loaded.Library, err
 }

@@ -63,7 +63,7 @@ func populate(ctx context.Context, p *hosted.Process) (err error) {
 	seed := os.Getenv(env.SeedDemo) == "true"
 	parts := app.Parts{Log: p.Log}
 	if seed {
-		if parts.Embedder, err = p.Embedder(ctx); err != nil {
+		if parts.Embedder, parts.Library, err = p.Models(ctx); err != nil {
 			return err
 		}
 	}

@@ -39,11 +39,13 @@ func ServePublic(ctx context.Context, options PublicOptions, ready func(url stri
 	}
 	s := &Server{failed: make(chan error, 1), Parts: app.Parts{Log: slog.New(slog.NewTextHandler(options.Progress, nil))}}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	embedder, err := loadModel(ctx, options.Model, options.Progress)
+	loaded, err := loadModel(ctx, options.Model, options.Progress)
 	if err != nil {
 		return err
 	}
-	page, err := publicpage.Open(ctx, publicpage.Parts{DatabaseURL: options.DatabaseURL, Project: options.Project, Embedder: embedder, Log: s.Parts.Log})
+	page, err := publicpage.Open(ctx, publicpage.Parts{
+		DatabaseURL: options.DatabaseURL, Project: options.Project, Embedder: loaded.Embedder, Library: loaded.Library, Log: s.Parts.Log,
+	})
 	if fault.Is(err, "database_unavailable") {
 		// Leave out the error's advice to try again, which would not fix a wrong login.
 		return fmt.Errorf("open the public page's database: %w", fault.From(err).Cause)

@@ -109,6 +109,7 @@ func (s *Server) start(ctx context.Context, options Options) error {
 	if err := s.startFeed(ctx); err != nil {
 		return err
 	}
+	s.inBackground(func(ctx context.Context) { s.Services.Search.RunWorker(ctx, s.Parts.Log) })
 	if err := s.sharePublicationLogin(); err != nil {
 		return err
 	}
@@ -163,9 +164,11 @@ func (s *Server) wire(ctx context.Context, options Options) (err error) {
 	if s.Parts.ReceiptKey, err = s.SigningKey(signing.ForReceipts); err != nil {
 		return err
 	}
-	if s.Parts.Embedder, err = loadModel(ctx, options.Model, options.Progress); err != nil {
+	loaded, err := loadModel(ctx, options.Model, options.Progress)
+	if err != nil {
 		return err
 	}
+	s.Parts.Embedder, s.Parts.Library = loaded.Embedder, loaded.Library
 	s.Parts.Models = options.Models
 	s.Parts.Access = options.Access
 	s.Parts.Access.CheckHost = true
@@ -178,11 +181,11 @@ func (s *Server) wire(ctx context.Context, options Options) (err error) {
 }
 
 // loadModel falls back to the hash embedder, and says so, rather than fail to start.
-func loadModel(ctx context.Context, options model.Options, progress io.Writer) (model.Embedder, error) {
+func loadModel(ctx context.Context, options model.Options, progress io.Writer) (model.Loaded, error) {
 	options.AllowHash, options.Progress = true, progress
 	loaded, err := model.Load(ctx, options)
 	if loaded.Notice != "" {
 		fmt.Fprintln(progress, loaded.Notice)
 	}
-	return loaded.Embedder, err
+	return loaded, err
 }

@@ -2,7 +2,9 @@
 package ranktest
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/fleetline/fleetline/internal/search/analysis"
 	"github.com/fleetline/fleetline/internal/search/chunk"
@@ -12,28 +14,39 @@ import (
 	"github.com/fleetline/fleetline/model"
 )
 
+// Now is when an Index is written and searched.
+var Now = time.Date(2027, time.March, 31, 12, 0, 0, 0, time.UTC)
+
 // Index holds records, numbered from 1.
 type Index struct {
-	corpus  *rank.Corpus
-	stored  rank.Index
-	vectors []vector.Packed
+	corpus   *rank.Corpus
+	stored   rank.Index
+	baseline *rank.Baseline
+	model    string
+	details  map[rank.Ref]rank.Details
 }
 
 // NewIndex analyses and embeds the records.
 func NewIndex(records []chunk.Record, embedder model.Embedder) *Index {
-	index := &Index{stored: rank.Index{Blocks: map[rank.BlockKey]segment.Block{}}}
+	index := &Index{
+		stored:   rank.Index{Blocks: map[rank.BlockKey]segment.Block{}},
+		baseline: rank.NewBaseline(embedder), model: embedder.Identity(), details: map[rank.Ref]rank.Details{},
+	}
 	var analyser analysis.Analyser
 	var tables []segment.Table
+	var doc int64
 	for batch := range slices.Chunk(records, segment.MaxEntries) {
 		var builder segment.Builder
+		vectors := map[int64]vector.Packed{}
 		for _, record := range batch {
-			packed := vector.Pack(embedder.Embed(record.Text))
-			index.vectors = append(index.vectors, packed)
+			doc++
+			vectors[doc] = vector.Pack(embedder.Embed(record.Text))
+			index.details[rank.Ref{Doc: doc}] = rank.Details{Vector: vectors[doc]}
 			at := chunk.Coordinates{Source: record.Source, SourceID: record.SourceID}
-			entry := segment.NewEntry(int64(len(index.vectors)), at, record.ChunkIndex)
-			builder.Add(entry, packed.Sketch(), analyser.Document(record.Text))
+			entry := segment.NewEntry(doc, at, record.ChunkIndex, *cmp.Or(record.Time, &Now))
+			builder.Add(entry, analyser.Document(record.Text, record.SourceID))
 		}
-		built := builder.Build(embedder.Identity())
+		built := builder.Build(index.model, vectors)
 		tables = append(tables, built.Table)
 		for number, block := range built.Blocks {
 			index.stored.Blocks[rank.BlockKey{Segment: built.Info.ID, Block: number}] = block
@@ -43,13 +56,14 @@ func NewIndex(records []chunk.Record, embedder model.Embedder) *Index {
 	return index
 }
 
+// Request prepares a query for ten hits, on both lanes or only the one named.
+func (i *Index) Request(text string, only rank.Lane) rank.Request {
+	request := rank.NewRequest(text, Now, i.baseline, only)
+	request.Model, request.Limit = i.model, 10
+	return request
+}
+
 // Search returns hits, best first. A hit's record is at position Doc - 1.
 func (i *Index) Search(request rank.Request) []rank.Hit {
-	shortlist := i.corpus.Shortlist(request, i.stored)
-	for n, candidate := range shortlist.Candidates {
-		if candidate.WantsVector {
-			shortlist.Candidates[n].Vector = i.vectors[candidate.Doc-1]
-		}
-	}
-	return shortlist.Fuse()
+	return i.corpus.Shortlist(request, i.stored).Fuse(i.details)
 }

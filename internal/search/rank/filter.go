@@ -1,0 +1,52 @@
+package rank
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/search/segment"
+)
+
+// Filter says which chunks can be hits. Its zero value admits all of them.
+type Filter struct {
+	Source string
+	// Since and Until bound a chunk's time, and both are included. Either may be zero.
+	Since, Until time.Time
+	// Docs, unless nil, lists the only chunks that are admitted, in order.
+	Docs []int64
+}
+
+// Covers reports whether a time lies within the filter's bounds.
+func (f Filter) Covers(t time.Time) bool {
+	return (f.Since.IsZero() || !t.Before(f.Since)) && (f.Until.IsZero() || !t.After(f.Until))
+}
+
+// admitted says, by position, which chunks a lane may name. If it is nil, a lane may name any.
+type admitted []bool
+
+func (a admitted) has(position int32) bool { return a == nil || a[position] }
+
+// admit applies a filter. It lets in the chunks whose entries have no time yet, which the caller must check.
+func (c *Corpus) admit(filter Filter) admitted {
+	if filter.Source == "" && filter.Since.IsZero() && filter.Until.IsZero() && filter.Docs == nil {
+		return nil
+	}
+	source := segment.KeyOf(filter.Source)
+	return c.narrow(nil, func(entry *segment.Entry) bool {
+		_, listed := slices.BinarySearch(filter.Docs, entry.Doc)
+		return (filter.Source == "" || entry.Source == source) && (filter.Docs == nil || listed) &&
+			(entry.Time().IsZero() || filter.Covers(entry.Time()))
+	})
+}
+
+// narrow returns the live chunks that are already admitted and also pass a test.
+func (c *Corpus) narrow(already admitted, test func(*segment.Entry) bool) admitted {
+	narrowed := make(admitted, 0, c.Size())
+	for _, table := range c.tables {
+		for i := range table.Entries {
+			entry := &table.Entries[i]
+			narrowed = append(narrowed, entry.IsLive() && already.has(int32(len(narrowed))) && test(entry))
+		}
+	}
+	return narrowed
+}
