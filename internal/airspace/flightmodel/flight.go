@@ -1,0 +1,124 @@
+package flightmodel
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry/geoid"
+)
+
+// departureErrorS is how early or late any flight may set off.
+const departureErrorS = 5
+
+// Flight is the space and time that a mission takes up.
+type Flight struct {
+	// Vehicle is the profile that it was flown with.
+	Vehicle flight.Profile
+	// GroundAltM is the lowest ground that it is known to pass over. It is nil for a bare line.
+	GroundAltM *float64
+	// Notes are what the operator must know to fly it as it is booked.
+	Notes []string
+
+	flown *flyer
+	line  []point
+}
+
+func (f *flyer) result() (*Flight, error) {
+	if err := f.checkLength(); err != nil {
+		return nil, err
+	}
+	flown := &Flight{Vehicle: f.profileUsed(), Notes: f.notes, flown: f}
+	if !f.mission.IsLine {
+		flown.GroundAltM = &f.lowestGroundM
+	}
+	for _, p := range f.widenedLine() {
+		if p.uncertaintyS() > flight.MaxTimeUncertainty.Seconds() {
+			return nil, fmt.Errorf("by %s the vehicle may be %.0f minutes early or late, and the limit is %.0f: "+
+				"set the mission's speeds, give the vehicle a profile with `fleetline vehicles set`, or split the mission",
+				f.mission.Items[f.steps[min(p.step, len(f.steps)-1)]].Label, p.uncertaintyS()/60, flight.MaxTimeUncertainty.Minutes())
+		}
+		// Times are booked in milliseconds, so a point that follows sooner only widens the one before.
+		if last := len(flown.line) - 1; last >= 0 && p.timeS-flown.line[last].timeS < 0.002 {
+			flown.line[last].window = flown.line[last].window.joined(p.window)
+		} else {
+			flown.line = append(flown.line, p)
+		}
+	}
+	if len(flown.line) < 2 {
+		return nil, errors.New("the route has only one point and no hold, so there is nothing to fly")
+	}
+	return flown, nil
+}
+
+func (p point) uncertaintyS() float64 {
+	return departureErrorS + max(p.timeS-p.window.least, p.window.most-p.timeS)
+}
+
+// Waypoints gives the line, in the datum of the mission's heights.
+func (f *Flight) Waypoints(depart time.Time) []flight.Waypoint {
+	waypoints := make([]flight.Waypoint, len(f.line))
+	for i, p := range f.line {
+		waypoints[i] = flight.Waypoint{
+			Lat: p.Lat, Lon: p.Lon, AltM: flight.Round(p.altM, 3), Time: after(depart, p.timeS),
+			TimeUncertaintyS:     roundedUp(p.uncertaintyS()),
+			HorizontalAllowanceM: roundedUp(p.horizontalM), VerticalAllowanceM: roundedUp(p.verticalM),
+		}
+	}
+	return waypoints
+}
+
+// Volumes gives the space off the line. Volumes are always in W84 heights, so unless the mission's
+// heights are too, they are converted from sea level.
+func (f *Flight) Volumes(depart time.Time, heightsAreW84 bool) []flight.Volume {
+	var volumes []flight.Volume
+	for _, s := range f.flown.spaces {
+		var shape flight.Volume3D
+		if len(s.places) == 1 {
+			shape.OutlineCircle = s.places[0].Circle(roundedUp(s.marginM))
+		} else {
+			shape.OutlinePolygon = Polygon(hull(s.places, s.marginM))
+		}
+		offsetM := 0.0
+		if !heightsAreW84 {
+			offsetM = geoid.OffsetM(s.places[0].Lat, s.places[0].Lon)
+		}
+		// A volume must have some depth. Any that it lacks goes underneath, where no ceiling is.
+		const leastDepthM = 1
+		upperM := flight.Round(s.heights.most+offsetM, 3)
+		lowerM := flight.Round(min(s.heights.least+offsetM, upperM-leastDepthM), 3)
+		shape.AltitudeLower = flight.Altitude{Value: &lowerM, Reference: "W84", Units: "M"}
+		shape.AltitudeUpper = flight.Altitude{Value: &upperM, Reference: "W84", Units: "M"}
+		startS := max(s.seconds.least, 0)
+		volumes = append(volumes, flight.Volume{
+			Volume:    shape,
+			TimeStart: flight.Timestamp{Value: after(depart, startS), Format: "RFC3339"},
+			TimeEnd:   flight.Timestamp{Value: after(depart, max(s.seconds.most, startS+1)), Format: "RFC3339"},
+		})
+	}
+	return volumes
+}
+
+// Circle gives the outline of everything within a distance of the place.
+func (p Place) Circle(radiusM float64) *flight.Circle {
+	return &flight.Circle{Center: flight.LatLng{Lat: &p.Lat, Lng: &p.Lon}, Radius: flight.Radius{Value: radiusM, Units: "M"}}
+}
+
+// Polygon gives the outline through some corners.
+func Polygon(corners []Place) *flight.Polygon {
+	polygon := &flight.Polygon{}
+	for _, corner := range corners {
+		polygon.Vertices = append(polygon.Vertices, flight.LatLng{Lat: &corner.Lat, Lng: &corner.Lon})
+	}
+	return polygon
+}
+
+func after(depart time.Time, seconds float64) time.Time {
+	return depart.Add(time.Duration(flight.Milliseconds(seconds)) * time.Millisecond)
+}
+
+func roundedUp(value float64) float64 {
+	return math.Ceil(value*10) / 10
+}
