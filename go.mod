@@ -47,7 +47,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require golang.org/x/image v0.48.0 // indirect
+require (
+	github.com/beevik/etree v1.8.1 // indirect
+	golang.org/x/image v0.48.0 // indirect
+)
 
 require (
 	github.com/Masterminds/semver/v3 v3.5.0 // indirect

@@ -57,17 +57,30 @@ func (s *sheet) readRow() ([]string, error) {
 	return cells, err
 }
 
-func readCSV(text []byte) ([]route, error) {
-	table, err := openSheet(unixLines(text))
+// plainSheet is one with commas and no columns.
+func plainSheet() *sheet {
+	return &sheet{reader: csv.NewReader(strings.NewReader(""))}
+}
+
+func (d *document) parseCSV(options Options) error {
+	table, err := openSheet(unixLines(d.text))
 	if err != nil {
-		return nil, err
+		return err
 	}
+	if table.isLitchi() {
+		return d.parseLitchi(table, options)
+	}
+	d.routes, err = table.routes()
+	return err
+}
+
+func (s *sheet) routes() ([]route, error) {
 	var routes []route
 	// A row's speed is that of the leg which leaves it.
 	var speedsMPS []float64
 	positions := map[string]int{}
 	for rows := 0; rows <= geofile.MaxPoints; rows++ {
-		row, err := table.next()
+		row, err := s.next()
 		if errors.Is(err, io.EOF) {
 			return routes, nil
 		}
@@ -81,13 +94,13 @@ func readCSV(text []byte) ([]route, error) {
 			routes, speedsMPS = append(routes, route{name: name}), append(speedsMPS, 0)
 		}
 		position := positions[name]
-		s, datum := row.asStop(), row.datum()
-		s.pace.groundMPS = speedsMPS[position]
+		point, datum := row.asStop(), row.datum()
+		point.speedMPS = speedsMPS[position]
 		speedsMPS[position] = cmp.Or(row.amount(speed), speedsMPS[position])
 		if row.err != nil {
-			return nil, fmt.Errorf("%s: %w", s.item, row.err)
+			return nil, fmt.Errorf("%s: %w", point.item, row.err)
 		}
-		routes[position].absorb([]route{{stops: []stop{s}, datum: datum}})
+		routes[position].absorb([]route{{stops: []stop{point}, datum: datum}})
 	}
 	return nil, fmt.Errorf("the file has more than %d rows", geofile.MaxPoints)
 }

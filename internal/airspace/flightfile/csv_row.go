@@ -2,7 +2,6 @@ package flightfile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -21,14 +20,10 @@ type csvRow struct {
 }
 
 func (r *csvRow) asStop() stop {
-	s := stop{item: fmt.Sprintf("line %d", r.line), holdS: r.amount(holdTime) + r.litchiStayS(), at: r.time()}
+	s := stop{item: fmt.Sprintf("line %d", r.line), holdS: r.amount(holdTime), at: r.time(), row: r}
 	s.Lat, s.Lon = r.degrees(latitude, "N", "S"), r.degrees(longitude, "E", "W")
 	if r.cell(altitude) != "" {
 		s.altM = new(r.number(altitude))
-	}
-	// Litchi writes a curve of 0.2 m, its smallest, for a sharp corner.
-	if r.amount(curveSize) > 0.25 {
-		r.fail(curveSize, errors.New("a curved turn is not a straight leg: set the curve size to 0"))
 	}
 	return s
 }
@@ -173,17 +168,4 @@ func (r *csvRow) datum() geofile.Datum {
 		r.fail(altitude, fmt.Errorf("the row says that its height counts from %s", named))
 	}
 	return cmp.Or(named, inHeader)
-}
-
-// litchiStayS adds up the "stay for" actions of a Litchi mission: type 0, followed by milliseconds.
-func (r *csvRow) litchiStayS() float64 {
-	totalMS := 0.0
-	for i := 0; i+1 < len(r.cells) && i < len(r.header); i++ {
-		if strings.HasPrefix(r.header[i], "actiontype") && strings.TrimSpace(r.cells[i]) == "0" {
-			stayMS, err := geofile.ParseNumber(r.cells[i+1])
-			r.err = cmp.Or(r.err, err)
-			totalMS += stayMS
-		}
-	}
-	return totalMS / 1000
 }

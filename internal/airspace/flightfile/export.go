@@ -1,156 +1,130 @@
 package flightfile
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
-	"math"
+	"fmt"
 	"slices"
 	"time"
 
-	"github.com/twpayne/go-geom"
-	"github.com/twpayne/go-geom/encoding/geojson"
-
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
 	"github.com/fleetline/fleetline/internal/airspace/geofile"
-	"github.com/fleetline/fleetline/internal/airspace/geometry/geoid"
 )
 
-// Trajectory is a path to write out. Its heights are W84.
-type Trajectory struct {
-	Name      string
-	Waypoints []Waypoint
-	// GroundAltM is the ground at the start, if known.
+// Booking is a committed route, to be written out.
+type Booking struct {
+	Name string
+	// Waypoints are the line as it is booked, in W84. TimeUncertaintyS is the least of their uncertainties.
+	Waypoints        []flight.Waypoint
+	TimeUncertaintyS float64
+	// Changes are what a maneuver did to the line that was filed to leave at FiledDeparture.
+	Changes        []flight.Change
+	FiledDeparture time.Time
+	// GroundAltM is the ground at the start, in W84, if known.
 	GroundAltM *float64
+
+	// File is the one that the route was planned from, if any, and Options are those that it was read with.
+	File    []byte
+	Options Options
 }
 
-var errNoTrajectory = errors.New("there is no trajectory to export")
-
-// GeoJSON writes a Feature with a line of longitude, latitude and W84 height, and a time for each point.
-func (t Trajectory) GeoJSON() ([]byte, error) {
-	if len(t.Waypoints) < 2 {
-		return nil, errNoTrajectory
-	}
-	var positions []float64
-	var times []time.Time
-	for _, w := range t.Waypoints {
-		positions, times = append(positions, w.Lon, w.Lat, w.AltM), append(times, w.Time)
-	}
-	properties := map[string]any{"name": t.Name, "altitude_reference": geofile.W84, "coordinateProperties": map[string]any{"times": times}}
-	if t.GroundAltM != nil {
-		properties["ground_alt_m"] = *t.GroundAltM
-	}
-	return json.MarshalIndent(&geojson.Feature{Geometry: geom.NewLineStringFlat(geom.XYZ, positions), Properties: properties}, "", "  ")
+// File is an export.
+type File struct {
+	Content              []byte
+	Extension, MediaType string
 }
 
-// QGCPlan writes a multirotor mission in AMSL, with the speeds and holds that keep the trajectory's times.
-// The format has no place for the departure time.
-func (t Trajectory) QGCPlan() ([]byte, error) {
-	if len(t.Waypoints) < 2 {
-		return nil, errNoTrajectory
-	}
-	points := make([]Waypoint, len(t.Waypoints))
-	for i, w := range t.Waypoints {
-		points[i] = w
-		points[i].AltM = aboveSeaM(w, w.AltM)
-	}
-	home := points[0]
-	home.AltM = slices.MinFunc(points, func(a, b Waypoint) int { return cmp.Compare(a.AltM, b.AltM) }).AltM
-	if t.GroundAltM != nil {
-		home.AltM = min(home.AltM, aboveSeaM(home, *t.GroundAltM))
-	}
+// ExportFormat is a kind of file that can be written.
+type ExportFormat struct {
+	// Name is what a caller asks for.
+	Name                 string
+	Format               geofile.Format
+	Extension, MediaType string
+}
 
-	writer := planWriter{current: pace{climbMPS: defaultClimbMPS, descentMPS: defaultDescentMPS}}
-	isOnGround := func(w Waypoint) bool { return t.GroundAltM != nil && w.AltM-home.AltM < negligibleM }
-	if takesOff := isOnGround(points[0]) && isVertical(points[0], points[1]) && !isOnGround(points[1]); !takesOff {
-		writer.goTo(cmdWaypoint, points[0])
-	}
-	for i, to := range points[1:] {
-		from, command := points[i], cmdWaypoint
-		if len(writer.items) == 0 {
-			command = cmdTakeOff
-		} else if i+2 == len(points) && isOnGround(to) && isVertical(from, to) {
-			command = cmdLand
+// ExportFormats lists the formats that can be written. Where two share an extension, the usual one is first.
+var ExportFormats = []ExportFormat{
+	{"geojson", geofile.FormatGeoJSON, ".geojson", "application/geo+json"},
+	{"qgc", geofile.FormatQGCPlan, ".plan", "application/json"},
+	{"wpl", geofile.FormatWPL, ".waypoints", "text/plain; charset=utf-8"},
+	{"kml", geofile.FormatKML, ".kml", "application/vnd.google-earth.kml+xml"},
+	{"gpx", geofile.FormatGPX, ".gpx", "application/gpx+xml"},
+	{"csv", geofile.FormatCSV, ".csv", "text/csv; charset=utf-8"},
+	{"litchi", geofile.FormatLitchi, ".csv", "text/csv; charset=utf-8"},
+	{"wpml", geofile.FormatWPML, ".kmz", "application/vnd.google-earth.kmz"},
+}
+
+// ErrUnknownExportFormat is for a name that ExportFormats lacks.
+var ErrUnknownExportFormat = errors.New("must be geojson, qgc, wpl, kml, gpx, csv, litchi or wpml")
+
+// Export writes a booking in the format with a name. With no name it gives the operator's own file,
+// changed only where the booking needs it, or GeoJSON if the route came from no file.
+func Export(booking Booking, name string) (File, error) {
+	var doc document
+	if booking.File != nil {
+		var err error
+		if doc, err = parse(booking.File, booking.Options); err != nil {
+			return File{}, fmt.Errorf("the route's file can no longer be read: %w", err)
 		}
-		writer.leg(command, from, to)
 	}
-
-	const mavTypeQuadrotor, nominalSpeedMPS = 2, 5
-	plan := qgcPlan{FileType: "Plan", Version: 1, GroundStation: "Fleetline"}
-	plan.Mission.Version, plan.Mission.VehicleType = 2, mavTypeQuadrotor
-	plan.Mission.HoverSpeed, plan.Mission.CruiseSpeed = nominalSpeedMPS, nominalSpeedMPS
-	plan.Mission.Home, plan.Mission.Items = []*float64{&home.Lat, &home.Lon, &home.AltM}, writer.items
-	// QGroundControl refuses a plan that lacks these two members.
-	return json.MarshalIndent(struct {
-		qgcPlan
-		GeoFence    json.RawMessage `json:"geoFence"`
-		RallyPoints json.RawMessage `json:"rallyPoints"`
-	}{plan, []byte(`{"version":2,"circles":[],"polygons":[]}`), []byte(`{"version":2,"points":[]}`)}, "", "  ")
-}
-
-func aboveSeaM(at Waypoint, w84M float64) float64 {
-	return math.Round((w84M-geoid.OffsetM(at.Lat, at.Lon))*1000) / 1000
-}
-
-// negligibleM is a distance that only rounding could have made.
-const negligibleM = 0.01
-
-func isVertical(from, to Waypoint) bool {
-	return distanceM(Point{Lat: from.Lat, Lon: from.Lon}, Point{Lat: to.Lat, Lon: to.Lon}) < negligibleM
-}
-
-type planWriter struct {
-	items   []qgcItem
-	current pace
-}
-
-func (w *planWriter) leg(command int, from, to Waypoint) {
-	seconds := to.Time.Sub(from.Time).Seconds()
-	climbM := to.AltM - from.AltM
-	vertical := isVertical(from, to)
-	if vertical && math.Abs(climbM) < negligibleM {
-		w.hold(from, seconds)
-		return
+	i := slices.IndexFunc(ExportFormats, func(f ExportFormat) bool { return f.Name == name || name == "" && f.Format == doc.format })
+	if i < 0 && name != "" {
+		return File{}, ErrUnknownExportFormat
 	}
-	if vertical {
-		to.Lat, to.Lon = from.Lat, from.Lon
+	if len(booking.Waypoints) < 2 {
+		return File{}, errors.New("there is no trajectory to export")
+	}
+	to := ExportFormats[max(i, 0)]
+	file := File{Extension: to.Extension, MediaType: to.MediaType}
+
+	var err error
+	if isMAVLink := to.Format == geofile.FormatQGCPlan || to.Format == geofile.FormatWPL; doc.mission != nil && (to.Format == doc.format || isMAVLink && doc.rows != nil) {
+		file.Content, err = doc.revised(booking, to.Format)
 	} else {
-		w.setSpeed(speedOverGround, &w.current.groundMPS, distanceM(Point{Lat: from.Lat, Lon: from.Lon}, Point{Lat: to.Lat, Lon: to.Lon})/seconds)
+		file.Content, err = booking.line(to.Format, doc)
 	}
-
-	kind, limit := speedOfClimb, &w.current.climbMPS
-	if climbM < 0 {
-		kind, limit = speedOfDescent, &w.current.descentMPS
+	if to.Format == geofile.FormatWPML && !geofile.IsZip(file.Content) {
+		file.Extension, file.MediaType = ".wpml", "application/xml"
 	}
-	// A sloping leg is paced by its ground speed, as long as the vertical limit allows it.
-	if rateMPS := math.Abs(climbM) / seconds; vertical || rateMPS > *limit {
-		w.setSpeed(kind, limit, rateMPS)
-	}
-	w.goTo(command, to)
+	return file, err
 }
 
-func (w *planWriter) hold(at Waypoint, seconds float64) {
-	if w.items[len(w.items)-1].Command != cmdWaypoint {
-		w.goTo(cmdWaypoint, at)
+// revised writes the mission with the booking's changes. It then reads what it wrote and flies that,
+// so that no file leaves here whose path is outside the booking.
+func (d document) revised(booking Booking, format geofile.Format) ([]byte, error) {
+	options := booking.Options
+	flown, err := d.fly(options)
+	if err != nil {
+		return nil, fmt.Errorf("the route's file can no longer be flown: %w", err)
 	}
-	*w.items[len(w.items)-1].Params[0] += seconds
-}
-
-func (w *planWriter) setSpeed(kind int, current *float64, speedMPS float64) {
-	// Times are whole milliseconds, which makes one steady speed differ a little from leg to leg.
-	const sameSpeed, throttleUnchanged = 1e-4, -1.0
-	if math.Abs(speedMPS-*current) > sameSpeed*speedMPS {
-		*current = speedMPS
-		w.add(cmdChangeSpeed, frameMission, new(float64(kind)), &speedMPS, new(throttleUnchanged), new(0.0), new(0.0), new(0.0), new(0.0))
+	items := flown.Revise(booking.Changes, booking.FiledDeparture)
+	var file []byte
+	switch format {
+	case d.format:
+		file, err = d.rewrite(items, flown.Vehicle)
+	case geofile.FormatWPL:
+		file, err = writeWPL(homeRow(*d.mission), reviseRows(d.rows, items, flown.Vehicle.Autopilot))
+	default:
+		file, err = newPlan(homeRow(*d.mission), reviseRows(d.rows, items, flown.Vehicle.Autopilot), flown.Vehicle)
 	}
-}
+	if err != nil {
+		return nil, err
+	}
 
-func (w *planWriter) goTo(command int, to Waypoint) {
-	var yawUnchanged *float64
-	w.add(command, frameAMSL, new(0.0), new(0.0), new(0.0), yawUnchanged, &to.Lat, &to.Lon, &to.AltM)
-}
-
-func (w *planWriter) add(command, frame int, params ...*float64) {
-	w.items = append(w.items, qgcItem{
-		Type: "SimpleItem", Command: command, Frame: &frame, JumpID: len(w.items) + 1, AutoContinue: new(true), Params: params,
-	})
+	// Another format may have no place for these, and an added first waypoint must not move home.
+	options.Vehicle = flight.Profile{Airframe: flown.Vehicle.Airframe, Autopilot: flown.Vehicle.Autopilot}.Or(options.Vehicle)
+	options.Home = fmt.Sprintf("%v,%v", flown.Home().Lat, flown.Home().Lon)
+	written, err := parse(file, options)
+	var again *flightmodel.Flight
+	if err == nil {
+		again, err = written.fly(options)
+	}
+	if err == nil {
+		err = again.CheckInside(booking.Waypoints, booking.TimeUncertaintyS)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the booking cannot be written into its %s file (%s): cancel it and plan the file again with --maneuvers=false, "+
+			"or export the bare line with --format geojson", format, err.Error())
+	}
+	return file, nil
 }

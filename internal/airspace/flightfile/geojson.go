@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/fleetline/fleetline/internal/airspace/geofile"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
 // routeProperties are the properties of a feature that bear on a route.
@@ -77,6 +78,9 @@ func readGeoJSON(text []byte, options Options) ([]route, error) {
 			switch label := fmt.Sprintf("feature %d", i+1); part.Type {
 			case "LineString", "MultiLineString":
 				lines := geoJSONRoutes(label, properties, part)
+				for i := range lines {
+					lines[i].properties = feature.Properties
+				}
 				routes, err = append(routes, lines...), tally.count(lines...)
 			case "Point", "MultiPoint":
 				points := geoJSONRoutes(label, properties, part)
@@ -135,7 +139,7 @@ func geoJSONRoutes(label string, readProperties func() (routeProperties, error),
 	stops, start := line.stops, 0
 	for _, flatEnd := range shape.Ends() {
 		end := flatEnd / shape.Stride()
-		if geometry.Type == "MultiLineString" && end > start && end < len(stops) && distanceM(stops[end-1].Point, stops[end].Point) > 0.01 {
+		if geometry.Type == "MultiLineString" && end > start && end < len(stops) && stops[end-1].place().DistanceM(stops[end].place()) > negligibleM {
 			line.stops, start = stops[start:end], end
 			routes = append(routes, line)
 		}
@@ -146,7 +150,7 @@ func geoJSONRoutes(label string, readProperties func() (routeProperties, error),
 
 // stopAt reads a position of GeoJSON or KML: longitude, latitude and perhaps a height.
 func stopAt(item string, position []float64) stop {
-	s := stop{item: item, Point: Point{Lat: position[1], Lon: position[0]}}
+	s := stop{item: item, Point: zone.Point{Lat: position[1], Lon: position[0]}}
 	if len(position) > 2 {
 		s.altM = &position[2]
 	}

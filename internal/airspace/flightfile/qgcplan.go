@@ -1,127 +1,205 @@
 package flightfile
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
 	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
-// qgcPlan is the part of a QGroundControl .plan file that shapes the path.
+// qgcPlan is the part of a QGroundControl .plan file that shapes the path. Its hoverSpeed and
+// cruiseSpeed do not: they feed the ground station's estimates, and the vehicle never receives them.
 type qgcPlan struct {
-	FileType      string `json:"fileType"`
-	Version       int    `json:"version"`
-	GroundStation string `json:"groundStation"`
-	Mission       struct {
-		Version      int        `json:"version"`
-		FirmwareType int        `json:"firmwareType"`
-		VehicleType  int        `json:"vehicleType"`
-		HoverSpeed   float64    `json:"hoverSpeed"`
-		CruiseSpeed  float64    `json:"cruiseSpeed"`
-		Home         []*float64 `json:"plannedHomePosition"`
-		Items        []qgcItem  `json:"items"`
-	} `json:"mission"`
+	FileType string
+	Mission  struct {
+		FirmwareType, VehicleType int
+		Home                      position `json:"plannedHomePosition"`
+		Items                     []json.RawMessage
+	}
+	GeoFence    qgcFence
+	RallyPoints struct{ Points []position }
+}
+
+type qgcFence struct {
+	Circles []struct {
+		Inclusion bool
+		Circle    struct {
+			Center position
+			Radius float64
+		}
+	}
+	Polygons []struct {
+		Inclusion bool
+		Polygon   []position
+	}
+	// Polygon is the one area of a version 1 fence.
+	Polygon []position
 }
 
 type qgcItem struct {
-	Type         string     `json:"type"`
-	Command      int        `json:"command"`
-	Frame        *int       `json:"frame"`
-	JumpID       int        `json:"doJumpId"`
-	AutoContinue *bool      `json:"autoContinue"`
-	Params       []*float64 `json:"params"`
+	Type         string
+	Command      int
+	Frame        *int
+	JumpID       int `json:"doJumpId"`
+	AutoContinue *bool
+	Params       []*float64
 	// Coordinate holds the last three params in plans from before version 3.3.
-	Coordinate []*float64 `json:"coordinate,omitempty"`
-
-	Pattern   string `json:"complexItemType,omitempty"`
-	Transects struct {
-		Items []qgcItem
-	} `json:"TransectStyleComplexItem,omitzero"`
+	Coordinate []*float64
 }
 
-func readQGCPlan(text []byte, options Options) ([]route, error) {
-	var plan qgcPlan
-	if err := geofile.DecodeJSON(text, &plan); err != nil {
-		return nil, err
+// position is a latitude, a longitude and perhaps a height.
+type position []*float64
+
+func (p position) place() (*flightmodel.Place, error) {
+	if len(p) < 2 || p[0] == nil || p[1] == nil {
+		return nil, errors.New("a position needs a latitude and a longitude")
 	}
-	if plan.FileType != "Plan" {
-		return nil, fmt.Errorf(`fileType is %.40q, not "Plan"`, plan.FileType)
-	}
-	frame, err := airframeOf(plan.Mission.VehicleType)
-	if err != nil {
-		return nil, err
-	}
-	pilot := autopilot{airframe: frame, hoverMPS: max(plan.Mission.HoverSpeed, 0), cruiseMPS: max(plan.Mission.CruiseSpeed, 0)}
-	if home := plan.Mission.Home; len(home) >= 2 && home[0] != nil && home[1] != nil && (*home[0] != 0 || *home[1] != 0) {
-		pilot.home = &Point{Lat: *home[0], Lon: *home[1]}
-		if len(home) > 2 {
-			pilot.homeAltM = home[2]
-		}
-	}
-	items, err := flattenQGCItems(plan.Mission.Items, "item")
-	if err != nil {
-		return nil, err
-	}
-	return pilot.run(items, options)
+	return placeAt(*p[0], *p[1])
 }
 
-// airframeOf reads a MAV_TYPE.
-func airframeOf(vehicleType int) (airframe, error) {
-	switch vehicleType {
-	case 1:
-		return fixedWing, nil
-	case 19, 20, 21, 22, 23, 24, 25:
-		return vtol, nil
-	case 10, 11, 12:
-		return 0, fmt.Errorf("vehicleType %d is a rover, boat or submarine", vehicleType)
-	default:
-		return multirotor, nil
+func (p position) heightM() float64 {
+	if len(p) < 3 || p[2] == nil {
+		return 0
 	}
+	return *p[2]
 }
 
-// flattenQGCItems puts each survey's points in the place of the survey.
-func flattenQGCItems(items []qgcItem, noun string) ([]missionItem, error) {
-	var flat []missionItem
-	for i, item := range items {
-		label := fmt.Sprintf("%s %d", noun, i+1)
-		if item.Type != "ComplexItem" {
-			simple, err := item.simple(label, i == len(items)-1)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", label, err)
-			}
-			flat = append(flat, simple)
-			continue
-		}
-		if len(item.Transects.Items) == 0 {
-			return nil, fmt.Errorf("%s: the %.40s pattern holds no waypoints, only the settings to make them: "+
-				"upload the plan, download it from the vehicle and save that", label, item.Pattern)
-		}
-		nested, err := flattenQGCItems(item.Transects.Items, label+", step")
+func placesOf(positions []position) ([]flightmodel.Place, error) {
+	places := make([]flightmodel.Place, len(positions))
+	for i, p := range positions {
+		place, err := p.place()
 		if err != nil {
 			return nil, err
 		}
-		flat = append(flat, nested...)
+		places[i] = *place
 	}
-	return flat, nil
+	return places, nil
 }
 
-func (item qgcItem) simple(label string, isLast bool) (missionItem, error) {
+// The MAV_AUTOPILOT and MAV_TYPE numbers. Where several mean one airframe, the first is the one written.
+var (
+	firmwareTypes = map[flight.Autopilot][]int{flight.ArduPilot: {3}, flight.PX4: {12}}
+	vehicleTypes  = map[flight.Airframe][]int{
+		flight.FixedWing: {1}, flight.Multirotor: {2, 3, 4, 13, 14, 15, 29, 35, 43}, flight.VTOL: {22, 19, 20, 21, 23, 24, 25},
+	}
+)
+
+// nameOf is empty for a number that the table lacks.
+func nameOf[Name ~string](table map[Name][]int, number int) Name {
+	for name, numbers := range table {
+		for _, listed := range numbers {
+			if listed == number {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+func (d *document) parsePlan() (err error) {
+	var plan qgcPlan
+	if err := geofile.DecodeJSON(d.text, &plan); err != nil {
+		return err
+	}
+	if plan.FileType != "Plan" {
+		return fmt.Errorf(`fileType is %.40q, not "Plan"`, plan.FileType)
+	}
+	if kind := plan.Mission.VehicleType; kind >= 10 && kind <= 12 {
+		return fmt.Errorf("vehicleType %d is a rover, boat or submarine", kind)
+	}
+	d.mission = &flightmodel.Mission{Airframe: nameOf(vehicleTypes, plan.Mission.VehicleType), Autopilot: nameOf(firmwareTypes, plan.Mission.FirmwareType)}
+	if home, err := plan.Mission.Home.place(); err == nil && *home != (flightmodel.Place{}) {
+		d.mission.Home, d.mission.HomeAltM = home, new(plan.Mission.Home.heightM())
+	}
+	rally, err := placesOf(plan.RallyPoints.Points)
+	if err != nil {
+		return fmt.Errorf("rallyPoints: %w", err)
+	}
+	const maxRallyPoints = 100
+	if len(rally) > maxRallyPoints {
+		return geofile.TooMany(maxRallyPoints, "rally points")
+	}
+	for i, place := range rally {
+		d.mission.Rally = append(d.mission.Rally, flightmodel.RallyPoint{Place: place, AboveHomeM: plan.RallyPoints.Points[i].heightM()})
+	}
+	if d.fence, err = plan.GeoFence.areas(); err != nil {
+		return fmt.Errorf("geoFence: %w", err)
+	}
+
+	for i, text := range plan.Mission.Items {
+		label := fmt.Sprintf("item %d", i+1)
+		rows, err := planRows(text, label)
+		if err != nil {
+			return fmt.Errorf("%s: %w", label, err)
+		}
+		for _, r := range rows {
+			r.planItem = i
+			d.rows = append(d.rows, r)
+		}
+	}
+	d.rewrite = func(items []flightmodel.Revised, vehicle flight.Profile) ([]byte, error) {
+		return rewritePlan(d.text, plan.Mission.Items, d.rows, reviseRows(d.rows, items, vehicle.Autopilot))
+	}
+	d.mission.Items, err = itemsOf(d.rows)
+	return err
+}
+
+func (f qgcFence) areas() (areas []flight.FenceArea, err error) {
+	sides := map[bool]flight.Side{true: flight.Inside, false: flight.Outside}
+	addPolygon := func(corners []position, inclusion bool) error {
+		outline, err := placesOf(corners)
+		if len(outline) > 0 {
+			areas = append(areas, flight.FenceArea{Keep: sides[inclusion], OutlinePolygon: flightmodel.Polygon(outline)})
+		}
+		return err
+	}
+	for _, area := range f.Polygons {
+		if err := addPolygon(area.Polygon, area.Inclusion); err != nil {
+			return nil, err
+		}
+	}
+	for _, area := range f.Circles {
+		centre, err := area.Circle.Center.place()
+		if err != nil {
+			return nil, err
+		}
+		areas = append(areas, flight.FenceArea{Keep: sides[area.Inclusion], OutlineCircle: centre.Circle(area.Circle.Radius)})
+	}
+	err = addPolygon(f.Polygon, true)
+	return areas, err
+}
+
+// planRows gives the one row of a simple item, or those that a pattern stands for.
+func planRows(text json.RawMessage, label string) ([]row, error) {
+	var item qgcItem
+	if err := geofile.DecodeJSON(text, &item); err != nil {
+		return nil, err
+	}
+	if item.Type == "ComplexItem" {
+		return patternRows(text, label)
+	}
+	simple, err := item.row(text, label)
+	return []row{simple}, err
+}
+
+func (item qgcItem) row(text json.RawMessage, label string) (row, error) {
 	params := append(item.Params, item.Coordinate...)
 	switch {
 	case len(params) < 7:
-		return missionItem{}, fmt.Errorf("it has %d params, not 7", len(params))
+		return row{}, fmt.Errorf("it has %d params, not 7", len(params))
 	case item.Frame == nil:
-		return missionItem{}, errors.New("it has no frame")
-	case item.AutoContinue != nil && !*item.AutoContinue && !isLast:
-		return missionItem{}, errors.New("autoContinue is off, so the vehicle waits there for an unknown time")
+		return row{}, errors.New("it has no frame")
 	}
-	simple := missionItem{label: label, jumpID: item.JumpID, command: item.Command, frame: *item.Frame}
+	r := row{label: label, json: text, jumpID: item.JumpID, command: item.Command, frame: *item.Frame, pauses: item.AutoContinue != nil && !*item.AutoContinue}
 	for i, param := range params[:7] {
-		simple.params[i] = math.NaN()
+		r.params[i] = math.NaN()
 		if param != nil {
-			simple.params[i] = *param
+			r.params[i] = *param
 		}
 	}
-	return simple, nil
+	return r, nil
 }

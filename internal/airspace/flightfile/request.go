@@ -12,6 +12,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fleetline/fleetline/internal/airspace/geofile"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
@@ -23,6 +25,10 @@ func readRequest(text []byte) ([]route, error) {
 			Lat, Lon *float64
 			AltM     *float64 `json:"alt_m"`
 			Time     string
+
+			TimeUncertaintyS     float64 `json:"time_uncertainty_s"`
+			HorizontalAllowanceM float64 `json:"horizontal_allowance_m"`
+			VerticalAllowanceM   float64 `json:"vertical_allowance_m"`
 		}
 	}
 	if err := cmp.Or(geofile.DecodeJSON(text, &request), refuseRepeats(text)); err != nil {
@@ -45,7 +51,12 @@ func readRequest(text []byte) ([]route, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", item, err)
 		}
-		filed.stops = append(filed.stops, stop{item: item, Point: Point{Lat: *waypoint.Lat, Lon: *waypoint.Lon}, altM: waypoint.AltM, at: at})
+		filed.stops = append(filed.stops, stop{
+			item: item, Point: zone.Point{Lat: *waypoint.Lat, Lon: *waypoint.Lon}, altM: waypoint.AltM, at: at,
+			waypoint: flight.Waypoint{
+				TimeUncertaintyS: waypoint.TimeUncertaintyS, HorizontalAllowanceM: waypoint.HorizontalAllowanceM, VerticalAllowanceM: waypoint.VerticalAllowanceM,
+			},
+		})
 	}
 	return []route{filed}, nil
 }
@@ -105,36 +116,36 @@ func (h *f3548Holder) all() []volume4D {
 	}
 }
 
-func readVolumes(text []byte, options Options) (Mission, error) {
+func readVolumes(text []byte, options Options) (Reading, error) {
 	if options.AltM != nil || options.SpeedMPS > 0 {
-		return Mission{}, errors.New("volumes carry their own heights and times, so --alt and --speed do not apply")
+		return Reading{}, errors.New("volumes carry their own heights and times, so --alt and --speed do not apply")
 	}
 	holders, err := geofile.DecodeOneOrMany[f3548Holder](text)
 	if err := cmp.Or(err, refuseRepeats(text)); err != nil {
-		return Mission{}, err
+		return Reading{}, err
 	}
 	var volumes []volume4D
 	for _, holder := range holders {
 		if len(holder.Waypoints) > 0 {
-			return Mission{}, errors.New("the file has both waypoints and volumes: keep one")
+			return Reading{}, errors.New("the file has both waypoints and volumes: keep one")
 		}
 		volumes = append(volumes, holder.all()...)
 	}
 	if len(volumes) == 0 {
-		return Mission{}, errors.New("the file holds no volumes")
+		return Reading{}, errors.New("the file holds no volumes")
 	}
 	if err := reschedule(volumes, options.Depart); err != nil {
-		return Mission{}, err
+		return Reading{}, err
 	}
 
 	settings := map[string]any{}
 	if isPlanRequest := holders[0].Vehicle != nil; isPlanRequest {
 		if settings, err = settingsOf(text); err != nil {
-			return Mission{}, err
+			return Reading{}, err
 		}
 	}
 	settings["volumes"] = volumes
-	return Mission{settings: settings}, nil
+	return Reading{settings: settings}, nil
 }
 
 // reschedule checks the volumes' times and, given a departure, moves them together so that the first starts then.

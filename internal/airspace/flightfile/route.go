@@ -2,6 +2,7 @@ package flightfile
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,9 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/geofile"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
 var errTooManyPoints = fmt.Errorf("the route has more than %d points", geofile.MaxPoints)
@@ -30,18 +34,28 @@ type route struct {
 	groundAltM        *float64
 	notes             []string
 	settings          map[string]any
+	// properties are a GeoJSON feature's, for an export to keep.
+	properties json.RawMessage
 }
 
 // stop is one point of a route.
 type stop struct {
 	// item names the point as the file's author would find it.
 	item string
-	Point
+	zone.Point
 	altM *float64
 	at   time.Time
-	// pace is that of the leg which ends here.
-	pace  pace
-	holdS float64
+	// speedMPS is that of the leg which ends here, or 0 if the file gives none.
+	speedMPS, holdS float64
+
+	// waypoint has the uncertainty and the allowances that a saved request gives.
+	waypoint flight.Waypoint
+	// row is the one of a sheet that the point came from, for an export to keep its other cells.
+	row *csvRow
+}
+
+func (s stop) place() flightmodel.Place {
+	return flightmodel.Place{Lat: s.Lat, Lon: s.Lon}
 }
 
 // looseName picks the points of a file that does not join them.
@@ -68,7 +82,7 @@ func choose(routes []route, name string) (route, error) {
 		return routes[number-1], routes[number-1].flaw
 	}
 
-	need := Need{Option: "name", Choices: choices(routes)}
+	need := flightmodel.Need{Option: "name", Choices: choices(routes)}
 	switch {
 	case name != "" && len(matches) == 0:
 		need.Cause = fmt.Sprintf("the file has no route called %q", name)
@@ -104,34 +118,41 @@ func choices(routes []route) []string {
 	return names
 }
 
-// fly gives every stop a height and a time.
-func (r route) fly(options Options) (Mission, error) {
+// read gives every stop a height and a time.
+func (r route) read(options Options) (reading Reading, err error) {
 	if len(r.stops) > geofile.MaxPoints {
-		return Mission{}, errTooManyPoints
+		return reading, errTooManyPoints
 	}
 	if len(r.stops) == 0 {
-		return Mission{}, errors.New("the route has no points")
+		return reading, errors.New("the route has no points")
 	}
 	for _, s := range r.stops {
 		if err := s.Validate(); err != nil {
-			return Mission{}, fmt.Errorf("%s: %w", s.item, err)
+			return reading, fmt.Errorf("%s: %w", s.item, err)
 		}
 	}
 	if needs := append(r.heightNeeds(options), r.timeNeeds(options)...); len(needs) > 0 {
-		return Mission{}, incomplete(needs...)
+		return reading, incomplete(needs...)
+	}
+	if options.AltM != nil && r.whyHeightsAreUnusable(options) == "" {
+		reading.Overridden = "--alt replaces its heights"
 	}
 	if err := r.placeHeights(options); err != nil {
-		return Mission{}, err
+		return reading, err
 	}
-	waypoints, err := r.schedule(options)
-	if err != nil {
-		return Mission{}, err
+	reading.Name, reading.Notes, reading.settings = r.name, r.notes, r.settings
+	reading.Datum, reading.GroundAltM, reading.Vehicle = r.datum, cmp.Or(options.GroundAltM, r.groundAltM), options.Vehicle
+	depart := reading.departure(r.filedDeparture(options), options.Now)
+	if r.keepsItsTimes(options) {
+		reading.Waypoints, err = r.asTimed(depart)
+		return reading, err
 	}
-	return Mission{
-		Name: r.name, Notes: r.notes, settings: r.settings,
-		Waypoints: waypoints, Datum: r.datum, GroundAltM: cmp.Or(options.GroundAltM, r.groundAltM),
-		NominalTimes: !r.keepsItsTimes(options), DepartureAssumed: r.filedDeparture(options).IsZero(),
-	}, nil
+	if options.SpeedMPS > 0 && !isUntimed(r.stops[0]) {
+		reading.Overridden = cmp.Or(reading.Overridden, "--speed replaces its times")
+		reading.Notes = append(reading.Notes, fmt.Sprintf("the file's times are replaced by those of flying at %g m/s", options.SpeedMPS))
+	}
+	err = r.flyAtItsSpeeds(&reading, depart, options)
+	return reading, err
 }
 
 func (r *route) note(format string, values ...any) {

@@ -35,10 +35,10 @@ func (f *flyer) result() (*Flight, error) {
 		flown.GroundAltM = &f.lowestGroundM
 	}
 	for _, p := range f.widenedLine() {
-		if p.uncertaintyS() > flight.MaxTimeUncertainty.Seconds() {
+		if p.uncertaintyS() > flight.MaxWaypointUncertainty.Seconds() {
 			return nil, fmt.Errorf("by %s the vehicle may be %.0f minutes early or late, and the limit is %.0f: "+
 				"set the mission's speeds, give the vehicle a profile with `fleetline vehicles set`, or split the mission",
-				f.mission.Items[f.steps[min(p.step, len(f.steps)-1)]].Label, p.uncertaintyS()/60, flight.MaxTimeUncertainty.Minutes())
+				f.mission.Items[f.steps[min(p.step, len(f.steps)-1)]].Label, p.uncertaintyS()/60, flight.MaxWaypointUncertainty.Minutes())
 		}
 		// Times are booked in milliseconds, so a point that follows sooner only widens the one before.
 		if last := len(flown.line) - 1; last >= 0 && p.timeS-flown.line[last].timeS < 0.002 {
@@ -55,6 +55,11 @@ func (f *flyer) result() (*Flight, error) {
 
 func (p point) uncertaintyS() float64 {
 	return departureErrorS + max(p.timeS-p.window.least, p.window.most-p.timeS)
+}
+
+// Home is where the flight starts.
+func (f *Flight) Home() Place {
+	return f.line[0].Place
 }
 
 // Waypoints gives the line, in the datum of the mission's heights.

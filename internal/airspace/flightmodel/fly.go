@@ -50,7 +50,9 @@ type flyer struct {
 	scatter []Place
 	heights span
 
-	commanded                   commands
+	commanded commands
+	// aimedMPS is the one speed that best stands for the target of the latest leg.
+	aimedMPS float64
 	onGround, onWing, returning bool
 	// isAlternative marks a copy that is flying another way which the vehicle may take.
 	isAlternative bool
@@ -208,10 +210,16 @@ func (f *flyer) visit(item Item) error {
 		f.delay(span{0, holdS.most + f.arrival.stopS})
 		return nil
 	}
-	if item.MayStop && holdS.most == 0 {
+	tangent := f.arrival.tangent
+	if item.MayStop {
 		f.stop()
 	}
-	return f.hold(holdS)
+	err = f.hold(holdS)
+	if item.Curved {
+		// A curve may go on as it arrived, even after a stop.
+		f.arrival.tangent = tangent
+	}
+	return err
 }
 
 // flyTo flies a straight leg.

@@ -19,10 +19,10 @@ type point struct {
 	timeS  float64
 	window span
 	// The rest describes the leg that ends here: how far the vehicle may be from it, the step that
-	// flies it, and the speed that was commanded, if any.
+	// flies it, and the speed that the autopilot aims for.
 	horizontalM, verticalM float64
 	step                   int
-	commandedMPS           float64
+	aimedMPS               float64
 }
 
 // corner widens the line before and after one of its points.
@@ -39,7 +39,7 @@ func (f *flyer) here() *point {
 func (f *flyer) advance(to Place, altM float64, seconds span) {
 	from := f.here()
 	f.line = append(f.line, point{
-		Place: to, altM: altM, step: f.step, commandedMPS: f.commandedMPS(),
+		Place: to, altM: altM, step: f.step, aimedMPS: f.aimedMPS,
 		timeS:  from.timeS + seconds.middle(),
 		window: span{from.window.least + seconds.least, from.window.most + seconds.most},
 	})

@@ -155,22 +155,21 @@ func (f *flyer) waitForOperator(cause string) {
 // endInTheAir does what an autopilot does when it runs out of items: ArduPilot's wings return, and the
 // rest stay where they are until the operator calls them home or, if they can hover, lands them there.
 func (f *flyer) endInTheAir() error {
-	if f.onWing && f.Vehicle.Autopilot == flight.ArduPilot && !f.item().Endless {
-		return f.returnHome()
-	}
-	f.stop()
 	start := *f.here()
-	f.waitForOperator("the mission ends in the air")
-	if f.onWing || f.isScattered() {
+	if returnsAtOnce := f.onWing && f.Vehicle.Autopilot == flight.ArduPilot && !f.item().Endless; !returnsAtOnce {
+		f.stop()
+		f.waitForOperator("the mission ends in the air")
 		marginM := 0.0
 		if f.onWing {
 			marginM = f.turnRadiusM()
 			f.scatter, f.arrival = append(f.scatter, start.ring(f.loiterRadiusM(0), 8)...), arrival{}
+		} else if err := f.alternatively(func(other *flyer) error { return other.descend(f.groundAt(start.Place)) }); err != nil {
+			return err
 		}
 		f.cover(f.whereabouts(), marginM, f.heights, span{start.window.least - 2*lookAheadS, f.here().window.most})
-	} else if err := f.alternatively(func(other *flyer) error { return other.descend(f.groundAt(start.Place)) }); err != nil {
-		return err
 	}
+	// No item flies this return, so no maneuver could be written into it. Booking it as a space keeps them out.
+	f.scatter = f.whereabouts()
 	return f.returnHome()
 }
 

@@ -76,6 +76,7 @@ func (f *flyer) targetMPS() span {
 	if limit := f.mode().speedLimitMPS; limit > 0 {
 		own.least = min(own.least, max(limit, f.Vehicle.CruiseSpeedMPS))
 	}
+	f.aimedMPS = 1 / own.secondsFor(1).middle()
 	return own
 }
 

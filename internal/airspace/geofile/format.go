@@ -3,16 +3,13 @@
 package geofile
 
 import (
-	"archive/zip"
 	"bytes"
 	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"regexp"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,10 +18,12 @@ import (
 // Format is a kind of file.
 type Format string
 
-// The formats that are recognised.
+// The formats that are read. Recognise gives FormatCSV for a Litchi file, which only its columns tell apart.
 const (
 	FormatQGCPlan Format = "QGroundControl plan"
 	FormatWPL     Format = "QGC WPL 110"
+	FormatWPML    Format = "DJI WPML"
+	FormatLitchi  Format = "Litchi CSV"
 	FormatGeoJSON Format = "GeoJSON"
 	FormatKML     Format = "KML"
 	FormatGPX     Format = "GPX"
@@ -37,7 +36,7 @@ const (
 
 var (
 	errTooLarge      = fmt.Errorf("the file is larger than %d MiB", MaxFileBytes>>20)
-	ErrUnknownFormat = errors.New("the file is not a QGroundControl plan, QGC WPL 110, GeoJSON, KML, GPX, " +
+	ErrUnknownFormat = errors.New("the file is not a QGroundControl plan, QGC WPL 110, DJI WPML, GeoJSON, KML, GPX, " +
 		"F3548 volumes, a plan request, or a CSV whose header names latitude and longitude")
 )
 
@@ -48,44 +47,22 @@ func IsZip(start []byte) bool { return bytes.HasPrefix(start, []byte("PK\x03\x04
 func Text(file []byte) ([]byte, error) {
 	if IsZip(file) {
 		var err error
-		if file, err = unzipKML(file); err != nil {
+		if file, err = mainDocument(file); err != nil {
 			return nil, err
 		}
 	}
 	if len(file) > MaxFileBytes {
 		return nil, errTooLarge
 	}
+	return asUTF8(file)
+}
+
+func asUTF8(file []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file)
 	return text, err
 }
 
-// unzipKML gives a KMZ's main document, which is its first KML entry.
-func unzipKML(file []byte) ([]byte, error) {
-	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
-	if err != nil {
-		return nil, fmt.Errorf("the KMZ is damaged: %w", err)
-	}
-	for _, entry := range archive.File {
-		isMacMetadata := strings.HasPrefix(path.Base(entry.Name), "._")
-		if isMacMetadata || !strings.EqualFold(path.Ext(entry.Name), ".kml") {
-			continue
-		}
-		content, err := entry.Open()
-		if err != nil {
-			return nil, fmt.Errorf("the KMZ is damaged: %w", err)
-		}
-		kml, err := io.ReadAll(io.LimitReader(content, MaxKMLBytes+1))
-		if err := errors.Join(err, content.Close()); err != nil {
-			return nil, fmt.Errorf("the KMZ is damaged: %w", err)
-		}
-		if len(kml) > MaxKMLBytes {
-			return nil, fmt.Errorf("the KMZ unpacks to more than %d MiB", MaxKMLBytes>>20)
-		}
-		return kml, nil
-	}
-	return nil, errors.New("the archive holds no KML: unpack it, or save a spreadsheet as CSV")
-}
-
+// Recognise tells a file's format from its text.
 func Recognise(text []byte) (Format, error) {
 	switch start := bytes.TrimSpace(text); {
 	case len(start) == 0:
@@ -160,6 +137,9 @@ func recogniseXML(text []byte) (Format, error) {
 		}
 		switch root.Name.Local {
 		case "kml", "Document", "Folder":
+			if bytes.Contains(text, []byte("/wpmz/")) && bytes.Contains(text, []byte(":missionConfig")) {
+				return FormatWPML, nil
+			}
 			return FormatKML, nil
 		case "gpx":
 			return FormatGPX, nil

@@ -6,26 +6,27 @@ import (
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/airspace/geofile"
+	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
 )
 
 // heightNeeds lists the options without which the route's heights cannot be placed.
-func (r route) heightNeeds(options Options) []Need {
-	var needs []Need
+func (r route) heightNeeds(options Options) []flightmodel.Need {
+	var needs []flightmodel.Need
 	if options.AltM == nil {
 		if cause := r.whyHeightsAreUnusable(options); cause != "" {
-			needs = append(needs, Need{Option: "alt", Cause: cause})
+			needs = append(needs, flightmodel.Need{Option: "alt", Cause: cause})
 		}
 	}
 
 	isLevel := options.AltM != nil || len(needs) > 0
 	datumIsGiven := options.Datum != "" || options.HomeAltM != nil
-	datumNeed := Need{Option: "altitude_reference", Choices: []string{string(geofile.AMSL), string(geofile.W84)}}
+	datumNeed := flightmodel.Need{Option: "altitude_reference", Choices: []string{string(geofile.AMSL), string(geofile.W84)}}
 	switch {
 	case isLevel && !datumIsGiven:
 		datumNeed.Cause = "that height needs a datum"
 		needs = append(needs, datumNeed)
 	case !isLevel && r.datum == geofile.AboveHome && options.HomeAltM == nil:
-		needs = append(needs, needHomeAlt("the file's heights count from the take-off point"))
+		needs = append(needs, flightmodel.Need{Option: "home_alt", Cause: "the file's heights count from the take-off point, whose height above sea level is unknown"})
 	case !isLevel && r.datum == "" && r.usualDatum == "" && !datumIsGiven:
 		datumNeed.Cause = "the file does not say what its heights count from (if the take-off point, use --home-alt)"
 		needs = append(needs, datumNeed)
@@ -33,16 +34,14 @@ func (r route) heightNeeds(options Options) []Need {
 	return needs
 }
 
-func needHomeAlt(cause string) Need {
-	return Need{Option: "home_alt", Cause: cause + ", whose height above sea level is unknown"}
-}
-
 func (r route) whyHeightsAreUnusable(options Options) string {
 	if item := lacking(r.stops, func(s stop) bool { return s.altM == nil }); item != "" {
 		return item + " has no usable height"
 	}
 	if r.datum == geofile.AboveTerrain {
-		return "the file's heights count from the terrain, and there is no terrain data"
+		if item := lacking(r.stops, func(s stop) bool { _, known := options.groundAt(s); return !known }); item != "" {
+			return "the file's heights count from the terrain, and there is no terrain data under " + item + " (`fleetline terrain fetch` adds some)"
+		}
 	}
 	// Map editors write a height of 0 for a line drawn on the ground.
 	isDrawnOnGround := !slices.ContainsFunc(r.stops, func(s stop) bool { return *s.altM != 0 })
@@ -72,6 +71,13 @@ func (r *route) placeHeights(options Options) error {
 		r.note("heights are read as %s, as the format defines them; if they are not, give --altitude-reference", r.datum)
 	}
 
+	if r.datum == geofile.AboveTerrain {
+		for i, s := range r.stops {
+			groundM, _ := options.groundAt(s)
+			r.stops[i].altM = new(groundM + *s.altM)
+		}
+		r.datum = geofile.AMSL
+	}
 	if r.datum == geofile.AboveHome {
 		for i, s := range r.stops {
 			r.stops[i].altM = new(*options.HomeAltM + *s.altM)
@@ -79,4 +85,11 @@ func (r *route) placeHeights(options Options) error {
 		r.datum, r.groundAltM = geofile.AMSL, options.HomeAltM
 	}
 	return nil
+}
+
+func (o Options) groundAt(s stop) (altM float64, known bool) {
+	if o.Ground == nil {
+		return 0, false
+	}
+	return o.Ground(s.Lat, s.Lon)
 }
