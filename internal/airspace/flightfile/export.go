@@ -54,6 +54,11 @@ var ExportFormats = []ExportFormat{
 	{"wpml", geofile.FormatWPML, ".kmz", "application/vnd.google-earth.kmz"},
 }
 
+// CanExport reports whether a file of some format can be given back as it was booked.
+func CanExport(format geofile.Format) bool {
+	return slices.ContainsFunc(ExportFormats, func(f ExportFormat) bool { return f.Format == format })
+}
+
 // ErrUnknownExportFormat is for a name that ExportFormats lacks.
 var ErrUnknownExportFormat = errors.New("must be geojson, qgc, wpl, kml, gpx, csv, litchi or wpml")
 
@@ -114,6 +119,11 @@ func (d document) revised(booking Booking, format geofile.Format) ([]byte, error
 	// Another format may have no place for these, and an added first waypoint must not move home.
 	options.Vehicle = flight.Profile{Airframe: flown.Vehicle.Airframe, Autopilot: flown.Vehicle.Autopilot}.Or(options.Vehicle)
 	options.Home = fmt.Sprintf("%v,%v", flown.Home().Lat, flown.Home().Lon)
+	if options.DurationS > 0 {
+		// A maneuver's delay makes the end of the flight later too.
+		filed, booked := flown.Waypoints(booking.Waypoints[0].Time), booking.Waypoints
+		options.DurationS += max(booked[len(booked)-1].Time.Sub(filed[len(filed)-1].Time).Seconds(), 0)
+	}
 	written, err := parse(file, options)
 	var again *flightmodel.Flight
 	if err == nil {

@@ -16,7 +16,7 @@ func readCounting(file string) (allocated uint64, err error) {
 	content := []byte(file)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	if _, err = ReadMission(content, sampleOptions); errors.Is(err, ErrHoldsZones) {
+	if _, err = Read(content, sampleOptions); errors.Is(err, ErrHoldsZones) {
 		_, err = zonefile.Read(content)
 	}
 	runtime.ReadMemStats(&after)

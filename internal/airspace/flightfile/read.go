@@ -82,9 +82,6 @@ type document struct {
 
 // Read recognises a file by its content and gives the flight in it.
 func Read(file []byte, options Options) (reading Reading, err error) {
-	if err := options.validate(); err != nil {
-		return Reading{}, err
-	}
 	doc, err := parse(file, options)
 	switch {
 	case err != nil:
@@ -104,6 +101,9 @@ func Read(file []byte, options Options) (reading Reading, err error) {
 }
 
 func parse(file []byte, options Options) (doc document, err error) {
+	if err := options.validate(); err != nil {
+		return doc, err
+	}
 	if doc.text, err = geofile.Text(file); err != nil {
 		return doc, err
 	}

@@ -11,9 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
-	"github.com/fleetline/fleetline/internal/airspace/zone"
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 

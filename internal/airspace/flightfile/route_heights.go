@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
 // heightNeeds lists the options without which the route's heights cannot be placed.

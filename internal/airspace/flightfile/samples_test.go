@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
 	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
@@ -39,14 +41,18 @@ var (
 			item(206, 2, 25, 0, 0, 0)+`,`+item(cmdWaypoint, 3, 0, 47.01, 8.01, 70)+`]}}`)
 	samplePath    = []spot{{47, 8, 500, 0}, {47.01, 8, 500, 111.2}, {47.01, 8.01, 520, 187.2}}
 	sampleOptions = Options{Depart: departure, SpeedMPS: 10, Datum: geofile.AMSL}
+	// copterOptions answer all that a WPL file is asked.
+	copterOptions = Options{
+		Depart: departure, SpeedMPS: 10, DurationS: 600, Vehicle: flight.Profile{Airframe: flight.Multirotor, Autopilot: flight.ArduPilot},
+	}
 )
 
 // spot is a waypoint with its time in seconds after departure.
 type spot struct{ lat, lon, altM, seconds float64 }
 
-// planOf makes a QGroundControl plan whose home is at 47° N 8° E, 450 m.
+// planOf makes a QGroundControl plan for PX4 whose home is at 47° N 8° E, 450 m.
 func planOf(vehicleType int, items ...string) string {
-	return fmt.Sprintf(`{"fileType": "Plan", "mission": {"vehicleType": %d, "hoverSpeed": 5, "cruiseSpeed": 20,
+	return fmt.Sprintf(`{"fileType": "Plan", "mission": {"firmwareType": 12, "vehicleType": %d, "hoverSpeed": 5, "cruiseSpeed": 20,
 		"plannedHomePosition": [47, 8, 450], "items": [%s]}}`, vehicleType, strings.Join(items, ","))
 }
 
@@ -78,24 +84,30 @@ func kmzOf(t testing.TB, name, content string) string {
 	return zipped.String()
 }
 
-func mustRead(t *testing.T, file string, options Options) Mission {
+func mustRead(t *testing.T, file string, options Options) Reading {
 	t.Helper()
-	mission, err := ReadMission([]byte(file), options)
+	mission, err := Read([]byte(file), options)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return mission
 }
 
-func expectPath(t *testing.T, got []Waypoint, want []spot) {
+func placeOf(w flight.Waypoint) flightmodel.Place {
+	return flightmodel.Place{Lat: w.Lat, Lon: w.Lon}
+}
+
+// expectPath wants times that a file gives to be exact, and those that come from speeds to be within
+// their uncertainty, less the 5 s that is for the departure.
+func expectPath(t *testing.T, got []flight.Waypoint, want []spot) {
 	t.Helper()
 	if len(got) != len(want) {
 		t.Fatalf("got %d waypoints, want %d: %v", len(got), len(want), got)
 	}
 	for i, w := range want {
 		seconds := got[i].Time.Sub(departure).Seconds()
-		isThere := distanceM(Point{Lat: got[i].Lat, Lon: got[i].Lon}, Point{Lat: w.lat, Lon: w.lon}) < 0.02 && math.Abs(got[i].AltM-w.altM) < 0.02
-		if !isThere || math.Abs(seconds-w.seconds) > 0.1 {
+		isThere := placeOf(got[i]).DistanceM(flightmodel.Place{Lat: w.lat, Lon: w.lon}) < 0.02 && math.Abs(got[i].AltM-w.altM) < 0.02
+		if !isThere || math.Abs(seconds-w.seconds) > max(got[i].TimeUncertaintyS-5, 0.1) {
 			t.Errorf("waypoint %d: got %v, want %v", i, spot{got[i].Lat, got[i].Lon, got[i].AltM, seconds}, w)
 		}
 	}

@@ -6,6 +6,10 @@ import (
 	"github.com/golang/geo/r3"
 )
 
+// tangentLimit is how many times its chord a curve's tangents may add up to. Longer ones are scaled
+// down, so that a short leg does not loop.
+const tangentLimit = 4
+
 // flyCurve flies a spline. The line stays straight, with an allowance that holds the curve.
 //
 // The curve is ArduCopter's: a cubic that sets off as the leg before it ended, and arrives heading
@@ -28,18 +32,34 @@ func (f *flyer) flyCurve(item Item, to Place, altM float64) error {
 		b := bulgeOf(chord, tangents[0], tangents[1])
 		widest = bulge{max(widest.horizontalM, b.horizontalM), max(widest.verticalM, b.verticalM), max(widest.lengthM, b.lengthM)}
 	}
-	first := len(f.line)
+	first, start := len(f.line), *f.here()
+	places, heights, scatterM := append(f.whereabouts(), to), f.heights.including(altM), f.scatterM()
 	if err := f.flyToItem(item, to, altM); err != nil || len(f.line) == first {
 		return err
 	}
 	for i := first; i < len(f.line); i++ {
-		f.line[i].horizontalM, f.line[i].verticalM = beyondTolerance(widest.horizontalM), beyondTolerance(widest.verticalM)
+		f.line[i].horizontalM, f.line[i].verticalM = worthBooking(widest.horizontalM), worthBooking(widest.verticalM)
 	}
 	// The curve is longer than the line, and is flown with half the acceleration.
 	if speedMPS := f.arrival.speedMPS.least; speedMPS > 0 {
 		f.delay(span{0, max(widest.lengthM-chord.Norm(), 0)/speedMPS + f.arrival.stopS/2})
 	}
 	f.arrival.tangent = arrive
+	if scatterM > 0 {
+		// The curve may start anywhere. A tangent pulls it aside by at most 4/27 of its own length.
+		pull := arrive.Normalize().Mul(min(arrive.Norm(), tangentLimit*(chord.Norm()+scatterM)) * 4 / 27)
+		f.cover(places, math.Hypot(pull.X, pull.Y), heights.including(altM-pull.Z), f.since(start))
+	}
+
+	// A waypoint added to a spline would reshape it. Maneuvers leave the line alone while a volume
+	// applies, so a small one stays at the start of a run of splines for as long as they last.
+	if f.curvesFrom == nil {
+		f.curvesFrom = &start
+	}
+	f.cover([]Place{f.curvesFrom.Place}, 0, exactly(f.curvesFrom.altM), f.since(*f.curvesFrom))
+	if next, _ := f.nextMove(); !next.Curved {
+		f.curvesFrom = nil
+	}
 	return nil
 }
 
@@ -50,8 +70,7 @@ type bulge struct {
 
 // bulgeOf measures the cubic Hermite curve from the origin to chord with the given tangents.
 func bulgeOf(chord, setOff, arrive r3.Vector) (b bulge) {
-	// Long tangents are scaled down, so that a short leg does not loop.
-	if total, limit := setOff.Norm()+arrive.Norm(), 4*chord.Norm(); total > limit {
+	if total, limit := setOff.Norm()+arrive.Norm(), tangentLimit*chord.Norm(); total > limit {
 		setOff, arrive = setOff.Mul(limit/total), arrive.Mul(limit/total)
 	}
 	const samples = 32

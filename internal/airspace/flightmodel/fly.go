@@ -52,12 +52,14 @@ type flyer struct {
 
 	commanded commands
 	// aimedMPS is the one speed that best stands for the target of the latest leg.
-	aimedMPS float64
+	aimedMPS                    float64
 	onGround, onWing, returning bool
 	// isAlternative marks a copy that is flying another way which the vehicle may take.
 	isAlternative bool
 	// arrival is how the vehicle came to where it is. It is zero at rest.
 	arrival arrival
+	// curvesFrom is where the splines that are being flown began, if any are.
+	curvesFrom *point
 }
 
 // findings are shared by all the ways that a flight may take.

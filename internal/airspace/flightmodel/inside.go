@@ -25,6 +25,10 @@ func (f *Flight) CheckInside(booked []flight.Waypoint, uncertaintyS float64) err
 	}
 	const samplesPerLeg = 4
 	for i, to := range f.line[1:] {
+		if f.flown.lap > 0 && to.step >= len(f.flown.steps)-f.flown.lap {
+			// From here on an endless circuit only repeats itself, inside the volume that is booked for it.
+			break
+		}
 		for sample := 1.0; sample <= samplesPerLeg; sample++ {
 			at := f.line[i].towards(to, sample/samplesPerLeg)
 			first := sort.Search(len(line)-1, func(leg int) bool { return line[leg+1].timeS >= at.timeS-mostS })

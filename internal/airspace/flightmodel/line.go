@@ -23,6 +23,7 @@ type point struct {
 	horizontalM, verticalM float64
 	step                   int
 	aimedMPS               float64
+	onWing                 bool
 }
 
 // corner widens the line before and after one of its points.
@@ -39,7 +40,7 @@ func (f *flyer) here() *point {
 func (f *flyer) advance(to Place, altM float64, seconds span) {
 	from := f.here()
 	f.line = append(f.line, point{
-		Place: to, altM: altM, step: f.step, aimedMPS: f.aimedMPS,
+		Place: to, altM: altM, step: f.step, aimedMPS: f.aimedMPS, onWing: f.onWing,
 		timeS:  from.timeS + seconds.middle(),
 		window: span{from.window.least + seconds.least, from.window.most + seconds.most},
 	})

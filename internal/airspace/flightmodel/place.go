@@ -4,8 +4,7 @@ import (
 	"math"
 
 	"github.com/golang/geo/r2"
-	"github.com/twpayne/go-geom"
-	"github.com/twpayne/go-geom/xy"
+	"github.com/golang/geo/s2"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
@@ -71,21 +70,21 @@ func (p Place) ring(radiusM float64, corners int) []Place {
 
 // hull gives a convex outline that encloses everything within marginM, which must be positive, of some places.
 func hull(places []Place, marginM float64) []Place {
-	const corners = 8
-	origin := places[0]
-	var coordinates []float64
+	query := s2.NewConvexHullQuery()
 	for _, place := range places {
-		centre := origin.to(place)
-		for i := range corners {
-			corner := centre.Add(bearing(360 * float64(i) / corners).Mul(marginM / math.Cos(math.Pi/corners)))
-			// Whole decimetres keep the corners of the outline apart.
-			coordinates = append(coordinates, math.Round(corner.X*10), math.Round(corner.Y*10))
+		for _, corner := range place.ring(marginM, 8) {
+			query.AddPoint(s2.PointFromLatLng(s2.LatLngFromDegrees(corner.Lat, corner.Lon)))
 		}
 	}
-	closed := xy.ConvexHullFlat(geom.XY, coordinates).FlatCoords()
-	outline := make([]Place, len(closed)/2-1)
-	for i := range outline {
-		outline[i] = origin.moved(r2.Point{X: closed[2*i] / 10, Y: closed[2*i+1] / 10})
+	var outline []Place
+	for _, vertex := range query.ConvexHull().Vertices() {
+		at := s2.LatLngFromPoint(vertex)
+		// Corners that all but coincide would not make a usable ring.
+		const apartM = 0.1
+		corner := Place{flight.Round(at.Lat.Degrees(), 8), flight.Round(at.Lng.Degrees(), 8)}
+		if len(outline) == 0 || min(corner.DistanceM(outline[0]), corner.DistanceM(outline[len(outline)-1])) > apartM {
+			outline = append(outline, corner)
+		}
 	}
 	return outline
 }

@@ -176,6 +176,14 @@ func (f *flyer) endInTheAir() error {
 // circuitUntilCalledHome books the space inside an endless circuit, and the return from anywhere in it.
 func (f *flyer) circuitUntilCalledHome(lap mark) error {
 	circuit := f.spaceSince(lap)
+	if !f.onWing {
+		// It brakes straight ahead when it is called.
+		var fastestMPS float64
+		for _, p := range f.line[lap.points:] {
+			fastestMPS = max(fastestMPS, p.aimedMPS)
+		}
+		circuit.marginM += fastestMPS * fastestMPS / (2 * f.rotor.accelerationMPS2)
+	}
 	f.stop()
 	f.returning = true
 	f.waitForOperator("the mission repeats for ever")

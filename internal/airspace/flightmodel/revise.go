@@ -94,7 +94,10 @@ func (r *reviser) stations(changes []flight.Change, departure time.Time) (statio
 				share := min((at.timeS-filedS(before))/max(filedS(after)-filedS(before), sameS), 1)
 				s.offset = offsetOf(before).Mul(1 - share).Add(offsetOf(after).Mul(share))
 				if distanceM := from.DistanceM(to.Place); after.SpeedMPS > 0 && distanceM > samePlaceM {
-					s.slowing = after.SpeedMPS / (distanceM / (to.timeS - from.timeS))
+					// The line's speeds count the time lost at corners, which a command must not. But on a
+					// steep leg the line is slow for another reason.
+					const mostLost = 0.2
+					s.slowing = after.SpeedMPS / max(distanceM/(to.timeS-from.timeS), (1-mostLost)*to.aimedMPS)
 				}
 			}
 			stations = append(stations, s)
@@ -247,9 +250,15 @@ func (r *reviser) stateOwnSpeed(byStep [][]Revised) {
 		switch item := r.mission.Items[index]; {
 		case r.Vehicle.CruiseSpeedMPS == 0, item.Kind == SetSpeed && item.SpeedKind <= Airspeed:
 			return
-		case item.moves() && item.Kind != TakeOff:
+		case item.moves() && item.Kind != TakeOff && r.cruisesIn(step):
 			byStep[step] = slices.Insert(byStep[step], 0, r.speedCommand(r.Vehicle.CruiseSpeedMPS))
 			return
 		}
 	}
+}
+
+// cruisesIn reports whether a step starts in the mode that the vehicle's own speed is for: a VTOL's is on the wing.
+func (r *reviser) cruisesIn(step int) bool {
+	first := slices.IndexFunc(r.line[1:], func(p point) bool { return p.step == step })
+	return r.Vehicle.Airframe != flight.VTOL || first >= 0 && r.line[1+first].onWing
 }

@@ -82,9 +82,9 @@ func (f *flyer) roundCorner(next arrival, nextS span) {
 	f.delay(span{-gainedS, lostS})
 
 	// A rounded corner lies between the two legs and the straight line across it.
-	if strayM := cutM / 2 * math.Sin(min(turnRad, math.Pi/2)); strayM > ToleranceM {
+	if strayM := cutM / 2 * math.Sin(min(turnRad, math.Pi/2)); worthBooking(strayM) > 0 {
 		verticalM := cutM / 2 * math.Abs(next.course.Z-last.course.Z)
-		f.corners = append(f.corners, corner{len(f.line) - 1, cutM, cutM, strayM, beyondTolerance(verticalM)})
+		f.corners = append(f.corners, corner{len(f.line) - 1, cutM, cutM, strayM, worthBooking(verticalM)})
 	}
 }
 
@@ -101,9 +101,9 @@ func (f *flyer) climbTo(altM float64) error {
 	return f.rotorLeg(f.here().Place, altM)
 }
 
-// beyondTolerance is an allowance, or 0 if it is too small to need booking.
-func beyondTolerance(allowanceM float64) float64 {
-	if allowanceM <= ToleranceM {
+// worthBooking is an allowance, or 0 if it leaves the vehicle room for its own error within the tolerance.
+func worthBooking(allowanceM float64) float64 {
+	if allowanceM <= ToleranceM/2.0 {
 		return 0
 	}
 	return allowanceM

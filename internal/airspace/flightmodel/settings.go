@@ -34,17 +34,17 @@ var rotorDefaults = map[flight.Autopilot]settings{
 		cruiseMPS: span{8, 15}, climbMPS: span{2, 6}, descentMPS: span{1.5, 5}, landingMPS: span{0.5, 2},
 		accelerationMPS2: 2, easingS: 1, speedLimitMPS: 15,
 	},
-	// A bare line names no autopilot.
+	// These fly a bare line, which names no autopilot, and stand in while one is being asked for.
 	"": {
 		cruiseMPS: exactly(10), climbMPS: exactly(2.5), descentMPS: exactly(1.5), landingMPS: exactly(0.5),
-		accelerationMPS2: 2.5, easingS: 1,
+		accelerationMPS2: 2.5, easingS: 1, returnAltM: 15,
 	},
 }
 
 var wingDefaults = map[flight.Autopilot]settings{
 	flight.ArduPilot: {cruiseMPS: span{12, 22}, climbMPS: span{2, 5}, descentMPS: span{2, 5}, accelerationMPS2: 1, speedLimitMPS: 22, returnAltM: 100},
 	flight.PX4:       {cruiseMPS: exactly(15), climbMPS: span{2, 5}, descentMPS: span{2, 5}, accelerationMPS2: 1, speedLimitMPS: 20, returnAltM: 60},
-	"":               {cruiseMPS: exactly(15), climbMPS: span{2, 5}, descentMPS: span{2, 5}, accelerationMPS2: 1},
+	"":               {cruiseMPS: exactly(15), climbMPS: span{2, 5}, descentMPS: span{2, 5}, accelerationMPS2: 1, returnAltM: 60},
 }
 
 // overriddenBy puts what a profile knows of its vehicle in place of the defaults.

@@ -106,7 +106,9 @@ func (f *flyer) launch(item Item, altM float64) error {
 	}
 	if aim != nil && f.Vehicle.Autopilot != flight.ArduPilot && f.TakeOffHeadingDeg == nil {
 		course := start.to(*aim).Normalize()
-		f.arrival, f.heights = arrival{course: r3.Vector{X: course.X, Y: course.Y}}, span{start.altM, altM}
+		// A launch is seldom quite straight, and a cross wind sets it off further.
+		f.arrival = arrival{course: r3.Vector{X: course.X, Y: course.Y}, unsettledRad: math.Pi / 6}
+		f.heights = span{start.altM, altM}
 		return f.wingLeg(*aim, altM)
 	}
 

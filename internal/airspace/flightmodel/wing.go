@@ -97,7 +97,7 @@ func (f *flyer) turnOnto(next *arrival) (strayM float64) {
 
 	settleM := radiusM + settleS*fastMPS
 	next.unsettledRad = turnRad * max(1-next.lengthM/settleM, 0)
-	if strayM > ToleranceM {
+	if worthBooking(strayM) > 0 {
 		f.corners = append(f.corners, corner{point: len(f.line) - 1, beforeM: cutM, afterM: settleM, horizontalM: strayM})
 	}
 	return strayM

@@ -4,20 +4,23 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
 	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/airspace/zone/zonefile"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/server/router"
 )
 
@@ -37,71 +40,48 @@ type FileReply struct {
 	Name             string         `json:"name,omitempty"`
 	Notes            []string       `json:"notes" doc:"What was assumed or left out. Show these to the operator."`
 	DepartureAssumed bool           `json:"departure_assumed,omitzero" doc:"The file has no times and depart was not given."`
+	Overridden       string         `json:"overridden,omitempty" doc:"How the parameters made the flight differ from the file, which must then not be flown."`
 	Request          map[string]any `json:"request" doc:"The body for POST /v1/routes/plan, or for POST /v1/zones."`
 }
 
 func (s *Services) fileRoutes() []router.Route {
 	return []router.Route{{
-		// It reads nothing stored and stores nothing, so it needs no role.
+		// It stores nothing, so it needs no role. Profiles and terrain are used if the caller may read them.
 		Method: http.MethodPost, Path: "/v1/files/read", Function: FunctionGeneral,
 		Summary:      "Turn a mission, route or geozone file into a request",
 		MaxBodyBytes: MaxFlightFileBytes, BodyCost: router.Expanding,
 		Query: []router.Parameter{
 			{Name: "depart", Description: "An RFC 3339 time, now, or a delay such as 10m."},
-			{Name: "speed", Description: "Metres per second, in place of the file's times or default speed."},
+			{Name: "speed", Description: "Metres per second: the vehicle's speed where the file sets none. It replaces a route's times."},
 			{Name: "alt", Description: "Metres, to fly the whole route level."},
 			{Name: "altitude_reference", Description: "W84 or AMSL: the datum of alt, or of heights whose file names none."},
 			{Name: "home_alt", Description: "The take-off point's height above sea level, in metres."},
 			{Name: "ground_alt", Description: "The ground's height in the route's datum, in metres."},
 			{Name: "name", Description: "The name or number of one of the file's routes."},
+			{Name: "home", Description: "The take-off point as LAT,LON, or first for under the first waypoint."},
+			{Name: "vehicle", Description: "The vehicle's id. Its stored profile answers what the other parameters do not."},
+			{Name: "airframe", Description: "multirotor, fixed-wing or vtol."},
+			{Name: "autopilot", Description: "px4, ardupilot or dji."},
+			{Name: "return_alt", Description: "The least height above home at which the vehicle returns, in metres."},
+			{Name: "duration", Description: "For a mission that does not end by itself: how long after departure it is brought down, such as 10m."},
+			{Name: "finish", Description: "A Litchi mission's finish action: return, land, hover, first-waypoint or reverse."},
+			{Name: "takeoff_heading", Description: "The direction in which a fixed wing is launched, in degrees."},
+			{Name: "wind", Description: "The wind, in knots."},
+			{Name: "wind_from", Description: "Where the wind blows from, in degrees."},
+			{Name: "filename", Description: "What to call the file, which is kept with the route for its export."},
 		},
-		Handler: router.Reply(readFile).Accepting("application/octet-stream"),
+		Handler: router.Reply(s.readFile).Accepting("application/octet-stream"),
 	}, {
 		Method: http.MethodGet, Path: "/v1/routes/{id}/export", Function: FunctionGeneral, Role: scope.Read,
-		Summary: "Download a route's trajectory as GeoJSON or as a QGroundControl plan",
-		Query:   []router.Parameter{{Name: "format", Description: "geojson (the default) or qgc."}},
+		Summary: "Download a booking as the file that it was planned from, or in another format",
+		Query: []router.Parameter{{
+			Name: "format", Description: "geojson, qgc, wpl, kml, gpx, csv, litchi or wpml. The default is that of the route's file, or else geojson.",
+		}},
 		Handler: router.Raw("application/json", s.exportRoute),
 	}}
 }
 
-func (s *Services) exportRoute(ctx context.Context, c *router.Call) error {
-	route, err := s.Airspace.Route(ctx, c.Caller, c.ID())
-	switch {
-	case err != nil:
-		return err
-	case len(route.Trajectory) == 0:
-		return fault.New(fault.Conflict, "no_trajectory", "the route reserves volumes, so it has no trajectory to export")
-	case route.ReceiptID == "" || route.State == airspace.Cancelled:
-		// A file outlives the reply, and nothing in it would tell the vehicle that its path is not reserved.
-		return fault.New(fault.Conflict, "not_committed", "the route is %s, so its path is not reserved; only a committed trajectory is exported", route.State)
-	}
-	trajectory := flightfile.Trajectory{Name: cmp.Or(route.Label, route.RouteID)}
-	for _, waypoint := range route.Trajectory {
-		trajectory.Waypoints = append(trajectory.Waypoints, flightfile.Waypoint{Lat: waypoint.Lat, Lon: waypoint.Lon, AltM: waypoint.AltM, Time: waypoint.Time})
-	}
-	if ground := route.Ground; ground != nil {
-		trajectory.GroundAltM = new(min(max(route.Trajectory[0].AltM, ground.LowM), ground.HighM))
-	}
-
-	write, mediaType, extension := trajectory.GeoJSON, "application/geo+json", ".geojson"
-	switch c.Query("format") {
-	case "", "geojson":
-	case "qgc":
-		write, mediaType, extension = trajectory.QGCPlan, "application/json", ".plan"
-	default:
-		return fault.Field("format", "must be geojson or qgc")
-	}
-	file, err := write()
-	if err != nil {
-		return err
-	}
-	c.Writer.Header().Set("Content-Type", mediaType)
-	c.Writer.Header().Set("Content-Disposition", `attachment; filename="`+route.RouteID+extension+`"`)
-	_, err = c.Writer.Write(append(file, '\n'))
-	return err
-}
-
-func readFile(_ context.Context, c *router.Call) (FileReply, error) {
+func (s *Services) readFile(ctx context.Context, c *router.Call) (FileReply, error) {
 	options, err := fileOptions(c)
 	if err != nil {
 		return FileReply{}, err
@@ -110,7 +90,13 @@ func readFile(_ context.Context, c *router.Call) (FileReply, error) {
 	if err != nil {
 		return FileReply{}, err
 	}
-	mission, err := flightfile.ReadMission(file, options)
+	vehicle, err := s.vehicleOfFile(ctx, c)
+	if err != nil {
+		return FileReply{}, err
+	}
+	options.Vehicle = options.Vehicle.Or(vehicle.Profile)
+
+	reading, err := flightfile.Read(file, options)
 	if errors.Is(err, flightfile.ErrHoldsZones) {
 		zones, err := zonefile.Read(file)
 		return FileReply{Kind: KindZones, Format: zones.Format, Notes: zones.Notes, Request: map[string]any{"zones": zones.Zones}}, fileFault(err)
@@ -118,42 +104,93 @@ func readFile(_ context.Context, c *router.Call) (FileReply, error) {
 	if err != nil {
 		return FileReply{}, fileFault(err)
 	}
-	// Each unnamed vehicle is a different one, or two files planned for one time would be one vehicle in two places.
-	request := map[string]any{
-		"vehicle": map[string]any{"id": "drone-" + uuid.NewString()[:8], "class": "unspecified"},
-		"region":  "unspecified",
+	reply := FileReply{
+		Kind: KindMission, Format: reading.Format, Name: reading.Name, Notes: reading.Notes,
+		DepartureAssumed: reading.DepartureAssumed, Overridden: reading.Overridden,
 	}
-	maps.Copy(request, mission.PlanRequest())
-	return FileReply{
-		Kind: KindMission, Format: mission.Format, Name: mission.Name, Notes: mission.Notes,
-		DepartureAssumed: mission.DepartureAssumed, Request: request,
-	}, nil
+	vehicle.Profile = reading.Vehicle
+	reply.Request = map[string]any{"vehicle": vehicle, "region": "unspecified"}
+	maps.Copy(reply.Request, reading.PlanRequest())
+	if options.WindKn > 0 {
+		reply.Request["weather"] = flight.Weather{WindKn: options.WindKn, WindFromDeg: options.WindFromDeg}
+	}
+	switch {
+	case !flightfile.CanExport(reading.Format):
+	case len(file) > airspace.MaxSourceBytes:
+		reply.Notes = append(reply.Notes, fmt.Sprintf("the file is over %d MiB, so it is not kept, and an export will hold only the line", airspace.MaxSourceBytes>>20))
+	default:
+		source := airspace.Source{Name: cmp.Or(c.Query("filename"), string(reading.Format)), Format: string(reading.Format), Content: file}
+		source.Settings, err = wire.Marshal(options)
+		reply.Request["source"] = source
+	}
+	return reply, err
+}
+
+// vehicleOfFile gives the vehicle that the caller names, with its stored profile if it has one.
+func (s *Services) vehicleOfFile(ctx context.Context, c *router.Call) (flight.Vehicle, error) {
+	// Each unnamed vehicle is a different one, or two files planned for one time would be one vehicle in two places.
+	named := strings.TrimSpace(c.Query("vehicle"))
+	vehicle := flight.Vehicle{ID: cmp.Or(named, "drone-"+uuid.NewString()[:8]), Class: "unspecified"}
+	if named == "" || c.Caller.Require(scope.Read) != nil {
+		return vehicle, nil
+	}
+	if _, err := wire.Label("vehicle", named, flight.MaxNameBytes); err != nil {
+		return vehicle, err
+	}
+	stored, err := s.Airspace.Vehicle(ctx, c.Caller, named)
+	if fault.Is(err, "not_found") {
+		return vehicle, nil
+	}
+	vehicle.Class, vehicle.Profile = cmp.Or(stored.Class, vehicle.Class), stored.Profile
+	return vehicle, err
 }
 
 func fileOptions(c *router.Call) (options flightfile.Options, err error) {
+	word := func(name string) string { return strings.ToLower(strings.TrimSpace(c.Query(name))) }
+	number := func(name string) *float64 {
+		if word(name) == "" {
+			return nil
+		}
+		value, parseErr := geofile.ParseNumber(word(name))
+		if parseErr != nil {
+			err = fault.Field(name, "must be a number")
+		}
+		return &value
+	}
+	// amount is 0 if it is not given.
+	amount := func(name string, mayBeZero bool) float64 {
+		value := number(name)
+		if value == nil {
+			return 0
+		}
+		if *value <= 0 && !mayBeZero && err == nil {
+			err = fault.Field(name, "must be above 0")
+		}
+		return *value
+	}
 	options = flightfile.Options{
-		Name: c.Query("name"), Datum: geofile.Datum(strings.ToUpper(c.Query("altitude_reference"))), Now: time.Now(),
+		Name: c.Query("name"), Now: time.Now(), Datum: geofile.Datum(strings.ToUpper(c.Query("altitude_reference"))),
+		SpeedMPS: amount("speed", false), AltM: number("alt"), GroundAltM: number("ground_alt"), Home: word("home"), HomeAltM: number("home_alt"),
+		Finish: word("finish"), TakeOffHeadingDeg: number("takeoff_heading"), WindKn: amount("wind", true), WindFromDeg: amount("wind_from", true),
+		Vehicle: flight.Profile{
+			Airframe: flight.Airframe(word("airframe")), Autopilot: flight.Autopilot(word("autopilot")), ReturnAltM: amount("return_alt", false),
+		},
+	}
+	if err != nil {
+		return options, err
+	}
+	if (word("wind") == "") != (word("wind_from") == "") {
+		return options, fault.Field("wind", "and wind_from must both be given, or neither")
+	}
+	if word("duration") != "" {
+		duration, err := time.ParseDuration(word("duration"))
+		if err != nil || duration <= 0 {
+			return options, fault.Field("duration", "must be a length of time with its unit, such as 10m")
+		}
+		options.DurationS = duration.Seconds()
 	}
 	if options.Depart, err = flightfile.ParseDeparture(c.Query("depart"), options.Now); err != nil {
 		return options, fault.Field("depart", "cannot be read: %v", err)
-	}
-	var speedMPS *float64
-	for _, number := range []struct {
-		name string
-		into **float64
-	}{{"speed", &speedMPS}, {"alt", &options.AltM}, {"home_alt", &options.HomeAltM}, {"ground_alt", &options.GroundAltM}} {
-		if text := strings.TrimSpace(c.Query(number.name)); text != "" {
-			value, err := strconv.ParseFloat(text, 64)
-			if err != nil {
-				return options, fault.Field(number.name, "must be a number")
-			}
-			*number.into = &value
-		}
-	}
-	if speedMPS != nil {
-		if options.SpeedMPS = *speedMPS; options.SpeedMPS <= 0 {
-			return options, fault.Field("speed", "must be above 0 m/s")
-		}
 	}
 	return options, nil
 }
@@ -162,7 +199,7 @@ func fileFault(err error) error {
 	if err == nil {
 		return nil
 	}
-	if incomplete, ok := errors.AsType[*flightfile.IncompleteError](err); ok {
+	if incomplete, ok := errors.AsType[*flightmodel.IncompleteError](err); ok {
 		return fault.New(fault.Invalid, "incomplete_file", "%v", err).With("needs", incomplete.Needs)
 	}
 	return fault.New(fault.Invalid, "unreadable_file", "%v", err)

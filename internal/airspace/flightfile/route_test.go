@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
 	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/airspace/zone/zonefile"
 )
@@ -25,7 +26,7 @@ func TestOneRouteReadsAlikeInEveryFormatHoweverItWasSaved(t *testing.T) {
 		},
 	}
 	for format, file := range map[geofile.Format]string{
-		geofile.FormatQGCPlan: samplePlan, geofile.FormatWPL: sampleWPL, geofile.FormatGeoJSON: sampleGeoJSON, geofile.FormatKML: sampleKML,
+		geofile.FormatGeoJSON: sampleGeoJSON, geofile.FormatKML: sampleKML,
 		geofile.FormatGPX: sampleGPX, geofile.FormatCSV: sampleCSV, geofile.FormatRequest: sampleRequest,
 	} {
 		for saving, save := range savings {
@@ -67,9 +68,10 @@ func TestTimesSpeedsAndHeightsOfRoutes(t *testing.T) {
 		"a speed keeps the hover": {hover, Options{SpeedMPS: 10}, []spot{{47, 8, 500, 0}, {47, 8, 500, 60}, {47.01, 8, 500, 171.2}}},
 		"seconds of flight leave in a minute": {"lat,lon,alt_w84,t_s\n47,8,500,0\n47.01,8,500,90\n",
 			Options{Now: departure.Add(-time.Minute)}, []spot{{47, 8, 500, 0}, {47.01, 8, 500, 90}}},
-		"a Litchi mission": {"latitude,longitude,altitude(m),curvesize(m),actiontype1,actionparam1,altitudemode,speed(m/s),poi_latitude\n" +
-			"47,8,50,0.2,0,4000,0,20,0\n47.01,8,50,0.2,-1,0,0,0,0\n", Options{Depart: departure, HomeAltM: new(450.0)},
+		"speeds and holds along the way": {"lat,lon,alt_rel,speed,hold\n47,8,50,20,4\n47.01,8,50,,\n", Options{Depart: departure, HomeAltM: new(450.0)},
 			[]spot{{47, 8, 500, 0}, {47, 8, 500, 4}, {47.01, 8, 500, 59.6}}},
+		"heights above the terrain": {"lat,lon,alt_agl,t\n47,8,50,0\n47.01,8,50,90\n", Options{Depart: departure, Ground: slope},
+			[]spot{{47, 8, 500, 0}, {47.01, 8, 600, 90}}},
 		"a level flight": {sampleGeoJSON, Options{Depart: departure, SpeedMPS: 10, AltM: new(600.0), Datum: geofile.W84},
 			[]spot{{47, 8, 600, 0}, {47.01, 8, 600, 111.2}, {47.01, 8.01, 600, 187.2}}},
 		"a line cut at the antimeridian is 223 m long": {
@@ -88,19 +90,19 @@ func TestTheCallerNamesOneOfSeveralRoutes(t *testing.T) {
 	file := strings.Replace(sampleKML, "</Document>", other+"</Document>", 1)
 	options := sampleOptions
 
-	_, err := ReadMission([]byte(file), options)
+	_, err := Read([]byte(file), options)
 	expectMention(t, err, `2 routes: give --name "Loop" or "Broken"`)
 	for _, options.Name = range []string{"loop", "#1"} {
 		expectPath(t, mustRead(t, file, options).Waypoints, samplePath)
 	}
 	options.Name = "Spare"
-	_, err = ReadMission([]byte(file), options)
+	_, err = Read([]byte(file), options)
 	expectMention(t, err, `placemark "Broken", point 1`)
 }
 
 func TestEverythingMissingIsAskedForAtOnce(t *testing.T) {
-	_, err := ReadMission([]byte(`{"type": "LineString", "coordinates": [[8, 47], [8, 47.01]]}`), Options{})
-	missing, ok := errors.AsType[*IncompleteError](err)
+	_, err := Read([]byte(`{"type": "LineString", "coordinates": [[8, 47], [8, 47.01]]}`), Options{})
+	missing, ok := errors.AsType[*flightmodel.IncompleteError](err)
 	if !ok {
 		t.Fatalf("got %v", err)
 	}
@@ -147,10 +149,10 @@ func TestRoutesThatCannotBePlacedAreRefusedWithTheItemAndTheCause(t *testing.T) 
 		{"lat,lon,alt,elevation\n47,8,50,450\n", "both hold the altitude"},
 		{"lat,lon,alt_amsl\n47,8,500\n", "only one point"},
 	} {
-		_, err := ReadMission([]byte(test.file), Options{Depart: departure})
+		_, err := Read([]byte(test.file), Options{Depart: departure})
 		expectMention(t, err, test.want)
 	}
-	_, err := ReadMission([]byte(sampleKML), Options{SpeedMPS: 10, Datum: geofile.W84})
+	_, err := Read([]byte(sampleKML), Options{SpeedMPS: 10, Datum: geofile.W84})
 	expectMention(t, err, "count from AMSL, but --altitude-reference says W84")
 }
 
@@ -182,4 +184,9 @@ func TestAMissionHoldsNoZones(t *testing.T) {
 			t.Errorf("got %v for %.40s", err, file)
 		}
 	}
+}
+
+// slope is ground that is at 450 m at 47° N, and 100 m higher for each hundredth of a degree north.
+func slope(lat, _ float64) (float64, bool) {
+	return 450 + (lat-47)*10_000, true
 }
