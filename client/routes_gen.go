@@ -880,7 +880,7 @@ func (c Client) ResolveEpisode(ctx context.Context, id string, request ResolveEp
 type ReadFileOptions struct {
 	// An RFC 3339 time, now, or a delay such as 10m.
 	Depart string
-	// Metres per second, in place of the file's times or default speed.
+	// Metres per second: the vehicle's speed where the file sets none. It replaces a route's times.
 	Speed *float64
 	// Metres, to fly the whole route level.
 	Alt *float64
@@ -892,6 +892,28 @@ type ReadFileOptions struct {
 	GroundAlt *float64
 	// The name or number of one of the file's routes.
 	Name string
+	// The take-off point as LAT,LON, or first for under the first waypoint.
+	Home string
+	// The vehicle's id. Its stored profile answers what the other parameters do not.
+	Vehicle string
+	// multirotor, fixed-wing or vtol.
+	Airframe string
+	// px4, ardupilot or dji.
+	Autopilot string
+	// The least height above home at which the vehicle returns, in metres.
+	ReturnAlt *float64
+	// For a mission that does not end by itself: how long after departure it is brought down, such as 10m.
+	Duration string
+	// A Litchi mission's finish action: return, land, hover, first-waypoint or reverse.
+	Finish string
+	// The direction in which a fixed wing is launched, in degrees.
+	TakeoffHeading *float64
+	// The wind, in knots.
+	Wind *float64
+	// Where the wind blows from, in degrees.
+	WindFrom *float64
+	// What to call the file, which is kept with the route for its export.
+	Filename string
 }
 
 func (o ReadFileOptions) query() url.Values {
@@ -903,6 +925,17 @@ func (o ReadFileOptions) query() url.Values {
 	setOptionalQuery(query, "home_alt", o.HomeAlt)
 	setOptionalQuery(query, "ground_alt", o.GroundAlt)
 	setQuery(query, "name", o.Name)
+	setQuery(query, "home", o.Home)
+	setQuery(query, "vehicle", o.Vehicle)
+	setQuery(query, "airframe", o.Airframe)
+	setQuery(query, "autopilot", o.Autopilot)
+	setOptionalQuery(query, "return_alt", o.ReturnAlt)
+	setQuery(query, "duration", o.Duration)
+	setQuery(query, "finish", o.Finish)
+	setOptionalQuery(query, "takeoff_heading", o.TakeoffHeading)
+	setOptionalQuery(query, "wind", o.Wind)
+	setOptionalQuery(query, "wind_from", o.WindFrom)
+	setQuery(query, "filename", o.Filename)
 	return query
 }
 
@@ -917,7 +950,7 @@ func (c Client) ReadFile(ctx context.Context, file []byte, options ReadFileOptio
 
 // ExportRouteOptions holds the query parameters of [Client.ExportRoute]. A field that is left unset is not sent.
 type ExportRouteOptions struct {
-	// geojson (the default) or qgc.
+	// geojson, qgc, wpl, kml, gpx, csv or wpml. The default is that of the route's file, or else geojson.
 	Format string
 }
 
@@ -927,7 +960,7 @@ func (o ExportRouteOptions) query() url.Values {
 	return query
 }
 
-// ExportRoute downloads a route's trajectory as GeoJSON or as a QGroundControl plan.
+// ExportRoute downloads a booking as the file that it was planned from, or in another format.
 //
 // It sends GET /v1/routes/{id}/export, which needs the read role.
 func (c Client) ExportRoute(ctx context.Context, id string, options ExportRouteOptions) ([]byte, error) {

@@ -919,6 +919,8 @@ type FileFormat string
 const (
 	FileFormatQgroundcontrolPlan FileFormat = "QGroundControl plan"
 	FileFormatQGCWPL110          FileFormat = "QGC WPL 110"
+	FileFormatDjiWpml            FileFormat = "DJI WPML"
+	FileFormatLitchiCSV          FileFormat = "Litchi CSV"
 	FileFormatGeoJSON            FileFormat = "GeoJSON"
 	FileFormatKML                FileFormat = "KML"
 	FileFormatGPX                FileFormat = "GPX"
@@ -939,6 +941,8 @@ type FileReply struct {
 	Notes []string `json:"notes"`
 	// The file has no times and depart was not given.
 	DepartureAssumed bool `json:"departure_assumed,omitzero"`
+	// How the parameters made the flight differ from the file, which must then not be flown.
+	Overridden string `json:"overridden,omitzero"`
 	// The body for POST /v1/routes/plan, or for POST /v1/zones.
 	Request map[string]any `json:"request"`
 }

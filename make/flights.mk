@@ -1,4 +1,4 @@
-.PHONY: fuzz
+.PHONY: fuzz test-pymavlink
 
 FUZZ_TIME := 10s
 
@@ -9,3 +9,14 @@ fuzz: ## Fuzz each reader of flight, geozone and terrain files for FUZZ_TIME
 			go test $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s || exit 1; \
 		done; \
 	done
+
+PYMAVLINK_VERSION := 2.4.49
+PYMAVLINK_VENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/fleetline/tools/pymavlink-$(PYMAVLINK_VERSION)
+
+$(PYMAVLINK_VENV)/installed:
+	python3 -m venv $(PYMAVLINK_VENV)
+	$(PYMAVLINK_VENV)/bin/pip install --quiet pymavlink==$(PYMAVLINK_VERSION)
+	touch $@
+
+test-pymavlink: $(PYMAVLINK_VENV)/installed ## Load the MAVLink exports with pymavlink (needs Python 3)
+	FLEETLINE_TEST_PYMAVLINK=$(PYMAVLINK_VENV)/bin/python go test ./internal/airspace/flightfile -run Pymavlink -count 1 -v

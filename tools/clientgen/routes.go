@@ -125,6 +125,10 @@ var parameterTypes = map[string]string{
 	"lon":             "*float64",
 	"home_alt":        "*float64",
 	"ground_alt":      "*float64",
+	"return_alt":      "*float64",
+	"takeoff_heading": "*float64",
+	"wind":            "*float64",
+	"wind_from":       "*float64",
 }
 
 // actionDocs completes the first sentence of each action's method.

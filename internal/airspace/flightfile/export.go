@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
@@ -42,7 +43,7 @@ type ExportFormat struct {
 	Extension, MediaType string
 }
 
-// ExportFormats lists the formats that can be written. Where two share an extension, the usual one is first.
+// ExportFormats lists the formats that can be written. Where two share a name, the usual one is first.
 var ExportFormats = []ExportFormat{
 	{"geojson", geofile.FormatGeoJSON, ".geojson", "application/geo+json"},
 	{"qgc", geofile.FormatQGCPlan, ".plan", "application/json"},
@@ -50,8 +51,19 @@ var ExportFormats = []ExportFormat{
 	{"kml", geofile.FormatKML, ".kml", "application/vnd.google-earth.kml+xml"},
 	{"gpx", geofile.FormatGPX, ".gpx", "application/gpx+xml"},
 	{"csv", geofile.FormatCSV, ".csv", "text/csv; charset=utf-8"},
-	{"litchi", geofile.FormatLitchi, ".csv", "text/csv; charset=utf-8"},
+	{"csv", geofile.FormatLitchi, ".csv", "text/csv; charset=utf-8"},
 	{"wpml", geofile.FormatWPML, ".kmz", "application/vnd.google-earth.kmz"},
+}
+
+// ExportFormatFor names the format that a file's extension stands for, or is empty if it stands for none.
+func ExportFormatFor(extension string) string {
+	extension = strings.ToLower(extension)
+	for _, f := range ExportFormats {
+		if f.Extension == extension {
+			return f.Name
+		}
+	}
+	return map[string]string{".json": "geojson", ".wpml": "wpml"}[extension]
 }
 
 // CanExport reports whether a file of some format can be given back as it was booked.
@@ -60,7 +72,7 @@ func CanExport(format geofile.Format) bool {
 }
 
 // ErrUnknownExportFormat is for a name that ExportFormats lacks.
-var ErrUnknownExportFormat = errors.New("must be geojson, qgc, wpl, kml, gpx, csv, litchi or wpml")
+var ErrUnknownExportFormat = errors.New("must be geojson, qgc, wpl, kml, gpx, csv or wpml")
 
 // Export writes a booking in the format with a name. With no name it gives the operator's own file,
 // changed only where the booking needs it, or GeoJSON if the route came from no file.
@@ -72,7 +84,10 @@ func Export(booking Booking, name string) (File, error) {
 			return File{}, fmt.Errorf("the route's file can no longer be read: %w", err)
 		}
 	}
-	i := slices.IndexFunc(ExportFormats, func(f ExportFormat) bool { return f.Name == name || name == "" && f.Format == doc.format })
+	i := slices.IndexFunc(ExportFormats, func(f ExportFormat) bool { return f.Format == doc.format && (name == "" || f.Name == name) })
+	if i < 0 {
+		i = slices.IndexFunc(ExportFormats, func(f ExportFormat) bool { return f.Name == name })
+	}
 	if i < 0 && name != "" {
 		return File{}, ErrUnknownExportFormat
 	}

@@ -75,7 +75,7 @@ func TestZonesAndCorridorsFromFiles(t *testing.T) {
 	o := clitest.Start(t)
 	booked := o.Route("plan", exampleFlights+"delivery.plan", "--commit")
 	for _, example := range []string{"crossing.waypoints", "inspection.csv"} {
-		o.Says("is planned", "plan", exampleFlights+example, "--depart", "+2h")
+		o.Says("is planned", "plan", exampleFlights+example, "--depart", "+2h", "--airframe", "multirotor", "--autopilot", "ardupilot")
 	}
 	o.Says("2 new", "zones", "import", exampleFlights+"zones.geojson")
 	o.Says("0 new, 2 already there", "zones", "import", exampleFlights+"zones.geojson")

@@ -19,13 +19,18 @@ func planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan FILE",
 		Short: "Plan a flight from a mission file, and commit it if asked",
-		Long: `Plan a flight from a QGroundControl plan, QGC WPL 110, GeoJSON, KML, KMZ, GPX, CSV,
-F3548 volumes or a plan request. "-" reads standard input.
+		Long: `Plan a flight from a QGroundControl plan, QGC WPL 110, DJI KMZ or WPML, Litchi CSV,
+GeoJSON, KML, GPX, CSV, F3548 volumes or a plan request. "-" reads standard input.
+
+A mission is booked from the ground to the ground, as its autopilot flies it.
+What decides the path and is not in the file is asked for by name. A profile
+(fleetline vehicles set) answers once for every flight of a --vehicle.
 
 A plan reserves nothing, and succeeds even if it is blocked. With --commit, a
 flight that has no safe way through is refused.`,
 		Example: `  fleetline plan examples/flights/delivery.plan
   fleetline plan examples/flights/delivery.plan --depart +10m --vehicle KESTREL-7 --battery 80 --commit
+  fleetline plan examples/flights/crossing.waypoints --airframe multirotor --autopilot ardupilot
   fleetline plan route.kml --name North --speed 12 --alt 560 --altitude-reference AMSL`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return planFile(cmd, args[0]) },
@@ -49,7 +54,7 @@ flight that has no safe way through is refused.`,
 }
 
 func addTimeUncertaintyFlag(cmd *cobra.Command) {
-	cmd.Flags().Float64("time-uncertainty", 0, "how many `SECONDS` early or late the vehicle may be (default: 15 if times come from speeds, else 1)")
+	cmd.Flags().Float64("time-uncertainty", 0, "the least that the vehicle may be early or late, in `SECONDS` (default 5, or 15 for a route with no times)")
 }
 
 // requestFields says where each flag goes in a plan request.
@@ -80,7 +85,15 @@ func planFile(cmd *cobra.Command, path string) error {
 		return err
 	}
 	mission.Request = request
-	return callForRoute(cmd, file.server, func(api client.Client) (client.Route, error) { return api.PlanFile(cmd.Context(), mission) })
+	var route client.Route
+	err = callForRoute(cmd, file.server, func(api client.Client) (client.Route, error) {
+		route, err = api.PlanFile(cmd.Context(), mission)
+		return route, err
+	})
+	if err == nil && mission.Overridden != "" && len(route.Changes) == 0 {
+		warnOfOriginal(cmd, route, mission.Overridden)
+	}
+	return err
 }
 
 // labelOf fits a name from a file to what a label may be.

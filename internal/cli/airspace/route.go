@@ -28,7 +28,14 @@ func callForRoute(cmd *cobra.Command, api client.Client, send func(client.Client
 	if broker := command.String(cmd, "broker"); broker != "" {
 		api = api.WithQuery("broker", broker)
 	}
-	err := command.CallOn(cmd, api, send, describeRoute)
+	var route client.Route
+	err := command.CallOn(cmd, api, func(api client.Client) (_ client.Route, err error) {
+		route, err = send(api)
+		return route, err
+	}, describeRoute)
+	if err == nil && len(route.Changes) > 0 {
+		warnOfOriginal(cmd, route, "the booking has a maneuver that it lacks")
+	}
 	problem := client.ProblemOf(err)
 	if blocked, ok := problem.BlockedRoute(); ok && !output.WantsJSON(cmd) {
 		return cmp.Or(output.Text(cmd, blocked, describeFinding),

@@ -246,7 +246,7 @@ func nextStepOf(route client.Route) string {
 	case route.State == client.RouteStatePlanned:
 		return "Nothing is reserved yet. To book it: fleetline route commit " + id
 	case route.State == client.RouteStateCommitted && route.Maneuver != nil:
-		return "Fly this trajectory, not the filed one: fleetline route export " + id + " --output flown.plan"
+		return "Fly this trajectory, not the filed one: fleetline route export " + id + " --output " + exportName(route)
 	case route.State == client.RouteStateCommitted:
 		return "At take-off: fleetline route activate " + id
 	case route.State == client.RouteStateActive:

@@ -1,32 +1,63 @@
 package airspace
 
 import (
+	"cmp"
+	"fmt"
 	"path/filepath"
-	"strings"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/cli/output"
 )
 
 func routeExportCommand() *cobra.Command {
 	var format, destination string
 	cmd := &cobra.Command{
-		Use:     "export ROUTE_ID",
-		Short:   "Save a committed trajectory as GeoJSON or as a QGroundControl plan",
+		Use:   "export ROUTE_ID",
+		Short: "Save a booking as the file to fly",
+		Long: `Save a booking as the file that it was planned from, changed only where the booking
+needs it: a maneuver's waypoints and holds, and explicit speeds.
+
+A QGroundControl plan and a QGC WPL file can each be saved as the other, but WPL has
+no place for a fence or rally points. Any other change of format gives the bare line.`,
 		Example: "  fleetline route export ROUTE_ID --output flown.plan\n  fleetline route export ROUTE_ID --format geojson",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if format == "" && strings.EqualFold(filepath.Ext(destination), ".plan") {
-				format = "qgc"
-			}
+			format := cmp.Or(format, flightfile.ExportFormatFor(filepath.Ext(destination)))
 			return download(cmd, destination, func(api client.Client) error {
 				_, err := api.ExportRoute(cmd.Context(), args[0], client.ExportRouteOptions{Format: format})
 				return err
 			})
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", "", "`geojson|qgc` (default: qgc for a .plan file, else geojson)")
+	cmd.Flags().StringVar(&format, "format", "", "`geojson|qgc|wpl|kml|gpx|csv|wpml` (default: by the output's extension, then the route's own file, then geojson)")
 	cmd.Flags().StringVarP(&destination, "output", "o", "", "the `FILE` to write (default: standard output)")
 	return cmd
+}
+
+var plainExtension = regexp.MustCompile(`\.\w{1,12}$`)
+
+// exportName suggests a name under which a route is exported in its own format.
+func exportName(route client.Route) string {
+	if route.SourceName == "" {
+		return "flown.plan"
+	}
+	return "flown" + plainExtension.FindString(route.SourceName)
+}
+
+// warnOfOriginal says that the file which a route came from is not what is booked. It uses standard
+// error, so that it is seen with --json too.
+func warnOfOriginal(cmd *cobra.Command, route client.Route, cause string) {
+	if route.Verdict == client.VerdictBlocked || route.State != client.RouteStatePlanned && route.State != client.RouteStateCommitted {
+		return
+	}
+	when := "Get"
+	if route.State == client.RouteStatePlanned {
+		when = "Once the route is committed, get"
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "\nThe original, %s, must not be flown: %s.\n%s the file to fly with: fleetline route export %s --output %s\n",
+		output.Printable(cmp.Or(route.SourceName, "as it was filed")), cause, when, route.RouteID, exportName(route))
 }

@@ -75,7 +75,7 @@ func (s *Services) fileRoutes() []router.Route {
 		Method: http.MethodGet, Path: "/v1/routes/{id}/export", Function: FunctionGeneral, Role: scope.Read,
 		Summary: "Download a booking as the file that it was planned from, or in another format",
 		Query: []router.Parameter{{
-			Name: "format", Description: "geojson, qgc, wpl, kml, gpx, csv, litchi or wpml. The default is that of the route's file, or else geojson.",
+			Name: "format", Description: "geojson, qgc, wpl, kml, gpx, csv or wpml. The default is that of the route's file, or else geojson.",
 		}},
 		Handler: router.Raw("application/json", s.exportRoute),
 	}}
@@ -119,7 +119,7 @@ func (s *Services) readFile(ctx context.Context, c *router.Call) (FileReply, err
 	case len(file) > airspace.MaxSourceBytes:
 		reply.Notes = append(reply.Notes, fmt.Sprintf("the file is over %d MiB, so it is not kept, and an export will hold only the line", airspace.MaxSourceBytes>>20))
 	default:
-		source := airspace.Source{Name: cmp.Or(c.Query("filename"), string(reading.Format)), Format: string(reading.Format), Content: file}
+		source := airspace.Source{Name: fmt.Sprintf("%.60s", cmp.Or(c.Query("filename"), string(reading.Format))), Format: string(reading.Format), Content: file}
 		source.Settings, err = wire.Marshal(options)
 		reply.Request["source"] = source
 	}

@@ -97,7 +97,7 @@ function remedies({ message: cause }, given) {
  * @param {(files: FileList | undefined) => void} dropped
  */
 function dropTarget(signal, dropped) {
-  const formats = "QGroundControl, WPL, GeoJSON, KML, GPX, CSV, F3548, ED-269 or ED-318";
+  const formats = "QGroundControl, WPL, DJI, Litchi, GeoJSON, KML, GPX, CSV, F3548, ED-269 or ED-318";
   const hint = h("div", {}, icon("upload"), h("strong", {}, "Drop a mission or geozone file"), h("p", {}, formats));
   const veil = h("div", { class: "drop-veil", hidden: true }, hint);
   /** @param {DragEvent} event */

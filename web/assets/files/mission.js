@@ -7,6 +7,9 @@ import { optionField, reworded, suggestedOptions, withoutFlags } from "./options
 
 /** @import { Upload } from "./intake.js" */
 
+/** The options that a vehicle's stored profile can supply. */
+const IN_A_PROFILE = ["airframe", "autopilot", "speed", "return_alt"];
+
 /**
  * Asks for what a file does not say.
  * @param {Api.Need[]} needs
@@ -21,13 +24,17 @@ export function needsForm(needs, submit) {
     ];
   });
   const intro = h("p", "muted", "This file does not say all that is needed to place it safely.");
-  return form(
-    "stack",
-    (answers) => submit(answers).catch(reworded),
-    intro,
-    fields,
-    h("button", "button primary", "Continue"),
-  );
+  /** @param {Record<string, string>} answers */
+  const send = (answers) => submit(answers).catch(reworded);
+  const byProfile =
+    needs.some(({ option }) => IN_A_PROFILE.includes(option)) &&
+    form(
+      "stack",
+      send,
+      optionField("vehicle", { required: true, hint: "Or name a vehicle whose stored profile has the answers." }),
+      h("button", "button", "Use its profile"),
+    );
+  return h("div", "stack", form("stack", send, intro, fields, h("button", "button primary", "Continue")), byProfile);
 }
 
 /**
@@ -40,8 +47,9 @@ export function missionForm({ file, options, finish }, { format, name, notes, re
   /** @param {Record<string, string>} values */
   async function plan(values) {
     const corrected = Object.fromEntries(corrections.map((option) => [option, values[option] || options[option]]));
+    const query = { ...options, ...corrected, depart: values.depart, vehicle: values.vehicle, filename: file.name };
     /** @type {Api.MissionFile} */
-    const timed = await post("/v1/files/read", file, { query: { ...options, ...corrected, depart: values.depart } });
+    const timed = await post("/v1/files/read", file, { query });
     /** @type {Api.Route} */
     const route = await post("/v1/routes/plan", {
       ...timed.request,
@@ -50,7 +58,8 @@ export function missionForm({ file, options, finish }, { format, name, notes, re
       vehicle: {
         ...timed.request.vehicle,
         id: values.vehicle,
-        class: values.class,
+        // A class that was left as it was read gives way to the one in the vehicle's profile.
+        class: values.class === request.vehicle.class ? timed.request.vehicle.class : values.class,
         battery_pct: values.battery ? Number(values.battery) : undefined,
       },
     });

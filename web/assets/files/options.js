@@ -12,6 +12,14 @@ const LABELS = {
   home_alt: "Take-off height above sea level, m",
   ground_alt: "Ground height, m",
   name: "Route",
+  home: "Take-off point",
+  vehicle: "Vehicle",
+  airframe: "Airframe",
+  autopilot: "Autopilot",
+  return_alt: "Return height above home, m",
+  duration: "Duration, such as 10m",
+  finish: "Finish action",
+  takeoff_heading: "Launch direction, degrees",
 };
 
 const FLAG = /--[a-z]+(?:-[a-z]+)*/g;
