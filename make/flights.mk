@@ -11,7 +11,7 @@ fuzz: ## Fuzz each reader of flight, geozone and terrain files for FUZZ_TIME
 	done
 
 PYMAVLINK_VERSION := 2.4.49
-PYMAVLINK_VENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/fleetline/tools/pymavlink-$(PYMAVLINK_VERSION)
+PYMAVLINK_VENV := $(TOOLS)/pymavlink-$(PYMAVLINK_VERSION)
 
 $(PYMAVLINK_VENV)/installed:
 	python3 -m venv $(PYMAVLINK_VENV)

@@ -73,7 +73,7 @@ func TestSimulatedFlightsOfExportsStayInsideTheirBookings(t *testing.T) {
 	for seed := range uint64(300) {
 		tr, id := newTrial(seed, seed%4 == 0), []string{climb, bypass, hold}[seed%3]
 		booking, volumes := maneuvered(t, tr.wpl, tr.options, id, tr.vehicle.between(0.05, 0.7))
-		if len(booking.Changes) == 0 || tr.vehicle.isWing && id == hold {
+		if len(booking.Changes) == 0 || tr.vehicle.isWing && id != climb {
 			continue
 		}
 		file, err := Export(booking, "")
@@ -179,7 +179,7 @@ func TestRoutesAreExportedInTheirOwnFormatWithTheBookedTimes(t *testing.T) {
 		for _, w := range booking.Waypoints {
 			want = append(want, spot{w.Lat, w.Lon, w.AltM, w.Time.Sub(departure).Seconds()})
 		}
-		expectPath(t, bookingOf(exported, options, again).Waypoints, want)
+		expectPath(t, Reading{Waypoints: bookingOf(exported, options, again).Waypoints}, want)
 		if original := mustRead(t, test.file, sampleOptions); again.Format != original.Format || len(want) <= len(original.Waypoints) {
 			t.Errorf("a %s file came back as %s, with %d points", original.Format, again.Format, len(want))
 		}

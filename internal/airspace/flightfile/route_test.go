@@ -32,14 +32,14 @@ func TestOneRouteReadsAlikeInEveryFormatHoweverItWasSaved(t *testing.T) {
 		for saving, save := range savings {
 			t.Run(string(format)+"/"+saving, func(t *testing.T) {
 				mission := mustRead(t, save(file), sampleOptions)
-				expectPath(t, mission.Waypoints, samplePath)
+				expectPath(t, mission, samplePath)
 				if mission.Format != format || mission.Datum != geofile.AMSL || mission.PlanRequest()["time_uncertainty_s"] != 15 {
 					t.Errorf("got %s, %v", mission.Format, mission.PlanRequest())
 				}
 			})
 		}
 	}
-	expectPath(t, mustRead(t, kmzOf(t, "doc.kml", sampleKML), sampleOptions).Waypoints, samplePath)
+	expectPath(t, mustRead(t, kmzOf(t, "doc.kml", sampleKML), sampleOptions), samplePath)
 }
 
 func TestSpreadsheetsAsPeopleSaveThem(t *testing.T) {
@@ -51,7 +51,7 @@ func TestSpreadsheetsAsPeopleSaveThem(t *testing.T) {
 		"units in cells, and totals":    "name,lat,lon,alt\na,47,8,500 m\nb,47.01,8,1640.42ft\nc,47.01,8.01,520\nTotal,1,24.01,2660\n",
 		"aligned with spaces":           "lat    lon   alt\n47     8     500\n47.01  8     500\n47.01  8.01  520\n",
 	} {
-		t.Run(name, func(t *testing.T) { expectPath(t, mustRead(t, file, sampleOptions).Waypoints, samplePath) })
+		t.Run(name, func(t *testing.T) { expectPath(t, mustRead(t, file, sampleOptions), samplePath) })
 	}
 }
 
@@ -81,7 +81,7 @@ func TestTimesSpeedsAndHeightsOfRoutes(t *testing.T) {
 			<when>2027-01-05T10:01:30Z</when><gx:coord>8 47 500</gx:coord><gx:coord>8 47.01 500</gx:coord></gx:Track></Placemark></kml>`,
 			Options{}, []spot{{47, 8, 500, 0}, {47.01, 8, 500, 90}}},
 	} {
-		t.Run(name, func(t *testing.T) { expectPath(t, mustRead(t, test.file, test.options).Waypoints, test.want) })
+		t.Run(name, func(t *testing.T) { expectPath(t, mustRead(t, test.file, test.options), test.want) })
 	}
 }
 
@@ -93,7 +93,7 @@ func TestTheCallerNamesOneOfSeveralRoutes(t *testing.T) {
 	_, err := Read([]byte(file), options)
 	expectMention(t, err, `2 routes: give --name "Loop" or "Broken"`)
 	for _, options.Name = range []string{"loop", "#1"} {
-		expectPath(t, mustRead(t, file, options).Waypoints, samplePath)
+		expectPath(t, mustRead(t, file, options), samplePath)
 	}
 	options.Name = "Spare"
 	_, err = Read([]byte(file), options)
@@ -189,4 +189,15 @@ func TestAMissionHoldsNoZones(t *testing.T) {
 // slope is ground that is at 450 m at 47° N, and 100 m higher for each hundredth of a degree north.
 func slope(lat, _ float64) (float64, bool) {
 	return 450 + (lat-47)*10_000, true
+}
+
+func TestARouteWithManyCornersOutgrowsItsUsualUncertainty(t *testing.T) {
+	file := "lat,lon,alt\n"
+	for line := range 20 {
+		file += fmt.Sprintf("47,%v,500\n47.001,%[1]v,500\n", 8+float64(line)/1000)
+	}
+	line := mustRead(t, file, sampleOptions).Waypoints
+	if first, last := line[1].TimeUncertaintyS, line[len(line)-1].TimeUncertaintyS; first != 0 || last < 60 {
+		t.Errorf("the uncertainty goes from %v to %v s", first, last)
+	}
 }

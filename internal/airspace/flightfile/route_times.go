@@ -95,6 +95,10 @@ func (r route) flyAtItsSpeeds(reading *Reading, depart time.Time, options Option
 	}
 	reading.Waypoints, reading.Volumes = flown.Waypoints(depart), flown.Volumes(depart, r.datum == geofile.W84)
 	reading.Vehicle = flown.Vehicle
+	// Until it grows past the route's own uncertainty, which the operator may set, a waypoint needs none.
+	for i := 0; i < len(reading.Waypoints) && reading.Waypoints[i].TimeUncertaintyS <= untimedUncertaintyS; i++ {
+		reading.Waypoints[i].TimeUncertaintyS = 0
+	}
 	if reading.settings == nil {
 		reading.settings = map[string]any{}
 	}

@@ -97,17 +97,21 @@ func placeOf(w flight.Waypoint) flightmodel.Place {
 	return flightmodel.Place{Lat: w.Lat, Lon: w.Lon}
 }
 
-// expectPath wants times that a file gives to be exact, and those that come from speeds to be within
-// their uncertainty, less the 5 s that is for the departure.
-func expectPath(t *testing.T, got []flight.Waypoint, want []spot) {
+// expectPath wants times that a file gives to be exact. Those that come from speeds may be later by
+// what starting, turning and stopping take.
+func expectPath(t *testing.T, reading Reading, want []spot) {
 	t.Helper()
+	got, lateS := reading.Waypoints, 0.0
+	if reading.settings["time_uncertainty_s"] != nil {
+		lateS = 10
+	}
 	if len(got) != len(want) {
 		t.Fatalf("got %d waypoints, want %d: %v", len(got), len(want), got)
 	}
 	for i, w := range want {
 		seconds := got[i].Time.Sub(departure).Seconds()
 		isThere := placeOf(got[i]).DistanceM(flightmodel.Place{Lat: w.lat, Lon: w.lon}) < 0.02 && math.Abs(got[i].AltM-w.altM) < 0.02
-		if !isThere || math.Abs(seconds-w.seconds) > max(got[i].TimeUncertaintyS-5, 0.1) {
+		if !isThere || seconds < w.seconds-0.1 || seconds > w.seconds+lateS+0.1 {
 			t.Errorf("waypoint %d: got %v, want %v", i, spot{got[i].Lat, got[i].Lon, got[i].AltM, seconds}, w)
 		}
 	}

@@ -10,6 +10,9 @@ import (
 // down, so that a short leg does not loop.
 const tangentLimit = 4
 
+// tangentPull is the most that a tangent pulls a cubic aside, as a share of its own length.
+const tangentPull = 4.0 / 27
+
 // flyCurve flies a spline. The line stays straight, with an allowance that holds the curve.
 //
 // The curve is ArduCopter's: a cubic that sets off as the leg before it ended, and arrives heading
@@ -32,6 +35,7 @@ func (f *flyer) flyCurve(item Item, to Place, altM float64) error {
 		b := bulgeOf(chord, tangents[0], tangents[1])
 		widest = bulge{max(widest.horizontalM, b.horizontalM), max(widest.verticalM, b.verticalM), max(widest.lengthM, b.lengthM)}
 	}
+	widest.horizontalM += tangentPull * f.arrival.tangentDoubtM
 	first, start := len(f.line), *f.here()
 	places, heights, scatterM := append(f.whereabouts(), to), f.heights.including(altM), f.scatterM()
 	if err := f.flyToItem(item, to, altM); err != nil || len(f.line) == first {
@@ -44,10 +48,10 @@ func (f *flyer) flyCurve(item Item, to Place, altM float64) error {
 	if speedMPS := f.arrival.speedMPS.least; speedMPS > 0 {
 		f.delay(span{0, max(widest.lengthM-chord.Norm(), 0)/speedMPS + f.arrival.stopS/2})
 	}
-	f.arrival.tangent = arrive
+	f.arrival.tangent, f.arrival.tangentDoubtM = arrive, scatterM
 	if scatterM > 0 {
-		// The curve may start anywhere. A tangent pulls it aside by at most 4/27 of its own length.
-		pull := arrive.Normalize().Mul(min(arrive.Norm(), tangentLimit*(chord.Norm()+scatterM)) * 4 / 27)
+		// The curve may start anywhere.
+		pull := arrive.Normalize().Mul(min(arrive.Norm()+scatterM, tangentLimit*(chord.Norm()+scatterM)) * tangentPull)
 		f.cover(places, math.Hypot(pull.X, pull.Y), heights.including(altM-pull.Z), f.since(start))
 	}
 

@@ -83,7 +83,9 @@ type arrival struct {
 	// cornerM is how far short of its end the leg may be left.
 	cornerM float64
 	// tangent is where a spline that follows sets off for, in metres.
-	tangent r3.Vector
+	// It may be off by tangentDoubtM.
+	tangent       r3.Vector
+	tangentDoubtM float64
 	// unsettledRad is how much of its earlier turns a wing may still have to make.
 	unsettledRad float64
 }

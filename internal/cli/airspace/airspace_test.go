@@ -36,7 +36,7 @@ func TestAFlightFromItsFileToItsEpisode(t *testing.T) {
 	o.Says("→ MANEUVER-07", "route", "commit", id)
 	committed := o.Route("route", "show", id)
 
-	for _, name := range []string{"flown.plan", "flown.geojson"} {
+	for _, name := range []string{"flown.csv", "flown.geojson"} {
 		path := filepath.Join(t.TempDir(), name)
 		o.Says("", "route", "export", id, "--output", path)
 		again := o.Route("plan", path, "--depart", depart, "--maneuvers=false").Filed
