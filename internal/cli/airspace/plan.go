@@ -90,8 +90,8 @@ func planFile(cmd *cobra.Command, path string) error {
 		route, err = api.PlanFile(cmd.Context(), mission)
 		return route, err
 	})
-	if err == nil && mission.Overridden != "" && len(route.Changes) == 0 {
-		warnOfOriginal(cmd, route, mission.Overridden)
+	if err == nil && mission.Overridden != "" && maneuverWarning(route) == "" {
+		warn(cmd, originalWarning(route, mission.Overridden))
 	}
 	return err
 }

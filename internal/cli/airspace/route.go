@@ -33,8 +33,8 @@ func callForRoute(cmd *cobra.Command, api client.Client, send func(client.Client
 		route, err = send(api)
 		return route, err
 	}, describeRoute)
-	if err == nil && len(route.Changes) > 0 {
-		warnOfOriginal(cmd, route, "the booking has a maneuver that it lacks")
+	if err == nil && output.WantsJSON(cmd) {
+		warn(cmd, maneuverWarning(route)) // the description has it already
 	}
 	problem := client.ProblemOf(err)
 	if blocked, ok := problem.BlockedRoute(); ok && !output.WantsJSON(cmd) {

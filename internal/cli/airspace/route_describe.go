@@ -57,8 +57,10 @@ func describeRoute(w io.Writer, route client.Route) {
 		fmt.Fprintln(w)
 		describeFinding(w, route)
 	}
-	if next := nextStepOf(route); next != "" {
-		fmt.Fprintf(w, "\n%s\n", next)
+	for _, paragraph := range []string{maneuverWarning(route), nextStepOf(route)} {
+		if paragraph != "" {
+			fmt.Fprintf(w, "\n%s\n", paragraph)
+		}
 	}
 }
 
@@ -245,8 +247,6 @@ func nextStepOf(route client.Route) string {
 		return "Nothing is reserved."
 	case route.State == client.RouteStatePlanned:
 		return "Nothing is reserved yet. To book it: fleetline route commit " + id
-	case route.State == client.RouteStateCommitted && route.Maneuver != nil:
-		return "Fly this trajectory, not the filed one: fleetline route export " + id + " --output " + exportName(route)
 	case route.State == client.RouteStateCommitted:
 		return "At take-off: fleetline route activate " + id
 	case route.State == client.RouteStateActive:

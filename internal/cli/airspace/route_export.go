@@ -48,16 +48,32 @@ func exportName(route client.Route) string {
 	return "flown" + plainExtension.FindString(route.SourceName)
 }
 
-// warnOfOriginal says that the file which a route came from is not what is booked. It uses standard
-// error, so that it is seen with --json too.
-func warnOfOriginal(cmd *cobra.Command, route client.Route, cause string) {
-	if route.Verdict == client.VerdictBlocked || route.State != client.RouteStatePlanned && route.State != client.RouteStateCommitted {
-		return
+// maneuverWarning is originalWarning for a route with a maneuver, and empty for any other.
+func maneuverWarning(route client.Route) string {
+	if route.Maneuver == nil && len(route.Changes) == 0 {
+		return ""
 	}
-	when := "Get"
-	if route.State == client.RouteStatePlanned {
-		when = "Once the route is committed, get"
+	return originalWarning(route, "it lacks the booking's maneuver")
+}
+
+// originalWarning says that the file which a route came from is not what is booked. It is empty if
+// the route is not one that is still to be flown.
+func originalWarning(route client.Route, cause string) string {
+	when := map[client.RouteState]string{client.RouteStateCommitted: "Get", client.RouteStatePlanned: "Once it is committed, get"}[route.State]
+	if when == "" || route.Verdict == client.VerdictBlocked {
+		return ""
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "\nThe original, %s, must not be flown: %s.\n%s the file to fly with: fleetline route export %s --output %s\n",
+	return fmt.Sprintf("The original, %s, must not be flown: %s.\n%s the file to fly with: fleetline route export %s --output %s",
 		output.Printable(cmp.Or(route.SourceName, "as it was filed")), cause, when, route.RouteID, exportName(route))
+}
+
+// warn adds a paragraph to a command's output, or beside JSON puts it on standard error.
+func warn(cmd *cobra.Command, warning string) {
+	w := cmd.OutOrStdout()
+	if output.WantsJSON(cmd) {
+		w = cmd.ErrOrStderr()
+	}
+	if warning != "" {
+		fmt.Fprintf(w, "\n%s\n", warning)
+	}
 }
