@@ -19,6 +19,13 @@ type trial struct {
 	vehicle simVehicle
 }
 
+func trials() uint64 {
+	if testing.Short() {
+		return 30
+	}
+	return 300
+}
+
 func newTrial(seed uint64, isWing bool) trial {
 	random := rand.New(rand.NewPCG(seed, 14))
 	v := simVehicle{random: random, isWing: isWing, isPX4: random.IntN(2) == 0}
@@ -161,7 +168,7 @@ func outlineHolds(shape flight.Volume3D, at complex128, spareM float64) bool {
 }
 
 func TestSimulatedFlightsStayInsideTheirBookings(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range trials() {
 		tr := newTrial(seed, seed%3 == 0)
 		reading := mustRead(t, tr.wpl, tr.options)
 		if _, err := flight.PrismsOf(reading.Volumes); err != nil {

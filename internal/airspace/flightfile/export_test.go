@@ -70,10 +70,10 @@ func mustExport(t *testing.T, booking Booking, format string) string {
 
 func TestSimulatedFlightsOfExportsStayInsideTheirBookings(t *testing.T) {
 	exported := 0
-	for seed := range uint64(300) {
+	for seed := range trials() {
 		tr, id := newTrial(seed, seed%4 == 0), []string{climb, bypass, hold}[seed%3]
 		booking, volumes := maneuvered(t, tr.wpl, tr.options, id, tr.vehicle.between(0.05, 0.7))
-		if len(booking.Changes) == 0 || tr.vehicle.isWing && id != climb {
+		if len(booking.Changes) == 0 || tr.vehicle.isWing && id == hold {
 			continue
 		}
 		file, err := Export(booking, "")
@@ -92,7 +92,7 @@ func TestSimulatedFlightsOfExportsStayInsideTheirBookings(t *testing.T) {
 			t.Errorf("seed %d, %s: %s\n%s\n%s", seed, id, stray, tr.wpl, file.Content)
 		}
 	}
-	if exported < 80 {
+	if exported < int(trials())/5 {
 		t.Errorf("only %d missions had room for a maneuver", exported)
 	}
 }

@@ -26,6 +26,7 @@ type kmlPlacemark struct {
 	Points       []kmlGeometry  `xml:"Point"`
 	Lines        []kmlGeometry  `xml:"LineString"`
 	Tracks       []kmlGeometry  `xml:"Track"`
+	Polygons     []struct{}     `xml:"Polygon"`
 	Groups       []kmlPlacemark `xml:"MultiGeometry"`
 	TrackGroups  []kmlPlacemark `xml:"MultiTrack"`
 }
@@ -38,20 +39,24 @@ type kmlGeometry struct {
 }
 
 type kmlReader struct {
-	routes []route
-	loose  route
-	tally  routeTally
+	routes   []route
+	loose    route
+	tally    routeTally
+	hasAreas bool
 	// err ends the reading of a file that holds too much.
 	err error
 }
 
-func readKML(text []byte) ([]route, error) {
+func readKML(text []byte, options Options) ([]route, error) {
 	var root kmlFolder
 	if err := geofile.NewXMLDecoder(text).Decode(&root); err != nil {
 		return nil, fmt.Errorf("the KML is not well-formed: %w", err)
 	}
 	reader := kmlReader{loose: route{name: looseName, loose: true}}
 	reader.readFolder(root)
+	if reader.hasAreas && len(reader.routes) == 0 && options.Name == "" {
+		return nil, ErrHoldsZones
+	}
 	return append(reader.routes, reader.loose), reader.err
 }
 
@@ -68,6 +73,7 @@ func (r *kmlReader) readPlacemark(placemark kmlPlacemark, named route) {
 	if r.err != nil {
 		return
 	}
+	r.hasAreas = r.hasAreas || len(placemark.Polygons) > 0
 	for _, line := range slices.Concat(placemark.Lines, placemark.Tracks) {
 		line.AltitudeMode = cmp.Or(line.AltitudeMode, placemark.AltitudeMode)
 		read := line.asRoute(named)

@@ -204,6 +204,7 @@ func TestWhatAMissionDoesNotSayIsAskedForByName(t *testing.T) {
 		{planOf(2, hop...), Options{}, "[speed]"},
 		{strings.Replace(planOf(2, hop...), "450]", "0]", 1), sampleOptions, "[home_alt]"},
 		{planOf(2, hop...), with(sampleOptions, func(o *Options) { o.Ground = level }), "[home_alt]"},
+		{planOf(2, hop...), with(sampleOptions, func(o *Options) { o.Ground, o.HomeAltM = level, new(450.0) }), "[ground_alt]"},
 		{strings.Replace(sampleWPL, "47\t8\t450", "0\t0\t0", 1), copterOptions, "[home home_alt]"},
 		{planOf(1, item(cmdTakeOff, 3, 0, 47.01, 8, 50), item(cmdReturnToLaunch, 2, 0, 0, 0, 0)), sampleOptions, "[duration]"},
 		{planOf(2, hop[0], item(cmdLoiterUnlimited, 3, 0, 47.01, 8, 30), hop[1]), sampleOptions, "[duration]"},

@@ -122,7 +122,7 @@ func parse(file []byte, options Options) (doc document, err error) {
 	case geofile.FormatGeoJSON:
 		doc.routes, err = readGeoJSON(doc.text, options)
 	case geofile.FormatKML:
-		doc.routes, err = readKML(doc.text)
+		doc.routes, err = readKML(doc.text, options)
 	case geofile.FormatGPX:
 		doc.routes, err = readGPX(doc.text)
 	case geofile.FormatRequest:

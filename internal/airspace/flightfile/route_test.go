@@ -123,6 +123,7 @@ func TestRoutesThatCannotBePlacedAreRefusedWithTheItemAndTheCause(t *testing.T) 
 		{kmzOf(t, "doc.kml", strings.Repeat(" ", geofile.MaxKMLBytes+1)), "unpacks to more than"},
 		{`{"vehicle": {"id": "a", "id": "b"}, "waypoints": []}`, `"/vehicle/id" is given twice`},
 		{`{"volume": {"altitude_lower": 1, "altitude_lower": 2}}`, `"/volume/altitude_lower" is given twice`},
+		{"<kml><Placemark><Polygon/></Placemark></kml>", "zones import"},
 		{"<html></html>", "root element is <html>"},
 		{kmzOf(t, "sheet.xml", "<x/>"), "holds no KML"},
 		{strings.Replace(sampleKML, "<altitudeMode>absolute</altitudeMode>", "", 1), "no usable height: give --alt"},

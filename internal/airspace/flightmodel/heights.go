@@ -50,6 +50,9 @@ func (f *flyer) start() error {
 		f.ask("home_alt", "home is at exactly 0 m above sea level, which ground stations write when they do not know"+hint)
 	case hasTerrain && math.Abs(*given-terrainM) > homeErrorM && f.HomeAltM == nil:
 		f.ask("home_alt", fmt.Sprintf("the file puts home at %.0f m above sea level, which is %.0f m off%s", *given, math.Abs(*given-terrainM), hint))
+	case hasTerrain && math.Abs(*given-terrainM) > homeErrorM && f.GroundAltM == nil:
+		f.ask("ground_alt", fmt.Sprintf("--home-alt is %.0f m off%s, so correct it or, if the vehicle takes off from a roof, say so", math.Abs(*given-terrainM), hint))
+		fallthrough
 	default:
 		f.homeAltM = *given
 	}

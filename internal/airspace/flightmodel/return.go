@@ -128,7 +128,7 @@ func (f *flyer) returnAndCircle(to Place, altM float64) error {
 	topM := f.heights.most
 	f.waitForOperator("a fixed wing's return ends in a circle, not a landing")
 	rate := f.verticalMPS(-1)
-	f.advance(to, groundM, span{(arrived.altM - groundM) / rate.most, (topM-groundM)/rate.least + handLandingS})
+	f.goRound(f.loiterRadiusM(0), groundM, span{(arrived.altM - groundM) / rate.most, (topM-groundM)/rate.least + handLandingS})
 	radiusM := max(handLandingRadiusM, f.loiterRadiusM(0)+f.turnRadiusM())
 	seconds := f.since(arrived)
 	seconds.least -= radiusM / f.arrival.speedMPS.least
@@ -148,7 +148,11 @@ func (f *flyer) waitForOperator(cause string) {
 	if here.window.least > untilS && !f.returning {
 		f.note("the mission takes longer than --duration: all of it is booked, and then its return")
 	}
-	f.wait(exactly(max(untilS-here.timeS, 0)))
+	if seconds := exactly(max(untilS-here.timeS, 0)); f.onWing {
+		f.goRound(f.loiterRadiusM(0), here.altM, seconds)
+	} else {
+		f.wait(seconds)
+	}
 	f.here().window = span{max(here.window.least, untilS), max(here.window.most, untilS)}
 }
 
@@ -176,7 +180,9 @@ func (f *flyer) endInTheAir() error {
 // circuitUntilCalledHome books the space inside an endless circuit, and the return from anywhere in it.
 func (f *flyer) circuitUntilCalledHome(lap mark) error {
 	circuit := f.spaceSince(lap)
-	if !f.onWing {
+	if f.onWing {
+		circuit.places = append(circuit.places, f.here().ring(f.loiterRadiusM(0), 8)...)
+	} else {
 		// It brakes straight ahead when it is called.
 		var fastestMPS float64
 		for _, p := range f.line[lap.points:] {

@@ -103,7 +103,7 @@ func (f *flyer) turnOnto(next *arrival) (strayM float64) {
 	return strayM
 }
 
-// circle keeps a wing around where it is for some time. The line waits at the centre.
+// circle keeps a wing around where it is for some time.
 func (f *flyer) circle(radiusM float64, seconds span) error {
 	return f.circleTo(radiusM, f.here().altM, seconds)
 }
@@ -130,10 +130,26 @@ func (f *flyer) circleTo(radiusM, altM float64, seconds span) error {
 	seconds.most += f.lapS(radiusM).most
 	// The line may not change height faster than the wing can.
 	seconds.most = max(seconds.most, 2*math.Abs(altM-start.altM)/f.verticalMPS(altM-start.altM).middle()-seconds.least)
-	f.advance(start.Place, altM, seconds)
+	f.goRound(radiusM, altM, seconds)
 	f.cover([]Place{start.Place}, reachM, f.heights.including(altM), f.since(start))
 	f.arrival, f.scatter = arrival{}, start.ring(radiusM, 8)
 	return nil
+}
+
+// goRound draws the line from where the wing is out to a circle, round it and back, so that it is never
+// shown to hover. Where on the circle the wing is at any time is unknown: a volume must hold all of it.
+func (f *flyer) goRound(radiusM, altM float64, seconds span) {
+	// A hexagon's sides are as long as its radius, so all the legs take the same time.
+	const sideDeg, mostLegs = 60, 600
+	from := *f.here()
+	legs := min(max(math.Round(seconds.middle()*f.airspeedMPS().middle()/radiusM), 2), mostLegs)
+	for leg := 1.0; leg <= legs && seconds.most > 0; leg++ {
+		to := from.Place
+		if leg < legs {
+			to = from.moved(bearing(leg * sideDeg).Mul(radiusM))
+		}
+		f.advance(to, between(from.altM, altM, leg/legs), span{seconds.least / legs, seconds.most / legs})
+	}
 }
 
 // loiterRadiusM is the circle that a wing flies when it is asked for one, or for 0 its default.

@@ -37,10 +37,12 @@ func extendRoute(cmd *cobra.Command, routeID, path string) error {
 	if err != nil {
 		return err
 	}
-	booked, err := file.server.GetRoute(cmd.Context(), routeID)
-	// A key that may only fly cannot read its route, and needs to only if the file has no times.
-	if err != nil && (mission.DepartureAssumed || client.ProblemOf(err).Code != client.CodeMissingRole) {
-		return output.Failure(cmd, err)
+	// A command that is repeated to replay it has its departure spelled out.
+	var booked client.Route
+	if mission.DepartureAssumed || cmd.Flags().Changed("depart") {
+		if booked, err = file.server.GetRoute(cmd.Context(), routeID); err != nil {
+			return output.Failure(cmd, err)
+		}
 	}
 	if n := len(booked.Trajectory); mission.DepartureAssumed && n > 0 {
 		command.Pin(cmd, "depart", booked.Trajectory[n-1].Time.Format(time.RFC3339Nano))

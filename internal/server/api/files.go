@@ -46,7 +46,7 @@ type FileReply struct {
 
 func (s *Services) fileRoutes() []router.Route {
 	return []router.Route{{
-		// It stores nothing, so it needs no role. Profiles and terrain are used if the caller may read them.
+		// It stores nothing, so it needs no role. A vehicle's profile is used if the caller may read it.
 		Method: http.MethodPost, Path: "/v1/files/read", Function: FunctionGeneral,
 		Summary:      "Turn a mission, route or geozone file into a request",
 		MaxBodyBytes: MaxFlightFileBytes, BodyCost: router.Expanding,
@@ -94,9 +94,13 @@ func (s *Services) readFile(ctx context.Context, c *router.Call) (FileReply, err
 	if err != nil {
 		return FileReply{}, err
 	}
-	options.Vehicle = options.Vehicle.Or(vehicle.Profile)
+	ground := s.Airspace.Ground(ctx, c.Caller)
+	options.Vehicle, options.Ground = options.Vehicle.Or(vehicle.Profile), ground.HeightM
 
 	reading, err := flightfile.Read(file, options)
+	if err := ground.Err(); err != nil {
+		return FileReply{}, err
+	}
 	if errors.Is(err, flightfile.ErrHoldsZones) {
 		zones, err := zonefile.Read(file)
 		return FileReply{Kind: KindZones, Format: zones.Format, Notes: zones.Notes, Request: map[string]any{"zones": zones.Zones}}, fileFault(err)

@@ -27,8 +27,12 @@ func (s *Services) exportRoute(ctx context.Context, c *router.Call) error {
 	if err != nil {
 		return err
 	}
+	ground := s.Airspace.Ground(ctx, c.Caller)
+	booking.Options.Ground = ground.HeightM
 	file, err := flightfile.Export(booking, c.Query("format"))
 	switch {
+	case ground.Err() != nil:
+		return ground.Err()
 	case errors.Is(err, flightfile.ErrUnknownExportFormat):
 		return fault.Field("format", "%v", err)
 	case err != nil:
