@@ -39,6 +39,11 @@ func (r *zoneReader) layers(geometry geofile.Object, limits geofile.HeightLimits
 		if r.corners += len(layer.Outline) + len(slices.Concat(layer.Holes...)); r.corners > geofile.MaxPositions {
 			return nil, geofile.TooMany(geofile.MaxPositions, "positions")
 		}
+		if coversTheWorld(layer) {
+			layer.Outline = bandAroundHoles(layer)
+			layers[i] = layer
+			r.warn(restOfWorld)
+		}
 		// Sea level slopes under a large zone, so each limit takes the offset that makes the zone largest.
 		var lowOffsetM, highOffsetM float64
 		if lower.datum == geofile.AMSL || upper.datum == geofile.AMSL {
@@ -101,10 +106,12 @@ func polygonLayer(polygon *geom.Polygon) zone.Layer {
 	return layer
 }
 
+// shortestDegreeM is a degree of latitude at the equator, so a distance converted with it errs on the large side.
+const shortestDegreeM = 110_574
+
 // bounds gives a box around the layer, whose east may pass 180°.
 func bounds(l zone.Layer) (southDeg, westDeg, northDeg, eastDeg float64) {
 	if c := l.Circle; c != nil {
-		const shortestDegreeM = 110_574
 		latDeg := c.RadiusM / shortestDegreeM
 		lonDeg := min(latDeg/math.Cos(min(math.Abs(c.Center.Lat)+latDeg, 90)*math.Pi/180), 180)
 		return c.Center.Lat - latDeg, c.Center.Lon - lonDeg, c.Center.Lat + latDeg, c.Center.Lon + lonDeg

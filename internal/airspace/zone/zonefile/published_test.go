@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
@@ -86,6 +87,22 @@ func TestAFacilityMapCellKeepsItsIdentifierFromOneEditionToTheNext(t *testing.T)
 		z := read.Zones[0]
 		if read.Format != FormatFacilityMap || z.Identifier != "UASFM 38.2000,-97.5000" || z.Name != "Example Field, 200 ft" || z.Restriction != zone.NeedsAuthorisation {
 			t.Errorf("got %+v", read)
+		}
+	}
+}
+
+func TestAZoneOverTheRestOfTheWorldClosesTheBorder(t *testing.T) {
+	read := mustRead(t, `{"type": "Polygon", "coordinates": [[[-180, -90], [180, -90], [180, 90], [-180, 90]], [[6, 46], [10, 46], [10, 48], [6, 48]]]}`)
+	expectMention(t, read.Notes, "rest of the world")
+	area, err := read.Zones[0].Layers[0].Area()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for place, want := range map[zone.Point]bool{
+		{Lat: 47, Lon: 8}: false, {Lat: 48.001, Lon: 8}: true, {Lat: 47, Lon: 11.3}: true, {Lat: 45.2, Lon: 8}: true, {Lat: 40, Lon: 8}: false,
+	} {
+		if area.Intersects(geometry.Area{Centre: place.Ground()}) != want {
+			t.Errorf("want %v closed = %v", place, want)
 		}
 	}
 }

@@ -70,12 +70,13 @@ const (
 	noDatum      caution = "a limit names no reference (AMSL, W84 or AGL), so the whole column on that side is blocked"
 	fromGround   caution = "a limit counts from the ground, so the whole column on that side is blocked wherever no terrain has been imported"
 	drawnHeights caution = "the limits are the heights between which the shape is drawn"
+	restOfWorld  caution = "it covers the rest of the world, and is kept for 100 km around the area that it leaves open"
 	facilityMap  caution = "entry needs an admin's authorisation, which then holds only up to the cell's ceiling"
 	sunSchedule  caution = "the schedule follows the sun, so it is applied around the clock"
 	conditions   caution = "entry is conditional, and conditions cannot be checked, so it is blocked until an admin authorises a project"
 )
 
-var allCautions = []caution{openAbove, openBelow, noCeiling, noDatum, fromGround, drawnHeights, facilityMap, sunSchedule, conditions}
+var allCautions = []caution{openAbove, openBelow, noCeiling, noDatum, fromGround, drawnHeights, restOfWorld, facilityMap, sunSchedule, conditions}
 
 type zoneReader struct {
 	File
