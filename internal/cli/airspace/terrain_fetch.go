@@ -16,10 +16,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/terrain"
 	"github.com/fleetline/fleetline/internal/airspace/terrain/tilefile"
 	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/connect"
+	"github.com/fleetline/fleetline/internal/cli/input"
 	"github.com/fleetline/fleetline/internal/cli/output"
 )
 
@@ -43,8 +46,7 @@ func terrainFetchCommand() *cobra.Command {
 those that have terrain already are skipped.
 
 By default the tiles are Copernicus GLO-30, from AWS Open Data. That host learns which square degrees you ask for.`,
-		Example: "  fleetline terrain fetch --area 47.2,8.3,47.5,8.8",
-		Args:    cobra.NoArgs,
+		Example: "  fleetline terrain fetch survey.plan\n  fleetline terrain fetch --area 47.2,8.3,47.5,8.8",
 		RunE:    fetchTerrain,
 	}
 	cmd.Flags().String("area", "", "an area, as SOUTH,WEST,NORTH,EAST in degrees")
@@ -115,6 +117,13 @@ func squaresWanted(cmd *cobra.Command, paths []string) (squares []terrain.Square
 		}
 		boxes = append(boxes, area)
 	}
+	for _, path := range paths {
+		around, err := boxesAroundMission(cmd, path)
+		if err != nil {
+			return nil, err
+		}
+		boxes = append(boxes, around...)
+	}
 	for _, box := range boxes {
 		for square := range box.Squares {
 			if !slices.Contains(squares, square) {
@@ -129,6 +138,23 @@ func squaresWanted(cmd *cobra.Command, paths []string) (squares []terrain.Square
 		return nil, errors.New("name a mission file, or give --area")
 	}
 	return squares, nil
+}
+
+// boxesAroundMission covers the way from each of a file's points to the next, and from the last back to the first.
+func boxesAroundMission(cmd *cobra.Command, path string) (boxes []terrain.Box, err error) {
+	file, err := input.Bytes(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	places, err := flightfile.Places(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	at := func(i int) geometry.Ground { return geometry.GroundAt(places[i].Lat, places[i].Lon) }
+	for i := range places {
+		boxes = append(boxes, terrain.BoxAround(at(i), at((i+1)%len(places)), fetchReachMM))
+	}
+	return boxes, nil
 }
 
 func tileBoxes(ctx context.Context, api client.Client) (boxes []terrain.Box, err error) {

@@ -91,7 +91,7 @@ func TestTerrainIsFetchedOnlyWhereItIsMissing(t *testing.T) {
 	t.Setenv("FLEETLINE_TERRAIN_URL", source.URL+"/{lat}{lon}.hgt.gz")
 	o := clitest.Start(t)
 
-	o.Says("no tile for N47E009", "terrain", "fetch", "--area", "47.5,8.9,47.5,9.01")
+	o.Says("no tile for N47E009", "terrain", "fetch", o.File("lat,lon\n47.5,8.9\n47.5,8.995\n"))
 	wantAsked("/N47E008.hgt.gz", "/N47E009.hgt.gz")
 	o.Says("400.0 m", "terrain", "height", "--at", "47.5,8.9")
 	o.Says("unknown", "terrain", "height", "--at", "47.5,9.1")
