@@ -13,13 +13,15 @@ import (
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/run/local"
 	"github.com/fleetline/fleetline/internal/run/local/standalone"
+	"github.com/fleetline/fleetline/model"
 )
 
 // TestMain runs one real instance, which the examples find as any program would.
 func TestMain(m *testing.M) {
 	dir := must(os.MkdirTemp("", "fleetline-client-"))
 	defer os.RemoveAll(dir)
-	server, err := standalone.Start(context.Background(), standalone.Options{Dir: local.Dir(dir), Listen: "127.0.0.1:0", Progress: io.Discard})
+	tiny := model.Options{Dir: "../model/modeltest/tiny"}
+	server, err := standalone.Start(context.Background(), standalone.Options{Dir: local.Dir(dir), Listen: "127.0.0.1:0", Model: tiny, Progress: io.Discard})
 	if err != nil {
 		log.Panic(err)
 	}

@@ -1,6 +1,9 @@
 # The encoder's checks beyond `go test`, and its comparisons with the reference implementations.
 .PHONY: model-test model-kernels model-oracle model-fixtures
 
+# What the drill and other checks of the whole program use in place of the real models.
+TINY_MODEL := "$(CURDIR)/model/modeltest/tiny"
+
 model-test: ## Download the pinned models, and compare them with the reference's recorded vectors
 	go test ./model -count 1 -v -run ThePinnedModels -real
 

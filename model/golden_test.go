@@ -121,11 +121,11 @@ func TestThePinnedModelsMatchTheReference(t *testing.T) {
 	if !*realFlag {
 		t.Skip("`make model-test` runs it")
 	}
-	loaded, err := Load(t.Context(), chosen("intfloat/e5-small-v2"))
+	loaded, err := Load(t.Context(), chosen(PinnedName))
 	if err != nil {
 		t.Fatal(err)
 	}
-	compareVectors(t, loaded.Embedder, goldenOf(t, "intfloat/e5-small-v2"), 0.99)
+	compareVectors(t, loaded.Embedder, goldenOf(t, PinnedName), 0.99)
 	reranker, err := loaded.Library.Reranker(t.Context())
 	if err != nil {
 		t.Fatal(err)

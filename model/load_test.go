@@ -233,3 +233,11 @@ func TestTheHashEmbedderNeverHidesAChoice(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+// Projects have recorded this identity, and users have the download in this folder.
+func TestTheFormerDefaultKeepsItsIdentityAndItsPlace(t *testing.T) {
+	potion, found := pins.withDigest("2b0a528493d642b36bbc193c74bf657cf8034e0e995f205cc04b315174e05fa1")
+	if got := (cache{}).dirOf(potion); !found || got != "minishlab--potion-retrieval-32M@6fc8051fab2a1e0ee76689cf08c853792ac285e7" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -13,8 +13,8 @@ import (
 
 // The default embedding model, and the reranker.
 const (
-	PinnedName   = "minishlab/potion-retrieval-32M"
-	PinnedDigest = "2b0a528493d642b36bbc193c74bf657cf8034e0e995f205cc04b315174e05fa1"
+	PinnedName   = "intfloat/e5-small-v2"
+	PinnedDigest = "a927abd25d8ad290951866fb3337e99aa6a61d7b96cbad96907091ce65a88806"
 	RerankerName = "cross-encoder/ms-marco-MiniLM-L6-v2"
 )
 
@@ -31,19 +31,19 @@ type pin struct {
 
 type pinList []pin
 
-// pins lists the models whose bytes are known, best embedder first. Projects record these names: never remove one.
+// pins lists the models whose bytes are known, the default first. Projects record these names: never remove one.
 var pins = pinList{
 	{
 		name:     PinnedName,
-		revision: "6fc8051fab2a1e0ee76689cf08c853792ac285e7",
-		digest:   PinnedDigest,
-	},
-	{
-		name:     "intfloat/e5-small-v2",
 		revision: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
-		digest:   "a927abd25d8ad290951866fb3337e99aa6a61d7b96cbad96907091ce65a88806",
+		digest:   PinnedDigest,
 		// The publisher gives the prompts in the model card, and in no file.
 		settings: settings{Pooling: bert.Mean, QueryPrompt: "query: ", PassagePrompt: "passage: ", MaxTokens: 512},
+	},
+	{
+		name:     "minishlab/potion-retrieval-32M",
+		revision: "6fc8051fab2a1e0ee76689cf08c853792ac285e7",
+		digest:   "2b0a528493d642b36bbc193c74bf657cf8034e0e995f205cc04b315174e05fa1",
 	},
 	{
 		name:     "minishlab/potion-base-8M",

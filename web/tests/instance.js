@@ -9,12 +9,13 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
 const PROGRAM = fileURLToPath(new URL("../../bin/fleetline", import.meta.url));
+const TINY_MODEL = fileURLToPath(new URL("../../model/modeltest/tiny", import.meta.url));
 
 /** Starts a server, and returns once it has printed an address that matches. */
 async function serve(dataDir, verb, address) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(FLEETLINE_|PG|DATABASE_URL)/.test(name));
   const child = spawn(PROGRAM, [verb, "--data-dir", dataDir, "--listen", "127.0.0.1:0"], {
-    env: { ...Object.fromEntries(inherited), HF_HUB_OFFLINE: "1" },
+    env: { ...Object.fromEntries(inherited), HF_HUB_OFFLINE: "1", FLEETLINE_MODEL_DIR: TINY_MODEL },
   });
   const exited = once(child, "exit");
   const stop = () => child.kill() && exited;

@@ -27,6 +27,8 @@ import (
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 	"github.com/fleetline/fleetline/internal/testkit/binarytest"
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
+	"github.com/fleetline/fleetline/model"
+	"github.com/fleetline/fleetline/model/modeltest"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
@@ -77,9 +79,9 @@ func TestLedgerVerbs(t *testing.T) {
 	for _, name := range []string{"FLEETLINE_URL", "FLEETLINE_KEY", "FLEETLINE_DATABASE_URL"} {
 		t.Setenv(name, "")
 	}
-	progress := t.Output()
+	progress, tiny := t.Output(), model.Options{Dir: modeltest.Dir(t)}
 	start := func(listen string) *standalone.Server {
-		instance, err := standalone.Start(t.Context(), standalone.Options{Dir: dir, Listen: listen, Progress: progress})
+		instance, err := standalone.Start(t.Context(), standalone.Options{Dir: dir, Listen: listen, Model: tiny, Progress: progress})
 		if err != nil {
 			t.Fatal(err)
 		}

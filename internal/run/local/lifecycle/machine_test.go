@@ -18,6 +18,7 @@ import (
 	"github.com/fleetline/fleetline/internal/run/local"
 	"github.com/fleetline/fleetline/internal/testkit/binarytest"
 	"github.com/fleetline/fleetline/internal/trust"
+	"github.com/fleetline/fleetline/model/modeltest"
 )
 
 // machine is a user's shell: a data directory and an environment of its own.
@@ -35,7 +36,7 @@ func newMachine(t *testing.T, env ...string) *machine {
 			m.env = append(m.env, variable)
 		}
 	}
-	m.env = append(m.env, "FLEETLINE_DATA_DIR="+string(m.dir), "FLEETLINE_LISTEN=127.0.0.1:0", "HF_HUB_OFFLINE=1")
+	m.env = append(m.env, "FLEETLINE_DATA_DIR="+string(m.dir), "FLEETLINE_LISTEN=127.0.0.1:0", "HF_HUB_OFFLINE=1", "FLEETLINE_MODEL_DIR="+modeltest.Dir(t))
 	m.env = append(m.env, env...)
 	t.Cleanup(func() { m.ok("down") })
 	return m
