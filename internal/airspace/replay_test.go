@@ -37,7 +37,7 @@ func (s sky) verifiedExport(route airspace.Route) receipt.Receipt {
 func TestAnExportProvesItselfAndNoAlterationSurvives(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	s.StartFeed(t)
-	s.addZone(zone.Layer{Outline: site{10.01, 10}.square(100)})
+	s.addZone(zone.Layer{Outline: site{10.004, 10.002}.square(100)})
 	neighbour := s.book(s.kestrel, here.crossing(0, 100))
 	route := s.book(s.orbital, here.crossing(87, 100))
 	s.do(s.kestrel, "cancel", neighbour)

@@ -75,6 +75,19 @@ func TestTheMarginFromZonesIsThePolicys(t *testing.T) {
 	s.verifiedExport(route)
 }
 
+func TestAReceiptCitesOnlyTheZonesNearItsRoute(t *testing.T) {
+	s, here := newSky(t), site{10, 10}
+	var zones []zone.Zone
+	for _, eastM := range []float64{100, 3000, -3000} {
+		at := here.at(eastM, 0, 0, 0)
+		zones = append(zones, prohibited("A", zone.Layer{Outline: site{at.Lat, at.Lon}.square(50)}))
+	}
+	near := s.importZones("", zones...).Zones[0]
+	if cited := s.verifiedExport(s.book(s.kestrel, here.hovering(0, 0, 100))).Proof.Structures; len(cited) != 1 || cited[0].ID != near.ID {
+		t.Errorf("cited %+v", cited)
+	}
+}
+
 func TestAChangedZoneReplacesItsEarlierFormFromTheSameSource(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	small, large := prohibited("A", zone.Layer{Outline: here.square(50)}), prohibited("A", zone.Layer{Outline: here.square(200)})

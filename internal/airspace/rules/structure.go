@@ -39,6 +39,27 @@ type Layer struct {
 	CeilingAGLMM *int64 `json:"ceiling_agl_mm,omitzero"`
 }
 
+// StructuresNear drops the structures that lie well away from some cells. They are stored by much
+// larger tiles, and one tile can hold hundreds of a facility map's zones, which a receipt need not cite.
+func StructuresNear(structures []Structure, cells []geometry.CellSlot) []Structure {
+	if len(structures) == 0 {
+		return structures
+	}
+	circles := geometry.CellCircles(cells)
+	if len(circles) == 0 {
+		return structures
+	}
+	centre, reachMM := circles[len(circles)/2].Centre, 0.0
+	for _, circle := range circles {
+		reachMM = max(reachMM, centre.DistanceMM(circle.Centre)+float64(circle.RadiusMM))
+	}
+	const slack = 1.01 // for the Earth's flattening
+	isNear := func(l Layer) bool {
+		return centre.DistanceMM(l.Area.Centre) <= slack*(reachMM+float64(l.Area.RadiusMM))
+	}
+	return slices.DeleteFunc(structures, func(s Structure) bool { return !slices.ContainsFunc(s.Layers, isNear) })
+}
+
 // Bars reports whether the structure is a zone that a project may not enter.
 func (s Structure) Bars(project string) bool {
 	return s.Kind == Zone && !slices.Contains(s.AuthorisedProjects, project)

@@ -79,7 +79,7 @@ func describeVerification(w io.Writer, checked verification) {
 	fmt.Fprintf(w, "Receipt %s holds.\n", checked.ReceiptID)
 	fmt.Fprintln(w, "  ✓ It is unaltered, and its token is signed by one of the given keys.")
 	if checked.RulesRerun {
-		fmt.Fprintln(w, "  ✓ Every rule, run again on its neighbours, zones and policy, gives the same result.")
+		fmt.Fprintln(w, "  ✓ Every rule, run again on its neighbours, zones, terrain and policy, gives the same result.")
 	} else {
 		fmt.Fprintln(w, "  - The rules were not run again: only a file from `fleetline receipt export` has the evidence.")
 	}

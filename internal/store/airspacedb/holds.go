@@ -82,6 +82,7 @@ func (r reader) Surroundings(ctx context.Context, tenant string, query airspace.
 	slices.SortStableFunc(found.Neighbours, func(a, b rules.Neighbour) int { return cmp.Compare(a.RouteID, b.RouteID) })
 	found.Neighbours = slices.CompactFunc(found.Neighbours, func(a, b rules.Neighbour) bool { return a.RouteID == b.RouteID })
 	found.Neighbours = slices.DeleteFunc(found.Neighbours, func(n rules.Neighbour) bool { return n.RouteID == query.RouteID })
+	found.Structures = rules.StructuresNear(found.Structures, around)
 	slices.SortFunc(found.Structures, func(a, b rules.Structure) int { return cmp.Compare(a.ID, b.ID) })
 
 	var err error
