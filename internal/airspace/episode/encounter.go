@@ -10,7 +10,7 @@ import (
 // FeatureSpace names the built-in vectors. Vectors of different spaces are never compared.
 const FeatureSpace = "physical-features-v1"
 
-// Encounter is how two vehicles met, as seen by the one that yielded.
+// Encounter is how two vehicles met, as seen by the one that gave way.
 type Encounter struct {
 	// MergeAngleDeg is between the two tracks: 0 is overtaking and 180 head-on.
 	MergeAngleDeg   float64 `json:"merge_angle_deg"`

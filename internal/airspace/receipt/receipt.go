@@ -73,7 +73,7 @@ type Choice struct {
 	MemoryID *string `json:"memory_id"`
 }
 
-// Attempted is a candidate and the rules that it failed. Witnesses would tell of other routes.
+// Attempted is a candidate and the rules that it failed. Where it failed would tell of other routes.
 type Attempted struct {
 	ID     string       `json:"id"`
 	Failed []rules.Rule `json:"failed"`
