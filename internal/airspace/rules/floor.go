@@ -30,10 +30,14 @@ func aboveGround(c Case) Result {
 			return result
 		}
 	}
-	// A volume may reach down to the ground, so it needs only room to fly at its top.
 	for _, volume := range ahead.Prisms {
-		if buried, found := c.Sky.findUnder(volume, func(s stretch) bool { return volume.UpperMM < s.ground.HighMM+c.terrainErrorMM() }); found {
-			return tooLow(c, buried.to, volume.UpperMM-buried.ground.HighMM)
+		heightMM, mustClear := heightToClear(c, volume)
+		if !mustClear {
+			continue
+		}
+		if low, found := c.Sky.findUnder(volume, func(s stretch) bool { return heightMM < s.ground.HighMM+c.terrainErrorMM() }); found {
+			low.from.HeightMM = heightMM
+			return tooLow(c, low.from, heightMM-low.ground.HighMM)
 		}
 	}
 	if whole == nil && c.Sky.Terrain == nil {
@@ -44,6 +48,39 @@ func aboveGround(c Case) Result {
 
 func (c Case) terrainErrorMM() int64 {
 	return geometry.Millimetres(c.Policy.TerrainErrorM)
+}
+
+// groundToleranceMM is how far from the terrain a vehicle that stands on the ground may seem to be.
+func (c Case) groundToleranceMM() int64 {
+	return canopyMM + c.terrainErrorMM() + terrainRoundingMM
+}
+
+// terrainAtMM is vastly low where the terrain is unknown.
+func (c Case) terrainAtMM(place geometry.Ground) int64 {
+	return c.Sky.Terrain.In(terrain.BoxAround(place, place, 0)).HighMM
+}
+
+// heightToClear gives the height in a volume that must clear the terrain. That is the bottom of one that
+// is flown in the air, such as a loiter. One that stands on the ground, such as the space for a take-off,
+// needs only room to fly at its top, and a very low one is a runway.
+func heightToClear(c Case, volume geometry.Prism) (heightMM int64, mustClear bool) {
+	path := c.Flight.Path
+	if path == nil || c.Sky.Terrain == nil {
+		return volume.UpperMM, true
+	}
+	groundMM := c.terrainAtMM(volume.Area.Centre)
+	stands := volume.LowerMM < groundMM+c.terrainErrorMM()
+	for first := range lowPoints(path) {
+		at := path[first]
+		isOnGround := at.HeightMM-c.terrainAtMM(at.Ground) <= c.groundToleranceMM()
+		if isOnGround && volume.LowerMM <= at.HeightMM+stillMM && volume.Area.Intersects(geometry.Area{Centre: at.Ground, RadiusMM: stillMM}) {
+			stands, groundMM = true, max(groundMM, at.HeightMM)
+		}
+	}
+	if !stands {
+		return volume.LowerMM, true
+	}
+	return volume.UpperMM, volume.UpperMM > groundMM+c.groundToleranceMM()
 }
 
 func legAboveGround(c Case, from, to geometry.Point, under *ramp) Result {
@@ -99,14 +136,11 @@ func rampsOf(c Case) map[int]*ramp {
 	if c.Sky.Terrain == nil {
 		return nil
 	}
-	// clearanceMM is vast where the terrain is unknown.
-	clearanceMM := func(i int) int64 {
-		return path[i].HeightMM - c.Sky.Terrain.In(terrain.BoxAround(path[i].Ground, path[i].Ground, 0)).HighMM
-	}
+	clearanceMM := func(i int) int64 { return path[i].HeightMM - c.terrainAtMM(path[i].Ground) }
 	// follow gives a ramp to the legs that climb from a point, forward or backward, until one starts clear of the ground.
 	follow := func(foot, step int) {
 		footMM := clearanceMM(foot)
-		if footMM >= c.terrainErrorMM()+path[min(foot+max(step, 0), len(path)-1)].VerticalAllowanceMM || footMM < -canopyMM-c.terrainErrorMM()-terrainRoundingMM {
+		if max(footMM, -footMM) > c.groundToleranceMM() {
 			return
 		}
 		r := &ramp{foot: path[foot].Ground, footMM: min(footMM, 0) - c.terrainErrorMM()}

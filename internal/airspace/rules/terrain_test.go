@@ -61,8 +61,12 @@ func stating(amslM float64) edit {
 }
 
 func volumeAlone(radiusM, lowerM, upperM float64) edit {
+	return all(volumeAt(500, radiusM, lowerM, upperM), noPath)
+}
+
+func volumeAt(northM, radiusM, lowerM, upperM float64) edit {
 	return func(c *Case) {
-		c.Flight.Path, c.Flight.Prisms = nil, cylinder(circleAt(0, 500, radiusM), 0, 100)
+		c.Flight.Prisms = cylinder(circleAt(0, northM, radiusM), 0, 100)
 		c.Flight.Prisms[0].LowerMM, c.Flight.Prisms[0].UpperMM = geometry.Millimetres(seaM+lowerM), geometry.Millimetres(seaM+upperM)
 	}
 }
@@ -117,6 +121,12 @@ func TestRulesOverTerrain(t *testing.T) {
 		{AboveGround, "under the stated ground in a void", all(void, hop(400, 400), stating(470)), Failed},
 		{AboveGround, "a volume from the ground up", all(bank(30), volumeAlone(150, 400, 460)), Passed},
 		{AboveGround, "a volume whose top is in a bank", all(bank(70), volumeAlone(150, 400, 460)), Failed},
+		{AboveGround, "a spiral whose bottom is in a bank", all(bank(40), hop(400, 400), volumeAt(500, 150, 430, 500)), Failed},
+		{AboveGround, "one that clears it", all(bank(20), hop(400, 400), volumeAt(500, 150, 430, 500)), Passed},
+		{AboveGround, "the space for a take-off beside a bank", all(bank(40), hop(412, 400), volumeAt(0, 150, 412, 460)), Passed},
+		{AboveGround, "beside one that is higher than its top", all(bank(70), hop(400, 400), volumeAt(0, 150, 400, 460)), Failed},
+		{AboveGround, "a runway", all(plain, hop(400, 400), volumeAt(1000, 80, 400, 403)), Passed},
+		{AboveGround, "a payload lowered to the ground", all(plain, hop(400, 400), volumeAt(500, 2, 400, 460)), Passed},
 
 		{Geozones, "within the margin", all(plain, levelAt(460), zoneOver(circleAt(64, 500, 50), Layer{})), Failed},
 		{Geozones, "just outside it", all(plain, levelAt(460), zoneOver(circleAt(66, 500, 50), Layer{})), Passed},
