@@ -225,6 +225,8 @@ type BriefRequest struct {
 	Since time.Time `json:"since,omitzero"`
 	// The longest that its text may be; 6,000 by default.
 	MaxChars int `json:"max_chars,omitzero"`
+	// Leave out the caller's own private claims.
+	SharedOnly bool `json:"shared_only,omitzero"`
 }
 
 // Brief returns what a newcomer to the project should know.
@@ -232,9 +234,10 @@ type BriefRequest struct {
 // It is [Client.Recall] with the action "brief".
 func (c Client) Brief(ctx context.Context, request BriefRequest) (Result, error) {
 	return c.Recall(ctx, RecallRequest{
-		Action:   "brief",
-		Since:    request.Since,
-		MaxChars: request.MaxChars,
+		Action:     "brief",
+		Since:      request.Since,
+		MaxChars:   request.MaxChars,
+		SharedOnly: request.SharedOnly,
 	})
 }
 

@@ -1392,6 +1392,8 @@ type RecallRequest struct {
 	SourceIDPrefix string `json:"source_id_prefix,omitzero"`
 	// brief: the longest that its text may be; 6,000 by default.
 	MaxChars int `json:"max_chars,omitzero"`
+	// brief: leave out the caller's own private claims.
+	SharedOnly bool `json:"shared_only,omitzero"`
 	// search: only chunks of this source.
 	Source string `json:"source,omitzero"`
 	// search: 3 by default; 0 is no cap.

@@ -2,3 +2,8 @@
 
 evaluate: ## Measure retrieval on the Cranfield and LoCoMo files in DATA=folder
 	go run ./tools/evaluate $(if $(DATA),"$(DATA)")
+
+.PHONY: evaluate-similar
+
+evaluate-similar: ## Measure how many rival claims a write shows, with the default model
+	go test ./internal/memory -count 1 -v -run SimilarClaimsOnTheDefaultModel -real

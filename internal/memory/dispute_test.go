@@ -111,7 +111,7 @@ func TestAPrivateDisputeShowsToNobodyElse(t *testing.T) {
 
 	seen := asJSON(t, []any{
 		ben.remember(prose("Every job is reliable, quokka too.", superseding(shared))), ben.conflicts(fields{"include_resolved": true}),
-		ben.recall("brief"), ben.recall("lookup"),
+		ada.recall("brief", fields{"shared_only": true}), ben.recall("brief"), ben.recall("lookup"),
 	})
 	if strings.Contains(seen, "flaky") || strings.Contains(seen, hunch.String()) || strings.Contains(seen, ada.conflict().ID.String()) {
 		t.Errorf("another agent saw %s", seen)

@@ -75,7 +75,7 @@ func newRecallQuery(caller scope.Caller, request RecallRequest, now time.Time) (
 		q.at = asStored(q.AsOf).Add(time.Nanosecond)
 		q.view.AsOf = q.at
 	}
-	q.view.LapsedBy = q.at
+	q.view.LapsedBy, q.view.SharedOnly = q.at, q.SharedOnly
 	if q.Action == "history" {
 		q.limit = maxLimit
 	}

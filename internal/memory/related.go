@@ -7,11 +7,15 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/search"
 )
 
 const (
 	maxSimilar = 3
 	maxRulings = 3
+	// maxOnKey bounds the claims on a new claim's own key that are looked at.
+	maxOnKey        = 32
+	maxKeywordRunes = 200
 )
 
 // SimilarClaim is a claim that may say the same as a new one, or the opposite. Only its reader can tell which.
@@ -38,7 +42,7 @@ func (s *Service) showRelated(ctx context.Context, caller scope.Caller, now pres
 	if claim.State == Forgotten {
 		return nil
 	}
-	near, err := s.nearClaims(ctx, caller, now, claim)
+	near, err := s.nearClaims(ctx, caller, now, claim, rules)
 	if err != nil {
 		return err
 	}
@@ -65,23 +69,23 @@ func (s *Service) showRelated(ctx context.Context, caller scope.Caller, now pres
 
 // pickSimilar returns the nearest live claims that the reply does not already show in a conflict.
 // Claims that repeat each other take one place.
-func (r Rules) pickSimilar(claim Claim, near []nearClaim, conflicts []Conflict) []SimilarClaim {
+func (r Rules) pickSimilar(claim Claim, near []Claim, conflicts []Conflict) []SimilarClaim {
 	shown := []ID{claim.ID}
 	for _, conflict := range conflicts {
 		shown = append(shown, claimIDs(conflict.Members)...)
 	}
 	similar := []SimilarClaim{}
 	for _, other := range near {
-		repeated := slices.ContainsFunc(similar, func(c SimilarClaim) bool { return r.same(c.Claim, other.Claim) })
+		repeated := slices.ContainsFunc(similar, func(c SimilarClaim) bool { return r.same(c.Claim, other) })
 		if other.State.live() && !slices.Contains(shown, other.ID) && !repeated && len(similar) < maxSimilar {
-			similar = append(similar, SimilarClaim{Claim: other.Claim, Same: r.same(claim, other.Claim)})
+			similar = append(similar, SimilarClaim{Claim: other, Same: r.same(claim, other)})
 		}
 	}
 	return similar
 }
 
 // showRulings adds the rulings that rejected what the new claim says, or a rewording of it.
-func (r presenter) showRulings(ctx context.Context, result *Result, rules Rules, near []nearClaim) error {
+func (r presenter) showRulings(ctx context.Context, result *Result, rules Rules, near []Claim) error {
 	claim := *result.Data.Claim
 	reworded := rewordingsOf(claim, near)
 	rulings, err := r.Rulings(ctx, claim.ID, reworded)
@@ -110,9 +114,9 @@ func (r presenter) showRulings(ctx context.Context, result *Result, rules Rules,
 	return err
 }
 
-// rewordingsOf returns the withdrawn claims that are nearer to a claim than any live one is.
+// rewordingsOf returns the retracted claims that are more like a claim than any live one is.
 // Where both have values, those decide instead.
-func rewordingsOf(claim Claim, near []nearClaim) (ids []ID) {
+func rewordingsOf(claim Claim, near []Claim) (ids []ID) {
 	for _, other := range near {
 		if other.State.live() {
 			break
@@ -124,4 +128,35 @@ func rewordingsOf(claim Claim, near []nearClaim) (ids []ID) {
 	return ids
 }
 
-func byScore(a, b nearClaim) int { return cmp.Compare(b.score, a.score) }
+// nearClaims returns the claims, in any state, that seem to be about the same thing as claim. The others
+// on its key come first, unless the key holds many values; then come the most alike.
+func (s *Service) nearClaims(ctx context.Context, caller scope.Caller, r presenter, claim Claim, rules Rules) ([]Claim, error) {
+	text := search.ClaimText{Text: firstRunes(claim.Text, AbridgedTextRunes), Keywords: firstRunes(claim.draft().keywords(), maxKeywordRunes)}
+	alike, err := s.Search.SimilarClaims(ctx, caller, int64(claim.ID), text)
+	if err != nil {
+		return nil, err
+	}
+	onKey, err := r.PossibleRepeats(ctx, []ID{claim.ID})
+	if err != nil {
+		return nil, err
+	}
+	ids := slices.Clone(onKey[:min(len(onKey), maxOnKey)])
+	for _, id := range alike {
+		ids = append(ids, ID(id))
+	}
+	claims, err := r.claims(ctx, ClaimFilter{IDs: append([]ID{}, ids...), Abridge: true})
+	predicate := rules.forPredicate(claim.Key().Predicate)
+	holdsOneValue := claim.Key().whole() && predicate.Values != Many && !claim.ManyValued
+	place := func(other Claim) int {
+		if rules.same(claim, other) || (holdsOneValue && other.State.live() && predicate.covers(claim.Key().Subject, other.Key())) {
+			return 0
+		}
+		if i := slices.Index(alike, int64(other.ID)); i >= 0 {
+			return 1 + i
+		}
+		return -1
+	}
+	claims = slices.DeleteFunc(claims, func(other Claim) bool { return place(other) < 0 })
+	slices.SortStableFunc(claims, func(a, b Claim) int { return cmp.Compare(place(a), place(b)) })
+	return claims, err
+}

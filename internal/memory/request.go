@@ -45,7 +45,8 @@ type RecallRequest struct {
 	Facets         map[string][]string `json:"facets,omitempty" doc:"search, lookup: only what has, for each name, one of its values. Claims have no facets."`
 	SourceIDPrefix string              `json:"source_id_prefix,omitzero" doc:"search, lookup: only chunks whose source_id, such as a path, starts with this."`
 
-	MaxChars int `json:"max_chars,omitzero" doc:"brief: the longest that its text may be; 6,000 by default."`
+	MaxChars   int  `json:"max_chars,omitzero" doc:"brief: the longest that its text may be; 6,000 by default."`
+	SharedOnly bool `json:"shared_only,omitzero" doc:"brief: leave out the caller's own private claims."`
 
 	Source         string  `json:"source,omitzero" doc:"search: only chunks of this source."`
 	MaxPerSourceID *int    `json:"max_per_source_id,omitzero" doc:"search: 3 by default; 0 is no cap."`
@@ -101,7 +102,7 @@ var (
 		"lookup":    "kind subject predicate cursor as_of include_history" + filterFields,
 		"conflicts": "subject predicate cursor as_of include_resolved",
 		"history":   "kind id subject predicate cursor as_of",
-		"brief":     "since max_chars",
+		"brief":     "since max_chars shared_only",
 		"status":    "",
 	}
 	rememberFields = map[string]string{

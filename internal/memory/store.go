@@ -33,6 +33,8 @@ type View struct {
 	LapsedBy time.Time
 	// Everyone shows other agents' private claims and conflicts too.
 	Everyone bool
+	// SharedOnly hides the caller's own private claims and conflicts too.
+	SharedOnly bool
 }
 
 // ListPosition is a place in a list that is ordered by time and then by id.

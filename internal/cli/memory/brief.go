@@ -27,5 +27,6 @@ constraints, decisions and recent changes, newest first.`,
 	}
 	cmd.Flags().IntVar(&request.MaxChars, "max-chars", 6000, "the longest that it may be")
 	cmd.Flags().Var(timeFlag{&request.Since}, "since", "list the changes since this time or day")
+	cmd.Flags().BoolVar(&request.SharedOnly, "shared-only", false, "leave out your own private claims")
 	return cmd
 }

@@ -90,9 +90,11 @@ func (s *scene) auditServed(t *testing.T, earlier ...seal.Checkpoint) []audit.Fi
 // tamper runs sql as the administrator, and puts the table back when the test ends.
 func (s *scene) tamper(t *testing.T, table, sql string) {
 	const unguarded = `SET LOCAL session_replication_role = replica; `
+	written := dbtest.Value[string](t, s.admin, `SELECT string_agg(quote_ident(column_name), ', ') FROM information_schema.columns
+		WHERE table_schema = 'public' AND table_name = $1 AND is_generated = 'NEVER'`, table)
 	dbtest.Exec(t, s.admin, unguarded+`CREATE TABLE kept_`+table+` AS TABLE `+table+`; `+sql)
 	t.Cleanup(func() {
-		restore := fmt.Sprintf(`DELETE FROM %s; INSERT INTO %[1]s TABLE kept_%[1]s; DROP TABLE kept_%[1]s`, table)
+		restore := fmt.Sprintf(`DELETE FROM %s; INSERT INTO %[1]s (%s) SELECT %[2]s FROM kept_%[1]s; DROP TABLE kept_%[1]s`, table, written)
 		if _, err := s.admin.Pool.Exec(context.Background(), unguarded+restore); err != nil {
 			t.Fatal(err)
 		}

@@ -239,6 +239,8 @@ func TestEveryMCPActionKeepsOutThoseWhoDoNotBelong(t *testing.T) {
 		"recall lookup":      {scope.Read, `"subject": "launch"`, false},
 		"recall conflicts":   {scope.Read, `"limit": 10`, false},
 		"recall history":     {scope.Read, claim, false},
+		"recall brief":       {scope.Read, `"max_chars": 6000`, false},
+		"remember dispute":   {scope.Write, claim + `, "reason": "r", "to": ` + claims[1], true},
 		"recall status":      {scope.Read, `"scope": {}`, false},
 		"remember record":    {scope.Write, draft, false},
 		"remember supersede": {scope.Write, claim + ", " + draft, true},

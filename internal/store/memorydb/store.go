@@ -80,6 +80,9 @@ func (r reader) args(own pgx.NamedArgs) pgx.NamedArgs {
 		"tenant": r.caller.Tenant, "project": r.caller.Project, "agent": r.caller.Agent,
 		"everyone": r.view.Everyone, "as_of": cmp.Or(r.view.AsOf, endOfTime), "lapsed_by": r.view.LapsedBy,
 	}
+	if r.view.SharedOnly {
+		args["agent"] = ""
+	}
 	maps.Copy(args, own)
 	return args
 }

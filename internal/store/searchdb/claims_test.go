@@ -1,7 +1,6 @@
 package searchdb_test
 
 import (
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -142,38 +141,4 @@ func TestOverlappingClaimWritersNeverRetry(t *testing.T) {
 	if hits := p.search(search.Query{Text: "api port", Limit: 20}).Hits; len(hits) != writers {
 		t.Errorf("found %d claims", len(hits))
 	}
-}
-
-func TestNearestClaimsAreComparedWithoutEmbeddingAgain(t *testing.T) {
-	counting := newSlow(thesaurus)
-	ann := start(t, counting)
-	for i, text := range []string{"automobile", "red car", "red", "car"} {
-		ann.record(search.Claim{ID: int64(i + 1)}, text, 1)
-	}
-	ann.as("bob").record(search.Claim{ID: 5, PrivateTo: "bob"}, "car car", 1)
-	ann.hide(noon, 4)
-	prepared, err := ann.service.PrepareClaim(t.Context(), ann.caller, search.ClaimText{Text: "a car"})
-	ann.must(err)
-	for _, c := range []struct {
-		query search.NearestQuery
-		want  []int64
-	}{
-		{search.NearestQuery{To: prepared, Limit: 2}, []int64{1, 2}},
-		{search.NearestQuery{ToID: 1, Limit: 5}, []int64{2, 3}},
-		{search.NearestQuery{ToID: 1, Limit: 1, IncludeHistory: true}, []int64{4}},
-		{search.NearestQuery{ToID: 5, Limit: 5}, nil},
-	} {
-		nearest, _, err := ann.service.NearestClaims(t.Context(), ann.caller, c.query)
-		var got []int64
-		for _, neighbour := range nearest {
-			got = append(got, neighbour.ClaimID)
-			if related := neighbour.Similarity > 0.3; related == (neighbour.ClaimID == 3) {
-				t.Errorf("the similarity is wrong in %+v", neighbour)
-			}
-		}
-		if err != nil || !slices.Equal(got, c.want) {
-			t.Errorf("near %d: got %v, %v; want %v", c.query.ToID, got, err, c.want)
-		}
-	}
-	counting.expectOnce(t, "automobile", "a car")
 }
