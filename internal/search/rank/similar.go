@@ -92,7 +92,7 @@ func (c Comparison) Similar(claims Claims, candidates []Ref, details map[Ref]Det
 
 // minLikeness rises with the number of claims, since the nearest of many comes closer by chance.
 func minLikeness(claims int) float64 {
-	const lowest, highest, perDoubling, fromClaims = 0.16, 0.26, 0.02, 48.0
+	const lowest, highest, perDoubling, fromClaims = 0.13, 0.25, 0.025, 48.0
 	return min(max(lowest+perDoubling*math.Log2(float64(claims)/fromClaims), lowest), highest)
 }
 
