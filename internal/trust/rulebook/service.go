@@ -11,6 +11,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
 // Store keeps rulebooks.
@@ -63,6 +64,11 @@ type Change struct {
 func (s Service) Change(ctx context.Context, admin scope.Caller, idempotencyKey string, patch Document) (Change, error) {
 	if len(patch) == 0 {
 		return Change{}, fault.Field("the change", `is empty; it should look like {"policy": {...}}`)
+	}
+	for name, section := range patch {
+		if err := wire.CheckDepth(name, section); err != nil {
+			return Change{}, err
+		}
 	}
 	request, err := once.NewRequest(admin, idempotencyKey, "rulebook.change", patch)
 	if err != nil {

@@ -33,8 +33,11 @@ type exchange struct {
 	Reply          json.RawMessage `json:"reply"`
 }
 
-// mayImprove are the members that hold wording or ranking.
-var mayImprove = []string{"detail", "message", "rationale", "content", "score", "similarity", "match_features", "diagnostics", "warnings"}
+// mayImprove are the members that hold wording or ranking, or follow a default. A name may include its parent's.
+var mayImprove = []string{
+	"conflict_coverage.detector", "conflict_coverage.contract",
+	"detail", "message", "rationale", "content", "score", "similarity", "match_features", "diagnostics", "warnings",
+}
 
 func (e exchange) send(t *testing.T, to local.Connection) exchange {
 	t.Helper()
@@ -69,7 +72,8 @@ func broken(old, current any, at string) string {
 			if _, kept := members[name]; !kept {
 				return at + "." + name + " is gone"
 			}
-			if found := broken(value, members[name], at+"."+name); found != "" && !slices.Contains(mayImprove, name) {
+			mayChange := slices.ContainsFunc(mayImprove, func(end string) bool { return strings.HasSuffix(at+"."+name, "."+end) })
+			if found := broken(value, members[name], at+"."+name); found != "" && !mayChange {
 				return found
 			}
 		}
