@@ -147,6 +147,9 @@ func TestJumpsSurviveUnlessAManeuverIsOnOnePass(t *testing.T) {
 		"2 177 3 1 0 0 0 0 0", "3 21 0 0 0 0 0 0 0")
 	before, _ := maneuvered(t, file, copterOptions, climb, 0.15)
 	expectMention(t, mustExport(t, before, ""), "\n8\t0\t3\t16\t0\t0\t0\t0\t47.02\t8.01\t60\t1\n9\t0\t3\t16\t0\t0\t0\t0\t47.03\t8.01\t60\t1\n10\t0\t2\t177\t8\t1\t")
+	faster := wplOf(takeOffRow, "3 16 0 0 0 0 47.02 8 60", "2 178 1 4 -1 0 0 0 0", "3 16 0 0 0 0 47.03 8 60", "2 177 2 1 0 0 0 0 0", landRow)
+	// The vehicle's own speed is stated in row 2, and the second pass must not go back to it.
+	expectMention(t, mustExport(t, bookingOf(faster, copterOptions, mustRead(t, faster, copterOptions)), ""), "\t177\t3\t1\t")
 	within, _ := maneuvered(t, file, copterOptions, climb, 0.5)
 	if unrolled := mustExport(t, within, ""); strings.Contains(unrolled, "\t177\t") || strings.Count(unrolled, "47.03\t8.01") != 2 {
 		t.Errorf("both passes should be written out in\n%s", unrolled)

@@ -135,7 +135,11 @@ func rewriteLitchi(table *sheet, rows []*csvRow, items []flightmodel.Revised, ve
 			r.put(speed, w.speedMPS)
 		}
 		if addedHoldS > 0.001 {
-			free := slices.IndexFunc(actions, func(i int) bool { return strings.TrimSpace(r.cells[i]) == litchiNoAction })
+			free := slices.IndexFunc(actions, func(i int) bool {
+				// Some planners fill unused actions with a stay of no length.
+				kind, parameter := strings.TrimSpace(r.cells[i]), strings.TrimSpace(r.cells[i+1])
+				return kind == litchiNoAction || kind == "" || kind == litchiStay && parameter == "0"
+			})
 			if free < 0 {
 				return nil, fmt.Errorf("line %d has no free action for the booking's hold", original.line)
 			}

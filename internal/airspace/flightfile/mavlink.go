@@ -85,6 +85,8 @@ var unplaceable = map[int]string{
 	176:        "it leaves the mission for another flight mode",
 	cmdSetHome: "it moves home, from which other heights count",
 	218:        "it throws a switch that may change the flight mode",
+	5001:       "it is a corner of a fence, and the file is a fence's, not a mission's",
+	5100:       "it is a rally point, and the file is a list of those, not a mission",
 	42702:      "it hands the vehicle to a script",
 }
 

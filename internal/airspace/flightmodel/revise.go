@@ -46,6 +46,9 @@ type reviser struct {
 	// speedMPS is the speed that an added command has left in force, or 0 if the mission's own is.
 	speedMPS float64
 	out      []Revised
+	// previous is the last item that went anywhere, and from is where it ended.
+	previous Item
+	from     station
 }
 
 // Revise gives the mission's own items, with what a booking's changes need added: their waypoints,
@@ -61,6 +64,9 @@ func (f *Flight) Revise(changes []flight.Change, departure time.Time) []Revised 
 		}
 		r.out = nil
 		r.revise(index, stations[:count])
+		if count > 0 {
+			r.previous, r.from = r.mission.Items[index], stations[count-1]
+		}
 		byStep[step], stations = r.out, stations[count:]
 	}
 
@@ -152,6 +158,10 @@ func (r *reviser) revise(index int, stations []station) {
 		return
 	default:
 		// Waypoints fly the part up to the last change, and the item does the rest from there.
+		if item.Kind == Return && r.Vehicle.Autopilot == flight.ArduPilot && r.previous.Curved {
+			// The spline before it ended in a stop. It would swing towards a waypoint anywhere else.
+			r.addWaypoints([]station{r.from}, item)
+		}
 		r.addWaypoints(stations[:last+1], item)
 		if isDescending := stations[last].Place == stations[len(stations)-1].Place; item.Kind == Return && isDescending {
 			// A return from here would climb again.

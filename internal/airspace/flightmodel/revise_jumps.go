@@ -19,9 +19,9 @@ func (r *reviser) canEditInPlace(byStep [][]Revised) bool {
 }
 
 func (r *reviser) editedInPlace(byStep [][]Revised) (revised []Revised) {
-	firstPass := map[int][]Revised{}
+	firstPass, repeats := map[int][]Revised{}, map[int]bool{}
 	for step, index := range slices.Backward(r.steps) {
-		firstPass[index] = byStep[step]
+		firstPass[index], repeats[index] = byStep[step], firstPass[index] != nil
 	}
 	positions := make([]int, len(r.mission.Items))
 	for index, item := range r.mission.Items {
@@ -30,6 +30,10 @@ func (r *reviser) editedInPlace(byStep [][]Revised) (revised []Revised) {
 			revised = append(revised, items...)
 		} else {
 			revised = append(revised, Revised{Item: item, Original: index})
+		}
+		if repeats[index] {
+			// What was put before it, such as the vehicle's own speed, is for the first pass alone.
+			positions[index] = len(revised) - 1
 		}
 	}
 	for i, item := range revised {

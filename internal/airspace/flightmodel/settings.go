@@ -109,13 +109,13 @@ func (f *flyer) profileUsed() flight.Profile {
 	if used.Airframe == "" {
 		return used
 	}
-	mode := f.wing
 	if used.Airframe == flight.Multirotor {
-		mode = f.rotor
-	} else {
-		used.TurnRadiusM = flight.Round(max(used.TurnRadiusM, f.widestTurnM), 1)
+		used.ClimbRateMPS, used.DescentRateMPS = f.rotor.climbMPS.middle(), f.rotor.descentMPS.middle()
+		used.AccelerationMPS2 = f.rotor.accelerationMPS2
+		return used
 	}
-	used.ClimbRateMPS, used.DescentRateMPS = mode.climbMPS.middle(), mode.descentMPS.middle()
-	used.AccelerationMPS2 = mode.accelerationMPS2
+	// A wing cannot slow down to make a slope, so it is asked only for what it is sure of.
+	used.ClimbRateMPS, used.DescentRateMPS = f.wing.climbMPS.least, f.wing.descentMPS.least
+	used.TurnRadiusM = flight.Round(max(used.TurnRadiusM, f.widestTurnM), 1)
 	return used
 }

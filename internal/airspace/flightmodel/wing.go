@@ -20,6 +20,8 @@ const (
 	settleS = 20
 	// usualLoiterRadiusM is PX4's default. ArduPilot's is smaller.
 	usualLoiterRadiusM = 80
+	// acceptedHeightM is how near to a waypoint's height PX4 must be to go on to the next.
+	acceptedHeightM = 10
 	// transitionS is the most that a VTOL loses in changing between its rotors and its wing.
 	transitionS = 15
 )
@@ -63,7 +65,7 @@ func (f *flyer) wingLeg(to Place, altM float64) error {
 		f.cover(places, strayM, before.including(altM), f.since(start))
 	}
 	f.arrival, f.scatter = next, nil
-	if f.heights.width() > ToleranceM && f.Vehicle.Autopilot != flight.ArduPilot && f.item().Kind != Land {
+	if f.heights.width() > acceptedHeightM && f.Vehicle.Autopilot != flight.ArduPilot && f.item().Kind != Land {
 		return f.circleToHeight(0, altM)
 	}
 	return nil
@@ -81,9 +83,11 @@ func (f *flyer) makeFor(altM, seconds float64) {
 // It may turn early and cut the corner, or fly over the waypoint and swing wide.
 func (f *flyer) turnOnto(next *arrival) (strayM float64) {
 	last := f.arrival
-	turnRad := math.Pi
+	// cornerRad is between the two legs. turnRad is the most that the wing may have to turn.
+	cornerRad, turnRad := 0.0, math.Pi
 	if last.course.Norm() > 0 && next.course.Norm() > 0 {
-		turnRad = min(last.course.Angle(next.course).Radians()+last.unsettledRad, math.Pi)
+		cornerRad = last.course.Angle(next.course).Radians()
+		turnRad = min(cornerRad+last.unsettledRad, math.Pi)
 	}
 	air, radiusM := f.airspeedMPS(), f.turnRadiusM()
 	fastMPS, slowMPS := air.most+f.windMPS(), air.least-f.windMPS()
@@ -91,7 +95,7 @@ func (f *flyer) turnOnto(next *arrival) (strayM float64) {
 	cutM := max(lookAheadS*fastMPS*min(turnRad/(math.Pi/2), 1), last.cornerM)
 	strayM = max(radiusM*(1-math.Cos(turnRad))+rollS*fastMPS*sin, cutM*sin)
 
-	gainedS := min(cutM, last.lengthM) * (1 - math.Cos(turnRad)) / slowMPS
+	gainedS := 2 * min(cutM, last.lengthM, next.lengthM) * (1 - math.Cos(cornerRad/2)) / next.speedMPS.most
 	lostS := (radiusM*(turnRad-math.Sin(turnRad)) + strayM*sin) / slowMPS
 	f.delay(span{-gainedS, lostS})
 
@@ -125,7 +129,7 @@ func (f *flyer) circleTo(radiusM, altM float64, seconds span) error {
 	// Joining the circle and leaving it each swing up to a turn's radius wide of it.
 	reachM := radiusM + f.turnRadiusM()
 	// Its time counts from when it meets the circle, and it may go round once more to leave on its heading.
-	f.delay(span{-reachM / (air.least - f.windMPS()), 0})
+	f.delay(span{-min(reachM, f.arrival.lengthM) / max(f.arrival.speedMPS.most, leastHeadwayMPS), 0})
 	start := *f.here()
 	seconds.most += f.lapS(radiusM).most
 	// The line may not change height faster than the wing can.
