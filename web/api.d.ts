@@ -75,6 +75,7 @@ declare namespace Api {
     project: string;
     label?: string;
     vehicle: Vehicle;
+    source_name?: string;
     filed?: Waypoint[];
     volumes?: Volume[];
     ground?: { low_m: number };

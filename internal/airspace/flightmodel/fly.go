@@ -34,8 +34,9 @@ type Conditions struct {
 // flyer is a flight in progress.
 type flyer struct {
 	Conditions
-	mission     Mission
-	rotor, wing settings
+	mission       Mission
+	rotor, wing   settings
+	firstSpeedMPS float64
 	sequence
 	step int
 	*findings
@@ -92,11 +93,14 @@ type arrival struct {
 
 // Fly gives the space and time that a mission takes up.
 func Fly(mission Mission, conditions Conditions) (*Flight, error) {
-	f := &flyer{Conditions: conditions, mission: mission, findings: &findings{}}
+	f := &flyer{Conditions: conditions, mission: mission, findings: &findings{}, firstSpeedMPS: mission.firstSpeedMPS()}
 	if f.Ground == nil {
 		f.Ground = func(float64, float64) (float64, bool) { return 0, false }
 	}
-	var err error
+	err := mission.check()
+	if err != nil {
+		return nil, err
+	}
 	if f.sequence, err = unroll(mission.Items, 0); err != nil {
 		return nil, err
 	}

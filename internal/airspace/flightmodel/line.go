@@ -15,6 +15,8 @@ const ToleranceM = 5
 type point struct {
 	Place
 	altM float64
+	// alongM is the distance over the ground from the start of the line.
+	alongM float64
 	// The vehicle is expected at timeS, and is there within window.
 	timeS  float64
 	window span
@@ -40,7 +42,8 @@ func (f *flyer) here() *point {
 func (f *flyer) advance(to Place, altM float64, seconds span) {
 	from := f.here()
 	f.line = append(f.line, point{
-		Place: to, altM: altM, step: f.step, aimedMPS: f.aimedMPS, onWing: f.onWing,
+		Place: to, altM: altM, alongM: from.alongM + from.DistanceM(to),
+		step: f.step, aimedMPS: f.aimedMPS, onWing: f.onWing,
 		timeS:  from.timeS + seconds.middle(),
 		window: span{from.window.least + seconds.least, from.window.most + seconds.most},
 	})
@@ -64,6 +67,12 @@ func (f *flyer) checkLength() error {
 	if len(f.line) > flight.MaxWaypoints {
 		return fmt.Errorf("the route has more than %d points: split it", flight.MaxWaypoints)
 	}
+	if len(f.spaces) > flight.MaxVolumes {
+		return fmt.Errorf("the route needs more than %d volumes, for its loiters, steep legs and the like: split it", flight.MaxVolumes)
+	}
+	if f.here().alongM > flight.MaxLengthM {
+		return fmt.Errorf("the route is over %d km long: check its positions, or split it", flight.MaxLengthM/1000)
+	}
 	if !(f.here().window.most < flight.MaxDuration.Seconds()) {
 		return fmt.Errorf("the flight may last more than %.0f hours: check its speeds and holds", flight.MaxDuration.Hours())
 	}
@@ -73,15 +82,13 @@ func (f *flyer) checkLength() error {
 // widenedLine gives the line with its corners' allowances on its legs. A long leg is split, so that
 // only the part near a corner is wide.
 func (f *flyer) widenedLine() []point {
-	alongM := make([]float64, len(f.line))
-	for i := 1; i < len(f.line); i++ {
-		alongM[i] = alongM[i-1] + f.line[i-1].DistanceM(f.line[i].Place)
+	reach := func(c corner) span {
+		return span{f.line[c.point].alongM - c.beforeM, f.line[c.point].alongM + c.afterM}
 	}
-	reach := func(c corner) span { return span{alongM[c.point] - c.beforeM, alongM[c.point] + c.afterM} }
 
 	widened := []point{f.line[0]}
 	for i, to := range f.line[1:] {
-		from, leg := f.line[i], span{alongM[i], alongM[i+1]}
+		from, leg := f.line[i], span{f.line[i].alongM, to.alongM}
 		var near []corner
 		for _, c := range f.corners {
 			if reach(c).least < leg.most && reach(c).most > leg.least {

@@ -9,7 +9,12 @@
 // departure.
 package flightmodel
 
-import "github.com/fleetline/fleetline/internal/airspace/flight"
+import (
+	"fmt"
+	"math"
+
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+)
 
 // Mission is what a file tells a vehicle to do, whatever its format.
 type Mission struct {
@@ -148,4 +153,34 @@ func (item Item) moves() bool {
 	default:
 		return false
 	}
+}
+
+// check refuses sizes that no flight has, and that the arithmetic is not made for.
+func (m Mission) check() error {
+	const mostRadiusM, mostSpeedMPS, mostLandings = 20_000, 340, 20
+	landings := 0
+	for _, item := range m.Items {
+		if item.Kind == LandingStart {
+			landings++
+		}
+		switch {
+		case max(item.RadiusM, item.CornerM) > mostRadiusM:
+			return fmt.Errorf("%s: a radius of %.6g m is more than the limit of %d", item.Label, max(item.RadiusM, item.CornerM), mostRadiusM)
+		case item.SpeedMPS > mostSpeedMPS || item.SpeedMPS > 0 && item.SpeedMPS < 0.001:
+			return fmt.Errorf("%s: a speed of %.6g m/s cannot be flown", item.Label, item.SpeedMPS)
+		case max(item.HoldS, item.Turns) > flight.MaxDuration.Seconds():
+			return fmt.Errorf("%s: the flight may last more than %.0f hours: check its holds", item.Label, flight.MaxDuration.Hours())
+		case landings > mostLandings:
+			return fmt.Errorf("%s: the mission has more than %d landing sequences", item.Label, mostLandings)
+		}
+	}
+	for i, rally := range m.Rally {
+		if math.Abs(rally.AboveHomeM) > flight.HighestAltM {
+			return fmt.Errorf("rally point %d: a height of %.6g m cannot be flown", i+1, rally.AboveHomeM)
+		}
+	}
+	if m.HomeAltM != nil && !(*m.HomeAltM >= flight.LowestAltM && *m.HomeAltM <= flight.HighestAltM) {
+		return fmt.Errorf("home is at %.6g m, where nothing takes off: check its unit", *m.HomeAltM)
+	}
+	return nil
 }

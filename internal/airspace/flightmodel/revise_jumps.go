@@ -45,8 +45,9 @@ func (r *reviser) editedInPlace(byStep [][]Revised) (revised []Revised) {
 }
 
 func (r *reviser) unrolled(byStep [][]Revised) (revised []Revised) {
-	lapStart := 0
+	lapStart, isFlown := 0, map[int]bool{}
 	for step, items := range byStep {
+		isFlown[r.steps[step]] = true
 		if step == len(byStep)-r.lap {
 			lapStart = len(revised)
 		}
@@ -61,7 +62,7 @@ func (r *reviser) unrolled(byStep [][]Revised) (revised []Revised) {
 	// Items that are never reached, such as a landing for a return to use, stay where nothing runs on into them.
 	if last := revised[len(revised)-1]; last.Kind == Return || last.Endless {
 		for index, item := range r.mission.Items {
-			if item.Kind != Jump && !slices.Contains(r.steps, index) {
+			if item.Kind != Jump && !isFlown[index] {
 				revised = append(revised, Revised{Item: item, Original: index})
 			}
 		}

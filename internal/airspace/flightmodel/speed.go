@@ -63,9 +63,9 @@ func (f *flyer) targetMPS() span {
 	case commanded > 0:
 		own = exactly(commanded)
 	case f.Vehicle.CruiseSpeedMPS > 0 || !isCruising:
-	case f.firstCommandMPS() > 0 && f.Vehicle.Autopilot != flight.DJI && !f.mission.IsLine:
+	case f.firstSpeedMPS > 0 && f.Vehicle.Autopilot != flight.DJI && !f.mission.IsLine:
 		// A mission that sets its speed a little late is not worth a question.
-		own = own.including(f.firstCommandMPS())
+		own = own.including(f.firstSpeedMPS)
 	default:
 		f.ask("speed", "no speed that the vehicle receives is set for the leg to "+f.item().Label)
 	}
@@ -80,8 +80,9 @@ func (f *flyer) targetMPS() span {
 	return own
 }
 
-func (f *flyer) firstCommandMPS() float64 {
-	for _, item := range f.mission.Items {
+// firstSpeedMPS is the first horizontal speed that the mission sets, or 0 if it sets none.
+func (m Mission) firstSpeedMPS() float64 {
+	for _, item := range m.Items {
 		if item.Kind == SetSpeed && item.SpeedKind <= Airspeed && item.SpeedMPS > 0 {
 			return item.SpeedMPS
 		}

@@ -19,6 +19,7 @@ export const connection = new EventTarget();
 /**
  * @typedef {object} Options
  * @property {Record<string, string | number | undefined>} [query] Empty values are left out.
+ * @property {boolean} [asFile] Gives the reply as it came, with the name that the server suggests.
  * @property {string} [key] Replaces the key in use.
  * @property {(name: string, value: unknown, context?: {source?: string}) => unknown} [reviver]
  */
@@ -59,7 +60,7 @@ export function uniqueKey() {
  * @param {Options} options
  * @param {RequestInit} init
  */
-async function send(path, { query = {}, key = storedKeys()[0], reviver }, init) {
+async function send(path, { query = {}, key = storedKeys()[0], reviver, asFile }, init) {
   const url = new URL(isPublic ? path.replace(/^\/v1\//, "/api/") : path, location.origin);
   for (const [name, value] of Object.entries(query)) {
     if (value !== undefined && value !== "") url.searchParams.set(name, String(value));
@@ -68,6 +69,10 @@ async function send(path, { query = {}, key = storedKeys()[0], reviver }, init) 
   if (key && !isPublic) headers.set("Authorization", `Bearer ${key}`);
 
   const response = await fetch(url, { ...init, headers }).catch(() => null);
+  if (response?.ok && asFile) {
+    const name = response.headers.get("Content-Disposition")?.match(/filename="(.+)"/)?.[1];
+    return new File([await response.blob()], name ?? "download");
+  }
   if (response?.ok) return JSON.parse(await response.text(), reviver);
 
   const error = response

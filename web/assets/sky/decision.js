@@ -94,10 +94,11 @@ function routeActions({ caller, report, change }, route) {
   /** @type {(verb: string, label: string, className: string) => HTMLElement} */
   const write = (verb, label, className) =>
     action({ class: className, "data-key": verb }, label, report, () => change(() => post(`${path}/${verb}`)));
-  /** @type {(format: string, extension: string, label: string) => HTMLElement} */
-  const save = (format, extension, label) =>
-    action({ "data-key": format }, [icon("download"), label], report, async () => {
-      download(route.route_id + extension, await get(`${path}/export`, { query: { format } }));
+  /** @type {(format: string, label: string) => HTMLElement} */
+  const save = (format, label) =>
+    action({ "data-key": format || "own" }, [icon("download"), label], report, async () => {
+      const file = await get(`${path}/export`, { query: { format }, asFile: true });
+      download(file.name, file);
     });
   const flies = may(caller, "fly");
   const exportable = (route.state === "committed" || route.state === "active") && route.trajectory.length > 0;
@@ -112,8 +113,12 @@ function routeActions({ caller, report, change }, route) {
       route.state === "planned" &&
       route.verdict === "blocked" &&
       write("commit", "Prove again and commit", "button"),
-    exportable && [save("qgc", ".plan", "QGC plan"), save("geojson", ".geojson", "GeoJSON")],
+    exportable && [route.source_name ? save("", "File to fly") : save("qgc", "QGC plan"), save("geojson", "GeoJSON")],
     flies && route.state === "committed" && write("cancel", "Cancel booking", "button"),
+    exportable &&
+      route.source_name &&
+      route.maneuver &&
+      h("p", "footnote", `The original, ${route.source_name}, must not be flown: it lacks the booking's maneuver.`),
   );
 }
 

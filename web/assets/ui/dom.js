@@ -81,10 +81,11 @@ function keyOf(control) {
 
 /**
  * @param {string} name
- * @param {unknown} content Saved as JSON.
+ * @param {unknown} content A file is saved as it is, and anything else as JSON.
  */
 export function download(name, content) {
-  const url = URL.createObjectURL(new Blob([`${JSON.stringify(content, null, 2)}\n`], { type: "application/json" }));
+  const asJSON = () => new Blob([`${JSON.stringify(content, null, 2)}\n`], { type: "application/json" });
+  const url = URL.createObjectURL(content instanceof Blob ? content : asJSON());
   h("a", { href: url, download: name }).click();
   URL.revokeObjectURL(url);
 }
