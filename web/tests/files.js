@@ -36,6 +36,22 @@ export function fileTests() {
     );
   });
 
+  it("asks what flies a mission, and gives the mission back as booked", async (t) => {
+    const page = await openOwn(t, "sky", { refusals: /422/ });
+    await drop(page, "crossing.waypoints", await example("crossing.waypoints"));
+    await page.getByLabel("Airframe").selectOption("multirotor");
+    await page.getByLabel("Autopilot").selectOption("ardupilot");
+    await press(page, "Continue");
+    await page.getByLabel("Departure").fill("4h");
+    await press(page, "Plan it");
+    await press(page, "Commit this route");
+    const downloading = page.waitForEvent("download");
+    await press(page, "File to fly");
+    const download = await downloading;
+    assert.match(download.suggestedFilename(), /\.waypoints$/);
+    assert.match(await readFile(await download.path(), "utf8"), /^QGC WPL 110\n/);
+  });
+
   it("imports dropped zones, and says why they block a mission", async (t) => {
     const page = await openOwn(t, "sky");
     await drop(page, "zones.geojson", await example("zones.geojson"));

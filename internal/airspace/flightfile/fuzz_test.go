@@ -1,7 +1,10 @@
 package flightfile
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
@@ -41,6 +44,44 @@ func fuzzMission(f *testing.F, seeds ...string) {
 			}
 		}
 	})
+}
+
+// Mutated bytes seldom make a new order of commands, so this tries those directly.
+func TestAnyOrderOfCommandsIsRefusedOrCanBeBookedAndExported(t *testing.T) {
+	commands := []int{16, 16, 16, 17, 18, 19, 20, 21, 22, 22, 31, 82, 84, 85, 93, 94, 177, 178, 189, 208, 3000}
+	read := 0
+	for seed := range 3 * trials() {
+		random := rand.New(rand.NewPCG(seed, 15))
+		pick := func(values ...float64) float64 { return values[random.IntN(len(values))] }
+		var rows []string
+		for range 1 + random.IntN(7) {
+			lat, lon := 47+pick(0, 0.0001, 0.002, 0.01), 8+pick(0, 0.003, -0.01)
+			if random.IntN(4) == 0 {
+				lat, lon = 0, 0
+			}
+			rows = append(rows, fmt.Sprintf("3 %d %v %v %v 0 %v %v %v",
+				commands[random.IntN(len(commands))], pick(0, 1, 2, 3, 4), pick(0, -1, 1, 15), pick(0, 0, 90), lat, lon, pick(0, 5, 40, 110)))
+		}
+		file, options := wplOf(rows...), copterOptions
+		options.SpeedMPS, options.WindKn, options.Vehicle = 16, pick(0, 8), flight.Profile{
+			Airframe:  []flight.Airframe{flight.Multirotor, flight.FixedWing, flight.VTOL}[seed%3],
+			Autopilot: []flight.Autopilot{flight.ArduPilot, flight.PX4}[seed%2],
+		}
+		reading, err := Read([]byte(file), options)
+		if err != nil {
+			continue
+		}
+		read++
+		_, volumesErr := flight.PrismsOf(reading.Volumes)
+		_, exportErr := Export(bookingOf(file, options, reading), "")
+		err = cmp.Or(flight.CheckWaypoints(reading.Waypoints), volumesErr, exportErr)
+		if last := reading.Waypoints[len(reading.Waypoints)-1]; err != nil || last.AltM != 450 {
+			t.Errorf("seed %d, %v: %v; it ends at %v m\n%s", seed, options.Vehicle, err, last.AltM, file)
+		}
+	}
+	if read < int(trials()) {
+		t.Errorf("only %d missions were read", read)
+	}
 }
 
 func FuzzQGCPlan(f *testing.F) {
