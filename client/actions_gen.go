@@ -42,6 +42,8 @@ type SearchRequest struct {
 	MinScore float64 `json:"min_score,omitzero"`
 	// One lane alone, for measuring. One of: lexical, dense.
 	Lane string `json:"lane,omitzero"`
+	// Have a cross-encoder reorder the best 20 hits. Slower, and more exact.
+	Rerank bool `json:"rerank,omitzero"`
 	// Accepted; it does not change the ranking. One of: general, symbol, narrative, trace.
 	Intent string `json:"intent,omitzero"`
 }
@@ -68,6 +70,7 @@ func (c Client) Search(ctx context.Context, request SearchRequest) (Result, erro
 		MaxPerSourceID: request.MaxPerSourceID,
 		MinScore:       request.MinScore,
 		Lane:           request.Lane,
+		Rerank:         request.Rerank,
 		Intent:         request.Intent,
 	})
 }

@@ -697,7 +697,7 @@ type EmbeddingHealth struct {
 	UnavailableModels []string `json:"unavailable_models,omitzero"`
 }
 
-// Encounter is how two vehicles met, as seen by the one that yielded.
+// Encounter is how two vehicles met, as seen by the one that gave way.
 type Encounter struct {
 	// MergeAngleDeg is between the two tracks: 0 is overtaking and 180 head-on.
 	MergeAngleDeg   float64 `json:"merge_angle_deg"`

@@ -97,7 +97,7 @@ const (
 
 var (
 	recallFields = map[string]string{
-		"search":    "query kind cursor as_of include_history source max_per_source_id min_score lane intent" + filterFields,
+		"search":    "query kind cursor as_of include_history source max_per_source_id min_score lane intent rerank" + filterFields,
 		"get":       "kind id as_of subject predicate cursor include_history",
 		"lookup":    "kind subject predicate cursor as_of include_history" + filterFields,
 		"conflicts": "subject predicate cursor as_of include_resolved",
