@@ -15,12 +15,14 @@ import (
 func importCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "import FILE",
-		Short: "Add an exported project to this key's project",
-		Long: `Add an exported project to this key's project. It needs the admin role.
+		Short: "Add an export, or another memory's file, to the project",
+		Long: `Add an export, or another memory's file, to the project. It needs the admin role.
 
-Claims and conflicts keep their ids, authors, times and histories. The whole file
-is checked before anything is written, and importing it again changes nothing.`,
-		Example: "  fleetline import project.ndjson\n  gunzip -c project.ndjson.gz | fleetline import -",
+An export's claims and conflicts keep their ids, authors, times and histories.
+The MCP memory server's memory.jsonl and mem0's memories, as JSON, become claims
+that the whole project can read. The whole file is checked before anything is
+written, and importing it again changes nothing.`,
+		Example: "  fleetline import project.ndjson\n  fleetline import memory.jsonl\n  gunzip -c project.ndjson.gz | fleetline import -",
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return importProject(cmd, args[0]) },
 	}
@@ -48,6 +50,15 @@ func importProject(cmd *cobra.Command, path string) error {
 		fmt.Fprintf(out, "Imported. Chunks: %d, claims: %d, conflicts: %d.\n", counts.Chunks, counts.Claims, counts.Conflicts)
 		if counts.Present > 0 {
 			fmt.Fprintf(out, "Claims and conflicts that were there already, and are unchanged: %d.\n", counts.Present)
+		}
+		if counts.Secrets > 0 {
+			fmt.Fprintf(out, "Claims and conflicts from which something like a secret was left out: %d.\n", counts.Secrets)
+		}
+		if counts.Deleted > 0 {
+			fmt.Fprintf(out, "Memories that are marked as deleted, and were left out: %d.\n", counts.Deleted)
+		}
+		if counts.MorePages {
+			fmt.Fprintln(out, "The file says that mem0 has a next page. Save and import that too.")
 		}
 	})
 }

@@ -1,7 +1,8 @@
 // Package projectfile moves a project's memory between an instance and a file, as a client of the API.
 //
 // The file is NDJSON: a header, a line for each record, and a trailer that
-// counts them, by which a file cut short is told from a whole one.
+// counts them, by which a file cut short is told from a whole one. The MCP
+// memory server's file and mem0's memories can be imported too.
 package projectfile
 
 import (
@@ -10,9 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
@@ -40,11 +38,17 @@ type Counts struct {
 	Conflicts int `json:"conflicts"`
 	// Present counts the claims and conflicts that an import found in place.
 	Present int `json:"already_present,omitzero"`
+	// Secrets counts those from which something like a secret was left out.
+	Secrets int `json:"secrets_removed,omitzero"`
+	// Deleted counts the memories that mem0 marks as deleted, which are left out.
+	Deleted int `json:"deleted_left_out,omitzero"`
+	// MorePages says that the file is one page of mem0's memories, and not the last.
+	MorePages bool `json:"more_pages,omitzero"`
 }
 
 // scan checks a file's records and passes the JSON of each to visit, which must not keep it. Its own errors name the line.
 func scan(file io.Reader, visit func(record []byte) error) error {
-	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, maxLineBytes)
 	lines.Split(chunk.SplitLines)
 	var progress progress

@@ -1,42 +1,95 @@
 package projectfile
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/memory"
 )
 
-// Import checks the whole file, and then adds it to the client's project in batches.
-// After a failure, the same import again finishes the job.
+// headerBytes is how far into a file an export's header is looked for.
+const headerBytes = 4096
+
+var exportHeader = regexp.MustCompile(`^\s*\{\s*"format"\s*:`)
+
+// Import checks the whole file, and then adds it to the client's project in batches. It tells an export
+// from another program's file by its content. After a failure, the same import again finishes the job.
 func Import(ctx context.Context, api client.Client, input io.Reader) (Counts, error) {
-	// The input is read twice, and may be a pipe.
-	file, err := os.CreateTemp("", "fleetline-import-*")
-	if err != nil {
+	text := bufio.NewReaderSize(transform.NewReader(input, unicode.BOMOverride(transform.Nop)), headerBytes)
+	start, err := text.Peek(headerBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return Counts{}, err
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	if err := scan(io.TeeReader(input, file), func([]byte) error { return nil }); err != nil {
-		return Counts{}, fmt.Errorf("%w; nothing was written", err)
+	upload := &upload{api: api}
+	if exportHeader.Match(start) {
+		err = upload.addExport(ctx, text)
+	} else {
+		err = upload.addForeign(ctx, text)
 	}
-	if _, err := file.Seek(0, io.SeekStart); err != nil {
-		return Counts{}, err
-	}
-	upload := upload{api: api}
-	err = scan(file, func(record []byte) error { return upload.add(ctx, record) })
 	upload.batch.Finish = true
 	for err == nil && !upload.finished {
 		err = upload.send(ctx)
 	}
-	if err != nil && upload.counts != (Counts{}) {
+	if err != nil && upload.counts.Chunks+upload.counts.Claims+upload.counts.Conflicts > 0 {
 		err = fmt.Errorf("%w; part of the file is in, and importing it again adds the rest", err)
 	}
 	return upload.counts, err
+}
+
+func (u *upload) addExport(ctx context.Context, input io.Reader) error {
+	// The input is read twice, and may be a pipe.
+	file, err := os.CreateTemp("", "fleetline-import-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	if err := scan(io.TeeReader(input, file), func([]byte) error { return nil }); err != nil {
+		return fmt.Errorf("%w; nothing was written", err)
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	return scan(file, func(record []byte) error { return u.add(ctx, record) })
+}
+
+func (u *upload) addForeign(ctx context.Context, input io.Reader) error {
+	converted, err := convert(input, time.Now().UTC().Truncate(time.Microsecond))
+	if err != nil {
+		return fmt.Errorf("%w; nothing was written", err)
+	}
+	u.counts.Deleted, u.counts.MorePages = converted.deleted, converted.morePages
+	for _, claim := range converted.claims {
+		// The server knows a claim again by its id and its time, and these may have been given today's.
+		found, err := u.api.Get(ctx, client.GetRequest{Kind: "claim", ID: claim.ID.String()})
+		if err != nil {
+			return err
+		}
+		if found.Data.Claim != nil {
+			u.counts.Present++
+			continue
+		}
+		record, err := wire.Marshal(memory.Record{Claim: &claim})
+		if err == nil {
+			err = u.add(ctx, record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // upload gathers records into batches, and sends each as it fills.
@@ -65,5 +118,6 @@ func (u *upload) send(ctx context.Context) error {
 	u.counts.Claims += added.Claims
 	u.counts.Conflicts += added.Conflicts
 	u.counts.Present += added.AlreadyPresent
+	u.counts.Secrets += added.SecretsRemoved
 	return err
 }
