@@ -117,6 +117,15 @@ func (c Client) ListProjects(ctx context.Context) (ProjectList, error) {
 	})
 }
 
+// CreateProject creates a project, unless the tenant has it.
+//
+// It sends POST /v1/projects, which needs the admin role.
+func (c Client) CreateProject(ctx context.Context, request ProjectName) (ProjectName, error) {
+	return call[ProjectName](ctx, c, operation{
+		method: http.MethodPost, path: "/v1/projects", body: request, repeat: repeatFreely,
+	})
+}
+
 // PublishProject lets the public page read a project.
 //
 // It sends PUT /v1/projects/{id}/publication, which needs the admin role.

@@ -1312,6 +1312,11 @@ type ProjectList struct {
 	Projects []Project `json:"projects"`
 }
 
+// ProjectName names a project in the admin's own tenant.
+type ProjectName struct {
+	Name string `json:"name"`
+}
+
 // Providers says who served each step that a model may serve.
 type Providers struct {
 	Embedder string `json:"embedder"`

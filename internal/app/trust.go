@@ -33,6 +33,11 @@ func NewTenants(db *store.DB) trust.Tenants {
 	return trust.Tenants{Store: storage, Keys: &trust.Keys{Store: storage, Now: now}}
 }
 
+// NewDeleter deletes projects through the migrator's login.
+func NewDeleter(db *store.DB) trust.Deleter {
+	return trust.Deleter{Store: trustdb.Store{DB: db}, Now: now}
+}
+
 // RequireTenant fails unless the tenant exists, so that a mistyped name does not look like an empty tenant.
 func RequireTenant(ctx context.Context, db *store.DB, tenant string) error {
 	tenants, err := trustdb.Store{DB: db}.Tenants(ctx)
@@ -54,7 +59,7 @@ func RequireProject(ctx context.Context, db *store.DB, tenant, project string) e
 func (p Parts) wireTrust(services *api.Services) {
 	services.Tenants, services.Rulebook = NewTenants(p.DB), NewRulebook(p.DB)
 	services.Keys = services.Tenants.Keys
-	services.AuthenticateKey = services.Keys.Authenticate
+	services.AuthenticateKey, services.EnterProject = services.Keys.Authenticate, services.Tenants.Enter
 	services.SignIns = &trust.SignIns{Now: p.Now}
 	services.Keys.Now, services.Rulebook.Now = p.Now, p.Now
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -148,12 +147,9 @@ func hashSecret(secret string) []byte {
 
 // NewCaller checks the names and roles that a credential would carry.
 func NewCaller(tenant, project, agent string, roles []scope.Role) (scope.Caller, error) {
-	project, err := wire.Label("project", project, maxNameBytes)
+	project, err := CheckProjectName(project)
 	if err != nil {
 		return scope.Caller{}, err
-	}
-	if strings.HasPrefix(project, "_") {
-		return scope.Caller{}, fault.Field("project", "may not start with an underscore, which marks reserved projects")
 	}
 	if agent, err = wire.Label("agent", agent, maxNameBytes); err != nil {
 		return scope.Caller{}, err

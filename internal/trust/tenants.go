@@ -3,11 +3,13 @@ package trust
 import (
 	"context"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
 // A tenant's name appears in archive paths, so it is kept plain.
@@ -21,6 +23,15 @@ func CheckTenantName(field, name string) error {
 	return nil
 }
 
+// CheckProjectName returns a project's name trimmed, or refuses one that no key may have.
+func CheckProjectName(name string) (string, error) {
+	name, err := wire.Label("project", name, maxNameBytes)
+	if strings.HasPrefix(name, "_") {
+		return "", fault.Field("project", "may not start with an underscore, which marks reserved projects")
+	}
+	return name, err
+}
+
 // Project is a team's or an operator's memory inside a tenant.
 type Project struct {
 	Name      string    `json:"name"`
@@ -32,6 +43,9 @@ type Project struct {
 type TenantStore interface {
 	// Projects returns none for an unknown tenant.
 	Projects(ctx context.Context, tenant string) ([]Project, error)
+	HasProject(ctx context.Context, tenant, project string) (bool, error)
+	// AddProject changes nothing if the project is there.
+	AddProject(ctx context.Context, tenant, project string) error
 	// SetPublished appends changed only if the project was not so already.
 	SetPublished(ctx context.Context, project string, published bool, changed event.Event) error
 }
@@ -85,6 +99,20 @@ type ProjectList struct {
 func (t Tenants) Projects(ctx context.Context, admin scope.Caller) (ProjectList, error) {
 	projects, err := t.Store.Projects(ctx, admin.Tenant)
 	return ProjectList{projects}, err
+}
+
+// ProjectName names a project in the admin's own tenant.
+type ProjectName struct {
+	Name string `json:"name"`
+}
+
+// AddProject creates an empty project, unless the admin's tenant has it already.
+func (t Tenants) AddProject(ctx context.Context, admin scope.Caller, request ProjectName) (ProjectName, error) {
+	name, err := CheckProjectName(request.Name)
+	if err != nil {
+		return ProjectName{}, err
+	}
+	return ProjectName{name}, t.Store.AddProject(ctx, admin.Tenant, name)
 }
 
 // SetPublished opens a project to the public page's login, or closes it.

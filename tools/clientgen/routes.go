@@ -12,6 +12,7 @@ var methodNames = map[string]string{
 	"GET /v1/keys":                         "ListKeys",
 	"DELETE /v1/keys/{id}":                 "RevokeKey",
 	"GET /v1/projects":                     "ListProjects",
+	"POST /v1/projects":                    "CreateProject",
 	"PUT /v1/projects/{id}/publication":    "PublishProject",
 	"DELETE /v1/projects/{id}/publication": "UnpublishProject",
 	"GET /v1/rulebook":                     "GetRulebook",
@@ -105,6 +106,7 @@ var methodNames = map[string]string{
 // repeatablePosts take no idempotency key, and do no harm if they are sent twice. The
 // client never repeats another POST without a key, once it may have reached the server.
 var repeatablePosts = []string{
+	"/v1/projects",
 	"/v1/recall",
 	"/v1/files/read",
 	"/v1/ingest",

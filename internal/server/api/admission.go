@@ -29,14 +29,15 @@ func (s *Services) AdmitStream(ctx context.Context, header http.Header) (Admissi
 	if err != nil {
 		return Admission{}, err
 	}
-	key, err := s.Keys.Find(ctx, router.Credential(header))
+	secret, _, _ := scope.SplitCredential(router.Credential(header))
+	key, err := s.Keys.Find(ctx, secret)
 	if err != nil {
 		return Admission{}, err
 	}
 	if key != nil {
 		return Admission{Caller: caller, KeyID: &key.ID, ExpiresAt: key.ExpiresAt}, nil
 	}
-	expiry, err := expiryOf(router.Credential(header))
+	expiry, err := expiryOf(secret)
 	return Admission{Caller: caller, ExpiresAt: &expiry}, err
 }
 

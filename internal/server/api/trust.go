@@ -45,6 +45,12 @@ func (s *Services) trustRoutes() []router.Route {
 			return s.Tenants.Projects(ctx, c.Caller)
 		}),
 	}, {
+		Method: http.MethodPost, Path: "/v1/projects", Function: FunctionGeneral, Role: scope.Admin,
+		Summary: "Create a project, unless the tenant has it",
+		Handler: router.JSON(func(ctx context.Context, c *router.Call, request trust.ProjectName) (trust.ProjectName, error) {
+			return s.Tenants.AddProject(ctx, c.Caller, request)
+		}),
+	}, {
 		Method: http.MethodPut, Path: "/v1/projects/{id}/publication", Function: FunctionGeneral, Role: scope.Admin,
 		Summary: "Let the public page read a project",
 		Handler: s.setPublished(true),

@@ -12,7 +12,7 @@ import (
 
 // Authorize returns the caller whose credential is in header, if it holds role. An empty role admits any caller.
 func (rt *Router) Authorize(ctx context.Context, header http.Header, role scope.Role) (scope.Caller, error) {
-	credential := Credential(header)
+	credential, project, namesProject := scope.SplitCredential(Credential(header))
 	if credential == "" {
 		return scope.Caller{}, fault.New(fault.Unauthenticated, "missing_key", "send a key in the header Authorization: Bearer KEY")
 	}
@@ -22,6 +22,9 @@ func (rt *Router) Authorize(ctx context.Context, header http.Header, role scope.
 		authenticate = rt.Access.Tokens.Authenticate
 	}
 	caller, err := authenticate(ctx, credential)
+	if err == nil && namesProject && rt.EnterProject != nil {
+		caller, err = rt.EnterProject(ctx, caller, project)
+	}
 	if err == nil && role != "" {
 		err = caller.Require(role)
 	}

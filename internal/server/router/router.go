@@ -29,6 +29,9 @@ type Router struct {
 	Access Access
 	// AuthenticateKey returns the caller who holds an API key.
 	AuthenticateKey func(ctx context.Context, key string) (scope.Caller, error)
+	// EnterProject returns the caller as it is in the project that its credential names.
+	// It is nil where callers are anonymous.
+	EnterProject func(ctx context.Context, caller scope.Caller, escapedProject string) (scope.Caller, error)
 }
 
 // Handler serves routes, and answers any other request with a problem.

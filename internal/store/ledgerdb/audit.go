@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -13,6 +14,8 @@ import (
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/ledger/audit"
 	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/grants"
+	"github.com/fleetline/fleetline/internal/trust"
 )
 
 // AuditStore implements audit.Store.
@@ -92,16 +95,24 @@ func (s AuditStore) EachWrite(ctx context.Context, tenant string, visit func(aud
 const writesSQL = `
 	SELECT coalesce(events.id, stored.event_id), coalesce(events.position, 0), events.row_hashes, coalesce(events.erasable, false), stored.*
 	FROM (
-		SELECT o.id, e.position, o.row_hashes, erasures.subject_id IS NOT NULL AS erasable FROM outbox o
+		SELECT o.id, e.position, o.row_hashes, erasures.subject_id IS NOT NULL OR o.occurred_at <= deletions.latest AS erasable
+		FROM outbox o
 		LEFT JOIN ledger_entries e ON e.event_id = o.id
 		LEFT JOIN (SELECT DISTINCT project, subject_id FROM outbox WHERE tenant = $1 AND type = $3) erasures
 			ON erasures.project = o.project AND erasures.subject_id = o.subject_id
+		LEFT JOIN (SELECT subject_id, max(occurred_at) AS latest FROM outbox WHERE tenant = $1 AND type = $4 GROUP BY subject_id) deletions
+			ON deletions.subject_id = o.project
 		WHERE o.tenant = $1 AND strpos(o.row_hashes, $2) > 0
 	) events FULL JOIN (SELECT event_id, %s FROM %s WHERE tenant = $1) stored ON false
 	ORDER BY 1, events.id IS NULL`
 
 func (s AuditStore) eachWriteTo(ctx context.Context, history store.History, tenant string, visit func(audit.Write) error) error {
 	prefix := history.Table + "/"
+	// Deleting a project excuses its memory up to then, and never its flights.
+	deletedBy := ""
+	if slices.Contains(grants.MemoryTables(), history.Table) {
+		deletedBy = trust.ProjectDeleted
+	}
 	var write audit.Write
 	gather := func(values []any) error {
 		eventID, _ := values[0].([16]byte)
@@ -123,7 +134,7 @@ func (s AuditStore) eachWriteTo(ctx context.Context, history store.History, tena
 		return nil
 	}
 	err := each(ctx, s.DB, pgx.CollectableRow.Values, gather,
-		fmt.Sprintf(writesSQL, history.ColumnList(), history.Table), tenant, `"`+prefix, history.ErasedBy)
+		fmt.Sprintf(writesSQL, history.ColumnList(), history.Table), tenant, `"`+prefix, history.ErasedBy, deletedBy)
 	if err != nil {
 		return err
 	}
