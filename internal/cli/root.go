@@ -54,7 +54,8 @@ func Root() *cobra.Command {
 		Long: `Shared memory and shared commitments for fleets.
 
 Commands use the instance at FLEETLINE_URL with FLEETLINE_KEY. Without those
-they use this machine's own, and start it if it is not running.`,
+they use this machine's own, and start it if it is not running. In a repository
+that "fleetline init" has set up, they then work in its project.`,
 		Example:       "  fleetline up\n  fleetline ingest docs/\n  fleetline recall \"how are conflicts resolved?\"",
 		Version:       currentBuild().String(),
 		SilenceUsage:  true,
@@ -64,6 +65,7 @@ they use this machine's own, and start it if it is not running.`,
 	}
 	root.PersistentFlags().Bool("json", false, "print the API's reply alone")
 	root.PersistentFlags().Bool(connect.DemoFlag, false, "act in the local demo tenant, not your own")
+	root.PersistentFlags().String(connect.ProjectFlag, "", "as an admin, work in this project (default the key's, or with no key, this repository's)")
 	root.PersistentFlags().String("data-dir", "", "the local instance's folder (default $FLEETLINE_DATA_DIR, else one per user)")
 	_ = root.MarkPersistentFlagDirname("data-dir") // the flag exists
 

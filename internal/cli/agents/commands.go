@@ -8,7 +8,9 @@ import (
 // Commands returns the package's top-level commands.
 func Commands() []*cobra.Command {
 	return []*cobra.Command{
+		initCommand(),
 		mcpCommand(),
+		hookCommand(),
 		referenceAgentCommand(),
 	}
 }

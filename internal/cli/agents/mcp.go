@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/cli/output"
 	"github.com/fleetline/fleetline/internal/server/mcp"
 )
@@ -19,12 +18,18 @@ func mcpCommand() *cobra.Command {
 		Long: `Serve the recall and remember tools to an agent, over stdio.
 
 An MCP client runs this command itself. Any number of them share one instance.
-A key with the fly role also gets tools to plan and commit routes.`,
-		Example: "  claude mcp add fleetline -- fleetline mcp\n  fleetline mcp config cursor",
+With FLEETLINE_KEY it acts as that key's agent. With no key it acts as an agent
+named after the client, in this repository's project, and may read, write and
+ingest. The fly role adds tools to plan and commit routes.`,
+		Example: "  claude mcp add fleetline -- fleetline mcp\n  fleetline mcp --agent pilot --roles read,fly --project ops\n  fleetline mcp config cursor",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			find := func() (client.Client, error) {
-				api, err := connect.Client(cmd)
+			connectAs, err := connector(cmd)
+			if err != nil {
+				return err
+			}
+			find := func(clientName string) (client.Client, error) {
+				api, err := connectAs(clientName)
 				if err != nil {
 					// The agent is told only that Fleetline is unreachable. The cause goes to the MCP client's log.
 					fmt.Fprintln(cmd.ErrOrStderr(), "fleetline:", output.Printable(err.Error()))
@@ -34,6 +39,8 @@ A key with the fly role also gets tools to plan and commit routes.`,
 			return mcp.ServeStdio(cmd.Context(), find, cmd.InOrStdin(), cmd.OutOrStdout())
 		},
 	}
+	addIdentityFlags(cmd)
+	addRepositoryProjectFlag(cmd)
 	cmd.AddCommand(mcpConfigCommand())
 	return cmd
 }

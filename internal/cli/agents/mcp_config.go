@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/cli/output"
 	"github.com/fleetline/fleetline/internal/server/mcp"
 )
@@ -20,8 +22,9 @@ func mcpConfigCommand() *cobra.Command {
 		Use:   "config [CLIENT]",
 		Short: "Print configuration for an MCP client",
 		Long: "Print configuration for an MCP client: " + strings.Join(mcp.Clients(), ", ") + `.
-With a client named, standard output holds the file's text alone. It never holds a key.`,
-		Example:   "  fleetline mcp config\n  fleetline mcp config claude-code\n  fleetline mcp config vscode --url https://fleetline.example.com",
+With a client named, standard output holds the file's text alone. It never holds a key.
+Each client is then an agent of its own. For a repository, "fleetline init" does more.`,
+		Example:   "  fleetline mcp config\n  fleetline mcp config claude-code\n  fleetline mcp config claude-desktop --agent pilot --roles read,fly\n  fleetline mcp config vscode --url https://fleetline.example.com",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: mcp.Clients(),
 		RunE: func(cmd *cobra.Command, clients []string) error {
@@ -42,6 +45,7 @@ With a client named, standard output holds the file's text alone. It never holds
 		},
 	}
 	cmd.Flags().StringVar(&url, "url", "", "reach the instance at `URL` over HTTP, with the key in FLEETLINE_KEY (default $FLEETLINE_URL)")
+	addIdentityFlags(cmd)
 	return cmd
 }
 
@@ -52,6 +56,19 @@ func mcpTarget(cmd *cobra.Command, url string) (mcp.Target, error) {
 		return mcp.Target{}, err
 	}
 	target := mcp.Target{URL: strings.TrimSuffix(strings.TrimRight(url, "/"), "/mcp"), Command: executable, Arguments: []string{"mcp"}}
+	if url != "" && (choosesIdentity(cmd) || cmd.Flags().Changed(connect.ProjectFlag)) {
+		return mcp.Target{}, errors.New("over HTTP the key says who and where a client is: issue one with `fleetline keys create`")
+	}
+	identity, err := chosenIdentity(cmd)
+	if err != nil {
+		return mcp.Target{}, err
+	}
+	roles, _ := cmd.Flags().GetStringSlice(rolesFlag) // the flag exists
+	for _, flag := range [][2]string{{agentFlag, identity.Agent}, {rolesFlag, strings.Join(roles, ",")}, {connect.ProjectFlag, identity.Project}} {
+		if cmd.Flags().Changed(flag[0]) {
+			target.Arguments = append(target.Arguments, "--"+flag[0], flag[1])
+		}
+	}
 	flagged, _ := cmd.Flags().GetString("data-dir")
 	if dir := cmp.Or(flagged, os.Getenv("FLEETLINE_DATA_DIR")); dir != "" {
 		dir, err = filepath.Abs(dir)

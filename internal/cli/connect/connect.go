@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -21,15 +22,41 @@ import (
 // IdempotencyKeyFlag names the flag whose key Client uses for the command's write.
 const IdempotencyKeyFlag = "idempotency-key"
 
-// Client returns a client of the instance that the command should use: the one
-// at FLEETLINE_URL, else this machine's own, which is started if need be.
+// Client returns a client of the instance that the command should use: the one at FLEETLINE_URL,
+// else this machine's own, which is started if need be. It works in the command's [Project].
 func Client(cmd *cobra.Command) (client.Client, error) {
+	project, err := Project(cmd)
+	if err != nil {
+		return client.Client{}, err
+	}
+	api, err := TenantClient(cmd)
+	if err != nil || project == "" {
+		return api, err
+	}
+	if !cmd.Flags().Changed(ProjectFlag) {
+		// A fresh clone names a project that this machine has not seen.
+		if _, err := api.CreateProject(cmd.Context(), client.ProjectName{Name: project}); err != nil {
+			return api, explainOlderServer(err)
+		}
+	}
+	return api.InProject(project), nil
+}
+
+// TenantClient is Client for a command that is about the whole tenant, and so stays in its key's own project.
+func TenantClient(cmd *cobra.Command) (client.Client, error) {
 	api, err := findInstance(cmd)
 	api.OnRetry = func(cause error, pause time.Duration) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Trying again in %.1f s: %s\n", pause.Seconds(), output.Printable(cause.Error()))
 	}
 	idempotencyKey, _ := cmd.Flags().GetString(IdempotencyKeyFlag) // empty if the command only reads
 	return api.Once(idempotencyKey), err
+}
+
+func explainOlderServer(err error) error {
+	if client.ProblemOf(err).Status == http.StatusMethodNotAllowed {
+		return errors.New("the Fleetline that is running is older than this program: run `fleetline down`, and try again")
+	}
+	return err
 }
 
 func findInstance(cmd *cobra.Command) (client.Client, error) {

@@ -40,6 +40,9 @@ ceremony login, which "fleetline ceremony enable" switches on.`,
 					return err
 				}
 			}
+			if caller.Project, err = connect.ProjectOrDefault(cmd); err != nil {
+				return err
+			}
 			return connect.WithDatabase(cmd, grants.Ceremony, func(db *store.DB) error {
 				if err := app.RequireProject(cmd.Context(), db, caller.Tenant, caller.Project); err != nil {
 					return err
@@ -58,7 +61,7 @@ ceremony login, which "fleetline ceremony enable" switches on.`,
 	cmd.Flags().Int64Var(&expectedRevision, "expected-revision", 0, "the conflict's `REVISION`, as you last saw it")
 	cmd.Flags().BoolVar(&all, "all", false, "judge every key of the project, which also finds clashes that only the new rules see")
 	cmd.Flags().StringVar(&caller.Tenant, "tenant", scope.DefaultTenant, "the conflict's tenant")
-	cmd.Flags().StringVar(&caller.Project, "project", scope.DefaultProject, "the conflict's project")
+	cmd.Flags().String(connect.ProjectFlag, "", "the conflict's project (default this repository's, else \"default\")")
 	return cmd
 }
 

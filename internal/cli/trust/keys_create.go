@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/cli/command"
+	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 
@@ -29,12 +29,15 @@ func keysCreateCommand() *cobra.Command {
 			if request.ExpiresAt, err = parseExpiry(expires); err != nil {
 				return err
 			}
-			return command.Call(cmd, func(api client.Client) (client.IssuedKey, error) {
+			if request.Project, err = connect.ProjectOrDefault(cmd); err != nil {
+				return err
+			}
+			return callTenant(cmd, func(api client.Client) (client.IssuedKey, error) {
 				return api.CreateKey(cmd.Context(), request)
 			}, describeIssuedKey(cmd))
 		},
 	}
-	cmd.Flags().StringVar(&request.Project, "project", scope.DefaultProject, "the project, which is created if new")
+	cmd.Flags().String(connect.ProjectFlag, "", "the project, which is created if new (default this repository's, else \"default\")")
 	cmd.Flags().StringVar(&request.Agent, "agent", "", "who will hold the key")
 	cmd.Flags().StringSliceVar(&roles, "roles", []string{"read", "write"}, "any of "+joinRoles(scope.AllRoles()))
 	cmd.Flags().StringVar(&expires, "expires", "", "a duration such as 720h, or an RFC 3339 time (default never)")

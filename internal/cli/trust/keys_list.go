@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/cli/output"
 )
@@ -15,10 +16,10 @@ func keysListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "list",
 		Short:   "List the tenant's keys",
-		Example: "  fleetline keys list",
+		Example: "  fleetline keys list\n  fleetline keys list --project ops",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			api, err := connect.Client(cmd)
+			api, err := connect.TenantClient(cmd)
 			if err != nil {
 				return err
 			}
@@ -27,7 +28,9 @@ func keysListCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				all.Keys = append(all.Keys, key)
+				if only := command.String(cmd, connect.ProjectFlag); only == "" || only == key.Project {
+					all.Keys = append(all.Keys, key)
+				}
 			}
 			return output.Value(cmd, all, describeKeys)
 		},

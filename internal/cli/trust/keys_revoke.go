@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
-	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/trust"
 )
 
@@ -25,7 +24,7 @@ func keysRevokeCommand() *cobra.Command {
 				// It may be the secret itself, which must not travel in a URL.
 				return errors.New("give the key's id, not its secret; `fleetline keys list` shows ids")
 			}
-			return command.Call(cmd, func(api client.Client) (client.APIKey, error) {
+			return callTenant(cmd, func(api client.Client) (client.APIKey, error) {
 				return api.RevokeKey(cmd.Context(), id.String())
 			}, func(out io.Writer, key client.APIKey) {
 				fmt.Fprintf(out, "Revoked the key of %s in %s. Every server refuses it within %s.\n", key.Agent, key.Project, trust.RevocationDelay)

@@ -12,13 +12,13 @@ import (
 )
 
 func projectsCommand() *cobra.Command {
-	return command.Parent("projects", "List projects, and choose which the public page may read", &cobra.Command{
+	return command.Parent("projects", "List, create and delete projects, and choose which the public page may read", &cobra.Command{
 		Use:     "list",
 		Short:   "List the tenant's projects",
 		Example: "  fleetline projects list",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return command.Call(cmd, func(api client.Client) (client.ProjectList, error) {
+			return callTenant(cmd, func(api client.Client) (client.ProjectList, error) {
 				return api.ListProjects(cmd.Context())
 			}, func(out io.Writer, list client.ProjectList) {
 				for _, project := range list.Projects {
@@ -27,6 +27,18 @@ func projectsCommand() *cobra.Command {
 			})
 		},
 	}, &cobra.Command{
+		Use:     "create PROJECT",
+		Short:   "Create an empty project",
+		Example: "  fleetline projects create ops",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return callTenant(cmd, func(api client.Client) (client.ProjectName, error) {
+				return api.CreateProject(cmd.Context(), client.ProjectName{Name: args[0]})
+			}, func(out io.Writer, project client.ProjectName) {
+				fmt.Fprintf(out, "Project %s is ready. An admin works in it with --project.\n", project.Name)
+			})
+		},
+	}, projectsDeleteCommand(), &cobra.Command{
 		Use:     "publish PROJECT",
 		Short:   "Let the public page read a project",
 		Example: "  fleetline projects publish ops",
@@ -43,7 +55,7 @@ func projectsCommand() *cobra.Command {
 
 func changePublication(change func(client.Client, context.Context, string) (client.Project, error)) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		return command.Call(cmd, func(api client.Client) (client.Project, error) { return change(api, cmd.Context(), args[0]) }, describeProject)
+		return callTenant(cmd, func(api client.Client) (client.Project, error) { return change(api, cmd.Context(), args[0]) }, describeProject)
 	}
 }
 

@@ -63,6 +63,11 @@ func ConfigFor(client string, target Target) (Config, error) {
 	return Config{Client: client, File: host.file, Text: strings.TrimSpace(string(text))}, err
 }
 
+// EntryFor returns Fleetline's entry in the file of a known client that reads JSON, and the member that holds such entries.
+func EntryFor(client string, target Target) (serversKey string, entry map[string]any) {
+	return hosts[client].serversKey, hosts[client].entry(target)
+}
+
 func (h host) entry(target Target) map[string]any {
 	entry, transport := map[string]any{"command": target.Command, "args": target.Arguments}, "stdio"
 	switch {

@@ -23,7 +23,7 @@ var servedMethods = []string{
 // Handler serves stateless Streamable HTTP to the holder of api's key.
 // Every answer is one JSON document, which API Gateway can carry.
 func Handler(api client.Client) http.Handler {
-	server := newServer(func() (client.Client, error) { return api, nil })
+	server := newServer(func(string) (client.Client, error) { return api, nil })
 	streamable := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server },
 		&sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true, PropagateRequestCancellation: true})
 

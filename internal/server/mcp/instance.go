@@ -6,18 +6,31 @@ import (
 	"sync"
 	"syscall"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/fleetline/fleetline/client"
 )
 
-// A Connector finds the instance to use, starting it if need be.
-type Connector func() (client.Client, error)
+// A Connector finds the instance to use, starting it if need be. It is given the
+// name by which the MCP client calls itself, which may be empty.
+type Connector func(clientName string) (client.Client, error)
 
 // instance is the API behind the tools. An MCP session can last for days, and outlive a restart on another port.
 type instance struct {
 	connect Connector
 
 	mu     sync.Mutex
-	cached *client.Client
+	cached map[string]client.Client // by the MCP client's name
+}
+
+type clientNameKey struct{}
+
+// withClientName notes who makes a request. Since revision 2026-07-28 each request says so itself, and before that the session did.
+func withClientName(ctx context.Context, request sdk.Request) context.Context {
+	if named, ok := request.(interface{ ClientInfo() *sdk.Implementation }); ok && named.ClientInfo() != nil {
+		return context.WithValue(ctx, clientNameKey{}, named.ClientInfo().Name)
+	}
+	return ctx
 }
 
 // A request is what a tool call becomes.
@@ -34,7 +47,7 @@ func (i *instance) send(ctx context.Context, r request) ([]byte, error) {
 	reply, err := i.sendOnce(ctx, r)
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		i.mu.Lock()
-		i.cached = nil
+		clear(i.cached)
 		i.mu.Unlock()
 		reply, err = i.sendOnce(ctx, r)
 	}
@@ -47,7 +60,8 @@ func (i *instance) sendOnce(ctx context.Context, r request) ([]byte, error) {
 	connected := make(chan error, 1)
 	go func() {
 		var err error
-		api, err = i.client()
+		clientName, _ := ctx.Value(clientNameKey{}).(string)
+		api, err = i.client(clientName)
 		connected <- err
 	}()
 	select {
@@ -61,15 +75,15 @@ func (i *instance) sendOnce(ctx context.Context, r request) ([]byte, error) {
 	}
 }
 
-func (i *instance) client() (client.Client, error) {
+func (i *instance) client(clientName string) (client.Client, error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if i.cached == nil {
-		api, err := i.connect()
-		if err != nil {
-			return api, err
-		}
-		i.cached = &api
+	if api, known := i.cached[clientName]; known {
+		return api, nil
 	}
-	return *i.cached, nil
+	api, err := i.connect(clientName)
+	if err == nil {
+		i.cached[clientName] = api
+	}
+	return api, err
 }

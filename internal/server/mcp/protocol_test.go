@@ -104,7 +104,7 @@ func TestASessionOutlivesItsInstance(t *testing.T) {
 	gone := httptest.NewServer(http.NotFoundHandler())
 	gone.Close()
 	attempts := 0
-	send := overStdio(t, func() (client.Client, error) {
+	send := overStdio(t, func(string) (client.Client, error) {
 		switch attempts++; attempts {
 		case 1:
 			return client.Client{}, errors.New("open /private/path: permission denied")

@@ -112,7 +112,7 @@ func initialize(revision string) string {
 }
 
 func always(api client.Client) mcp.Connector {
-	return func() (client.Client, error) { return api, nil }
+	return func(string) (client.Client, error) { return api, nil }
 }
 
 func overStdio(t *testing.T, connect mcp.Connector, revision string) session {
