@@ -21,7 +21,7 @@ type part struct {
 // layers is the layout table of docs/architecture.md, from the top. A package may
 // import from its own part and from any layer below. Every package must be in a part.
 var layers = [][]part{
-	{{name: "infra", folders: []string{"infra"}}, {name: "tools", folders: []string{"tools"}}},
+	{{name: "infra", folders: []string{"infra"}}, {name: "tools", folders: []string{"tools", "examples"}}},
 	{{name: "test support", folders: []string{"internal/testkit", "internal/cli/clitest", "internal/search/rank/ranktest"}}},
 	{{name: "mains", folders: []string{"cmd", "functions", "consumers"}}},
 	{{name: "cli", folders: []string{"internal/cli"}}},
