@@ -131,8 +131,6 @@ func processCPU() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
 // onnxRuntime is a running onnx_runtime.py.
 type onnxRuntime struct {
 	process  *exec.Cmd

@@ -16,8 +16,8 @@ import (
 )
 
 type options struct {
-	binary, python, out, only string
-	passages, routes          int
+	binary, beside, python, out, only string
+	passages, routes                  int
 }
 
 // bench is one run.
@@ -32,6 +32,7 @@ type bench struct {
 func main() {
 	var o options
 	flag.StringVar(&o.binary, "binary", "bin/fleetline", "the program to measure")
+	flag.StringVar(&o.beside, "beside", "", "compare commits and searches with this other build of the program, in place of the usual parts")
 	flag.StringVar(&o.python, "python", "bin/venv-bench/bin/python", "a Python that has ONNX Runtime")
 	flag.StringVar(&o.out, "out", "bin/bench.json", "where to write the figures")
 	flag.StringVar(&o.only, "only", "encode,search,commit,terrain,load,limits", "the parts to run")
@@ -41,7 +42,11 @@ func main() {
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	loaded, err := model.Load(ctx, model.OptionsFromEnvironment(os.Getenv))
+	models := model.OptionsFromEnvironment(os.Getenv)
+	if o.beside != "" {
+		models = model.Options{AllowHash: true, HashOnly: true}
+	}
+	loaded, err := model.Load(ctx, models)
 	switch {
 	case err != nil:
 		err = fmt.Errorf("%w\nThe benchmark needs a real model: set FLEETLINE_MODEL_DIR to a copy of one", err)
@@ -64,6 +69,17 @@ func (b *bench) run(ctx context.Context) (err error) {
 	if b.corpus, err = readCorpus(b.passages); err != nil {
 		return err
 	}
+	if b.beside != "" {
+		err = b.besideOther(ctx)
+	} else {
+		err = b.runParts(ctx)
+	}
+	// What was measured before a failure is still worth having.
+	b.print(os.Stdout)
+	return errors.Join(err, b.write(b.out, b.embedder.Identity()))
+}
+
+func (b *bench) runParts(ctx context.Context) (err error) {
 	for _, part := range []struct {
 		name string
 		run  func(context.Context) error
@@ -76,13 +92,13 @@ func (b *bench) run(ctx context.Context) (err error) {
 		{"limits", b.onServer(b.limits)},
 		{"limits", b.onServer(b.rate, rateSetting)},
 	} {
-		if slices.Contains(strings.Split(b.only, ","), part.name) && err == nil {
+		if b.wants(part.name) && err == nil {
 			err = part.run(ctx)
 		}
 	}
-	// What was measured before a failure is still worth having.
-	b.print(os.Stdout)
-	return errors.Join(err, b.write(b.out, b.embedder.Identity()))
+	return err
 }
+
+func (o options) wants(part string) bool { return slices.Contains(strings.Split(o.only, ","), part) }
 
 func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -51,4 +53,8 @@ func inTurn(rounds int, contenders ...func(round int) error) ([][]time.Duration,
 		}
 	}
 	return times, nil
+}
+
+func median[T cmp.Ordered](values []T) T {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
 }

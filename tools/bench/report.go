@@ -31,6 +31,11 @@ var targets = map[string]target{
 	"peak_memory_mb":    {atMost: true, bound: 300},
 
 	"limits_peak_memory_mb": {atMost: true, bound: 300},
+
+	"commit_time_ratio": {atMost: true, bound: 1},
+	"commit_cpu_ratio":  {atMost: true, bound: 1},
+	"search_time_ratio": {atMost: true, bound: 1},
+	"search_cpu_ratio":  {atMost: true, bound: 1},
 }
 
 type figure struct {

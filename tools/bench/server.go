@@ -31,35 +31,41 @@ type server struct {
 
 // onServer gives a part of the benchmark an instance of its own.
 func (b *bench) onServer(part func(context.Context, *server) error, settings ...string) func(context.Context) error {
-	return func(ctx context.Context) (err error) {
-		dir := filepath.Join(b.dir, "instance")
-		defer os.RemoveAll(dir)
-		process := exec.Command(b.binary, "up", "--no-demo", "--listen", "127.0.0.1:0", "--data-dir", dir)
-		process.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
-			return strings.HasPrefix(setting, "FLEETLINE_") && !strings.HasPrefix(setting, "FLEETLINE_MODEL")
-		})
-		process.Env = append(process.Env, settings...)
-		process.Stderr = os.Stderr
-		if err := process.Start(); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, process.Process.Signal(syscall.SIGTERM), process.Wait()) }()
+	return func(ctx context.Context) error { return b.serve(ctx, b.binary, settings, part) }
+}
 
-		var connection local.Connection
-		err = await(ctx, "the server", func() (bool, error) {
-			content, err := os.ReadFile(filepath.Join(dir, "connection.json"))
-			return err == nil && wire.Unmarshal(content, &connection) == nil, nil
-		})
-		if err != nil {
-			return err
-		}
-		s := &server{admin: client.New(connection.URL, connection.Key), pid: process.Process.Pid}
-		if s.sql, err = pgxpool.New(ctx, fmt.Sprint(connection.DatabaseURL, "&pool_max_conns=", clients)); err != nil {
-			return err
-		}
-		defer s.sql.Close()
-		return part(ctx, s)
+// serve runs a program on a new data directory for as long as part takes.
+func (b *bench) serve(ctx context.Context, binary string, settings []string, part func(context.Context, *server) error) (err error) {
+	dir, err := os.MkdirTemp(b.dir, "")
+	if err != nil {
+		return err
 	}
+	defer os.RemoveAll(dir)
+	process := exec.Command(binary, "up", "--no-demo", "--listen", "127.0.0.1:0", "--data-dir", dir)
+	process.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		return strings.HasPrefix(setting, "FLEETLINE_") && !strings.HasPrefix(setting, "FLEETLINE_MODEL")
+	})
+	process.Env = append(process.Env, settings...)
+	process.Stderr = os.Stderr
+	if err := process.Start(); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, process.Process.Signal(syscall.SIGTERM), process.Wait()) }()
+
+	var connection local.Connection
+	err = await(ctx, "the server", func() (bool, error) {
+		content, err := os.ReadFile(filepath.Join(dir, "connection.json"))
+		return err == nil && wire.Unmarshal(content, &connection) == nil, nil
+	})
+	if err != nil {
+		return err
+	}
+	s := &server{admin: client.New(connection.URL, connection.Key), pid: process.Process.Pid}
+	if s.sql, err = pgxpool.New(ctx, fmt.Sprint(connection.DatabaseURL, "&pool_max_conns=", clients)); err != nil {
+		return err
+	}
+	defer s.sql.Close()
+	return part(ctx, s)
 }
 
 func await(ctx context.Context, what string, done func() (bool, error)) error {
