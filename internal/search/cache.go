@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"crypto/sha256"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/search/rank"
 	"github.com/fleetline/fleetline/internal/search/segment"
+	"github.com/fleetline/fleetline/model"
 )
 
 const (
@@ -22,6 +24,8 @@ const (
 	contentsIdleTime = 5 * time.Minute
 	// searchesBeforeLoading spares a short-lived process, such as a Lambda, the cost of loading contents.
 	searchesBeforeLoading = 3
+	// maxCachedQueries takes about 2 MB.
+	maxCachedQueries = 1000
 )
 
 type projectKey struct{ tenant, project string }
@@ -35,10 +39,18 @@ type cache struct {
 	projects *otter.Cache[projectKey, cachedProject]
 	// contents holds postings and vectors, by segment id. Without them a search reads the rows it needs.
 	contents *otter.Cache[int64, *segment.Contents]
+	// queries holds the vectors of recent queries, which are asked again for each further page of hits.
+	queries *otter.Cache[queryKey, []float32]
 	// loading lets one search at a time load contents. The others go on without.
 	loading sync.Mutex
 	// largeImports counts the running imports that need the contents' memory.
 	largeImports atomic.Int32
+}
+
+// queryKey has the tenant, so that a quick answer does not tell one tenant what another has asked.
+type queryKey struct {
+	tenant, model string
+	text          [sha256.Size]byte
 }
 
 type cachedProject struct {
@@ -50,6 +62,7 @@ func newCache() *cache {
 	// Evicting on the caller's goroutine frees the memory before the caller takes more.
 	inline := func(evict func()) { evict() }
 	return &cache{
+		queries: otter.Must(&otter.Options[queryKey, []float32]{MaximumSize: maxCachedQueries, Executor: inline}),
 		projects: otter.Must(&otter.Options[projectKey, cachedProject]{
 			MaximumWeight: maxCachedEntries,
 			Weigher:       func(_ projectKey, p cachedProject) uint32 { return uint32(min(1+p.corpus.Size(), maxCachedEntries)) },
@@ -62,6 +75,17 @@ func newCache() *cache {
 			Executor:         inline,
 		}),
 	}
+}
+
+// queryVector embeds a query, unless it has lately been embedded. The caller must not change the vector.
+func (c *cache) queryVector(tenant string, embedder model.Embedder, text string) []float32 {
+	key := queryKey{tenant, embedder.Identity(), sha256.Sum256([]byte(text))}
+	embedding, ok := c.queries.GetIfPresent(key)
+	if !ok {
+		embedding = embedder.EmbedQuery(text)
+		c.queries.Set(key, embedding)
+	}
+	return embedding
 }
 
 // project returns what is cached of a project, which may be out of date or empty.

@@ -55,11 +55,10 @@ func (s *Service) Search(ctx context.Context, caller scope.Caller, query Query) 
 
 func (s *Service) newSearch(ctx context.Context, caller scope.Caller, query Query, identity string) *search {
 	run := &search{Service: s, caller: caller, query: query, serving: s.open(ctx, identity)}
-	var baseline *rank.Baseline
-	if run.serving.embedder != nil {
-		baseline = s.baseline(run.serving.embedder)
+	run.request = rank.NewRequest(query.Text, cmp.Or(query.AsOf, s.now()), query.Lane)
+	if embedder := run.serving.embedder; embedder != nil && query.Lane != rank.Lexical {
+		run.request.SetVector(s.cache.queryVector(caller.Tenant, embedder, query.Text), s.baseline(embedder))
 	}
-	run.request = rank.NewRequest(query.Text, cmp.Or(query.AsOf, s.now()), baseline, query.Lane)
 	run.request.Model, run.request.Limit, run.request.MaxPerSourceID = identity, query.Limit, query.MaxPerSourceID
 	run.request.Filter = rank.Filter{Source: query.Source, Since: query.Filter.Since, Until: query.until()}
 	if query.Rerank {

@@ -8,10 +8,12 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/search/rank"
 )
 
 const (
@@ -65,14 +67,13 @@ func ingest(ctx context.Context, project client.Client, passages []passage) erro
 	return nil
 }
 
-// vectorOf returns a text's embedding as pgvector spells it, or nil if it has none.
-func (b *bench) vectorOf(text string) *string {
-	vector := b.embedder.Embed(text)
-	if vector == nil {
+// spell writes an embedding as pgvector does, or returns nil if there is none.
+func spell(embedding []float32) *string {
+	if embedding == nil {
 		return nil
 	}
 	spelled := []byte{'['}
-	for _, component := range vector {
+	for _, component := range embedding {
 		spelled = append(strconv.AppendFloat(spelled, float64(component), 'g', -1, 32), ',')
 	}
 	spelled[len(spelled)-1] = ']'
@@ -80,76 +81,110 @@ func (b *bench) vectorOf(text string) *string {
 }
 
 func (b *bench) search(ctx context.Context, s *server) error {
-	large, err := s.project(ctx, "large")
+	vectors, err := b.embedCorpus(ctx)
 	if err != nil {
 		return err
 	}
-	small, err := s.project(ctx, "small")
-	if err != nil {
-		return err
-	}
-	all := b.corpus.passages
-	first, rest := all[:len(all)/5], all[len(all)/5:]
-	if err := b.compareIngest(ctx, s, large, first); err != nil {
-		return err
-	}
-	progress("Loading the rest of %d passages into both", len(all))
-	if err := cmp.Or(ingest(ctx, large, rest), ingest(ctx, small, all[:len(all)/10]), b.fillBaseline(ctx, s, rest), s.settle(ctx)); err != nil {
-		return err
-	}
-
-	progress("Searching")
-	ours := func(project client.Client) func(int) error {
-		return func(n int) error {
-			_, err := recall(ctx, project, map[string]any{"query": b.corpus.queries[n]})
+	projects := map[string]client.Client{}
+	for _, name := range []string{"large", "small", "empty", "new"} {
+		if projects[name], err = s.project(ctx, name); err != nil {
 			return err
 		}
 	}
-	times, err := inTurn(len(b.corpus.queries), ours(large), ours(small), func(n int) error {
-		rows, _ := s.sql.Query(ctx, baselineSearch, b.corpus.queries[n], b.vectorOf(b.corpus.queries[n]))
+	all := b.corpus.passages
+	first, rest := all[:len(all)/5], all[len(all)/5:]
+	baselinePerS, err := insertRowByRow(ctx, s, vectors, first)
+	if err != nil {
+		return err
+	}
+	progress("Loading %d passages into both", len(all))
+	err = cmp.Or(s.loadEmbedded(ctx, vectors, "large", all), s.loadEmbedded(ctx, vectors, "small", all[:len(all)/10]),
+		fillBaseline(ctx, s, vectors, rest), s.settle(ctx))
+	if err != nil {
+		return err
+	}
+	if err := b.compareSearch(ctx, s, projects); err != nil {
+		return err
+	}
+	if err := b.denseRecall(ctx, projects["large"], vectors); err != nil {
+		return err
+	}
+	// This comes last, because the server goes on to embed what it was given.
+	return b.compareIngest(ctx, projects["new"], first, baselinePerS)
+}
+
+// compareSearch leaves the query's embedding out of both sides. The baseline is handed its vector, and
+// the server has it cached from a search of an empty project. The whole search is timed with new queries.
+func (b *bench) compareSearch(ctx context.Context, s *server, projects map[string]client.Client) error {
+	progress("Searching")
+	queries := b.corpus.queries
+	ours := func(project string, query func(int) string) func(int) error {
+		return func(n int) error {
+			_, err := recall(ctx, projects[project], map[string]any{"query": query(n)})
+			return err
+		}
+	}
+	known := func(n int) string { return queries[n] }
+	unseen := func(n int) string { return queries[(n+len(queries)/2)%len(queries)] + "?" }
+	spelled := make([]*string, len(queries))
+	for n, query := range queries {
+		spelled[n] = spell(b.embedder.EmbedQuery(query))
+		if err := ours("empty", known)(n); err != nil {
+			return err
+		}
+	}
+	times, err := inTurn(len(queries), ours("large", known), ours("small", known), ours("large", unseen), func(n int) error {
+		rows, _ := s.sql.Query(ctx, baselineSearch, queries[n], spelled[n])
 		_, err := pgx.CollectRows(rows, pgx.RowTo[string])
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	largeMS, smallMS, baselineMS := b.addTimes("recall", times[0]), b.addTimes("recall_small", times[1]), b.addTimes("baseline_recall", times[2])
-	b.add("recall_speedup", baselineMS/largeMS)
+	largeMS, smallMS := b.addTimes("recall", times[0]), b.addTimes("recall_small", times[1])
+	b.addTimes("recall_with_embedding", times[2])
+	b.add("recall_speedup", b.addTimes("baseline_recall", times[3])/largeMS)
 	b.add("recall_growth", largeMS/smallMS)
-	return b.denseRecall(ctx, large)
+	return nil
 }
 
-func (b *bench) compareIngest(ctx context.Context, s *server, project client.Client, passages []passage) error {
-	progress("Ingesting %d passages, and inserting them row by row", len(passages))
-	ours, err := timed(func() error { return ingest(ctx, project, passages) })
+// compareIngest times an import until its words can be searched. Neither side's time has any embedding in it.
+func (b *bench) compareIngest(ctx context.Context, project client.Client, passages []passage, baselinePerS float64) error {
+	progress("Ingesting %d passages", len(passages))
+	took, err := timed(func() error { return ingest(ctx, project, passages) })
 	if err != nil {
 		return err
 	}
 	last := passages[len(passages)-1]
-	hits, err := recall(ctx, project, map[string]any{"query": last.Text})
+	hits, err := recall(ctx, project, map[string]any{"query": last.Text, "lane": "lexical"})
 	if err != nil || !slices.ContainsFunc(hits, func(h hit) bool { return h.SourceID == last.SourceID }) {
 		return errors.Join(err, errors.New("the last record was not searchable once it was acknowledged"))
 	}
+	perS := float64(len(passages)) / took.Seconds()
+	b.add("ingest_per_s", perS)
+	b.add("baseline_ingest_per_s", baselinePerS)
+	b.add("ingest_speedup", perS/baselinePerS)
+	return nil
+}
+
+func insertRowByRow(ctx context.Context, s *server, vectors embedded, passages []passage) (perS float64, err error) {
+	progress("Inserting %d passages row by row", len(passages))
 	if _, err := s.sql.Exec(ctx, baselineTable); err != nil {
-		return err
+		return 0, err
 	}
-	theirsPerS, _, err := together(ctx, 1, len(passages), func(ctx context.Context, n int) error {
-		_, err := s.sql.Exec(ctx, baselineInsert, passages[n].Text, b.vectorOf(passages[n].Text))
+	perS, _, err = together(ctx, 1, len(passages), func(ctx context.Context, n int) error {
+		_, err := s.sql.Exec(ctx, baselineInsert, passages[n].Text, spell(vectors.Embed(passages[n].Text)))
 		return err
 	})
-	oursPerS := float64(len(passages)) / ours.Seconds()
-	b.add("ingest_per_s", oursPerS)
-	b.add("baseline_ingest_per_s", theirsPerS)
-	b.add("ingest_speedup", oursPerS/theirsPerS)
-	return err
+	return perS, err
 }
 
 // fillBaseline loads in bulk and then builds the index, which leaves the baseline at its best.
-func (b *bench) fillBaseline(ctx context.Context, s *server, passages []passage) error {
+func fillBaseline(ctx context.Context, s *server, vectors embedded, passages []passage) error {
 	var batch pgx.Batch
 	batch.Queue(`DROP INDEX baseline_vectors`)
 	for _, p := range passages {
-		batch.Queue(baselineInsert, p.Text, b.vectorOf(p.Text))
+		batch.Queue(baselineInsert, p.Text, spell(vectors.Embed(p.Text)))
 	}
 	batch.Queue(`SET LOCAL maintenance_work_mem = '1GB'`)
 	batch.Queue(baselineVectorIndex)
@@ -161,31 +196,25 @@ func (b *bench) fillBaseline(ctx context.Context, s *server, passages []passage)
 }
 
 // denseRecall compares the dense lane's ten best with an exact scan of every vector.
-func (b *bench) denseRecall(ctx context.Context, project client.Client) error {
-	const queries, floor = 100, 0.18
+func (b *bench) denseRecall(ctx context.Context, project client.Client, vectors embedded) error {
+	const queries = 100
 	progress("Comparing the dense lane with exact search")
-	vectors := make([][]float32, len(b.corpus.passages))
-	for i, p := range b.corpus.passages {
-		vectors[i] = b.embedder.Embed(p.Text)
-	}
 	type scored struct {
 		hit
-		cosine float32
+		cosine float64
 	}
+	baseline := rank.NewBaseline(b.embedder)
 	var found, wanted float64
 	for _, query := range b.corpus.queries[:queries] {
 		hits, err := recall(ctx, project, map[string]any{"query": query, "lane": "dense", "max_per_source_id": 0})
 		if err != nil {
 			return err
 		}
+		request := rank.NewRequest(query, time.Now(), rank.Dense)
+		request.SetVector(b.embedder.EmbedQuery(query), baseline)
 		var exact []scored
-		asked := b.embedder.Embed(query)
-		for i, vector := range vectors {
-			var cosine float32
-			for d := range min(len(asked), len(vector)) {
-				cosine += asked[d] * vector[d]
-			}
-			if p := b.corpus.passages[i]; cosine >= floor {
+		for _, p := range b.corpus.passages {
+			if cosine := vectors.vectors[p.Text].Cosine(request.Direction); cosine >= rank.MinCosine {
 				exact = append(exact, scored{hit{p.SourceID, p.ChunkIndex}, cosine})
 			}
 		}

@@ -19,6 +19,7 @@ const (
 	Public   = string(api.FunctionPublic)
 	Sockets  = "sockets"
 	Migrate  = "migrate"
+	Embed    = "embed"
 	Consumer = "changefeed"
 )
 
@@ -49,7 +50,7 @@ type Options struct {
 
 // Functions lists the Lambda functions. Each is a main under functions/.
 func Functions() []string {
-	names := []string{Public, Sockets, Migrate}
+	names := []string{Public, Sockets, Migrate, Embed}
 	for _, function := range api.Functions() {
 		names = append(names, string(function))
 	}

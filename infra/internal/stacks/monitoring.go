@@ -31,10 +31,13 @@ type alarm struct {
 // newMonitoring adds the metrics, the alarms and the dashboard, and returns the alarms' topic.
 func (s *service) newMonitoring(private, public awsapigatewayv2.HttpApi, consumerLogs awslogs.LogGroup) *string {
 	var crashes, throttles, durations []awscloudwatch.IMetric
-	var streamErrors awscloudwatch.IMetric
+	var streamErrors, embedErrors awscloudwatch.IMetric
 	for _, function := range s.functions {
 		if function.name == assets.Sockets {
 			streamErrors = function.MetricErrors(perMinute("Sum", "WebSocket"))
+		}
+		if function.name == assets.Embed {
+			embedErrors = function.MetricErrors(perMinute("Sum", "embed"))
 		}
 		crashes = append(crashes, function.MetricErrors(perMinute("Sum", function.name)))
 		throttles = append(throttles, function.MetricThrottles(perMinute("Sum", function.name)))
@@ -54,6 +57,8 @@ func (s *service) newMonitoring(private, public awsapigatewayv2.HttpApi, consume
 			meaning: "The public routes are answering 5xx. Search the public function's log for level ERROR."},
 		{id: "StreamErrors", metric: streamErrors, threshold: 5, minutes: 2,
 			meaning: "WebSocket clients cannot connect or subscribe. Search the sockets function's log for level ERROR."},
+		{id: "EmbedErrors", metric: embedErrors, threshold: 1, minutes: 5,
+			meaning: "New texts are not being embedded, so they are found only by their words. The embed function's log says why."},
 		{id: "RetriesExhausted", metric: s.metric(metrics.RetriesExhausted, "Sum"), threshold: 1, minutes: 1,
 			meaning: "A transaction lost every retry, and its caller got 503. Too many writers want the same rows."},
 		{id: "FeedLag", metric: s.metric(metrics.FeedLagSeconds, "Maximum"), threshold: 60, minutes: 3, heartbeat: true,

@@ -15,6 +15,7 @@ var readable = map[string][]string{
 	"recall":     {"login/runtime"},
 	"remember":   {"login/runtime"},
 	"corpus":     {"login/runtime"},
+	"embed":      {"login/runtime"},
 	"receipts":   {"login/runtime"},
 	"general":    {"login/runtime"},
 	"sockets":    {"login/runtime"},

@@ -54,6 +54,7 @@ func TestTheDeploymentUnderTheEmulator(t *testing.T) {
 	t.Run("every route is served", func(t *testing.T) { testEveryRoute(t, admin) })
 	t.Run("the public page", c.testPublic)
 	t.Run("the demo", c.testDemo)
+	t.Run("the scheduled function embeds what is pending", c.testBacklog)
 	t.Run("sockets", func(t *testing.T) { c.testSockets(t, admin) })
 	t.Run("functions refuse to start on bad settings", c.testRefusals)
 	t.Run("rotated passwords are picked up", func(t *testing.T) { c.testRotation(t, admin) })
@@ -98,6 +99,22 @@ func testEveryRoute(t *testing.T, admin client.Client) {
 		if route.Function != "" && (problem.Status >= http.StatusInternalServerError || problem.Code == "no_such_route") {
 			t.Errorf("%s: %v", route.Pattern(), err)
 		}
+	}
+}
+
+func (c *cloud) testBacklog(t *testing.T) {
+	// This makes claims pending with any model, even one so fast that writes leave none.
+	dbtest.Exec(t, c.superuser, `UPDATE search_claims SET model = ''`)
+	pending := func() int {
+		return dbtest.Value[int](t, c.superuser, `SELECT (SELECT count(*) FROM search_claims WHERE model = '') +
+			(SELECT count(*) FROM chunks WHERE packed_vector IS NULL)`)
+	}
+	before := pending()
+	if err := c.functions["embed"].invoke(like{"source": "aws.events", "detail-type": "Scheduled Event"}, new(any)); err != nil {
+		t.Fatal(err)
+	}
+	if after := pending(); before == 0 || after > 0 {
+		t.Errorf("%d texts were pending, and %d still are", before, after)
 	}
 }
 

@@ -56,7 +56,7 @@ func TestRoutesComeFromTheRouteTable(t *testing.T) {
 
 func TestTheModelIsOnlyWhereTextIsEmbedded(t *testing.T) {
 	forEachVariant(t, func(t *testing.T, a *assembly) {
-		want, got := []string{"recall", "remember", "corpus", "mcp", "public"}, []string{}
+		want, got := []string{"recall", "remember", "corpus", "mcp", "public", "embed"}, []string{}
 		if a.Demo {
 			want = append(want, assets.Migrate)
 		}
@@ -73,6 +73,24 @@ func TestTheModelIsOnlyWhereTextIsEmbedded(t *testing.T) {
 			}
 		}
 		wantSame(t, "functions with the layer", got, want)
+	})
+}
+
+func TestPendingTextsAreEmbeddedEveryMinute(t *testing.T) {
+	forEachVariant(t, func(t *testing.T, a *assembly) {
+		rule, worker := a.all("Events::Rule")[0], a.programs()[assets.Embed]
+		wantProperties(t, rule, like{"ScheduleExpression": "rate(1 minute)", "State": "ENABLED"})
+		if target := a.mentioned(rule.values.text("Targets", 0, "Arn")); target != worker.resource {
+			t.Errorf("the schedule runs %s", target.name)
+		}
+		allowsTheRule := func(permission *resource) bool {
+			return permission.values.text("Principal") == "events.amazonaws.com" &&
+				a.mentioned(permission.values.text("FunctionName")) == worker.resource && a.mentioned(permission.values.text("SourceArn")) == rule
+		}
+		if !slices.ContainsFunc(a.all("Lambda::Permission"), allowsTheRule) {
+			t.Error("the schedule may not invoke the function")
+		}
+		wantProperties(t, a.all("Lambda::EventInvokeConfig")[0], like{"MaximumRetryAttempts": 0})
 	})
 }
 

@@ -47,6 +47,7 @@ func recallCommand() *cobra.Command {
 	flags.StringVar(&request.Source, "source", "", "only chunks of this source, such as markdown or code")
 	flags.BoolVar(&request.IncludeHistory, "include-history", false, "also claims that are superseded, retracted, expired or upcoming")
 	flags.Float64Var(&request.MinScore, "min-score", 0, "leave out hits that score less, from 0 to 1")
+	flags.BoolVar(&request.Rerank, "rerank", false, "reorder the best hits with a slower, more exact model")
 	request.MaxPerSourceID = flags.Int("max-per-source-id", 3, "at most this many hits from one file or text; 0 is no cap")
 	return cmd
 }

@@ -37,26 +37,29 @@ type Request struct {
 	only     Lane
 }
 
-// NewRequest prepares a text for both lanes, or for only the one named. It is embedded with the
-// baseline's model, and not at all if the baseline is nil. Relative dates count from now.
-//
-// Every model gives nonsense and identifiers a vector, pieced together from fragments of words, and
-// others like them lie near it. So the vector is trusted only if the model knows at least half of the words.
-func NewRequest(text string, now time.Time, baseline *Baseline, only Lane) Request {
-	request := Request{Text: text, TrustsVector: only == Dense, baseline: baseline, only: only}
+// NewRequest prepares a text for both lanes, or for only the one named. Relative dates count from now.
+// The dense lane also needs SetVector.
+func NewRequest(text string, now time.Time, only Lane) Request {
+	request := Request{Text: text, only: only}
 	if only != Dense {
 		var words string
 		request.When, words = readDates(text, now)
 		request.Query = new(analysis.Analyser).Query(words)
 	}
-	if only != Lexical && baseline != nil {
-		if request.Vector = baseline.embedder.EmbedQuery(text); request.Vector != nil {
-			request.Direction = baseline.direction(request.Vector)
-		}
-		known := request.Query.CountKnown(baseline.embedder.Knows)
-		request.TrustsVector = request.TrustsVector || known > 0 && 2*known >= len(request.Query.Words)
-	}
 	return request
+}
+
+// SetVector gives the request its text's embedding by the baseline's model, which may be nil.
+//
+// Every model gives nonsense and identifiers a vector, pieced together from fragments of words, and
+// others like them lie near it. So the vector is trusted only if the model knows at least half of the words.
+func (r *Request) SetVector(embedding []float32, baseline *Baseline) {
+	if embedding == nil || r.only == Lexical {
+		return
+	}
+	r.Vector, r.Direction, r.baseline = embedding, baseline.direction(embedding), baseline
+	known := r.Query.CountKnown(baseline.embedder.Knows)
+	r.TrustsVector = r.only == Dense || known > 0 && 2*known >= len(r.Query.Words)
 }
 
 // SeeksNearest reports whether the dense lane names candidates of its own.

@@ -22,7 +22,7 @@ type Index struct {
 	corpus   *rank.Corpus
 	stored   rank.Index
 	baseline *rank.Baseline
-	model    string
+	embedder model.Embedder
 	details  map[rank.Ref]rank.Details
 }
 
@@ -30,7 +30,7 @@ type Index struct {
 func NewIndex(records []chunk.Record, embedder model.Embedder) *Index {
 	index := &Index{
 		stored:   rank.Index{Blocks: map[rank.BlockKey]segment.Block{}},
-		baseline: rank.NewBaseline(embedder), model: embedder.Identity(), details: map[rank.Ref]rank.Details{},
+		baseline: rank.NewBaseline(embedder), embedder: embedder, details: map[rank.Ref]rank.Details{},
 	}
 	var analyser analysis.Analyser
 	var tables []segment.Table
@@ -46,7 +46,7 @@ func NewIndex(records []chunk.Record, embedder model.Embedder) *Index {
 			entry := segment.NewEntry(doc, at, record.ChunkIndex, *cmp.Or(record.Time, &Now))
 			builder.Add(entry, analyser.Document(record.Text, record.SourceID))
 		}
-		built := builder.Build(index.model, vectors)
+		built := builder.Build(embedder.Identity(), vectors)
 		tables = append(tables, built.Table)
 		for number, block := range built.Blocks {
 			index.stored.Blocks[rank.BlockKey{Segment: built.Info.ID, Block: number}] = block
@@ -58,8 +58,11 @@ func NewIndex(records []chunk.Record, embedder model.Embedder) *Index {
 
 // Request prepares a query for ten hits, on both lanes or only the one named.
 func (i *Index) Request(text string, only rank.Lane) rank.Request {
-	request := rank.NewRequest(text, Now, i.baseline, only)
-	request.Model, request.Limit = i.model, 10
+	request := rank.NewRequest(text, Now, only)
+	if only != rank.Lexical {
+		request.SetVector(i.embedder.EmbedQuery(text), i.baseline)
+	}
+	request.Model, request.Limit = i.embedder.Identity(), 10
 	return request
 }
 
