@@ -64,7 +64,7 @@ func (b *Baseline) Unrelated(unit []float32) float64 { return dot(unit, b.passag
 
 // commonShare is how much of the queries' mean is taken from a query before it is compared. That mean
 // favours passages that read like answers, whatever they are about, but it also carries some meaning.
-const commonShare = 0.5
+const commonShare = 0.25
 
 // direction returns the vector, of length 1, that passages are ranked by.
 func (b *Baseline) direction(query []float32) []float32 {
@@ -96,8 +96,8 @@ func (b *Baseline) relatedness(query []float32) func(passage vector.Packed) floa
 // minRelatedness is the relatedness that makes a hit without a word in common. The more texts
 // there are, the closer the nearest comes by chance, as the largest of that many normal draws does.
 func minRelatedness(texts int) float64 {
-	const base, spread, lowest, highest = 0.10, 0.04, 0.16, 0.27
-	return min(max(base+spread*math.Sqrt(2*math.Log(float64(max(texts, 1)))), lowest), highest)
+	const base, spread, lowest = 0.13, 0.028, 0.16
+	return max(base+spread*math.Sqrt(2*math.Log(float64(max(texts, 1)))), lowest)
 }
 
 func dot(a, b []float32) (sum float64) {
