@@ -1,7 +1,7 @@
 .PHONY: evaluate
 
 evaluate: ## Measure retrieval on the Cranfield and LoCoMo files in DATA=folder
-	go run ./tools/evaluate $(if $(DATA),"$(DATA)")
+	go run ./tools/evaluate $(if $(RERANK),-rerank) $(if $(DATA),"$(DATA)")
 
 .PHONY: evaluate-similar
 
