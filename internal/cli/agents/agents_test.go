@@ -199,4 +199,14 @@ func TestAFreshCloneWorksWithoutInit(t *testing.T) {
 	_ = os.WriteFile(".fleetline.json", []byte(`{"project": "api-0123456789ab"}`), 0o600)
 	m.has(m.run("", "remember", "Invoices are final.", "--json"), `"project":"api-0123456789ab"`)
 	m.has(m.run("", "recall", "invoices", "--project", "default"), "!Invoices", "!FAILED")
+	m.has(m.run("", "restore", "backup.tar", "--project", "ops"), "FAILED: restore works on every project")
+
+	_, code, _ := strings.Cut(strings.TrimSpace(m.run("", "sign-in")), "code=")
+	keyring, err := m.Admin.SignIn(t.Context(), client.SignInCode{Code: code})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if page := apptest.Get[client.Caller](t, m.Admin.WithKey(keyring.Keys[0]), "/v1/me"); page.Project != "api-0123456789ab" {
+		t.Errorf("the control room opens on %s", page.Project)
+	}
 }

@@ -27,7 +27,8 @@ func signInCommand() *cobra.Command {
 		Use:   "sign-in",
 		Short: "Print a one-time link to this machine's control room",
 		Long: `Print a link that signs a browser tab in to this machine's control room, with
-your own key and the demo's. It works once, within an hour.`,
+your own key and the demo's. It works once, within an hour. With --project, or in
+a repository that has a project, the page opens on that project alone.`,
 		Example: "  fleetline sign-in",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -43,7 +44,18 @@ your own key and the demo's. It works once, within an hour.`,
 			if err != nil {
 				return err
 			}
-			link, err := newSignInLink(cmd.Context(), dir, connection, true)
+			project, err := connect.Project(cmd)
+			if err != nil {
+				return err
+			}
+			if project != "" {
+				api, err := connect.Client(cmd)
+				if err != nil {
+					return err
+				}
+				connection.Key = api.Key
+			}
+			link, err := newSignInLink(cmd.Context(), dir, connection, project == "")
 			if err != nil {
 				return err
 			}
