@@ -45,7 +45,7 @@ after(async () => {
 });
 
 const transports = {
-  stdio: () => new StdioClientTransport({ command: binary, args: ["mcp", "--data-dir", dataDir] }),
+  stdio: () => new StdioClientTransport({ command: binary, args: ["mcp", "--roles", "read,write,fly", "--data-dir", dataDir] }),
   http: () =>
     new StreamableHTTPClientTransport(new URL("/mcp", connection.url), {
       requestInit: { headers: { Authorization: `Bearer ${connection.key}` } },
