@@ -19,13 +19,14 @@ import (
 )
 
 // A column that its History does not list could be changed unnoticed.
+// A generated column cannot be written, and follows from those that are hashed.
 func TestEveryColumnOfAnAuditedTableIsHashed(t *testing.T) {
 	t.Parallel()
 	admin := dbtest.New(t).Admin(t)
 	for _, history := range app.AuditStore(admin).Histories {
 		listed := append(strings.Split(history.ColumnList(), ", "), "tenant", "event_id")
 		for _, column := range dbtest.Value[[]string](t, admin, `SELECT array_agg(column_name::text) FROM information_schema.columns
-			WHERE table_schema = 'public' AND table_name = $1`, history.Table) {
+			WHERE table_schema = 'public' AND table_name = $1 AND is_generated = 'NEVER'`, history.Table) {
 			if !slices.Contains(listed, column) {
 				t.Errorf("%s.%s belongs in its History's Added", history.Table, column)
 			}
