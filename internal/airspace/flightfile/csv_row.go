@@ -151,7 +151,7 @@ func (r *csvRow) time() time.Time {
 func (r *csvRow) datum() geofile.Datum {
 	named, err := geofile.ParseDatum(r.cell(reference))
 	r.fail(reference, err)
-	switch mode := r.cell(litchiMode); mode {
+	switch mode := code(r.cell(litchiMode)); mode {
 	case "":
 	case "0":
 		named = geofile.AboveHome
@@ -168,4 +168,12 @@ func (r *csvRow) datum() geofile.Datum {
 		r.fail(altitude, fmt.Errorf("the row says that its height counts from %s", named))
 	}
 	return cmp.Or(named, inHeader)
+}
+
+// code tidies a cell that may be a numbered choice, which a program that has only floats writes as 1.0.
+func code(cell string) string {
+	if value, err := geofile.ParseNumber(strings.Replace(cell, ",", ".", 1)); err == nil {
+		return decimal(value + 0) // adding zero turns a negative zero into a plain one
+	}
+	return strings.TrimSpace(cell)
 }

@@ -117,3 +117,19 @@ func TestDJIMissionsAreExportedInTheirOwnFormat(t *testing.T) {
 	booking, _ = maneuvered(t, sampleLitchi, djiOptions, hold, 0.2)
 	expectMention(t, mustExport(t, booking, ""), "\n47.02,8,164.04,0,1,0,-1,0,0,6,46.5\n")
 }
+
+func TestLitchiCodesMayBeWrittenAsFloats(t *testing.T) {
+	floats := strings.NewReplacer(",0,4000,-1,0,0,", ",0.0,4000.0,-1.0,0.0,0.0,").Replace(sampleLitchi)
+	if got, want := mustRead(t, floats, djiOptions).Waypoints, mustRead(t, sampleLitchi, djiOptions).Waypoints; floats == sampleLitchi || !slices.Equal(got, want) {
+		t.Errorf("got  %v\nwant %v", got, want)
+	}
+}
+
+func TestLitchiHeightsAboveTheGroundCountFromTheGroundAtTheFirstWaypoint(t *testing.T) {
+	file := strings.Replace(sampleLitchi, "-1,0,-1,0,0,0,46.5", "-1,0,-1,0,1,0,46.5", 1)
+	// The ground is at 460 m under the first waypoint and 650 m under the last, and home is at 450 m.
+	corners := visits(mustRead(t, file, with(djiOptions, func(o *Options) { o.Ground = slope })))
+	if !slices.Contains(corners, [3]float64{47.02, 8.01, 690}) {
+		t.Errorf("got %v", corners)
+	}
+}

@@ -90,7 +90,7 @@ func (r *csvRow) asLitchiWaypoint(actionColumns []int) djiWaypoint {
 		if i+1 >= len(r.cells) {
 			break
 		}
-		switch strings.TrimSpace(r.cells[i]) {
+		switch code(r.cells[i]) {
 		case litchiNoAction, "":
 		case litchiStay:
 			stayMS, err := geofile.ParseNumber(strings.Replace(r.cells[i+1], ",", ".", 1))
@@ -137,7 +137,7 @@ func rewriteLitchi(table *sheet, rows []*csvRow, items []flightmodel.Revised, ve
 		if addedHoldS > 0.001 {
 			free := slices.IndexFunc(actions, func(i int) bool {
 				// Some planners fill unused actions with a stay of no length.
-				kind, parameter := strings.TrimSpace(r.cells[i]), strings.TrimSpace(r.cells[i+1])
+				kind, parameter := code(r.cells[i]), code(r.cells[i+1])
 				return kind == litchiNoAction || kind == "" || kind == litchiStay && parameter == "0"
 			})
 			if free < 0 {
