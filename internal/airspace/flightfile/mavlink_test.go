@@ -211,6 +211,7 @@ func TestWhatAMissionDoesNotSayIsAskedForByName(t *testing.T) {
 	} {
 		expectMention(t, needsOf(t, test.file, test.options), test.want)
 	}
+	expectMention(t, mustRead(t, planOf(2, hop...), sampleOptions).Notes, "must not be flown unless the vehicle's own is 10 m/s")
 	mustRead(t, planOf(2, hop...), Options{Vehicle: flight.Profile{CruiseSpeedMPS: 7}})
 }
 

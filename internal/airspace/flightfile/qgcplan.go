@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
@@ -91,10 +92,8 @@ var (
 // nameOf is empty for a number that the table lacks.
 func nameOf[Name ~string](table map[Name][]int, number int) Name {
 	for name, numbers := range table {
-		for _, listed := range numbers {
-			if listed == number {
-				return name
-			}
+		if slices.Contains(numbers, number) {
+			return name
 		}
 	}
 	return ""

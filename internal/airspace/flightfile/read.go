@@ -142,6 +142,10 @@ func (d document) readMission(options Options) (Reading, error) {
 	reading := Reading{
 		Notes: flown.Notes, Datum: geofile.AMSL, Fence: d.fence, GroundAltM: flown.GroundAltM, Vehicle: flown.Vehicle,
 	}
+	if options.SpeedMPS > 0 && d.mission.FirstSpeedMPS() == 0 {
+		reading.Notes = append(reading.Notes, fmt.Sprintf("the file sets no speed, so it must not be flown unless the vehicle's own is %g m/s; "+
+			"`fleetline route export` writes that speed into it", options.SpeedMPS))
+	}
 	depart := reading.departure(options.Depart, options.Now)
 	reading.Waypoints, reading.Volumes = flown.Waypoints(depart), flown.Volumes(depart, false)
 	return reading, nil

@@ -109,7 +109,8 @@ func (v *simVehicle) fly(wpl string) {
 		v.track = append(v.track, v.position)
 	}
 	isEndless := false
-	for next := 1; next < len(commands) && !(isEndless && v.isCalledHome()); next++ {
+	interrupted := func() bool { return isEndless && v.isCalledHome() }
+	for next := 1; next < len(commands) && !interrupted(); next++ {
 		c := commands[next]
 		switch c.number {
 		case 177:
@@ -131,7 +132,6 @@ func (v *simVehicle) fly(wpl string) {
 					following = &commands[i]
 				}
 			}
-			interrupted := func() bool { return isEndless && v.isCalledHome() }
 			if v.isWing {
 				v.obeyOnWing(c, interrupted)
 			} else {

@@ -93,7 +93,7 @@ type arrival struct {
 
 // Fly gives the space and time that a mission takes up.
 func Fly(mission Mission, conditions Conditions) (*Flight, error) {
-	f := &flyer{Conditions: conditions, mission: mission, findings: &findings{}, firstSpeedMPS: mission.firstSpeedMPS()}
+	f := &flyer{Conditions: conditions, mission: mission, findings: &findings{}, firstSpeedMPS: mission.FirstSpeedMPS()}
 	if f.Ground == nil {
 		f.Ground = func(float64, float64) (float64, bool) { return 0, false }
 	}

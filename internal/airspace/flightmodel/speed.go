@@ -80,8 +80,8 @@ func (f *flyer) targetMPS() span {
 	return own
 }
 
-// firstSpeedMPS is the first horizontal speed that the mission sets, or 0 if it sets none.
-func (m Mission) firstSpeedMPS() float64 {
+// FirstSpeedMPS is the first horizontal speed that the mission sets, or 0 if it sets none.
+func (m Mission) FirstSpeedMPS() float64 {
 	for _, item := range m.Items {
 		if item.Kind == SetSpeed && item.SpeedKind <= Airspeed && item.SpeedMPS > 0 {
 			return item.SpeedMPS

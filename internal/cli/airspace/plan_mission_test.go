@@ -47,3 +47,9 @@ func TestAFlagThatOverridesARouteIsSaidToMakeItsFileWrong(t *testing.T) {
 	route := o.File("lat,lon,alt_amsl\n47,8,500\n47.01,8,500\n")
 	o.Says("must not be flown: --alt replaces its heights", "plan", route, "--speed", "10", "--alt", "530", "--altitude-reference", "AMSL", "--commit")
 }
+
+func TestTheSecondExampleMissionYieldsToTheFirst(t *testing.T) {
+	o := clitest.Start(t)
+	o.Says("clear as filed", "plan", exampleFlights+"delivery.plan", "--depart", "+30m", "--commit")
+	o.Says("it yields by", "plan", exampleFlights+"crossing.waypoints", "--depart", "+30m", "--airframe", "multirotor", "--autopilot", "ardupilot")
+}
