@@ -16,77 +16,30 @@ type Finding struct {
 	Line int    // from 1
 }
 
-var tokenPrefixes = []string{
-	"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xoxa-",
-	"sk-", "sk_live_", "rk_live_", "aiza", "hf_", "npm_", "flk_",
-}
-
-// A pattern finds one kind of credential in a line.
-type pattern struct {
-	kind string
-	// hints are in lower case. A line with none of them is spared the much slower expression.
-	hints []string
-	// A group in the expression is the secret itself, which counts only if it looks generated:
-	// manuals are full of "password = PASSWORD".
-	expression *regexp.Regexp
-}
-
-const credentialName = `(?i)(?:password|passwd|passphrase|secret|token|(?:api|access|secret|private)[ _-]?key)`
-
 var (
-	credentialHints = []string{"pass", "secret", "token", "key"}
-
-	patterns = []pattern{
-		{"an AWS access key", []string{"akia", "asia"}, regexp.MustCompile(`A[KS]IA[A-Z0-9]{16}\b`)},
-		{"an access token", tokenPrefixes, regexp.MustCompile(`(?i)\b((?:` + strings.Join(tokenPrefixes, "|") + `)[\w-]{20,})`)},
-		{"a signed token", []string{".eyj"}, regexp.MustCompile(`eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}`)},
-		{"a password in a URL", []string{"://"}, regexp.MustCompile(`://[^\s:/@]*:([^\s/@]{6,})@`)},
-		{"a webhook's address", []string{"hooks.slack.com"}, regexp.MustCompile(`hooks\.slack\.com/services/([\w/]{20,})`)},
-		{"an access token", []string{"bearer"}, regexp.MustCompile(`(?i)\bbearer[ \t]+([\w.~+/=-]{20,})`)},
-		{"a password or key", credentialHints, regexp.MustCompile(
-			credentialName + "\\\\?[\"']?[ \t]*(?::?=|:)[ \t]*\\\\?[\"'`]?([^\\s\"'`,;.\\\\]{12,})")},
-		{"a password or key", credentialHints, regexp.MustCompile(credentialName + "[ \t]+is[ \t]+[\"'`]?([^\\s\"'`,;.-]{10,})")},
-	}
-
-	keyStart = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----`)
-	keyEnd   = regexp.MustCompile(`-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----`)
-	// keyBody is a line inside a private key: base64, however it is quoted, or a header such as Proc-Type.
-	keyBody = regexp.MustCompile(`[A-Za-z0-9+/=]{40,}|^\W*[A-Za-z0-9+/=]*(\\n)?\W*$|^\s*(Proc-Type|DEK-Info|Version|Comment):`)
-
-	example = regexp.MustCompile(`(?i)example|placeholder|changeme|your|xxxx|\.\.\.|^[$%]|[<{*(\[]`)
-	// identifier is a name in code, such as ed25519PublicKey.
-	identifier = regexp.MustCompile(`^[a-z]+[0-9]*([A-Z_][a-z]{2,}[0-9]*)+$`)
+	keyStart = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----`)
+	keyEnd   = regexp.MustCompile(`-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----`)
+	keyData  = regexp.MustCompile(`[A-Za-z0-9+/=]{40,}`)
+	// keyFiller is any other line of a private key: a short or blank one, however it is quoted, or a header such as Proc-Type.
+	keyFiller = regexp.MustCompile(`^\W*[A-Za-z0-9+/=]*(\\n)?\W*$|^\W*(Proc-Type|DEK-Info|Version|Comment):`)
 )
 
 // Remove returns text with a Placeholder for each credential in it. The lines keep their numbers.
 func Remove(text string) (clean string, found []Finding) {
 	lines := strings.Split(text, "\n")
-	inKey := false
-	for i, line := range lines {
-		if inKey && (keyEnd.MatchString(line) || keyBody.MatchString(line)) {
-			line, inKey = afterKey(line)
-		} else {
-			inKey = false
+	for i := range lines {
+		if strings.Contains(lines[i], "-----BEGIN") && removeKeys(lines[i:]) {
+			found = append(found, Finding{"a private key", i + 1})
 		}
-		for strings.Contains(line, "-----BEGIN") {
-			start := keyStart.FindStringIndex(line)
-			if start == nil {
-				break
-			}
-			var rest string
-			rest, inKey = afterKey(line[start[1]:])
-			line, found = line[:start[0]]+Placeholder+rest, append(found, Finding{"a private key", i + 1})
-		}
-		lower := strings.ToLower(line)
+		lower := strings.ToLower(lines[i])
 		for _, p := range patterns {
 			if !slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
 				continue
 			}
-			if without := p.removeFrom(line); without != line {
-				line, found = without, append(found, Finding{p.kind, i + 1})
+			if without := p.removeFrom(lines[i]); without != lines[i] {
+				lines[i], found = without, append(found, Finding{p.kind, i + 1})
 			}
 		}
-		lines[i] = line
 	}
 	if found == nil {
 		return text, nil
@@ -94,30 +47,58 @@ func Remove(text string) (clean string, found []Finding) {
 	return strings.Join(lines, "\n"), found
 }
 
-// afterKey returns what follows the end of a private key in a line, and whether the key goes on instead.
-func afterKey(line string) (rest string, goesOn bool) {
-	end := keyEnd.FindStringIndex(line)
-	if end == nil {
-		return "", true
+// removeKeys blanks the private keys that start in the first line, and reports whether there were any.
+// A BEGIN line with no key after it stays: manuals and parsers are full of them.
+func removeKeys(lines []string) (removed bool) {
+	var clean strings.Builder
+	rest := lines[0]
+	for start := keyStart.FindStringIndex(rest); start != nil; start = keyStart.FindStringIndex(rest) {
+		before, key, after := rest[:start[0]], rest[start[0]:], ""
+		end := keyEnd.FindStringIndex(key)
+		if end != nil {
+			key, after = key[:end[1]], key[end[1]:]
+		}
+		continues := end == nil && removeKeyLines(lines[1:])
+		if continues || keyData.MatchString(key) {
+			key, removed = Placeholder, true
+		}
+		clean.WriteString(before + key)
+		rest = after
 	}
-	return line[end[1]:], false
+	lines[0] = clean.String() + rest
+	return removed
+}
+
+// removeKeyLines blanks the lines that carry on a private key, to its END or, if it was cut off, to its last data.
+func removeKeyLines(lines []string) (removed bool) {
+	count := 0
+	for i, line := range lines {
+		if end := keyEnd.FindStringIndex(line); end != nil {
+			if count == 0 && !keyData.MatchString(line[:end[0]]) {
+				return false
+			}
+			clear(lines[:i])
+			lines[i] = line[end[1]:]
+			return true
+		}
+		if keyData.MatchString(line) {
+			count = i + 1
+		} else if !keyFiller.MatchString(line) {
+			break
+		}
+	}
+	clear(lines[:count])
+	return count > 0
 }
 
 func (p pattern) removeFrom(line string) string {
 	var clean strings.Builder
 	copied := 0
 	for _, match := range p.expression.FindAllStringSubmatchIndex(line, -1) {
-		start, end := match[len(match)-2], match[len(match)-1]
-		value, isGroup := line[start:end], len(match) > 2
-		if example.MatchString(value) || (isGroup && !looksGenerated(value)) {
-			continue
+		if start, end := match[len(match)-2], match[len(match)-1]; p.isSecret(line[start:end]) {
+			clean.WriteString(line[copied:start] + Placeholder)
+			copied = end
 		}
-		clean.WriteString(line[copied:start] + Placeholder)
-		copied = end
 	}
 	return clean.String() + line[copied:]
-}
-
-func looksGenerated(value string) bool {
-	return strings.ContainsAny(value, "0123456789") && !identifier.MatchString(value)
 }

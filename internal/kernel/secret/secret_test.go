@@ -26,6 +26,15 @@ func TestOnlyTheSecretGoes(t *testing.T) {
 		"a\n" + keyStart + "\n" + random + "\nq7==\n" + keyEnd + "\nb": "a\n?\n\n\n\nb",
 		`{"key": "` + keyStart + `\n` + random + `\n` + keyEnd + `"}`:  `{"key": "?"}`,
 		keyStart + "\n" + random + "\nThe rest was cut off.":           "?\n\nThe rest was cut off.",
+		"SECRET_KEY = 'django-insecure-k(2*b@x;7,z'":                   "SECRET_KEY = '?'",
+		"DB_PASS=Xk29fjq1 # staging":                                   "DB_PASS=? # staging",
+		"SECRET_KEY_BASE=" + random + "." + random:                     "SECRET_KEY_BASE=?",
+		"<password>Xk29fjq1z</password>":                               "<password>?</password>",
+		"mysql --password Xk29fjq1z -h db":                             "mysql --password ? -h db",
+		"redis://:p@ssw0rd9@cache:6379":                                "redis://:?@cache:6379",
+		"amqp://app:correcthorse@queue":                                "amqp://app:?@queue",
+		`-H "Authorization: Basic ` + random + `"`:                     `-H "Authorization: Basic ?"`,
+		"AccountName=a;AccountKey=" + random + "==;Suffix=b":           "AccountName=a;AccountKey=?;Suffix=b",
 	} {
 		clean, found := secret.Remove(text)
 		if want = strings.ReplaceAll(want, "?", secret.Placeholder); clean != want || len(found) == 0 {
@@ -52,9 +61,22 @@ func TestHarmlessTextStays(t *testing.T) {
 		"the task-force-for-the-2027-migration-plan; the password: ask an admin",
 		"The token is base64-encoded, and the API key is rotated every 90 days.",
 		"-----BEGIN CERTIFICATE-----",
+		"A key starts with " + keyStart + " on a line of its own.\n\nUsage\n",
+		keyStart + "\n...\n" + keyEnd,
+		"token = oauth2provider.Token\npassword: /run/secrets/db1\nsecret = keys[0].value\nmax_token = 10000000",
+		"see sk-learn-compatible-estimators-and-more",
+		"arn:aws:secretsmanager:us-east-1:111122223333:secret:database-AbC123",
 	} {
 		if clean, found := secret.Remove(text); clean != text || found != nil {
 			t.Errorf("%q became %q (%v)", text, clean, found)
 		}
+	}
+}
+
+func TestJSONKeepsAllButItsSecrets(t *testing.T) {
+	document := `{"n": 1.10, "url":"http://a:8080","to":"me@b", "deep": [{"api_key" : "` + random + `"}], "log": "a\nghp_` + random + `"}`
+	want := `{"n": 1.10, "url":"http://a:8080","to":"me@b", "deep": [{"api_key" : "?"}], "log": "a\n?"}`
+	if clean, found := secret.RemoveFromJSON([]byte(document)); string(clean) != strings.ReplaceAll(want, "?", secret.Placeholder) || len(found) != 2 {
+		t.Errorf("got %s (%v)", clean, found)
 	}
 }

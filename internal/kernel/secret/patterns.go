@@ -1,0 +1,93 @@
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A pattern finds one kind of credential in a line. Its expression's last group is the secret, or else the whole match is.
+type pattern struct {
+	kind string
+	// hints are in lower case. A line with none of them is spared the much slower expression.
+	hints      []string
+	expression *regexp.Regexp
+	// isSecret tells a real value from what manuals and code put in its place.
+	isSecret func(value string) bool
+}
+
+var tokenPrefixes = []string{
+	"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", "xoxb-", "xoxp-", "xoxa-", "xapp-",
+	"sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "aiza", "gocspx-", "hf_", "npm_", "pypi-ag", "dop_v1_", "shpat_", "dckr_pat_", "flk_",
+}
+
+const (
+	// credentialName leaves out the ":secret:" of an ARN, which says where a secret is kept.
+	credentialName = `(?i)(?:password|passwd|passphrase|[_-]pass|[_-]pwd|(?:^|[^:])secret|token|` +
+		`(?:api|access|account|secret|private|signing|encryption|master)[ _-]?key)(?:[_-]?(?:base|value|prod|production|live|\d))?`
+	// assigned follows a name in code, YAML, JSON, and JSON that is itself quoted.
+	assigned = `\\?["']?\]?[ \t]*(?::?=|=>|:)[ \t]*`
+	quote    = "\\\\?[\"'`]"
+	// quotedValue may hold any punctuation. bareValue ends where a sentence or a list could go on.
+	quotedValue = "([^\\s\"'`\\\\]{8,})"
+	bareValue   = "([^\\s\"'`,;\\\\]{7,}[^\\s\"'`,;\\\\.:)}\\]])"
+)
+
+var (
+	credentialHints = []string{"pass", "pwd", "secret", "token", "key"}
+
+	patterns = []pattern{
+		{"an AWS access key", []string{"akia", "asia"}, regexp.MustCompile(`\bA[KS]IA[A-Z0-9]{16}\b`), isReal},
+		{"an access token", tokenPrefixes, regexp.MustCompile(`(?i)(?:\b|\\n)((?:` + strings.Join(tokenPrefixes, "|") + `)[\w-]{20,})`), isToken},
+		{"an access token", []string{"sg.", "ya29."}, regexp.MustCompile(`\b(?:SG\.[\w-]{22}|ya29)\.[\w.-]{40,}`), isReal},
+		{"a signed token", []string{".eyj"}, regexp.MustCompile(`eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}`), isReal},
+		{"a password in a URL", []string{"://"}, regexp.MustCompile(`://[^\s:/@"']*:([^\s/"']{6,})@`), isURLPassword},
+		{"a webhook's address", []string{"hooks.slack.com", "/api/webhooks/"},
+			regexp.MustCompile(`(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})`), isToken},
+		{"an access token", []string{"bearer", "authorization"},
+			regexp.MustCompile(`(?i)(?:\bbearer|authorization\W{1,5}(?:basic|token))[ \t]+([\w.~+/=-]{16,})`), isToken},
+		{"a password or key", credentialHints, regexp.MustCompile(credentialName + assigned + quote + quotedValue), isPassword},
+		{"a password or key", credentialHints, regexp.MustCompile(credentialName + assigned + bareValue), isBarePassword},
+		{"a password or key", credentialHints, regexp.MustCompile(credentialName + `>([^\s<]{8,})</`), isPassword},
+		{"a password or key", []string{"--"}, regexp.MustCompile(`--(?:password|token|api-key)[ \t]+["']?` + bareValue), isBarePassword},
+		{"a password or key", credentialHints, regexp.MustCompile(credentialName + "[ \t]+is[ \t]+[\"'`]?" + bareValue), isPasswordInProse},
+	}
+
+	example = regexp.MustCompile(`(?i)example|placeholder|changeme|your|xxxx|\.\.\.|…|\*\*\*|^[$%<{\[]|\$[{(]|\{\{|\{\w*\}|<\w+>`)
+	// codeName is a name or a path in code, such as ed25519PublicKey, oauth2.Token or /run/secrets/db1.
+	codeName = regexp.MustCompile(`^[&*!]*(_*[A-Za-z][a-z]+[0-9]*([A-Z_][a-z]{2,}[0-9]*)+|[A-Z]+[0-9]*(_[A-Z]*[0-9]*)+|` +
+		`[A-Za-z_]\w{0,23}((\.|::|->)[A-Za-z_]\w{0,31})+)$|^(https?://|arn:|[.~]*/[a-z_.-]+/)`)
+	// call is code that gets the value from elsewhere, such as sha256(text) or keys[0].
+	call      = regexp.MustCompile(`^[&*!(]*[\w.:]*[(\[{<]`)
+	caseShift = regexp.MustCompile(`[a-z][A-Z]`)
+	longWord  = regexp.MustCompile(`[a-z]{5}`)
+	// standIns are what manuals write for the password in a URL.
+	standIns = []string{"password", "passwd", "secret", "postgres", "token", "pass"}
+)
+
+func isReal(value string) bool { return !example.MatchString(value) }
+
+// isToken wants digits or ragged capitals, which a hyphenated phrase such as sk-learn-compatible-estimators lacks.
+func isToken(value string) bool { return isReal(value) && looksGenerated(value) }
+
+func isPassword(value string) bool { return isToken(value) && !codeName.MatchString(value) }
+
+func isBarePassword(value string) bool { return isPassword(value) && !call.MatchString(value) }
+
+// isPasswordInProse passes over a description, as in "the token is base64-encoded".
+func isPasswordInProse(value string) bool {
+	return isBarePassword(value) && (len(value) >= 24 || !strings.Contains(value, "-"))
+}
+
+// isURLPassword needs no digits, since that place in a URL holds nothing but a password.
+func isURLPassword(value string) bool {
+	isStandIn := slices.ContainsFunc(standIns, func(word string) bool { return strings.HasSuffix(strings.ToLower(value), word) })
+	return isReal(value) && !isStandIn
+}
+
+func looksGenerated(value string) bool {
+	if strings.ContainsAny(value, "0123456789") {
+		return strings.ToLower(value) != strings.ToUpper(value) // it has a letter too
+	}
+	return len(caseShift.FindAllString(value, 5)) == 5 && !longWord.MatchString(value)
+}
