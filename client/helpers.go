@@ -41,7 +41,7 @@ func (c Client) IngestChunks(ctx context.Context, records ...ChunkRecord) (Inges
 		}
 		lines = append(append(lines, line...), '\n')
 	}
-	return c.Ingest(ctx, lines)
+	return c.Ingest(ctx, lines, IngestOptions{})
 }
 
 // AllClaims iterates over the claims on every page of [Client.Lookup].

@@ -163,12 +163,33 @@ func (c Client) ChangeRulebook(ctx context.Context, request RulebookRules) (Rule
 	})
 }
 
+// IngestOptions holds the query parameters of [Client.Ingest]. A field that is left unset is not sent.
+type IngestOptions struct {
+	// true stores what looks like a credential, which is otherwise taken out.
+	AllowSecrets bool
+}
+
+func (o IngestOptions) query() url.Values {
+	query := url.Values{}
+	setQuery(query, "allow_secrets", o.AllowSecrets)
+	return query
+}
+
 // Ingest adds or replaces chunks, one JSON record on each line.
 //
 // It sends POST /v1/ingest with the file as application/x-ndjson, which needs the ingest role.
-func (c Client) Ingest(ctx context.Context, file []byte) (Ingested, error) {
+func (c Client) Ingest(ctx context.Context, file []byte, options IngestOptions) (Ingested, error) {
 	return call[Ingested](ctx, c, operation{
-		method: http.MethodPost, path: "/v1/ingest", body: File{"application/x-ndjson", file}, repeat: repeatFreely, longRunning: true,
+		method: http.MethodPost, path: "/v1/ingest", body: File{"application/x-ndjson", file}, query: options.query(), repeat: repeatFreely, longRunning: true,
+	})
+}
+
+// ListCollections lists the collections of ingested chunks.
+//
+// It sends GET /v1/collections, which needs the ingest role.
+func (c Client) ListCollections(ctx context.Context) (CollectionList, error) {
+	return call[CollectionList](ctx, c, operation{
+		method: http.MethodGet, path: "/v1/collections", repeat: repeatFreely,
 	})
 }
 
@@ -190,7 +211,7 @@ func (o ListChunksOptions) query() url.Values {
 	return query
 }
 
-// ListChunks lists the ids and hashes of ingested chunks, to find the stale ones.
+// ListChunks lists the ids, hashes and origins of ingested chunks, to find the stale ones.
 //
 // It sends GET /v1/chunks, which needs the ingest role.
 func (c Client) ListChunks(ctx context.Context, options ListChunksOptions) (ChunkList, error) {
@@ -200,8 +221,8 @@ func (c Client) ListChunks(ctx context.Context, options ListChunksOptions) (Chun
 }
 
 // AllChunks iterates over the chunks on every page of [Client.ListChunks].
-func (c Client) AllChunks(ctx context.Context, options ListChunksOptions) iter.Seq2[ChunkCoordinates, error] {
-	return paginate(options.Cursor, func(cursor string) ([]ChunkCoordinates, string, error) {
+func (c Client) AllChunks(ctx context.Context, options ListChunksOptions) iter.Seq2[ListedChunk, error] {
+	return paginate(options.Cursor, func(cursor string) ([]ListedChunk, string, error) {
 		options := options
 		options.Cursor = cursor
 		page, err := c.ListChunks(ctx, options)

@@ -193,8 +193,27 @@ type ChunkLinks struct {
 
 // ChunkList is one page of ingested chunks.
 type ChunkList struct {
-	Chunks []ChunkCoordinates `json:"chunks"`
-	Cursor string             `json:"cursor"`
+	Chunks []ListedChunk `json:"chunks"`
+	Cursor string        `json:"cursor"`
+}
+
+// ChunkOrigin is what a synced file records of where it came from, in the extra of each of its chunks. A later
+// sync reads it to tell whether its own version of the file is the newer one. The first release recorded only
+// Revision and Modified.
+type ChunkOrigin struct {
+	// A hash of the host and the folder that it was synced from.
+	SourceFolder string `json:"source_folder,omitzero"`
+	// The commit that was checked out.
+	SourceRevision string `json:"source_revision,omitzero"`
+	SourceBranch   string `json:"source_branch,omitzero"`
+	// When the commit was made or, with no commit, when the file was saved.
+	SourceTime time.Time `json:"source_time,omitzero"`
+	// The commit was on the remote's default branch.
+	SourcePushed bool `json:"source_pushed,omitzero"`
+	// The file was not as the commit has it.
+	SourceModified bool `json:"source_modified,omitzero"`
+	// The file is generated, and was taken because it was named.
+	SourceNamed bool `json:"source_named,omitzero"`
 }
 
 // ChunkRecord is one line of an import.
@@ -345,6 +364,21 @@ const (
 	// ClaimStateUpcoming is never stored either: it is how an active claim reads until its window begins.
 	ClaimStateUpcoming ClaimState = "upcoming"
 )
+
+// Collection counts what a project holds under one source_config_id.
+type Collection struct {
+	SourceConfigID string `json:"source_config_id"`
+	// Its files, or other values of source_id.
+	Sources int `json:"sources"`
+	Chunks  int `json:"chunks"`
+	// When its newest text was stored.
+	ChangedAt time.Time `json:"changed_at"`
+}
+
+// CollectionList lists a project's collections by name.
+type CollectionList struct {
+	Collections []Collection `json:"collections"`
+}
 
 // Command is an instruction for a vehicle, written in the transaction that decided it.
 type Command struct {
@@ -1045,6 +1079,8 @@ type Ingested struct {
 	EmbeddingModel string `json:"embedding_model"`
 	// The records that are not yet embedded. Their words can be searched already.
 	PendingVectors int `json:"pending_vectors"`
+	// The first 1,000 credentials that were not stored.
+	SecretsRemoved []Redaction `json:"secrets_removed,omitzero"`
 }
 
 // IssuedKey carries a new key's secret, which cannot be read again.
@@ -1155,6 +1191,16 @@ type LedgerLeaf struct {
 type LedgerPage struct {
 	Entries []LedgerLeaf `json:"entries"`
 	Cursor  string       `json:"cursor"`
+}
+
+// ListedChunk is what a sync needs to know of a stored chunk.
+type ListedChunk struct {
+	ChunkCoordinates
+	TextBytes int `json:"text_bytes"`
+	// A claim cites this text.
+	Cited bool `json:"cited,omitzero"`
+	// Set on a chunk that a sync of files stored.
+	Origin ChunkOrigin `json:"origin,omitzero"`
 }
 
 // Location says when and where a rule fails or a neighbour is nearest. The time and place are on the flight
@@ -1461,6 +1507,16 @@ type RecordsImported struct {
 	// Claims and conflicts from which something like a secret was left out.
 	SecretsRemoved int  `json:"secrets_removed,omitzero"`
 	Finished       bool `json:"finished"`
+}
+
+// Redaction says where a secret was left out, without repeating it.
+type Redaction struct {
+	SourceID   string `json:"source_id"`
+	ChunkIndex uint32 `json:"chunk_index,omitzero"`
+	// In the text, from 1. It is absent for a secret in links, facets or extra.
+	Line int `json:"line,omitzero"`
+	// What it looked like, such as an access token.
+	Kind string `json:"kind"`
 }
 
 // Reembedding is the reply to one step on a project's backlog.
@@ -1970,6 +2026,8 @@ type Support struct {
 	ObservedAt time.Time `json:"observed_at"`
 	// When it went stale, if an ingest in this project did that. Zero if there is none.
 	InvalidatedAt time.Time `json:"invalidated_at,omitzero"`
+	// Where the cited text is now, if it has moved.
+	MovedTo *ChunkCoordinates `json:"moved_to,omitzero"`
 }
 
 // Terms are what the rules need to know of a flight besides its geometry.

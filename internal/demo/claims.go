@@ -50,7 +50,7 @@ func (b inventedClaim) record(ctx context.Context, agent client.Client) error {
 	if err != nil {
 		return err
 	}
-	if _, err := agent.Ingest(ctx, line); err != nil {
+	if _, err := agent.Ingest(ctx, line, client.IngestOptions{}); err != nil {
 		return err
 	}
 	_, err = agent.Once("demo/"+b.noteName).Record(ctx, client.RecordRequest{

@@ -125,16 +125,17 @@ func CitationOf(c chunk.Chunk) Citation {
 // Support is a citation, with whether it still holds.
 type Support struct {
 	Citation      `json:",embed"`
-	ID            int        `json:"id"`
-	State         string     `json:"state" enum:"current,stale,unchecked"`
-	ObservedAt    time.Time  `json:"observed_at"`
-	InvalidatedAt *time.Time `json:"invalidated_at" doc:"When it went stale, if an ingest in this project did that."`
+	ID            int                `json:"id"`
+	State         string             `json:"state" enum:"current,stale,unchecked"`
+	ObservedAt    time.Time          `json:"observed_at"`
+	InvalidatedAt *time.Time         `json:"invalidated_at" doc:"When it went stale, if an ingest in this project did that."`
+	MovedTo       *chunk.Coordinates `json:"moved_to,omitzero" doc:"Where the cited text is now, if it has moved."`
 }
 
 // The states of support.
 const (
 	SupportCurrent   = "current"
-	SupportStale     = "stale"     // its chunk has changed or gone
+	SupportStale     = "stale"     // its text has changed or gone
 	SupportUnchecked = "unchecked" // it cites no stored chunk
 )
 

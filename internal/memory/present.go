@@ -61,23 +61,34 @@ func (r presenter) claims(ctx context.Context, filter ClaimFilter) ([]Claim, err
 	return claims, nil
 }
 
+// markStaleSupport looks for each cited text that is no longer in its chunk. It has either moved or gone stale.
 func (r presenter) markStaleSupport(ctx context.Context, claim *Claim, chunks map[string]chunk.Coordinates) error {
 	differs := func(s Support) bool { return s.ChunkID != "" && chunks[s.ChunkID].SHA256 != s.ContentSHA256 }
 	if !slices.ContainsFunc(claim.Support, differs) {
 		return nil
 	}
 	retiredAt, err := r.StaleTimes(ctx, claim.ID)
-	for i, support := range claim.Support {
-		at, known := retiredAt[support.ChunkID]
-		if !differs(support) || at.After(r.at) {
+	if err != nil {
+		return err
+	}
+	for i := range claim.Support {
+		support := &claim.Support[i]
+		if !differs(*support) {
 			continue
 		}
-		if claim.Support[i].State = SupportStale; known {
-			claim.Support[i].InvalidatedAt = &at
+		if support.MovedTo, err = r.MovedText(ctx, *support); err != nil {
+			return err
+		}
+		at, known := retiredAt[support.ChunkID]
+		if support.MovedTo != nil || at.After(r.at) {
+			continue
+		}
+		if support.State = SupportStale; known {
+			support.InvalidatedAt = &at
 		}
 		claim.Flags = append(claim.Flags, Flag{Code: "stale_support", ChunkID: support.ChunkID})
 	}
-	return err
+	return nil
 }
 
 // claimsByID is claims for ids that the caller has in an order of its own.

@@ -117,17 +117,17 @@ func (f foundHit) forReply(withClaim bool) Hit {
 	return hit
 }
 
-// idsOf names the hits that a conflict could bear on: claims, and chunks that may be cited.
-func idsOf(hits []search.Hit) (claimIDs []ID, chunkIDs []string) {
+// idsOf names the hits that a conflict could bear on: claims, and the hashes of texts that may be cited.
+func idsOf(hits []search.Hit) (claimIDs []ID, textHashes []string) {
 	for _, hit := range hits {
 		if hit.Cited || hit.ClaimID != 0 {
-			chunkIDs = append(chunkIDs, hit.ChunkID)
+			textHashes = append(textHashes, hit.SHA256)
 		}
 		if hit.ClaimID != 0 {
 			claimIDs = append(claimIDs, ID(hit.ClaimID))
 		}
 	}
-	return claimIDs, chunkIDs
+	return claimIDs, textHashes
 }
 
 // attachToHits adds the open conflicts whose claims are among the hits or cite one, best hit first.
@@ -136,8 +136,8 @@ func (r presenter) attachToHits(ctx context.Context, result *Result) error {
 	for _, hit := range result.Data.Hits {
 		hits = append(hits, hit.Hit)
 	}
-	claimIDs, chunkIDs := idsOf(hits)
-	links, err := r.ConflictLinks(ctx, claimIDs, chunkIDs)
+	claimIDs, textHashes := idsOf(hits)
+	links, err := r.ConflictLinks(ctx, claimIDs, textHashes)
 	if err != nil {
 		return err
 	}
@@ -156,10 +156,11 @@ func (r presenter) attachToHits(ctx context.Context, result *Result) error {
 	return err
 }
 
-// match records an link if it concerns the hit. A citation counts only while its hash matches.
+// match records a link if it concerns the hit. A citation counts for the text that it cites, wherever that now stands.
 func (r *Retrieval) match(link ConflictLink, hit search.Hit, hitRank int) {
 	direct := link.ChunkID == "" && link.ClaimID == ID(hit.ClaimID)
-	if !direct && (link.ChunkID != hit.ChunkID || link.SHA256 != hit.SHA256) {
+	cited := link.SHA256 == hit.SHA256 && (hit.ClaimID == 0 || link.ChunkID == hit.ChunkID)
+	if !direct && !cited {
 		return
 	}
 	at := slices.IndexFunc(r.ConflictMatches, func(m ConflictMatch) bool { return m.ConflictID == link.ConflictID })

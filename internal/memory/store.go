@@ -113,6 +113,8 @@ type ClaimReader interface {
 	// Rulings returns the latest rulings against claims with the key or the text of this one, or among others.
 	Rulings(ctx context.Context, id ID, others []ID) ([]Ruling, error)
 	Chunks(ctx context.Context, chunkIDs []string) (map[string]chunk.Coordinates, error)
+	// MovedText returns the chunk that a cited text has moved to, or nil.
+	MovedText(ctx context.Context, cited Support) (*chunk.Coordinates, error)
 	// StaleTimes says when each chunk that the claim cites changed or went, where that is known.
 	StaleTimes(ctx context.Context, id ID) (map[string]time.Time, error)
 }
@@ -122,8 +124,8 @@ type ConflictReader interface {
 	// Conflicts sets only the id of each member.
 	Conflicts(ctx context.Context, filter ConflictFilter) ([]Conflict, error)
 	ConflictEvents(ctx context.Context, conflictIDs []ID) ([]ConflictEvent, error)
-	// ConflictLinks finds the open conflicts that hold one of the claims, or a claim citing one of the chunks.
-	ConflictLinks(ctx context.Context, claimIDs []ID, chunkIDs []string) ([]ConflictLink, error)
+	// ConflictLinks finds the open conflicts that hold one of the claims, or a claim citing one of the texts.
+	ConflictLinks(ctx context.Context, claimIDs []ID, textHashes []string) ([]ConflictLink, error)
 }
 
 // KeyReader reads the keys that claims have used.

@@ -69,6 +69,9 @@ func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, m
 			if bytes.Equal(old.Fingerprint, row.Fingerprint) {
 				continue
 			}
+			if row.ChangedAt = e.now; old.SHA256 == row.SHA256 {
+				row.ChangedAt = old.ChangedAt
+			}
 			if changed = append(changed, row); exists {
 				replaced = append(replaced, old.Doc)
 			}
@@ -138,7 +141,7 @@ func (e *edit) add(rows []Row, model string) error {
 	}
 	var builder segmentBuilder
 	for i := range rows {
-		rows[i].Doc, rows[i].ChangedAt = last+1+int64(i), e.now
+		rows[i].Doc = last + 1 + int64(i)
 		if err := builder.add(rows[i]); err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ type Hit struct {
 	Similarity float64 `json:"-"`
 	// Agent wrote the claim, or last ingested the chunk.
 	Agent string `json:"-"`
-	// ChangedAt is when an ingested chunk was last written.
+	// ChangedAt is when an ingested chunk's text last changed.
 	ChangedAt time.Time `json:"-"`
 	// Cited says whether some claim cites this ingested chunk.
 	Cited bool `json:"-"`

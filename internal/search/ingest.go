@@ -21,27 +21,31 @@ const maxBatchBytes = 1 << 20
 // largeImportBytes is the size from which an import and the cached contents would not fit in memory together.
 const largeImportBytes = 24 << 20
 
+const maxRedactionsShown = 1000
+
 // Ingested is the reply to an import.
 type Ingested struct {
-	Upserted       int    `json:"upserted" doc:"Every record of the import."`
-	Unchanged      int    `json:"unchanged" doc:"Those of them that were already stored as given."`
-	TenantID       string `json:"tenant_id"`
-	Project        string `json:"project"`
-	EmbeddingModel string `json:"embedding_model"`
-	PendingVectors int    `json:"pending_vectors" doc:"The records that are not yet embedded. Their words can be searched already."`
+	Upserted       int               `json:"upserted" doc:"Every record of the import."`
+	Unchanged      int               `json:"unchanged" doc:"Those of them that were already stored as given."`
+	TenantID       string            `json:"tenant_id"`
+	Project        string            `json:"project"`
+	EmbeddingModel string            `json:"embedding_model"`
+	PendingVectors int               `json:"pending_vectors" doc:"The records that are not yet embedded. Their words can be searched already."`
+	SecretsRemoved []chunk.Redaction `json:"secrets_removed,omitempty" doc:"The first 1,000 credentials that were not stored."`
 }
 
 // Import ingests an NDJSON stream of the given size, which is negative if it is unknown.
-func (s *Service) Import(ctx context.Context, caller scope.Caller, input io.Reader, size int64) (Ingested, error) {
+// Credentials are taken out of the records, unless they are allowed.
+func (s *Service) Import(ctx context.Context, caller scope.Caller, input io.Reader, size int64, allowSecrets bool) (Ingested, error) {
 	if size > chunk.MaxImportBytes {
 		return Ingested{}, importTooLarge(chunk.MaxImportBytes, "bytes")
 	}
-	return s.ingest(ctx, caller, chunk.Scan(input))
+	return s.ingest(ctx, caller, allowSecrets, chunk.Scan(input))
 }
 
-// Ingest adds or replaces chunks. Of two records for one chunk, the later wins.
+// Ingest adds or replaces chunks, without their credentials. Of two records for one chunk, the later wins.
 func (s *Service) Ingest(ctx context.Context, caller scope.Caller, records []chunk.Record) (Ingested, error) {
-	return s.ingest(ctx, caller, func(yield func(chunk.Record, error) bool) {
+	return s.ingest(ctx, caller, false, func(yield func(chunk.Record, error) bool) {
 		for i, record := range records {
 			err := record.Check()
 			if err != nil {
@@ -56,8 +60,9 @@ func (s *Service) Ingest(ctx context.Context, caller scope.Caller, records []chu
 
 // ingest checks every record before it writes any. It then commits batch by batch, and
 // each batch is searchable once committed. After a failure, the same import again finishes the job.
-func (s *Service) ingest(ctx context.Context, caller scope.Caller, records iter.Seq2[chunk.Record, error]) (Ingested, error) {
+func (s *Service) ingest(ctx context.Context, caller scope.Caller, allowSecrets bool, records iter.Seq2[chunk.Record, error]) (Ingested, error) {
 	var rows []Row
+	var redactions []chunk.Redaction
 	heldBytes, resume := 0, func() {}
 	defer func() { resume() }()
 	for record, err := range records {
@@ -66,6 +71,13 @@ func (s *Service) ingest(ctx context.Context, caller scope.Caller, records iter.
 		}
 		if len(rows) == chunk.MaxRecords {
 			return Ingested{}, importTooLarge(chunk.MaxRecords, "records")
+		}
+		if !allowSecrets {
+			removed, err := record.RemoveSecrets()
+			if err != nil {
+				return Ingested{}, fault.Field(fmt.Sprintf("record %d:", len(rows)+1), "%s", fault.From(err).Detail)
+			}
+			redactions = append(redactions, removed[:min(len(removed), maxRedactionsShown-len(redactions))]...)
 		}
 		row, err := newRow(record, caller.Agent)
 		if err != nil {
@@ -85,7 +97,7 @@ func (s *Service) ingest(ctx context.Context, caller scope.Caller, records iter.
 	if err != nil {
 		return Ingested{}, err
 	}
-	reply := Ingested{Upserted: len(rows), TenantID: caller.Tenant, Project: caller.Project, EmbeddingModel: serving.identity}
+	reply := Ingested{Upserted: len(rows), TenantID: caller.Tenant, Project: caller.Project, EmbeddingModel: serving.identity, SecretsRemoved: redactions}
 	if reply.PendingVectors, err = s.attachVectors(ctx, caller, rows, serving); err != nil {
 		return Ingested{}, err
 	}

@@ -81,7 +81,7 @@ type Page[T any] struct {
 // List returns whole chunks, whose records can be ingested again as they are.
 // A chunk can be a megabyte, so keep the limit small.
 func (s *Service) List(ctx context.Context, caller scope.Caller, listing Listing) (Page[chunk.Chunk], error) {
-	rows, cursor, err := s.page(ctx, caller, listing, true)
+	rows, cursor, err := readPage(ctx, s.store, caller, listing, Reader.Page, func(row Row) int64 { return row.Doc })
 	if err != nil {
 		return Page[chunk.Chunk]{}, err
 	}
@@ -94,30 +94,24 @@ func (s *Service) List(ctx context.Context, caller scope.Caller, listing Listing
 	return page, nil
 }
 
-// ListCoordinates is List without the chunks' content, for finding the stale ones.
-func (s *Service) ListCoordinates(ctx context.Context, caller scope.Caller, listing Listing) (Page[chunk.Coordinates], error) {
-	rows, cursor, err := s.page(ctx, caller, listing, false)
-	page := Page[chunk.Coordinates]{Cursor: cursor}
-	for _, row := range rows {
-		page.Chunks = append(page.Chunks, row.Coordinates)
-	}
-	return page, err
-}
-
-func (s *Service) page(ctx context.Context, caller scope.Caller, listing Listing, withContent bool) (rows []Row, cursor string, err error) {
+// readPage reads one row more than the page holds, to learn whether another page follows.
+func readPage[T any](
+	ctx context.Context, store Store, caller scope.Caller, listing Listing,
+	read func(Reader, context.Context, string, int64, int) ([]T, error), docOf func(T) int64,
+) (rows []T, cursor string, err error) {
 	var after int64
 	if listing.After != "" {
 		if after, err = strconv.ParseInt(listing.After, 10, 64); err != nil {
 			return nil, "", fault.Field("cursor", "is not one that this list returned")
 		}
 	}
-	err = s.store.View(ctx, caller, func(reader Reader) (err error) {
-		rows, err = reader.Page(ctx, listing.SourceConfigID, after, listing.Limit+1, withContent)
+	err = store.View(ctx, caller, func(reader Reader) (err error) {
+		rows, err = read(reader, ctx, listing.SourceConfigID, after, listing.Limit+1)
 		return err
 	})
 	if err != nil || len(rows) <= listing.Limit {
 		return rows, "", err
 	}
 	rows = rows[:listing.Limit]
-	return rows, strconv.FormatInt(rows[len(rows)-1].Doc, 10), nil
+	return rows, strconv.FormatInt(docOf(rows[len(rows)-1]), 10), nil
 }

@@ -72,8 +72,10 @@ type RowReader interface {
 	// Chunk and Claim return nil for what is absent.
 	Chunk(ctx context.Context, id string) (*Row, error)
 	Claim(ctx context.Context, id int64) (*Row, error)
-	// Page returns chunks numbered above after, in order. Without content, rows have no text or metadata.
-	Page(ctx context.Context, sourceConfigID string, after int64, limit int, withContent bool) ([]Row, error)
+	// Page returns chunks numbered above after, in order. So does ListedPage, without their text.
+	Page(ctx context.Context, sourceConfigID string, after int64, limit int) ([]Row, error)
+	ListedPage(ctx context.Context, sourceConfigID string, after int64, limit int) ([]ListedRow, error)
+	Collections(ctx context.Context) ([]Collection, error)
 	Counts(ctx context.Context) (Counts, error)
 }
 
@@ -86,8 +88,8 @@ type SegmentWriter interface {
 
 // ChunkWriter changes a project's chunks.
 type ChunkWriter interface {
-	// Versions returns the stored versions of those chunks that exist.
-	Versions(ctx context.Context, chunkIDs []string) (map[string]Version, error)
+	// Versions returns the Version, SHA256 and ChangedAt of those chunks that exist.
+	Versions(ctx context.Context, chunkIDs []string) (map[string]Row, error)
 	InsertChunks(rows []Row)
 	DeleteChunks(docs []int64, at time.Time)
 }
@@ -168,7 +170,7 @@ type Row struct {
 	Metadata []byte // the JSON of a chunk.Metadata
 	Agent    string
 	Vector   vector.Packed
-	// ChangedAt is when an ingested chunk was last written.
+	// ChangedAt is when an ingested chunk's text last changed.
 	ChangedAt time.Time
 	// RetiredAt is when a claim was hidden or expires, whichever is first.
 	RetiredAt *time.Time

@@ -7,9 +7,9 @@ UPDATE chunks SET changed_at = imports.latest
 FROM (SELECT tenant, project, max(occurred_at) AS latest FROM outbox WHERE type = 'chunks.ingested' GROUP BY tenant, project) AS imports
 WHERE chunks.tenant = imports.tenant AND chunks.project = imports.project;
 
--- Finds the vector of a text that the project has embedded before. A chunk's packed_vector
+-- Finds a text that the project has stored before, with its vector. A chunk's packed_vector
 -- is null until it is embedded, and empty if the model knows nothing of its text.
-CREATE INDEX IF NOT EXISTS chunks_by_text ON chunks (sha256) WHERE packed_vector IS NOT NULL;
+CREATE INDEX IF NOT EXISTS chunks_by_text ON chunks (sha256);
 
 ALTER TABLE search_segments ADD COLUMN IF NOT EXISTS pending_count int8 NOT NULL DEFAULT 0;
 ALTER TABLE search_segments ADD COLUMN IF NOT EXISTS index_version int8 NOT NULL DEFAULT 1;

@@ -21,6 +21,7 @@ var methodNames = map[string]string{
 	"POST /v1/sign-in":                     "SignIn",
 
 	"POST /v1/ingest":        "Ingest",
+	"GET /v1/collections":    "ListCollections",
 	"GET /v1/chunks":         "ListChunks",
 	"POST /v1/chunks/remove": "RemoveChunks",
 	"POST /v1/reembed":       "Reembed",
@@ -121,6 +122,7 @@ var parameterTypes = map[string]string{
 	"limit":           "int",
 	"from":            "int64",
 	"include_private": "bool",
+	"allow_secrets":   "bool",
 	"speed":           "*float64",
 	"alt":             "*float64",
 	"lat":             "*float64",

@@ -22,6 +22,7 @@ func Commands() []*cobra.Command {
 		exportCommand(),
 		importCommand(),
 		ingestCommand(),
+		sourcesCommand(),
 		reembedCommand(),
 	}
 }

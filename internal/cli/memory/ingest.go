@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/cli/connect"
 	"github.com/fleetline/fleetline/internal/cli/output"
 	"github.com/fleetline/fleetline/internal/search/ingest"
@@ -19,10 +21,10 @@ import (
 var ndjsonExtensions = []string{".ndjson", ".jsonl"}
 
 type ingestFlags struct {
-	inputs       []string
-	name         string
-	allowSecrets bool
-	wait         bool
+	ingest.Options
+	inputs              []string
+	name                string
+	dryRun, watch, wait bool
 }
 
 func ingestCommand() *cobra.Command {
@@ -33,61 +35,97 @@ func ingestCommand() *cobra.Command {
 		Long: `Make files, folders or NDJSON records searchable.
 
 Markdown is cut by heading, and code and text by line range. What .gitignore
-lists is left out, and so, with a notice, are binary files and likely secrets.
-Ingesting a path again updates it, and removes the chunks that it no longer has.
+lists is left out, and so, with a notice, are binary files, lock files, generated
+files and secrets.
+
+Ingesting a path again updates it, and removes the files that have gone. Where
+what is stored may be newer, as it is for an older checkout or an empty mount
+point, the change is held back with a notice. --force makes it all the same.
 
 A PATH that ends in .ndjson or .jsonl holds records, and "-" reads them from
 standard input. Everything is checked before anything is written.`,
 		Example: `  fleetline ingest README.md docs/
+  fleetline ingest . --exclude testdata/ --watch
   fleetline ingest --input records.ndjson
   echo '{"source":"note","source_id":"n1","text":"Deploys freeze on Fridays."}' | fleetline ingest --input -`,
 		RunE: flags.run,
 	}
 	cmd.Flags().StringArrayVar(&flags.inputs, "input", nil, "read NDJSON records from `PATH`, whatever its extension, or from - for standard input")
 	cmd.Flags().StringVar(&flags.name, "name", "", "a `NAME` for the one folder or repository given, so that it syncs from any place or machine")
-	cmd.Flags().BoolVar(&flags.allowSecrets, "allow-secrets", false, "also ingest files that seem to hold credentials")
+	cmd.Flags().BoolVar(&flags.AllowSecrets, "allow-secrets", false, "also store what looks like a credential")
+	cmd.Flags().StringArrayVar(&flags.Exclude, "exclude", nil, "pass over files that match this .gitignore `PATTERN`; what is stored for them stays")
+	cmd.Flags().BoolVar(&flags.Force, "force", false, "also make the changes that would be held back")
+	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "list what would change, and change nothing")
+	cmd.Flags().BoolVar(&flags.watch, "watch", false, "keep running, and sync whenever the files change")
 	cmd.Flags().BoolVar(&flags.wait, "wait", false, "wait until the text can be searched by meaning too (the default on a terminal)")
 	return cmd
 }
 
 func (f *ingestFlags) run(cmd *cobra.Command, paths []string) error {
-	switch count := len(paths) + len(f.inputs); {
-	case count == 0:
-		return errors.New("name a file or folder, or give NDJSON with --input; see `fleetline ingest --help`")
-	case count > 1 && f.name != "":
-		return errors.New("--name stands for one path; ingest each path under its own name")
-	}
-	pending, err := ingest.New()
-	if err != nil {
+	paths, f.name = slices.Concat(paths, f.inputs), strings.TrimSpace(f.name)
+	if err := f.check(paths); err != nil {
 		return err
 	}
-	defer pending.Close()
-	for _, path := range slices.Concat(paths, f.inputs) {
-		if err := f.add(cmd, pending, path); err != nil {
-			return fmt.Errorf("nothing was written: %w", err)
-		}
-	}
-	for _, skip := range pending.Skipped() {
-		fmt.Fprintln(cmd.ErrOrStderr(), output.Printable("Skipped "+skip.Path+": "+skip.Reason))
-	}
-
 	api, err := connect.Client(cmd)
 	if err != nil {
 		return err
 	}
+	if f.watch {
+		watch := ingest.Watch{API: api, Paths: paths, Name: f.name, Options: f.Options, Report: watchReporter(cmd)}
+		return watch.Run(cmd.Context())
+	}
+	pending, err := ingest.New(api, f.Options)
+	if err != nil {
+		return err
+	}
+	defer pending.Close()
+	for _, path := range paths {
+		if err := f.add(cmd, pending, path); err != nil {
+			return output.Failure(cmd, fmt.Errorf("nothing was written: %w", err))
+		}
+	}
+	summary := pending.Preview()
+	if f.dryRun {
+		printNotices(cmd, importNotices(summary, math.MaxInt))
+		return output.Value(cmd, summary, describePreview)
+	}
+	printNotices(cmd, importNotices(summary, maxAlikeNotices))
+	return f.send(cmd, api, pending)
+}
+
+func (f *ingestFlags) check(paths []string) error {
+	switch {
+	case len(paths) == 0:
+		return errors.New("name a file or folder, or give NDJSON with --input; see `fleetline ingest --help`")
+	case len(paths) > 1 && f.name != "":
+		return errors.New("--name stands for one path; ingest each path under its own name")
+	case f.watch && (f.dryRun || f.Force):
+		return errors.New("--dry-run and --force are for one sync; run that first, and then --watch")
+	case f.watch && (slices.Contains(paths, "-") || slices.ContainsFunc(paths, f.holdsRecords)):
+		return errors.New("--watch takes files and folders, not NDJSON records")
+	default:
+		return nil
+	}
+}
+
+func (f *ingestFlags) send(cmd *cobra.Command, api client.Client, pending *ingest.Import) error {
 	bar := newProgressBar(cmd, "Ingesting", pending.Len())
-	summary, err := pending.Send(cmd.Context(), api, func(records int) { _ = bar.Add(records) })
+	summary, err := pending.Send(cmd.Context(), func(records int) { _ = bar.Add(records) })
 	if err != nil {
 		_ = bar.Clear()
 		return output.Failure(cmd, err)
 	}
-	if summary.Upserted+summary.Removed == 0 {
-		return errors.New("there was no text to ingest: every file is empty, ignored or skipped")
-	}
 	if summary.PendingVectors > 0 && (f.wait || showsProgress() && !cmd.Flags().Changed("wait")) {
 		summary.PendingVectors = followEmbedding(cmd, api, summary.PendingVectors)
 	}
-	return output.Value(cmd, summary, describeImport)
+	hasText := func(held ingest.Change) bool { return held.Action != ingest.Remove }
+	if summary.Upserted+summary.Removed+summary.Unreadable == 0 && !slices.ContainsFunc(summary.HeldBack, hasText) {
+		return errors.New("there was no text to ingest, so nothing was changed: every file is missing, empty, ignored or skipped")
+	}
+	if err := output.Value(cmd, summary, describeImport); err != nil || summary.Unreadable == 0 {
+		return err
+	}
+	return fmt.Errorf("cannot read %s, for which what was stored stays; fix that, or pass --exclude", output.Counted(summary.Unreadable, "path"))
 }
 
 func (f *ingestFlags) add(cmd *cobra.Command, pending *ingest.Import, path string) error {
@@ -95,12 +133,11 @@ func (f *ingestFlags) add(cmd *cobra.Command, pending *ingest.Import, path strin
 		return addRecords(pending, "standard input", cmd.InOrStdin())
 	}
 	if !f.holdsRecords(path) {
-		tree, err := ingest.Locate(cmd.Context(), path, strings.TrimSpace(f.name))
+		tree, err := ingest.Locate(cmd.Context(), path, f.name)
 		if err != nil {
 			return err
 		}
-		tree.AllowSecrets = f.allowSecrets
-		return pending.AddTree(tree)
+		return pending.AddTree(cmd.Context(), tree)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -124,20 +161,4 @@ func addRecords(pending *ingest.Import, name string, reader io.Reader) error {
 		return fmt.Errorf("%s, read as NDJSON: %w", name, err)
 	}
 	return nil
-}
-
-func describeImport(w io.Writer, summary ingest.Summary) {
-	if summary.Upserted > 0 {
-		fmt.Fprintf(w, "Chunks stored in %s/%s: %d\n", summary.TenantID, summary.Project, summary.Upserted)
-		fmt.Fprintf(w, "Embedding model: %s\n", summary.EmbeddingModel)
-	}
-	if summary.PendingVectors > 0 {
-		fmt.Fprintf(w, "Still being embedded, and until then found only by their words: %d\n", summary.PendingVectors)
-	}
-	if summary.Files+len(summary.Skipped) > 0 {
-		fmt.Fprintf(w, "Files read: %d, skipped: %d\n", summary.Files, len(summary.Skipped))
-	}
-	if summary.Removed > 0 {
-		fmt.Fprintf(w, "Stale chunks removed: %d\n", summary.Removed)
-	}
 }

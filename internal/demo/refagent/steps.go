@@ -89,7 +89,7 @@ func (r run) findGuidance(ctx context.Context) (chunkID string, err error) {
 	if slices.Contains(r.caller.Roles, client.RoleIngest) {
 		line, err := wire.Marshal(guidance)
 		if err == nil {
-			_, err = r.api.Ingest(ctx, line)
+			_, err = r.api.Ingest(ctx, line, client.IngestOptions{})
 		}
 		return guidance.ID(), err
 	}

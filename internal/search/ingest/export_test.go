@@ -1,6 +1,6 @@
 package ingest
 
-// For the tests that start the whole product, which itself imports this package.
+// The tests that start a server are in package ingest_test, because the server imports this package. They use these.
 
 const MaxBatchBytes, MaxBatchRecords = maxBatchBytes, maxBatchRecords
 

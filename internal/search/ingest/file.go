@@ -1,6 +1,8 @@
 package ingest
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -12,11 +14,12 @@ import (
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/fleetline/fleetline/internal/kernel/secret"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/search/chunk"
 )
 
-// maxFileBytes is far above what people write by hand. Larger files are data or generated.
+// maxFileBytes is far above what people write by hand. A larger file is data.
 const maxFileBytes = 8 << 20
 
 // The sources that files become.
@@ -34,45 +37,74 @@ var (
 	lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
+// lfsPointer starts what git leaves in place of a large file that it has not downloaded.
+const lfsPointer = "version https://git-lfs.github.com/spec/"
+
 // Provenance is the extra of a chunk that was cut from a file.
 type Provenance struct {
-	FirstLine int    `json:"source_line_start"`
-	LastLine  int    `json:"source_line_end"`
-	Heading   string `json:"heading,omitempty"`
-	Revision  string `json:"source_revision,omitempty"`
-	// Modified says that the file is not as Revision has it, which is why it has no URL.
-	Modified bool   `json:"source_modified,omitzero"`
-	URL      string `json:"source_url,omitempty"`
+	FirstLine    int    `json:"source_line_start"`
+	LastLine     int    `json:"source_line_end"`
+	Heading      string `json:"heading,omitempty"`
+	chunk.Origin `json:",embed"`
+	URL          string `json:"source_url,omitempty"`
 }
 
-// read returns a file's text, or the reason to skip it.
-func (t Tree) read(filePath string, entry fs.DirEntry) (text, skip string, err error) {
-	if !utf8.ValidString(filePath) || strings.ContainsFunc(filePath, unicode.IsControl) || strings.TrimSpace(filePath) != filePath {
-		return "", "its name has control characters, outer spaces or bytes that are not UTF-8", nil
-	}
-	if !entry.Type().IsRegular() {
-		return "", "it is a link or a special file", nil
-	}
+// A document is a file's text, or else why it was left out.
+type document struct {
+	text    string
+	origin  chunk.Origin
+	omitted omission
+	reason  string
+}
+
+func leftOut(omitted omission, reason string) document {
+	return document{omitted: omitted, reason: reason}
+}
+
+func cannotRead(err error) document {
+	return leftOut(omitUnreadable, fmt.Sprintf("it cannot be read (%v)", cmp.Or(errors.Unwrap(err), err)))
+}
+
+// read returns a file's text with its secrets still in it.
+func (w *walker) read(filePath string, entry fs.DirEntry, allowSecrets bool) document {
+	const isGenerated = "it is a lock file or generated; name it to ingest it"
+	_, secretInName := secret.Remove(w.sourceID(filePath))
+	generated := hasGeneratedName(filePath) || w.checkout != nil && w.checkout.generated[filePath]
 	info, err := entry.Info()
-	if err != nil {
-		return "", "", err
+	switch {
+	case !utf8.ValidString(filePath) || strings.ContainsFunc(filePath, unicode.IsControl) || strings.TrimSpace(filePath) != filePath:
+		return leftOut(omitNotText, "its name has control characters, outer spaces or bytes that are not UTF-8")
+	case !allowSecrets && (hasSecretName(filePath) || secretInName != nil):
+		return leftOut(omitSecret, "its name suggests that it holds secrets")
+	case generated && filePath != w.start():
+		return leftOut(omitGenerated, isGenerated)
+	case err != nil:
+		return cannotRead(err)
+	case !info.Mode().IsRegular():
+		return leftOut(omitNotText, "it is a link or a special file")
+	case info.Size() > maxFileBytes:
+		return leftOut(omitNotText, fmt.Sprintf("it is over %d MiB", maxFileBytes>>20))
 	}
-	if info.Size() > maxFileBytes {
-		return "", fmt.Sprintf("it is over %d MiB", maxFileBytes>>20), nil
-	}
-	text, err = readText(t.Files, filePath)
+	text, err := readText(w.Files, filePath)
+	generated = generated || hasGeneratedNotice(text)
 	switch {
 	case err != nil:
-		return "", "", err
+		return cannotRead(err)
 	case strings.ContainsRune(text, 0):
-		return "", "it is binary, or UTF-16 without a byte order mark", nil
+		return leftOut(omitNotText, "it is binary, or UTF-16 without a byte order mark")
 	case !utf8.ValidString(text):
-		return "", "it is not UTF-8 or UTF-16; if it is text, save it as UTF-8", nil
-	case t.AllowSecrets:
-		return text, "", nil
-	default:
-		return text, likelySecret(filePath, text), nil
+		return leftOut(omitNotText, "it is not UTF-8 or UTF-16; if it is text, save it as UTF-8")
+	case strings.HasPrefix(text, lfsPointer):
+		return leftOut(omitNotText, "Git LFS has not downloaded it")
+	case generated && filePath != w.start():
+		return leftOut(omitGenerated, isGenerated)
 	}
+	origin := chunk.Origin{Folder: w.folder(), Time: info.ModTime().UTC(), Named: generated || w.startIgnored}
+	if c := w.checkout; c != nil && c.revision != "" {
+		origin.Revision, origin.Branch, origin.Time, origin.Pushed = c.revision, c.branch, c.committedAt, c.pushed
+		origin.Modified = !c.committed[filePath]
+	}
+	return document{text: text, origin: origin}
 }
 
 func readText(files fs.FS, filePath string) (string, error) {
@@ -84,14 +116,12 @@ func readText(files fs.FS, filePath string) (string, error) {
 	return lineEndings.Replace(string(data)), err
 }
 
-func (t Tree) records(filePath, text string) ([]chunk.Record, error) {
-	source, passages := cut(filePath, text)
+func (t Tree) records(filePath string, file document, cited citedTexts) ([]chunk.Record, error) {
+	source, passages := cut(filePath, file.text, cited)
 	records := make([]chunk.Record, len(passages))
 	for i, p := range passages {
-		provenance := Provenance{FirstLine: p.firstLine, LastLine: p.lastLine, Heading: p.heading}
-		if t.checkout != nil && t.checkout.revision != "" {
-			provenance.Revision = t.checkout.revision
-			provenance.Modified = !t.checkout.committed[filePath]
+		provenance := Provenance{FirstLine: p.firstLine, LastLine: p.lastLine, Heading: p.heading, Origin: file.origin}
+		if t.checkout != nil {
 			provenance.URL = t.checkout.link(filePath, p)
 		}
 		extra, err := wire.Marshal(provenance)
@@ -109,12 +139,12 @@ func (t Tree) records(filePath, text string) ([]chunk.Record, error) {
 	return records, nil
 }
 
-func cut(filePath, text string) (source string, passages []passage) {
+func cut(filePath, text string, cited citedTexts) (source string, passages []passage) {
 	name := strings.ToLower(path.Base(filePath))
 	if slices.Contains(markdownExtensions, path.Ext(name)) {
-		return sourceMarkdown, splitMarkdown(text)
+		return sourceMarkdown, splitMarkdown(text, cited)
 	}
-	passages = splitLines(strings.Split(text, "\n"), 1)
+	passages = cited.splitAround(strings.Split(text, "\n"), 1)
 	isScript := slices.Contains(scriptNames, name) || strings.HasPrefix(text, "#!")
 	if slices.Contains(textExtensions, path.Ext(name)) && !isScript {
 		return sourceText, passages

@@ -2,19 +2,35 @@ package ingest
 
 import (
 	"context"
-	"fmt"
 	"net/url"
 	"os/exec"
-	"regexp"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // checkout is what git knows about a working tree.
 type checkout struct {
-	root      string
-	revision  string          // empty before the first commit
-	remote    *url.URL        // the repository's web address, if it has one
+	root   string
+	remote *url.URL // the repository's web address, if it has one
+	// home is the folder that stands for a repository with no web address: its origin, or else its main worktree.
+	home string
+
+	revision    string // empty before the first commit
+	committedAt time.Time
+	branch      string // empty if HEAD is detached, unless it is at the tip of the default branch
+	shallow     bool
+
+	defaultBranch string   // empty if there is none here
+	defaultTips   []string // its local and its remote commit, where they exist
+	pushed        bool     // the remote's default branch has the revision
+
+	// These hold paths from the root.
 	committed map[string]bool // files that are as the revision has them
+	sparse    map[string]bool // files that a sparse checkout leaves out
+	generated map[string]bool // files that .gitattributes marks as linguist-generated
 }
 
 // findCheckout returns the working tree that dir lies in. It returns nil if there is none, if git is
@@ -27,72 +43,103 @@ func findCheckout(ctx context.Context, dir, target string) *checkout {
 	if _, ignored := git(ctx, root, "check-ignore", "--quiet", "--", target); ignored && target != root {
 		return nil
 	}
-	found := &checkout{root: root, committed: map[string]bool{}}
-	found.revision, _ = git(ctx, root, "rev-parse", "--verify", "HEAD")
-	remote, _ := git(ctx, root, "remote", "get-url", "origin")
-	found.remote = webAddress(remote)
-
-	tracked, _ := git(ctx, root, "--literal-pathspecs", "ls-files", "-z", "--", target)
-	changed, compared := git(ctx, root, "--literal-pathspecs", "diff", "-z", "--name-only", "HEAD", "--", target)
-	for path := range strings.SplitSeq(tracked, "\x00") {
-		found.committed[path] = compared
-	}
-	for path := range strings.SplitSeq(changed, "\x00") {
-		delete(found.committed, path)
-	}
+	found := &checkout{root: root}
+	found.readOrigin(ctx)
+	found.readHead(ctx)
+	found.readDefaultBranch(ctx)
+	found.readFiles(ctx, target)
 	return found
 }
 
+func (c *checkout) readOrigin(ctx context.Context) {
+	origin, hasOrigin := c.git(ctx, "remote", "get-url", "origin")
+	c.remote = webAddress(origin)
+	if !hasOrigin {
+		origin, _ = c.git(ctx, "rev-parse", "--git-common-dir")
+	}
+	if c.home = strings.TrimPrefix(origin, "file://"); !filepath.IsAbs(c.home) {
+		c.home = filepath.Join(c.root, c.home)
+	}
+	if resolved, err := filepath.EvalSymlinks(c.home); err == nil {
+		c.home = resolved
+	}
+	c.home = strings.TrimSuffix(filepath.Clean(c.home), "/.git")
+}
+
+func (c *checkout) readHead(ctx context.Context) {
+	head, _ := c.git(ctx, "log", "-1", "--format=%H %ct", "HEAD", "--")
+	revision, seconds, _ := strings.Cut(head, " ")
+	if unix, err := strconv.ParseInt(seconds, 10, 64); err == nil {
+		c.revision, c.committedAt = revision, time.Unix(unix, 0).UTC()
+	}
+	ref, _ := c.git(ctx, "symbolic-ref", "--quiet", "HEAD")
+	c.branch = strings.TrimPrefix(ref, "refs/heads/")
+	shallow, _ := c.git(ctx, "rev-parse", "--is-shallow-repository")
+	c.shallow = shallow == "true"
+}
+
+// readDefaultBranch takes the branch that the remote names, or else the first of the usual names that exists.
+func (c *checkout) readDefaultBranch(ctx context.Context) {
+	const remoteRefs = "refs/remotes/origin/"
+	names := []string{"main", "master", "trunk"}
+	if ref, isSet := c.git(ctx, "symbolic-ref", "--quiet", remoteRefs+"HEAD"); isSet {
+		names = []string{strings.TrimPrefix(ref, remoteRefs)}
+	}
+	for _, name := range names {
+		tips, _ := c.git(ctx, "for-each-ref", "--format=%(objectname)", "refs/heads/"+name, remoteRefs+name)
+		if c.defaultTips = strings.Fields(tips); len(c.defaultTips) > 0 {
+			c.defaultBranch, c.pushed = name, c.isAncestor(ctx, "HEAD", remoteRefs+name)
+			break
+		}
+	}
+	if c.branch == "" && slices.Contains(c.defaultTips, c.revision) {
+		c.branch = c.defaultBranch
+	}
+}
+
+func (c *checkout) readFiles(ctx context.Context, target string) {
+	c.committed, c.sparse = map[string]bool{}, map[string]bool{}
+	tracked, _ := c.paths(ctx, "--literal-pathspecs", "ls-files", "-z", "-v", "--", target)
+	changed, compared := c.paths(ctx, "--literal-pathspecs", "diff", "-z", "--name-only", "--no-renames", "HEAD", "--", target)
+	for entry := range tracked {
+		status, path, _ := strings.Cut(entry, " ")
+		c.committed[path], c.sparse[path] = compared && !changed[path], strings.EqualFold(status, "S")
+	}
+	c.generated, _ = c.paths(ctx, "ls-files", "-z", "--", ":(attr:linguist-generated)", ":(attr:linguist-generated=true)")
+}
+
+func (c *checkout) isDefault(branch string) bool { return branch != "" && branch == c.defaultBranch }
+
+func (c *checkout) onDefaultBranch() bool { return c.isDefault(c.branch) }
+
+func (c *checkout) isAncestor(ctx context.Context, older, newer string) bool {
+	_, is := c.git(ctx, "merge-base", "--is-ancestor", older, newer)
+	return is
+}
+
+// paths runs a command that prints paths with -z, and returns them as a set.
+func (c *checkout) paths(ctx context.Context, arguments ...string) (map[string]bool, bool) {
+	output, succeeded := c.git(ctx, arguments...)
+	set := map[string]bool{}
+	for path := range strings.FieldsFuncSeq(output, func(r rune) bool { return r == 0 }) {
+		set[path] = true
+	}
+	return set, succeeded
+}
+
+func (c *checkout) git(ctx context.Context, arguments ...string) (string, bool) {
+	return git(ctx, c.root, arguments...)
+}
+
 // git returns a command's output and whether it succeeded. Failing is how these commands say "none".
+// It changes nothing, and keeps a partial clone from fetching the commits that it is asked about.
 func git(ctx context.Context, dir string, arguments ...string) (string, bool) {
-	command := exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks", "-c", "core.fsmonitor=false"}, arguments...)...)
+	options := []string{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "protocol.allow=never"}
+	command := exec.CommandContext(ctx, "git", append(options, arguments...)...)
 	command.Dir = dir
 	output, err := command.Output()
 	if err != nil {
 		return "", false
 	}
 	return strings.TrimSuffix(string(output), "\n"), true
-}
-
-var scpAddress = regexp.MustCompile(`^([^/:]+):/?([^/].*)$`)
-
-// webAddress turns any form of a remote's address into one https URL without credentials.
-// It returns nil for a remote on this machine.
-func webAddress(remote string) *url.URL {
-	if !strings.Contains(remote, "://") {
-		remote = scpAddress.ReplaceAllString(remote, "ssh://$1/$2")
-	}
-	parsed, err := url.Parse(remote)
-	if err != nil || parsed.Host == "" {
-		return nil
-	}
-	host := parsed.Host
-	if parsed.Scheme != "https" {
-		host = parsed.Hostname()
-	}
-	path := strings.TrimSuffix(strings.TrimRight(parsed.Path, "/"), ".git")
-	return &url.URL{Scheme: "https", Host: strings.ToLower(host), Path: path}
-}
-
-// link returns the address of a passage at the revision, or "" where it would not show these lines.
-func (c *checkout) link(path string, p passage) string {
-	if c.remote == nil || !c.committed[path] {
-		return ""
-	}
-	var view, lines string
-	switch host := c.remote.Host; {
-	case strings.Contains(host, "github"):
-		view, lines = "blob", "?plain=1#L%d-L%d"
-	case strings.Contains(host, "gitlab"):
-		view, lines = "-/blob", "?plain=1#L%d-%d"
-	case host == "bitbucket.org":
-		view, lines = "src", "#lines-%d:%d"
-	case host == "codeberg.org":
-		view, lines = "src/commit", "?display=source#L%d-L%d"
-	default:
-		return ""
-	}
-	address := *c.remote
-	address.Path = strings.Join([]string{address.Path, view, c.revision, path}, "/")
-	return address.String() + fmt.Sprintf(lines, p.firstLine, p.lastLine)
 }

@@ -1,131 +1,150 @@
 // Package ingest is the client's side of an import: it turns files, folders and NDJSON into
-// checked records, sends them in batches, and removes the chunks that a folder no longer has.
+// checked records, sends them in batches, and removes the chunks that it can show to be stale.
+//
+// Every stored file records its [chunk.Origin]. A sync compares that with its own tree (sync.go), and
+// replaces or removes the file only if the tree is newer (newer.go) and the file has really gone (missing.go).
 package ingest
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"strings"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/search/chunk"
 )
 
-const (
-	// maxBatchBytes stays under a Lambda's 6 MB payload even when escaping doubles the body.
-	maxBatchBytes = 2 << 20
-	// maxBatchRecords keeps a request far inside API Gateway's 30 s, and the progress bar moving.
-	maxBatchRecords = 2000
-)
-
-// An Import gathers all of its input before it sends any, so that bad input writes nothing.
-// Records wait in a temporary file, so their size is not bounded by memory.
-type Import struct {
-	spool   *os.File
-	batches []batch
-	ids     map[string]bool
-	trees   []Tree
-	files   int
-	skipped []Skip
+// Options change what an import takes. The zero value is safe.
+type Options struct {
+	// Exclude holds .gitignore patterns of files to pass over. What is stored for those files stays.
+	Exclude []string
+	// AllowSecrets stores credentials, and the files that are named like them.
+	AllowSecrets bool
+	// Force also makes the changes that would be held back.
+	Force bool
 }
 
-// A batch is the next so many bytes of the spool.
-type batch struct{ bytes, records int }
+// An Import gathers all of its input before it sends any, so that bad input writes nothing.
+// Records wait in a temporary file, the spool, so their size is not limited by memory.
+type Import struct {
+	api     client.Client
+	options Options
+	stored  map[string]*stored // by the collection that a tree asks for
 
-// A Skip is a file that was left out.
-type Skip struct {
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
+	spoolFile  *os.File
+	spoolBytes int64
+	toSend     []span
+	// current holds the ids of the chunks that the input has. Those in replaced are removed, unless they are current.
+	current  map[string]bool
+	replaced []string
+	// sentBefore holds the digests of records that an earlier import sent, which need not be sent again if their text is stored.
+	sentBefore map[digest]bool
+	sent       map[digest]bool
+
+	summary Summary
+}
+
+type digest = [sha256.Size]byte
+
+// A span is one record's place in the spool.
+type span struct {
+	offset int64
+	bytes  int
+	digest digest
 }
 
 // New returns an empty import, which the caller must close.
-func New() (*Import, error) {
-	spool, err := os.CreateTemp("", "fleetline-import-")
+func New(api client.Client, options Options) (*Import, error) {
+	file, err := os.CreateTemp("", "fleetline-import-")
 	if err != nil {
 		return nil, err
 	}
+	i := &Import{api: api, options: options, spoolFile: file, stored: map[string]*stored{}, current: map[string]bool{}, sent: map[digest]bool{}}
 	// Without a name, the file is gone however the process ends.
-	return &Import{spool: spool, ids: map[string]bool{}}, os.Remove(spool.Name())
+	return i, os.Remove(file.Name())
 }
 
 // Close frees the temporary file.
-func (i *Import) Close() error { return i.spool.Close() }
+func (i *Import) Close() error { return i.spoolFile.Close() }
 
 // Len returns the number of records to send.
-func (i *Import) Len() int { return len(i.ids) }
-
-// Skipped lists the files that were left out, apart from ignored ones.
-func (i *Import) Skipped() []Skip { return i.skipped }
+func (i *Import) Len() int { return len(i.toSend) }
 
 // AddNDJSON adds records in the API's own format. An error names its line in input.
 func (i *Import) AddNDJSON(input io.Reader) error {
-	before := i.Len()
+	count := 0
 	for record, err := range chunk.Scan(input) {
 		if err != nil {
 			return err
 		}
-		if i.ids[record.ID()] {
+		if count++; !i.options.AllowSecrets {
+			removed, err := record.RemoveSecrets()
+			if err != nil {
+				return fmt.Errorf("record %d: %w", count, err)
+			}
+			i.summary.SecretsRemoved = append(i.summary.SecretsRemoved, removed...)
+		}
+		if i.current[record.ID()] {
 			return fmt.Errorf("chunk %d of %q is in an earlier input too", record.ChunkIndex, record.SourceID)
 		}
-		if err := i.add(record); err != nil {
+		at, err := i.spool(record)
+		if err != nil {
 			return err
 		}
+		i.current[record.ID()], i.toSend = true, append(i.toSend, at)
 	}
-	if i.Len() == before {
+	if count == 0 {
 		return errors.New("there are no records in it")
 	}
 	return nil
 }
 
-// AddTree adds a file or folder. Trees may overlap.
-func (i *Import) AddTree(tree Tree) error {
-	i.trees = append(i.trees, tree)
-	return tree.walk(func(filePath string, entry fs.DirEntry) error {
-		text, reason, err := tree.read(filePath, entry)
-		if err != nil {
-			return unreadable(tree.sourceID(filePath), err)
-		}
-		if reason != "" {
-			i.skipped = append(i.skipped, Skip{Path: strings.ToValidUTF8(tree.sourceID(filePath), "?"), Reason: reason})
-			return nil
-		}
-		records, err := tree.records(filePath, text)
-		if err != nil {
-			return fmt.Errorf("%s: %w", tree.sourceID(filePath), err)
-		}
-		if len(records) == 0 || i.ids[records[0].ID()] {
-			return nil
-		}
-		i.files++
-		for _, record := range records {
-			if err := i.add(record); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func (i *Import) add(record chunk.Record) error {
+func (i *Import) spool(record chunk.Record) (span, error) {
 	line, err := wire.Marshal(record)
 	if err != nil {
-		return err
+		return span{}, err
 	}
 	if len(line) > chunk.MaxLineBytes {
-		return fmt.Errorf("chunk %d of %q is over %d bytes with its defaults filled in", record.ChunkIndex, record.SourceID, chunk.MaxLineBytes)
+		return span{}, fmt.Errorf("chunk %d of %q is over %d bytes with its defaults filled in", record.ChunkIndex, record.SourceID, chunk.MaxLineBytes)
 	}
-	line = append(line, '\n')
-	last := len(i.batches) - 1
-	if last < 0 || i.batches[last].records == maxBatchRecords || i.batches[last].bytes+len(line) > maxBatchBytes {
-		i.batches = append(i.batches, batch{})
-		last++
+	at := span{offset: i.spoolBytes, digest: sha256.Sum256(line)}
+	at.bytes, err = i.spoolFile.Write(append(line, '\n'))
+	i.spoolBytes += int64(at.bytes)
+	return at, err
+}
+
+// acceptFile makes a local file the current version, in place of the stored ones. The action is empty
+// if its text is stored already, and its records then are sent only if write is set.
+func (i *Import) acceptFile(sourceID string, local *localFile, stored []*version, action Action, write bool) {
+	if len(local.chunkIDs) > 0 && i.current[local.chunkIDs[0]] {
+		return // an earlier tree had it too
 	}
-	i.batches[last].records++
-	i.batches[last].bytes += len(line)
-	i.ids[record.ID()] = true
-	_, err = i.spool.Write(line)
-	return err
+	if len(local.records) > 0 {
+		i.summary.Files++
+	}
+	if action != "" {
+		i.summary.Changes = append(i.summary.Changes, Change{Path: sourceID, Action: action})
+	}
+	for _, old := range stored {
+		if write || old.collection != local.collection {
+			i.replaced = append(i.replaced, old.chunkIDs...)
+		}
+	}
+	for n, at := range local.records {
+		if write && (action != "" || !i.sentBefore[at.digest]) {
+			i.toSend = append(i.toSend, at)
+		}
+		i.current[local.chunkIDs[n]], i.sent[at.digest] = true, write
+	}
+	for _, found := range local.secrets {
+		i.summary.SecretsRemoved = append(i.summary.SecretsRemoved, chunk.Redaction{SourceID: sourceID, Line: found.Line, Kind: found.Kind})
+	}
+}
+
+func (i *Import) removeFile(sourceID string, stored *version) {
+	i.summary.Changes = append(i.summary.Changes, Change{Path: sourceID, Action: Remove})
+	i.replaced = append(i.replaced, stored.chunkIDs...)
 }

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// maxTitleChars bounds a heading's copy in each of its passages.
+	// maxTitleChars limits a heading, which each of its passages repeats.
 	maxTitleChars = 200
-	// maxParsedLineBytes bounds how deeply a line can nest quotes and lists, which takes the parser quadratic time.
+	// maxParsedLineBytes limits how much of a line is parsed, because deeply nested quotes and lists take quadratic time.
 	maxParsedLineBytes = 4000
 )
 
@@ -29,12 +29,18 @@ type section struct {
 }
 
 // splitMarkdown gives each section its own passages.
-func splitMarkdown(document string) []passage {
+func splitMarkdown(document string, cited citedTexts) []passage {
 	lines := strings.Split(document, "\n")
 	sections := append(findSections(lines), section{start: len(lines)})
 	var passages []passage
 	for i, current := range sections[:len(sections)-1] {
-		for _, found := range splitLines(lines[current.start:sections[i+1].start], current.start+1) {
+		body := lines[current.start:sections[i+1].start]
+		parts := splitLines(body, current.start+1)
+		// A section that fits one passage stays whole, so anything added under its heading changes what was cited.
+		if len(parts) > 1 {
+			parts = cited.splitAround(body, current.start+1)
+		}
+		for _, found := range parts {
 			found.heading = current.heading
 			passages = append(passages, found)
 		}

@@ -6,14 +6,32 @@ import (
 	"slices"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/search/chunk"
 )
 
-// Summary is the API's reply to an import, summed over its batches, with what the client adds.
+const (
+	// maxBatchBytes stays under a Lambda's 6 MB payload even when escaping doubles the body.
+	maxBatchBytes = 2 << 20
+	// maxBatchRecords keeps a request well inside API Gateway's 30 s, and the progress bar moving.
+	maxBatchRecords = 2000
+)
+
+// Summary says what an import did, or would do.
 type Summary struct {
-	Upserted       int    `json:"upserted"`
-	Removed        int    `json:"removed"`
-	Files          int    `json:"files"`
-	Skipped        []Skip `json:"skipped"`
+	// Upserted counts the chunks of the input that are now stored, changed or not. Files counts their files.
+	Upserted int `json:"upserted"`
+	Removed  int `json:"removed"`
+	Files    int `json:"files"`
+
+	Changes []Change `json:"changes"`
+	// HeldBack lists the changes that were not made, because what is stored may be the newer.
+	HeldBack []Change `json:"held_back"`
+	// Skipped lists the files that were left out, apart from ignored and excluded ones. Unreadable counts those whose reading failed.
+	Skipped        []Skip            `json:"skipped"`
+	Unreadable     int               `json:"unreadable"`
+	SecretsRemoved []chunk.Redaction `json:"secrets_removed"`
+
+	// The rest is from the server's replies, so it is empty if no record was sent.
 	TenantID       string `json:"tenant_id"`
 	Project        string `json:"project"`
 	EmbeddingModel string `json:"embedding_model"`
@@ -21,81 +39,105 @@ type Summary struct {
 	PendingVectors int `json:"pending_vectors"`
 }
 
-// Sync brings a project up to date with one tree.
+// An Action is what a sync does to a file.
+type Action string
+
+// The actions.
+const (
+	Add    Action = "add"
+	Update Action = "update"
+	Remove Action = "remove"
+)
+
+// A Change is an action on one file. It has a reason if it was held back.
+type Change struct {
+	Path   string `json:"path"`
+	Action Action `json:"action"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// A Skip is a file that was left out.
+type Skip struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Sync brings a project up to date with one tree, with the default options.
 func Sync(ctx context.Context, api client.Client, tree Tree) (Summary, error) {
-	pending, err := New()
+	pending, err := New(api, Options{})
 	if err != nil {
 		return Summary{}, err
 	}
 	defer pending.Close()
-	if err := pending.AddTree(tree); err != nil {
+	if err := pending.AddTree(ctx, tree); err != nil {
 		return Summary{}, err
 	}
-	return pending.Send(ctx, api, func(int) {})
+	return pending.Send(ctx, func(int) {})
+}
+
+// Preview returns what Send would do.
+func (i *Import) Preview() Summary {
+	summary := i.summary
+	summary.Upserted, summary.Removed = len(i.current), len(i.stale())
+	return summary
 }
 
 // Send writes the records, calling progress with the size of each batch. Only then does it remove
-// the trees' stale chunks, so an interrupted import loses nothing, and running it again finishes it.
-func (i *Import) Send(ctx context.Context, api client.Client, progress func(records int)) (Summary, error) {
-	var summary Summary
-	offset := int64(0)
-	for _, next := range i.batches {
-		lines := make([]byte, next.bytes)
-		if _, err := i.spool.ReadAt(lines, offset); err != nil {
+// the stale chunks, so an interrupted import loses nothing, and running it again finishes it.
+func (i *Import) Send(ctx context.Context, progress func(records int)) (Summary, error) {
+	summary := i.Preview()
+	for sent := 0; sent < len(i.toSend); {
+		lines, count, err := i.readBatch(i.toSend[sent:])
+		if err != nil {
 			return summary, err
 		}
-		offset += int64(next.bytes)
-		reply, err := api.Ingest(ctx, lines)
-		if err != nil && summary.Upserted > 0 {
-			return summary, fmt.Errorf("%w; %d of %d records were stored, and running the import again is safe", err, summary.Upserted, i.Len())
+		reply, err := i.api.Ingest(ctx, lines, client.IngestOptions{AllowSecrets: i.options.AllowSecrets})
+		if err != nil && sent > 0 {
+			return summary, fmt.Errorf("%w; %d of %d records were stored, and running the import again is safe", err, sent, i.Len())
 		}
 		if err != nil {
 			return summary, err
 		}
-		summary.Upserted += reply.Upserted
 		summary.PendingVectors += reply.PendingVectors
 		summary.TenantID, summary.Project, summary.EmbeddingModel = reply.TenantID, reply.Project, reply.EmbeddingModel
-		progress(next.records)
+		sent += count
+		progress(count)
 	}
-	summary.Files, summary.Skipped = i.files, i.skipped
-
 	var err error
-	if summary.Removed, err = i.removeStale(ctx, api); err != nil {
+	if summary.Removed, err = RemoveChunks(ctx, i.api, i.stale()); err != nil {
 		return summary, fmt.Errorf("the records were stored, but stale chunks could not be removed: %w", err)
 	}
 	return summary, nil
 }
 
-func (i *Import) removeStale(ctx context.Context, api client.Client) (removed int, err error) {
-	byCollection := map[string][]Tree{}
-	for _, tree := range i.trees {
-		byCollection[tree.Collection] = append(byCollection[tree.Collection], tree)
+// readBatch returns as many of the first records as fit in one request.
+func (i *Import) readBatch(records []span) (lines []byte, count int, err error) {
+	for _, at := range records[:min(len(records), maxBatchRecords)] {
+		if len(lines)+at.bytes > maxBatchBytes {
+			break
+		}
+		lines = append(lines, make([]byte, at.bytes)...)
+		if _, err := i.spoolFile.ReadAt(lines[len(lines)-at.bytes:], at.offset); err != nil {
+			return nil, 0, err
+		}
+		count++
 	}
-	for collection, trees := range byCollection {
-		stale, err := i.findStale(ctx, api, collection, trees)
+	return lines, count, nil
+}
+
+func (i *Import) stale() []string {
+	ids := slices.Compact(slices.Sorted(slices.Values(i.replaced)))
+	return slices.DeleteFunc(ids, func(id string) bool { return i.current[id] })
+}
+
+// RemoveChunks removes any number of chunks, and counts those that were there.
+func RemoveChunks(ctx context.Context, api client.Client, ids []string) (removed int, err error) {
+	for batch := range slices.Chunk(ids, maxBatchRecords) {
+		reply, err := api.RemoveChunks(ctx, client.RemoveChunksRequest{ChunkIDs: batch})
 		if err != nil {
 			return removed, err
 		}
-		for ids := range slices.Chunk(stale, maxBatchRecords) {
-			reply, err := api.RemoveChunks(ctx, client.RemoveChunksRequest{ChunkIDs: ids})
-			if err != nil {
-				return removed, err
-			}
-			removed += reply.Removed
-		}
+		removed += reply.Removed
 	}
 	return removed, nil
-}
-
-// findStale returns the stored chunks that lie under one of the trees, and that this import no longer has.
-func (i *Import) findStale(ctx context.Context, api client.Client, collection string, trees []Tree) (ids []string, err error) {
-	for stored, err := range api.AllChunks(ctx, client.ListChunksOptions{SourceConfigID: collection}) {
-		if err != nil {
-			return nil, err
-		}
-		if !i.ids[stored.ChunkID] && slices.ContainsFunc(trees, func(t Tree) bool { return t.covers(stored.SourceID) }) {
-			ids = append(ids, stored.ChunkID)
-		}
-	}
-	return ids, nil
 }

@@ -48,18 +48,36 @@ func TestSyncingAgainRemovesOnlyWhatIsStale(t *testing.T) {
 	delete(folder, "docs/goes.md")
 	delete(folder, "docs-old/stays.md")
 	summary := must(ingest.Sync(t.Context(), agent, ingest.Tree{Files: folder, Start: "docs", Collection: "files:one"}))
-	if summary.Upserted != 1 || summary.Removed != 3 || summary.Files != 1 || len(summary.Skipped) != 1 || summary.Project != "fleet" {
+	if summary.Upserted != 2 || summary.Removed != 2 || summary.Files != 2 || len(summary.SecretsRemoved) != 1 || summary.Project != "fleet" {
 		t.Errorf("got %+v", summary)
 	}
-	if got, want := storedSourceIDs(t, agent), []string{"docs-old/stays.md", "docs/other.md", "docs/shrinks.md"}; !slices.Equal(got, want) {
+	if got, want := storedSourceIDs(t, agent), []string{"docs-old/stays.md", "docs/leaks.md", "docs/other.md", "docs/shrinks.md"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 
-	if _, err := ingest.Sync(t.Context(), agent, ingest.Tree{Files: lockedFS{folder}, Collection: "files:one"}); err == nil || len(storedSourceIDs(t, agent)) != 3 {
-		t.Errorf("an unreadable file gave the error %v and left %q", err, storedSourceIDs(t, agent))
+	summary = must(ingest.Sync(t.Context(), agent, ingest.Tree{Files: lockedFS{folder}, Start: "docs", Collection: "files:one"}))
+	if summary.Unreadable != 1 || summary.Removed != 0 {
+		t.Errorf("an unreadable file gave %+v", summary)
 	}
-	if summary := must(ingest.Sync(t.Context(), agent, ingest.Tree{Files: fstest.MapFS{}, Collection: "files:one"})); summary.Removed != 2 {
-		t.Errorf("an emptied folder gave %+v", summary)
+}
+
+func TestTheServerKeepsNoSecretUnlessItIsAllowed(t *testing.T) {
+	api := apptest.Start(t).Admin
+	token := "ghp_" + strings.Repeat("q7Zp", 9)
+	line := strings.ReplaceAll(`{"source":"note","source_id":"n","text":"Log in.\nUse ?","links":{"file_path":"?"},"facets":{"a":["?"]},"extra":{"b":["?"]}}`, "?", token)
+	for _, allowed := range []bool{true, false} {
+		reply := must(api.Ingest(t.Context(), []byte(line), client.IngestOptions{AllowSecrets: allowed}))
+		exported := fmt.Sprint(apptest.Get[map[string]any](t, api, "/v1/export"))
+		if strings.Contains(exported, token) != allowed || !strings.Contains(exported, "Log in.") {
+			t.Errorf("with secrets allowed %v, the project holds %s", allowed, exported)
+		}
+		if removed := reply.SecretsRemoved; !allowed && (len(removed) != 4 || removed[0].Line != 2) {
+			t.Errorf("the reply lists %+v", removed)
+		}
+	}
+	_, err := api.IngestChunks(t.Context(), client.ChunkRecord{Source: "web", SourceID: "https://a/?t=" + token, Text: "text"})
+	if err == nil || !strings.Contains(err.Error(), "source_id") || strings.Contains(err.Error(), token) {
+		t.Errorf("a secret in a source_id gave %v", err)
 	}
 }
 
@@ -87,7 +105,7 @@ func TestBadInputNamesItsTrueLine(t *testing.T) {
 		ndjson(3, "") + ndjson(1, ""):              "line 7: this is the same chunk as on line 1",
 		"\n\n":                                     "no records",
 	} {
-		pending := must(ingest.New())
+		pending := must(ingest.New(client.Client{}, ingest.Options{}))
 		if err := pending.AddNDJSON(strings.NewReader(input)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want %q", err, want)
 		}
@@ -108,16 +126,16 @@ func TestLargeInputIsBatchedAndOutlastsABusyServer(t *testing.T) {
 		}
 		routes.ServeHTTP(w, r)
 	})
-	pending := must(ingest.New())
+	server := httptest.NewServer(busyOnce)
+	defer server.Close()
+	pending := must(ingest.New(client.New(server.URL, fleetline.Admin.Key), ingest.Options{}))
 	defer pending.Close()
 	heavy := strings.ReplaceAll(ndjson(3, strings.Repeat("x", 900_000)), `"note"`, `"heavy"`)
 	if err := pending.AddNDJSON(io.MultiReader(strings.NewReader(heavy), strings.NewReader(ndjson(ingest.MaxBatchRecords, "")))); err != nil {
 		t.Fatal(err)
 	}
 	var batches []int
-	server := httptest.NewServer(busyOnce)
-	defer server.Close()
-	summary := must(pending.Send(t.Context(), client.New(server.URL, fleetline.Admin.Key), func(n int) { batches = append(batches, n) }))
+	summary := must(pending.Send(t.Context(), func(n int) { batches = append(batches, n) }))
 	if want := []int{2, ingest.MaxBatchRecords, 1}; !slices.Equal(batches, want) || summary.Upserted != ingest.MaxBatchRecords+3 {
 		t.Errorf("got the batches %v and %+v, want %v", batches, summary, want)
 	}

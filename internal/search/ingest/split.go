@@ -40,7 +40,7 @@ func splitLines(lines []string, firstLine int) []passage {
 func linesToTake(lines []string) int {
 	size, lastText, lastParagraph := len(lines[0]), 1, 0
 	for i := 1; i < len(lines); i++ {
-		// An earlier break would leave a scrap, such as a heading without its text.
+		// A break in the first quarter would leave a tiny passage, such as a heading without its text.
 		if isBlank(lines[i]) && size > maxPassageBytes/4 {
 			lastParagraph = lastText
 		}

@@ -33,7 +33,7 @@ func TestMarkdownIsCutByHeading(t *testing.T) {
 		"nothing but space": {"\n \n", nil},
 	}
 	for name, c := range cases {
-		if got := outline(splitMarkdown(c.document)); !slices.Equal(got, c.want) {
+		if got := outline(splitMarkdown(c.document, nil)); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -56,7 +56,7 @@ func TestPassagesKeepAllTextAndNameTheirLines(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		lines := rapid.SliceOfN(line, 0, 20).Draw(t, "lines")
 		document := strings.Join(lines, "\n")
-		_, passages := cut(rapid.SampledFrom([]string{"a.md", "a.go"}).Draw(t, "name"), document)
+		_, passages := cut(rapid.SampledFrom([]string{"a.md", "a.go"}).Draw(t, "name"), document, nil)
 		var all strings.Builder
 		for _, p := range passages {
 			if isBlank(p.text) || len(p.text) > maxPassageBytes || !utf8.ValidString(p.text) {

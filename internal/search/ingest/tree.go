@@ -12,27 +12,25 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/git-pkgs/gitignore"
-
 	"github.com/fleetline/fleetline/internal/search/chunk"
 )
 
-// toolFolders hold nothing that people wrote, whether or not a .gitignore says so.
-const toolFolders = ".git\n.hg/\n.svn/\nnode_modules/\n.venv/\n__pycache__/\n.DS_Store\n"
+const collectionPrefix = "files:"
 
 // A Tree is a file or folder to sync.
 type Tree struct {
 	Files fs.FS
 	// Start is the file or folder within Files. Empty means all of it.
 	Start string
-	// Collection is the chunks' source_config_id. A sync removes only chunks of its own collection, under Start.
+	// Collection is the chunks' source_config_id. A sync changes only chunks of its own collection, under Start.
 	Collection string
-	// AllowSecrets also takes the files that seem to hold credentials.
-	AllowSecrets bool
 	// IDPrefix turns a path within Files into a source_id.
 	IDPrefix string
 
-	checkout *checkout
+	// These are set by Locate.
+	host, root string // root is the folder that Files reads
+	named      bool   // the user chose the collection, so it says nothing of where its files are from
+	checkout   *checkout
 }
 
 // Locate returns the tree for a path on this machine. A file gets the same ids however it is reached:
@@ -44,105 +42,97 @@ func Locate(ctx context.Context, location, name string) (Tree, error) {
 		return Tree{}, err
 	}
 	if target, err = filepath.EvalSymlinks(target); err != nil {
-		return Tree{}, fmt.Errorf("cannot read %s: %w", location, cmp.Or(errors.Unwrap(err), err))
+		return Tree{}, unreadable(location, err)
 	}
-	root := target
+	tree := Tree{root: target, named: name != ""}
 	if info, err := os.Stat(target); err != nil || !info.IsDir() {
-		root = filepath.Dir(target)
+		tree.root = filepath.Dir(target)
 	}
-	place, err := os.Hostname()
-	if err != nil {
+	if tree.host, err = os.Hostname(); err != nil {
 		return Tree{}, err
 	}
 
-	tree := Tree{checkout: findCheckout(ctx, root, target)}
+	place := tree.host
+	tree.checkout = findCheckout(ctx, tree.root, target)
 	switch {
 	case tree.checkout != nil && tree.checkout.remote != nil:
-		root, place = tree.checkout.root, tree.checkout.remote.Host+tree.checkout.remote.Path
+		tree.root, place = tree.checkout.root, repositoryName(tree.checkout.remote)
 	case tree.checkout != nil:
-		root, place = tree.checkout.root, place+":"+tree.checkout.root
+		tree.root, place = tree.checkout.root, tree.host+":"+tree.checkout.home
 	case name == "":
-		tree.IDPrefix = root
+		tree.IDPrefix = tree.root
 	}
-	tree.Files, tree.Collection = os.DirFS(root), collection(cmp.Or(name, place))
-	tree.Start, err = filepath.Rel(root, target)
+	tree.Files, tree.Collection = os.DirFS(tree.root), collectionName(cmp.Or(name, place))
+	tree.Start, err = filepath.Rel(tree.root, target)
 	return tree, err
 }
 
-func collection(name string) string {
-	const prefix = "files:"
-	if len(prefix+name) > chunk.MaxLabelBytes {
-		return fmt.Sprintf("%s%x", prefix, sha256.Sum256([]byte(name)))
+func collectionName(name string) string {
+	if len(collectionPrefix+name) > chunk.MaxLabelBytes {
+		return fmt.Sprintf("%s%x", collectionPrefix, sha256.Sum256([]byte(name)))
 	}
-	return prefix + name
+	return collectionPrefix + name
 }
+
+// isSpelled reports whether a stored collection is this tree's. The first release named a repository as its
+// origin was spelled, or else after the worktree, so one repository may have been stored under other names.
+func (t Tree) isSpelled(collection string) bool {
+	name, holdsFiles := strings.CutPrefix(collection, collectionPrefix)
+	switch {
+	case collection == t.Collection:
+		return true
+	case t.named || t.checkout == nil || !holdsFiles:
+		return false
+	case collection == collectionName(t.host+":"+t.root):
+		return true
+	}
+	address := webAddress("https://" + name)
+	return address != nil && collectionName(repositoryName(address)) == t.Collection
+}
+
+// folder identifies the working copy that the tree lies in, without giving away its path.
+func (t Tree) folder() string {
+	if t.root == "" {
+		return ""
+	}
+	return chunk.HashText(t.host + ":" + t.root)[:12]
+}
+
+// within returns a named folder as a part of the one above it, if that is what was synced under the name.
+// Its files then keep their paths.
+func (t Tree) within(syncedFolders map[string]bool) Tree {
+	if !t.named || t.checkout != nil {
+		return t
+	}
+	outer := t
+	for !syncedFolders[outer.folder()] {
+		if outer.root == filepath.Dir(outer.root) {
+			return t
+		}
+		outer.Start, outer.root = path.Join(filepath.Base(outer.root), outer.Start), filepath.Dir(outer.root)
+	}
+	outer.Files = os.DirFS(outer.root)
+	return outer
+}
+
+func (t Tree) start() string { return cmp.Or(t.Start, ".") }
 
 func (t Tree) sourceID(filePath string) string { return path.Join(t.IDPrefix, filePath) }
 
-// covers reports whether a sync of the tree would have met the file with this source_id.
-func (t Tree) covers(sourceID string) bool {
-	start := t.sourceID(cmp.Or(t.Start, "."))
-	return start == "." || sourceID == start || strings.HasPrefix(sourceID, strings.TrimSuffix(start, "/")+"/")
+// pathOf returns the path in Files of a stored source, and whether it lies under Start.
+func (t Tree) pathOf(sourceID string) (string, bool) {
+	filePath, inFiles := sourceID, true
+	if t.IDPrefix != "" {
+		filePath, inFiles = strings.CutPrefix(sourceID, strings.TrimSuffix(t.IDPrefix, "/")+"/")
+	}
+	return filePath, inFiles && fs.ValidPath(filePath) && IsUnder(filePath, t.start())
 }
 
-// walk visits each file under Start that is not ignored. Start itself was asked for by name, so it never is.
-func (t Tree) walk(visit func(filePath string, entry fs.DirEntry) error) error {
-	start := cmp.Or(t.Start, ".")
-	ignored, err := t.ignoresAbove(start)
-	if err != nil {
-		return err
-	}
-	return fs.WalkDir(t.Files, start, func(filePath string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return unreadable(t.sourceID(filePath), err)
-		case filePath != start && ignored.MatchPath(filePath, entry.IsDir()):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
-		case entry.IsDir():
-			return t.addIgnores(ignored, filePath)
-		default:
-			return visit(filePath, entry)
-		}
-	})
+// IsUnder reports whether a path is the given file, or lies in the given folder.
+func IsUnder(filePath, fileOrFolder string) bool {
+	return fileOrFolder == "." || filePath == fileOrFolder || strings.HasPrefix(filePath, strings.TrimSuffix(fileOrFolder, "/")+"/")
 }
 
-// ignoresAbove returns the patterns that reach start from the folders that hold it.
-func (t Tree) ignoresAbove(start string) (*gitignore.Matcher, error) {
-	if start != "." {
-		ignored, err := t.ignoresAbove(path.Dir(start))
-		if err != nil {
-			return nil, err
-		}
-		return ignored, t.addIgnores(ignored, path.Dir(start))
-	}
-	ignored := gitignore.New("")
-	if t.checkout != nil {
-		ignored = gitignore.New(t.checkout.root) // with .git/info/exclude and the user's own patterns
-	}
-	ignored.AddPatterns([]byte(toolFolders), "")
-	return ignored, nil
-}
-
-func (t Tree) addIgnores(ignored *gitignore.Matcher, dir string) error {
-	filePath := path.Join(dir, ".gitignore")
-	patterns, err := readText(t.Files, filePath)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return unreadable(t.sourceID(filePath), err)
-	}
-	if dir == "." {
-		dir = ""
-	}
-	ignored.AddPatterns([]byte(patterns), dir)
-	return nil
-}
-
-// unreadable stops a sync, which would otherwise take the file for deleted and remove its chunks.
 func unreadable(name string, err error) error {
-	return fmt.Errorf("cannot read %s: %w; fix that, or list it in .gitignore", name, cmp.Or(errors.Unwrap(err), err))
+	return fmt.Errorf("cannot read %s: %w", name, cmp.Or(errors.Unwrap(err), err))
 }

@@ -1,7 +1,7 @@
 package ingest
 
 import (
-	"io"
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/search/chunk"
 )
@@ -43,18 +44,25 @@ func onDisk(t *testing.T, contents map[string]string) string {
 
 func gather(t *testing.T, trees ...Tree) (records []chunk.Record, skipped []Skip) {
 	t.Helper()
-	pending := must(New())
+	return gatherWith(t, Options{}, trees...)
+}
+
+// gatherWith returns the records that a first import of the trees would send.
+func gatherWith(t *testing.T, options Options, trees ...Tree) (records []chunk.Record, skipped []Skip) {
+	t.Helper()
+	pending := must(New(client.Client{}, options))
 	defer pending.Close()
 	for _, tree := range trees {
-		if err := pending.AddTree(tree); err != nil {
+		pending.stored[tree.Collection] = &stored{collection: tree.Collection}
+		if err := pending.AddTree(t.Context(), tree); err != nil {
 			t.Fatal(err)
 		}
 	}
-	must(pending.spool.Seek(0, io.SeekStart))
-	for record, err := range chunk.Scan(pending.spool) {
+	lines, _, err := pending.readBatch(pending.toSend)
+	for record, err := range chunk.Scan(bytes.NewReader(must(lines, err))) {
 		records = append(records, must(record, err))
 	}
-	return records, pending.Skipped()
+	return records, pending.Preview().Skipped
 }
 
 func wantSourceIDs(t *testing.T, records []chunk.Record, want ...string) {
@@ -71,6 +79,8 @@ func wantSourceIDs(t *testing.T, records []chunk.Record, want ...string) {
 func TestGitignoreIsHonoured(t *testing.T) {
 	tree := Tree{Files: files(map[string]string{
 		".gitignore":          "\uFEFF*.log\r\n.gitignore\r\n/build/\r\n!keep.log\r\n",
+		".mcp.json":           "x",
+		".cursor/mcp.json":    "x",
 		"a.log":               "x",
 		"keep.log":            "x",
 		"build/keep.log":      "x",
@@ -126,8 +136,7 @@ func TestSkippedFilesGetANotice(t *testing.T) {
 			t.Errorf("of %d notices, one is %+v", len(skipped), skip)
 		}
 	}
-	tree.AllowSecrets = true
-	records, _ = gather(t, tree)
+	records, _ = gatherWith(t, Options{AllowSecrets: true}, tree)
 	wantSourceIDs(t, records, ".env", "good.md")
 }
 
@@ -146,7 +155,7 @@ func TestChunksOfARepositoryLinkToTheirLines(t *testing.T) {
 		".gitignore": "/out/\n", "docs/a b#.md": "# A\none\n# B\ntwo\n", "docs/edited.md": "old", "out/report.md": "text",
 	})
 	for _, command := range []string{
-		"init -q", "add .", "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm start",
+		"init -q -b main", "add .", "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm start",
 		"remote add origin https://me:hunter2@github.com/acme/fleet.git",
 	} {
 		must(exec.Command("git", append([]string{"-C", dir}, strings.Fields(command)...)...).Output())
@@ -161,10 +170,13 @@ func TestChunksOfARepositoryLinkToTheirLines(t *testing.T) {
 	records, _ := gather(t, must(Locate(t.Context(), filepath.Join(dir, "docs"), "")))
 	wantSourceIDs(t, records, "docs/a b#.md", "docs/a b#.md", "docs/edited.md", "docs/new.md")
 	link := "https://github.com/acme/fleet/blob/" + revision + "/docs/a%20b%23.md?plain=1"
-	modified := Provenance{FirstLine: 1, LastLine: 1, Revision: revision, Modified: true}
+	tree := must(Locate(t.Context(), dir, ""))
+	origin := chunk.Origin{Folder: tree.folder(), Revision: revision, Branch: "main", Time: tree.checkout.committedAt}
+	modified := Provenance{FirstLine: 1, LastLine: 1, Origin: origin}
+	modified.Modified = true
 	for i, want := range []Provenance{
-		{FirstLine: 1, LastLine: 2, Heading: "A", Revision: revision, URL: link + "#L1-L2"},
-		{FirstLine: 3, LastLine: 4, Heading: "B", Revision: revision, URL: link + "#L3-L4"},
+		{FirstLine: 1, LastLine: 2, Heading: "A", Origin: origin, URL: link + "#L1-L2"},
+		{FirstLine: 3, LastLine: 4, Heading: "B", Origin: origin, URL: link + "#L3-L4"},
 		modified, modified,
 	} {
 		var got Provenance
@@ -191,4 +203,51 @@ func TestEveryFormOfARemoteHasOneWebAddress(t *testing.T) {
 			t.Errorf("%s: got %v", remote, got)
 		}
 	}
+}
+
+func TestEveryFormOfARemoteHasOneName(t *testing.T) {
+	for want, remotes := range map[string][]string{
+		"github.com/acme/shop": {
+			"git@github.com:Acme/Shop.git", "https://me:pw@GitHub.com:443/acme/shop/", "ssh://git@ssh.github.com:443/acme/shop.git",
+			"git://github.com/acme/shop.GIT", "http://www.github.com/acme/shop",
+		},
+		"dev.azure.com/acme/web/shop": {"git@ssh.dev.azure.com:v3/acme/web/shop", "https://acme@dev.azure.com/acme/web/_git/shop"},
+		"git.example.com/web/shop":    {"ssh://git@git.example.com:7999/web/shop.git", "https://git.example.com:8443/scm/web/shop.git"},
+		"git.example.com/scm/shop":    {"https://git.example.com/scm/shop.git"},
+	} {
+		for _, remote := range remotes {
+			if got := repositoryName(webAddress(remote)); got != want {
+				t.Errorf("%s: got %s, want %s", remote, got, want)
+			}
+		}
+	}
+}
+
+func TestLockFilesGeneratedFilesAndSecretFilesAreLeftOut(t *testing.T) {
+	tree := Tree{Files: files(map[string]string{
+		"yarn.lock": "x", "web/package-lock.json": "x", "go.sum": "x", "app.min.js": "x",
+		"api.go":         "// Copyright Acme.\n\n// Code generated by a tool. DO NOT EDIT.\npackage api",
+		"Model.cs":       "// <auto-generated>\nclass A {}",
+		"app/.env.local": "A=b", "tls/server.KEY": "x", "id_ed25519": "x", "ghp_" + strings.Repeat("q7Zp", 9): "x",
+
+		".env.example": "A=",
+		"lock.go":      "package lock\n\n// Code generated by hand. DO NOT EDIT.",
+		"rules.md":     "# Rules\n\nGenerated files say DO NOT EDIT.",
+	})}
+	records, skipped := gather(t, tree)
+	wantSourceIDs(t, records, ".env.example", "lock.go", "rules.md")
+	if len(skipped) != 10 || slices.ContainsFunc(skipped, func(s Skip) bool { return strings.Contains(s.Path, "q7Zp") }) {
+		t.Errorf("the notices are %v", skipped)
+	}
+	tree.Start = "yarn.lock"
+	records, _ = gather(t, tree)
+	wantSourceIDs(t, records, "yarn.lock")
+}
+
+func TestExcludedPatternsReadFromThePathGiven(t *testing.T) {
+	tree := Tree{Start: "docs", Files: files(map[string]string{
+		"docs/a.md": "x", "docs/a.csv": "x", "docs/old/b.md": "x", "docs/new/old/c.md": "x",
+	})}
+	records, _ := gatherWith(t, Options{Exclude: []string{"*.csv", "./old"}}, tree)
+	wantSourceIDs(t, records, "docs/a.md", "docs/new/old/c.md")
 }

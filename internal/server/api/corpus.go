@@ -16,13 +16,20 @@ func (s *Services) corpusRoutes() []router.Route {
 	return []router.Route{{
 		Method: http.MethodPost, Path: "/v1/ingest", Function: FunctionCorpus, Role: scope.Ingest,
 		Summary:      "Add or replace chunks, one JSON record on each line",
+		Query:        []router.Parameter{{Name: "allow_secrets", Description: "true stores what looks like a credential, which is otherwise taken out."}},
 		MaxBodyBytes: chunk.MaxImportBytes, BodyCost: router.Streamed, LongRunning: true,
 		Handler: router.Reply(func(ctx context.Context, c *router.Call) (search.Ingested, error) {
-			return s.Search.Import(ctx, c.Caller, c.Request.Body, c.Request.ContentLength)
+			return s.Search.Import(ctx, c.Caller, c.Request.Body, c.Request.ContentLength, c.Query("allow_secrets") == "true")
 		}).Accepting("application/x-ndjson"),
 	}, {
+		Method: http.MethodGet, Path: "/v1/collections", Function: FunctionCorpus, Role: scope.Ingest,
+		Summary: "List the collections of ingested chunks",
+		Handler: router.Reply(func(ctx context.Context, c *router.Call) (search.Collections, error) {
+			return s.Search.Collections(ctx, c.Caller)
+		}),
+	}, {
 		Method: http.MethodGet, Path: "/v1/chunks", Function: FunctionCorpus, Role: scope.Ingest,
-		Summary: "List the ids and hashes of ingested chunks, to find the stale ones",
+		Summary: "List the ids, hashes and origins of ingested chunks, to find the stale ones",
 		Query: []router.Parameter{
 			{Name: "source_config_id", Description: "Only this collection."},
 			{Name: "cursor", Description: "From the page before. The last page has an empty one."},
@@ -44,10 +51,10 @@ func (s *Services) corpusRoutes() []router.Route {
 	}}
 }
 
-func (s *Services) listChunks(ctx context.Context, c *router.Call) (search.Page[chunk.Coordinates], error) {
+func (s *Services) listChunks(ctx context.Context, c *router.Call) (search.Page[search.ListedChunk], error) {
 	limit, err := c.QueryInt("limit", defaultChunksPerPage, 1, maxChunksPerPage)
 	if err != nil {
-		return search.Page[chunk.Coordinates]{}, err
+		return search.Page[search.ListedChunk]{}, err
 	}
 	listing := search.Listing{SourceConfigID: c.Query("source_config_id"), After: c.Query("cursor"), Limit: limit}
 	return s.Search.ListCoordinates(ctx, c.Caller, listing)

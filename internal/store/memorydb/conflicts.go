@@ -102,7 +102,7 @@ const selectConflictLinks = `
 	FROM (
 		SELECT claim_id, '' AS chunk_id, '' AS sha256 FROM unnest(@claims::int8[]) AS asked (claim_id)
 		UNION ALL
-		SELECT claim_id, chunk_id, sha256 FROM claim_citations WHERE chunk_id = ANY(@chunks) AND tenant = @tenant AND project = @project
+		SELECT claim_id, chunk_id, sha256 FROM claim_citations WHERE sha256 = ANY(@hashes) AND tenant = @tenant AND project = @project
 	) x
 	JOIN LATERAL (
 		SELECT k.id FROM conflict_members m
@@ -124,12 +124,12 @@ const selectConflictLinks = `
 	) open_conflict ON true
 	ORDER BY 1, 2`
 
-func (r reader) ConflictLinks(ctx context.Context, claimIDs []memory.ID, chunkIDs []string) ([]memory.ConflictLink, error) {
-	if len(claimIDs)+len(chunkIDs) == 0 {
+func (r reader) ConflictLinks(ctx context.Context, claimIDs []memory.ID, textHashes []string) ([]memory.ConflictLink, error) {
+	if len(claimIDs)+len(textHashes) == 0 {
 		return nil, nil
 	}
 	return store.All(ctx, r.q, pgx.RowToStructByPos[memory.ConflictLink], selectConflictLinks,
-		r.args(pgx.NamedArgs{"claims": numbers(claimIDs), "chunks": chunkIDs}))
+		r.args(pgx.NamedArgs{"claims": numbers(claimIDs), "hashes": textHashes}))
 }
 
 const selectDisputes = `

@@ -55,7 +55,7 @@ func (s Store) Describe(ctx context.Context) (database memory.Database, err erro
 			count(*) FILTER (WHERE indexname = 'search_claim_vectors_by_embedding') > 0,
 			count(*) FILTER (WHERE indexname IN ('search_blocks_pkey', 'search_claim_postings_pkey')) = 2,
 			count(*) FILTER (WHERE indexname = 'conflict_members_by_claim') > 0,
-			count(*) FILTER (WHERE indexname = 'claim_citations_by_chunk') > 0
+			count(*) FILTER (WHERE indexname = 'claim_citations_by_text') > 0
 		FROM pg_indexes WHERE schemaname = 'public'`).QueryRow(func(row pgx.Row) error {
 		return row.Scan(&database.Version, &database.CosineDistanceSupported, &database.VectorIndex,
 			&database.LexicalIndex, &database.ConflictMembershipIndex, &database.ClaimSupportChunkIndex)
@@ -114,4 +114,9 @@ func (r reader) Rules(ctx context.Context) (memory.Rulebook, error) {
 
 func (r reader) Chunks(ctx context.Context, chunkIDs []string) (map[string]chunk.Coordinates, error) {
 	return searchdb.Coordinates(ctx, r.q, r.caller, chunkIDs)
+}
+
+func (r reader) MovedText(ctx context.Context, cited memory.Support) (*chunk.Coordinates, error) {
+	was := chunk.Coordinates{SourceConfigID: cited.SourceConfigID, SourceID: cited.SourceID, SHA256: cited.ContentSHA256}
+	return searchdb.MovedText(ctx, r.q, r.caller, was, cited.ObservedAt)
 }

@@ -47,12 +47,11 @@ func (c projectTx) Chunk(ctx context.Context, id string) (*search.Row, error) {
 		scoped(c.caller, []string{id})...))
 }
 
-func (c projectTx) Page(ctx context.Context, sourceConfigID string, after int64, limit int, withContent bool) ([]search.Row, error) {
+func (c projectTx) Page(ctx context.Context, sourceConfigID string, after int64, limit int) ([]search.Row, error) {
 	return store.All(ctx, c, scanChunk, `
-		SELECT doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent, changed_at,
-			CASE WHEN $6 THEN metadata ELSE '' END, CASE WHEN $6 THEN text ELSE '' END
+		SELECT doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent, changed_at, metadata, text
 		FROM chunks WHERE tenant = $1 AND project = $2 AND doc > $3 AND ($4::text = '' OR source_config_id = $4)
-		ORDER BY doc LIMIT $5`, scoped(c.caller, after, sourceConfigID, limit, withContent)...)
+		ORDER BY doc LIMIT $5`, scoped(c.caller, after, sourceConfigID, limit)...)
 }
 
 // Coordinates returns, by id, those of the chunks that exist and that the caller may see, claims included.
@@ -78,13 +77,13 @@ func Coordinates(ctx context.Context, q store.Querier, caller scope.Caller, chun
 	return found, q.Send(ctx, &batch)
 }
 
-func (c projectTx) Versions(ctx context.Context, chunkIDs []string) (map[string]search.Version, error) {
-	versions := map[string]search.Version{}
+func (c projectTx) Versions(ctx context.Context, chunkIDs []string) (map[string]search.Row, error) {
+	versions := map[string]search.Row{}
 	var batch pgx.Batch
 	var id string
-	var version search.Version
-	queueEach(&batch, []any{&id, &version.Doc, &version.Fingerprint}, func() { versions[id] = version },
-		`SELECT chunk_id, doc, fingerprint FROM chunks
+	var version search.Row
+	queueEach(&batch, []any{&id, &version.Doc, &version.Fingerprint, &version.SHA256, &version.ChangedAt}, func() { versions[id] = version },
+		`SELECT chunk_id, doc, fingerprint, sha256, changed_at FROM chunks
 		WHERE chunk_id = ANY($3) AND tenant IS NOT DISTINCT FROM $1 AND project IS NOT DISTINCT FROM $2`, scoped(c.caller, chunkIDs)...)
 	return versions, c.Send(ctx, &batch)
 }
@@ -121,9 +120,9 @@ func column[T any](rows []search.Row, field func(search.Row) T) []T {
 }
 
 func (c projectTx) DeleteChunks(docs []int64, at time.Time) {
-	// Chunks keep no history, so a citation is told now or never.
+	// Chunks keep no history, so the time is noted on their citations. It counts only if the text has not moved.
 	c.Write(`UPDATE claim_citations SET retired_at = $4 WHERE tenant = $1 AND project = $2
-		AND (chunk_id, sha256) IN (SELECT chunk_id, sha256 FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3))`,
+		AND sha256 IN (SELECT sha256 FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3))`,
 		scoped(c.caller, docs, at)...)
 	c.Write(`DELETE FROM chunks WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`, scoped(c.caller, docs)...)
 }

@@ -202,7 +202,7 @@ func (c projectTx) Excerpts(ctx context.Context, refs []rank.Ref, maxRunes int) 
 	if len(docs) > 0 {
 		store.QueueAll(&batch, &chunks, excerptScanner(), `
 			SELECT doc, chunk_id, source_config_id, source, source_id, sha256, chunk_index, agent, changed_at, metadata, left(text, $4::int4),
-				(SELECT 1 FROM claim_citations x WHERE x.chunk_id = c.chunk_id AND x.tenant = $1 AND x.project = $2 LIMIT 1) IS NOT NULL
+				(SELECT 1 FROM claim_citations x WHERE x.sha256 = c.sha256 AND x.tenant = $1 AND x.project = $2 LIMIT 1) IS NOT NULL
 			FROM chunks c WHERE tenant = $1 AND project = $2 AND doc = ANY($3)`, scoped(c.caller, docs, maxRunes)...)
 	}
 	if len(claimIDs) > 0 {
