@@ -34,7 +34,7 @@ var (
 type Baseline struct {
 	embedder model.Embedder
 	// The means are worked out on first use.
-	passages, queries func() []float32
+	passages, queries, passagesAsQueries func() []float32
 }
 
 // NewBaseline returns the baseline of a model. It is safe for concurrent use.
@@ -50,13 +50,14 @@ func NewBaseline(embedder model.Embedder) *Baseline {
 			return vector.Mean(vectors)
 		})
 	}
-	return &Baseline{embedder, meanOf(anyPassages, embedder.Embed), meanOf(anyQueries, embedder.EmbedQuery)}
+	return &Baseline{embedder, meanOf(anyPassages, embedder.Embed), meanOf(anyQueries, embedder.EmbedQuery), meanOf(anyPassages, embedder.EmbedQuery)}
 }
 
 // Warm works the baseline out now, so that the first search need not.
 func (b *Baseline) Warm() {
 	b.passages()
 	b.queries()
+	b.passagesAsQueries()
 }
 
 // Unrelated returns the cosine that a vector of length 1 has with a passage on some other subject.

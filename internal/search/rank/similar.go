@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/search/analysis"
-	"github.com/fleetline/fleetline/internal/search/vector"
 )
 
 const (
@@ -15,15 +14,17 @@ const (
 	ComparisonDepth, wordDepth = 48, 16
 	// baselineWeight is how many claims the model's baseline counts for in the centre of a neighbourhood.
 	baselineWeight = 6
-	// wordWeight is what having all words in common adds to the likeness of two vectors.
-	// A claim without a vector is judged by its words alone, at wordsAloneWeight.
-	wordWeight, wordsAloneWeight = 0.4, 0.8
+	// wordWeight is what having all words in common adds to the likeness of two vectors. It goes by the
+	// square of the share, since one word in common says little. Without a vector, the share alone decides.
+	wordWeight, wordsAloneWeight = 0.5, 0.6
+	// damping limits how far one neighbour weakens its own direction. At 0 it would remove it.
+	damping = 0.5
 )
 
 // Comparison looks for the claims that are about the same thing as a new one, whether they agree with it or not.
 //
-// The claims of one project share so much that their cosines hardly differ. So each vector is taken
-// from the centre of the new claim's neighbourhood, which leaves what is particular to it.
+// The claims of one project share so much that their cosines hardly differ. So what the new claim's
+// neighbours have in common is taken out of every vector, which leaves what is particular to each.
 type Comparison struct {
 	// Terms are the claim's words and identifiers.
 	Terms []analysis.Term
@@ -71,17 +72,12 @@ func (c Comparison) Candidates(claims Claims) (refs []Ref) {
 
 // Similar returns those of the candidates that are alike enough, most alike first.
 func (c Comparison) Similar(claims Claims, candidates []Ref, details map[Ref]Details) []int64 {
-	var centre, own []float32
-	if c.Vector != nil {
-		centre = c.centre(candidates, details)
-		// Queries lie apart from passages by as much as the two baselines do.
-		own = unitDifference(c.Vector, difference(c.baseline.queries(), difference(c.baseline.passages(), centre)))
-	}
-	words, likeness := c.sharedWords(claims), map[int64]float64{}
+	words, cosines, likeness := c.sharedWords(claims), c.cosines(candidates, details), map[int64]float64{}
 	for _, ref := range candidates {
-		score := wordsAloneWeight * words[ref.Claim]
-		if other := details[ref].Vector.Unit(); other != nil && own != nil {
-			score = dot(own, unitDifference(other, centre)) + wordWeight*words[ref.Claim]
+		share := words[ref.Claim]
+		score := wordsAloneWeight * share
+		if cosine, known := cosines[ref.Claim]; known {
+			score = cosine + wordWeight*share*share
 		}
 		if score >= minLikeness(claims.Count) {
 			likeness[ref.Claim] = score
@@ -92,41 +88,89 @@ func (c Comparison) Similar(claims Claims, candidates []Ref, details map[Ref]Det
 
 // minLikeness rises with the number of claims, since the nearest of many comes closer by chance.
 func minLikeness(claims int) float64 {
-	const lowest, highest, perDoubling, fromClaims = 0.13, 0.25, 0.025, 48.0
+	const lowest, highest, perDoubling, fromClaims = 0.10, 0.14, 0.02, 32.0
 	return min(max(lowest+perDoubling*math.Log2(float64(claims)/fromClaims), lowest), highest)
 }
 
-// centre is the mean of the candidates and the baseline. Repeats count once, or they would be the centre.
-func (c Comparison) centre(candidates []Ref, details map[Ref]Details) []float32 {
+// cosines compares the claim with each candidate that has a vector, by what is particular to the two.
+func (c Comparison) cosines(candidates []Ref, details map[Ref]Details) map[int64]float64 {
 	const repeatCosine = 0.97
-	var distinct []vector.Packed
+	if c.Vector == nil {
+		return nil
+	}
+	// Repeats count once among the neighbours, or what they say would pass for common ground.
+	var neighbours [][]float32
+	own, others := slices.Clone(c.Vector), map[int64][]float32{}
 	for _, ref := range candidates {
-		packed := details[ref].Vector
-		unit := packed.Unit()
-		if unit != nil && !slices.ContainsFunc(distinct, func(other vector.Packed) bool { return other.Cosine(unit) > repeatCosine }) {
-			distinct = append(distinct, packed)
+		unit := details[ref].Vector.Unit()
+		if unit == nil {
+			continue
+		}
+		others[ref.Claim] = unit
+		if !slices.ContainsFunc(neighbours, func(other []float32) bool { return dot(unit, other) > repeatCosine }) {
+			neighbours = append(neighbours, unit)
 		}
 	}
-	centre, share := vector.Mean(distinct), float32(len(distinct))/float32(len(distinct)+baselineWeight)
-	for i, anywhere := range c.baseline.passages() {
-		centre[i] = share*centre[i] + (1-share)*anywhere
+	all := append(slices.Collect(maps.Values(others)), own)
+
+	// Neither the centre nor reading like a query says what a claim is about.
+	style := difference(c.baseline.passagesAsQueries(), c.baseline.passages())
+	weaken(append(all, style), c.centre(neighbours), 0)
+	weaken(all, style, 0)
+	normalize(all)
+	// This whitens the vectors: a direction counts for less, the more neighbours have it.
+	// A short, vague claim is near to everything, and would otherwise be shown for everything.
+	for _, neighbour := range neighbours {
+		weaken(all, slices.Clone(neighbour), math.Sqrt(damping/(damping+dot(neighbour, neighbour))))
+	}
+	normalize(all)
+
+	cosines := make(map[int64]float64, len(others))
+	for claim, other := range others {
+		cosines[claim] = dot(own, other)
+	}
+	return cosines
+}
+
+// centre points to the mean of the neighbours and the baseline.
+func (c Comparison) centre(neighbours [][]float32) []float32 {
+	centre := slices.Clone(c.baseline.passages())
+	for _, neighbour := range neighbours {
+		for i := range centre {
+			centre[i] += neighbour[i] / baselineWeight
+		}
 	}
 	return centre
+}
+
+// weaken multiplies by factor the part of each vector that lies along direction.
+func weaken(vectors [][]float32, direction []float32, factor float64) {
+	const noDirection = 1e-9
+	square := dot(direction, direction)
+	if square < noDirection {
+		return
+	}
+	for _, v := range vectors {
+		excess := float32((1 - factor) * dot(v, direction) / square)
+		for i := range v {
+			v[i] -= excess * direction[i]
+		}
+	}
+}
+
+func normalize(vectors [][]float32) {
+	for _, v := range vectors {
+		length := float32(max(math.Sqrt(dot(v, v)), 1e-6))
+		for i := range v {
+			v[i] /= length
+		}
+	}
 }
 
 func difference(a, b []float32) []float32 {
 	result := make([]float32, len(a))
 	for i := range a {
 		result[i] = a[i] - b[i]
-	}
-	return result
-}
-
-func unitDifference(a, b []float32) []float32 {
-	result := difference(a, b)
-	length := float32(max(math.Sqrt(dot(result, result)), 1e-6))
-	for i := range result {
-		result[i] /= length
 	}
 	return result
 }
