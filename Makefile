@@ -44,7 +44,7 @@ test-product: ## Run the tests outside infra/, with the race detector
 test-fast: ## Run most tests in about a minute: no race detector, no infra/, and not the slowest
 	$(OFFLINE) $(WITH_DATABASE) go test -short $(TEST_FLAGS) $(PRODUCT_PACKAGES)
 
-surface: ## Add new routes, tools, commands, flags and settings to the list of what may never go
+surface: ## Add new routes, tools, commands, flags, settings and client names to the list of what may never go
 	$(OFFLINE) go test ./internal/cli -run NothingReleasedHasGone -add-surface
 
 lint: $(GOLANGCI) ## Check formatting, vet, lint and import directions

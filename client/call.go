@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -30,8 +29,6 @@ type operation struct {
 	longRunning bool
 }
 
-var errBadURL = errors.New("the client's URL must look like https://HOST or http://127.0.0.1:8088")
-
 // call performs op, and decodes its JSON reply.
 func call[Reply any](ctx context.Context, c Client, op operation) (Reply, error) {
 	return perform(ctx, c, op, Decode[Reply])
@@ -43,6 +40,10 @@ func download(ctx context.Context, c Client, op operation) ([]byte, error) {
 }
 
 func perform[Reply any](ctx context.Context, c Client, op operation, decode func([]byte, error) (Reply, error)) (reply Reply, err error) {
+	// Without its id the path would be another route's, or would be redirected to one.
+	if strings.Contains(op.path+"/", "//") {
+		return reply, usageError("the id is empty")
+	}
 	body, err := encodeBody(op.body)
 	if err != nil {
 		return reply, err
@@ -69,12 +70,14 @@ func (c Client) sendOnce(ctx context.Context, op operation, body File) ([]byte, 
 	maps.Copy(query, c.query)
 	maps.Copy(query, op.query)
 	request, err := c.newRequest(ctx, op.method, strings.TrimSuffix(op.path+"?"+query.Encode(), "?"), body)
-	if err != nil || request.URL.Host == "" || (request.URL.Scheme != "http" && request.URL.Scheme != "https") {
-		return nil, errBadURL
+	if err != nil {
+		return nil, err
 	}
 	// No other write may have this header, because net/http takes it as permission to repeat the request.
 	if op.repeat == repeatWithKey && !op.keyInBody() {
-		request.Header.Set(idempotencyHeader, op.key)
+		if err := setHeader(request.Header, idempotencyHeader, op.key); err != nil {
+			return nil, err
+		}
 	}
 	response, err := c.roundTrip(request)
 	if err != nil {

@@ -24,6 +24,7 @@ type Client struct {
 	// URL is the instance's address, with no slash at the end.
 	URL string
 	// Key is an API key or an access token. It may be empty for the routes that need none.
+	// Spaces and line breaks around it are ignored.
 	Key string
 	// HTTP makes the requests. If it is nil, the package's own client does.
 	HTTP *http.Client

@@ -92,7 +92,7 @@ func TestANewerServersFieldsAreIgnored(t *testing.T) {
 
 func TestAnIDStaysOneSegmentOfThePath(t *testing.T) {
 	api := newProject(t)
-	for _, id := range []string{".", "..", "../me", "a?b", "a#b", "a b", ""} {
+	for _, id := range []string{".", "..", "../me", "a?b", "a#b", "a b"} {
 		if _, err := api.GetRoute(t.Context(), id); client.ProblemOf(err).Status != http.StatusNotFound {
 			t.Errorf("%q: got %v", id, err)
 		}

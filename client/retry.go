@@ -74,20 +74,27 @@ func (c Client) try(ctx context.Context, op operation, attempt func(context.Cont
 		ctx, cancel = context.WithTimeout(ctx, cmp.Or(c.AttemptTimeout, DefaultAttemptTimeout))
 		defer cancel()
 	}
-	var connections atomic.Int32
-	err = attempt(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connections.Add(1) }}))
-	if sends = int(connections.Load()); sends == 0 && !isFailureToConnect(err) {
+	var connections, replies atomic.Int32
+	err = attempt(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn:              func(httptrace.GotConnInfo) { connections.Add(1) },
+		GotFirstResponseByte: func() { replies.Add(1) },
+	}))
+	// Each reply before the last was a redirect, which changed nothing.
+	redirects := max(replies.Load()-1, 0)
+	if sends = int(connections.Load() - redirects); sends == 0 && !wasNotSent(err) {
 		sends = 1 // a transport of the caller's own may report no connections
 	}
 	return sends, err
 }
 
-func isFailureToConnect(err error) bool {
+// wasNotSent reports whether err shows that the request never left this machine.
+func wasNotSent(err error) bool {
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		return failure.Op == "dial" || failure.Op == "proxyconnect"
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return untrusted || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, errBadURL)
+	_, misused := errors.AsType[usageError](err)
+	return untrusted || misused || errors.Is(err, http.ErrSchemeMismatch)
 }
 
 // isRefusal reports whether status says that this attempt changed nothing.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -185,6 +186,62 @@ func TestARedirectDoesNotTurnAWriteIntoARead(t *testing.T) {
 		http.Redirect(w, r, r.URL.Path, http.StatusMovedPermanently)
 	})
 	if _, err := api.AddCorridor(t.Context(), client.CorridorRequest{}); client.ProblemOf(err).Status != http.StatusMovedPermanently {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMistakenCallFailsAtOnceAndSaysWhy(t *testing.T) {
+	api, proxy := behindProxy(t)
+	proxy.Fail("")
+	api.OnRetry = func(err error, _ time.Duration) { t.Errorf("tried again after: %v", err) }
+	for _, test := range []struct {
+		api      client.Client
+		id, want string
+	}{
+		{api, "", "the id is empty"},
+		{api.WithKey("two\nlines"), "route", "Authorization header contains a line break"},
+		{api.Once("two\nlines"), "route", "Idempotency-Key header contains a line break"},
+	} {
+		_, err := test.api.CommitRoute(t.Context(), test.id)
+		if _, unknown := errors.AsType[*client.UnknownOutcomeError](err); err == nil || unknown || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("got %v, want %q", err, test.want)
+		}
+	}
+	if proxy.Requests() > 0 {
+		t.Errorf("%d requests were sent", proxy.Requests())
+	}
+}
+
+func TestKeysWorkAsTheyAreReadFromAFile(t *testing.T) {
+	api, flight := newProject(t), newFlight()
+	fromFile := api.WithKey(api.Key + "\r\n")
+	must(fromFile.Once("flight-1\n").PlanRoute(t.Context(), flight))
+	if !must(api.Once("flight-1").PlanRoute(t.Context(), flight)).IdempotentReplay {
+		t.Error("the line break made another idempotency key")
+	}
+	for _, err := range fromFile.WatchPages(t.Context(), client.Latest) {
+		if err != nil {
+			t.Error(err)
+		}
+		break
+	}
+}
+
+func TestARefusalAfterARedirectIsNotAnUnknownOutcome(t *testing.T) {
+	api, proxy := behindProxy(t)
+	proxy.Fail("/commit", func(w http.ResponseWriter, r *http.Request, _ func() []byte) {
+		http.Redirect(w, r, r.URL.Path, http.StatusPermanentRedirect)
+	})
+	_, err := api.WithKey("revoked").CommitRoute(t.Context(), "route")
+	if _, unknown := errors.AsType[*client.UnknownOutcomeError](err); unknown || client.ProblemOf(err).Code != client.CodeInvalidKey {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestALostReplyIsNotBlamedOnTheAddress(t *testing.T) {
+	api, proxy := behindProxy(t)
+	proxy.FailAlways("/plan", lossy.DropReply)
+	if _, err := api.PlanRoute(t.Context(), newFlight()); err == nil || !strings.Contains(err.Error(), "no reply came") {
 		t.Errorf("got %v", err)
 	}
 }

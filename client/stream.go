@@ -67,7 +67,7 @@ func (c Client) WatchPages(ctx context.Context, since string) iter.Seq2[EventPag
 			pauses.atLeast = min(problem.RetryAfter, maxRetryAfter)
 			failures++
 			refused := isRefusal(problem.Status) && problem.Status != http.StatusTooManyRequests
-			cannotOpen := !opened && (isFailureToConnect(last) || failures >= cmp.Or(c.MaxAttempts, DefaultMaxAttempts))
+			cannotOpen := !opened && (wasNotSent(last) || failures >= cmp.Or(c.MaxAttempts, DefaultMaxAttempts))
 			if refused || cannotOpen || errors.Is(last, errStopped) {
 				return struct{}{}, backoff.Permanent(last)
 			}
@@ -111,8 +111,12 @@ func (c Client) dial(ctx context.Context) (*websocket.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	header := http.Header{}
+	if err := c.authorize(header); err != nil {
+		return nil, err
+	}
 	socket, response, err := websocket.Dial(ctx, cmp.Or(health.Feed.StreamURL, c.URL+"/v1/events/stream"), &websocket.DialOptions{
-		HTTPClient: c.httpClient(), HTTPHeader: http.Header{"Authorization": {"Bearer " + c.Key}},
+		HTTPClient: c.httpClient(), HTTPHeader: header,
 	})
 	if err != nil && response != nil && response.StatusCode >= http.StatusBadRequest {
 		return nil, readProblem(response)

@@ -11,7 +11,7 @@ import (
 	"github.com/fleetline/fleetline/internal/store/trustdb"
 )
 
-// AuditStore reads the ledger, and every table that it vouches for, as the audit identity.
+// AuditStore reads the ledger, and every audited table, as the audit identity.
 func AuditStore(db *store.DB) ledgerdb.AuditStore {
 	return ledgerdb.AuditStore{
 		Store:       ledgerdb.Store{DB: db},

@@ -32,7 +32,7 @@ var addSurface = flag.Bool("add-surface", false, "add what is new to "+surfaceFi
 
 func TestNothingReleasedHasGone(t *testing.T) {
 	instance := apptest.Start(t)
-	current := slices.Concat(httpSurface(t, instance), mcpSurface(t, instance), commandSurface(Root()), settingSurface(t))
+	current := slices.Concat(httpSurface(t, instance), mcpSurface(t, instance), commandSurface(Root()), settingSurface(t), clientSurface(t))
 	text, err := os.ReadFile(surfaceFile)
 	if err != nil {
 		t.Fatal(err)

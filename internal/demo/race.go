@@ -101,7 +101,7 @@ func (s *service) lastRace(ctx context.Context) (*Race, error) {
 	return demodb.LastRace[Race](ctx, s.store)
 }
 
-// sceneLead keeps the flights booked, and so on view, for about a week.
+// sceneLead is how far ahead the race is booked, so that its flights stay on view for about a week.
 const sceneLead = 7 * 24 * time.Hour
 
 // raceStart returns the race's start. It reuses the last one until that is nearly due,

@@ -33,7 +33,7 @@ type ArchiveStore interface {
 
 // Archiver copies receipts and checkpoints to the archive. It works from its own
 // queue, beside the sealing, so an archive that is down or slow delays nothing else.
-// Every step can be repeated, so it needs no fence.
+// Every step can be repeated, so it does no harm if two consumers archive at once.
 type Archiver struct {
 	Store   ArchiveStore
 	Archive Archive

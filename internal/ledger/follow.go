@@ -49,7 +49,7 @@ func (l *Log) Announce(tenant string, size int64) {
 	l.sizes.of(tenant).raise(size)
 }
 
-// sizeWatch lets all of a tenant's followers share one look at its log's size.
+// sizeWatch lets all of a tenant's followers share one query for its log's size.
 type sizeWatch struct{ tenants sync.Map }
 
 type watchedSize struct {

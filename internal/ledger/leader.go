@@ -28,8 +28,10 @@ type leader struct {
 	*Consumer
 	lease   Lease
 	savedAt time.Time
-	// afterFailure paces the consumer's attempts to lead, and reopen the attempts to stream.
-	afterFailure, reopen *retry.Backoff
+	// afterFailure spaces out the consumer's attempts to take the lease.
+	afterFailure *retry.Backoff
+	// reopen spaces out the attempts to open the change stream.
+	reopen *retry.Backoff
 }
 
 // streamFailure is a failure of the change stream alone, which polling can make up for.
@@ -89,7 +91,7 @@ func (l *leader) stream(ctx context.Context) error {
 	}
 	l.lease.Mode, l.lease.Notice = Streaming, stream.Warning()
 	var commits []Commit
-	for opened, sweptAt := time.Now(), time.Now(); ; {
+	for opened, rescannedAt := time.Now(), time.Now(); ; {
 		if err := l.sealStreamed(ctx, commits, stream.Cursor()); err != nil {
 			return err
 		}
@@ -102,11 +104,11 @@ func (l *leader) stream(ctx context.Context) error {
 		if commits, err = stream.Next(ctx, heartbeatInterval, batchSize); err != nil {
 			return streamFailure{err}
 		}
-		if len(commits) == 0 || time.Since(sweptAt) > overdueAfter {
+		if len(commits) == 0 || time.Since(rescannedAt) > overdueAfter {
 			if err := l.rescan(ctx, overdueAfter); err != nil {
 				return err
 			}
-			sweptAt = time.Now()
+			rescannedAt = time.Now()
 		}
 	}
 }

@@ -119,46 +119,6 @@ func (l *Log) hashReader(ctx context.Context, tenant string) tlog.HashReaderFunc
 	}
 }
 
-// Leaf is one position of the log, as an auditor sees it.
-type Leaf struct {
-	Position int64       `json:"position"`
-	Hash     seal.Hash   `json:"leaf"`
-	Entry    *seal.Entry `json:"entry" doc:"Null if the event is private to another agent."`
-}
-
-// Leaves is a run of the whole log, with no position left out.
-type Leaves struct {
-	Leaves []Leaf `json:"entries"`
-	Cursor string `json:"cursor"`
-}
-
-// Leaves returns every project's entries after since, for a caller with the audit role.
-func (l *Log) Leaves(ctx context.Context, caller scope.Caller, since string, limit int) (Leaves, error) {
-	if err := caller.Require(scope.Audit); err != nil {
-		return Leaves{}, err
-	}
-	span, err := l.span(ctx, caller.Tenant, since, limit)
-	if err != nil {
-		return Leaves{}, err
-	}
-	entries, err := l.Store.Entries(ctx, span)
-	if err != nil {
-		return Leaves{}, err
-	}
-	page := Leaves{Cursor: cursorAt(span.reached(entries))}
-	for _, entry := range entries {
-		if entry.Lost() || len(entry.Hashes) == 0 {
-			continue // the auditor sees a gap
-		}
-		leaf := Leaf{Position: entry.Position, Hash: seal.Hash(entry.Hashes[0])}
-		if !privateFrom(caller, entry.Entry) {
-			leaf.Entry = &entry.Entry
-		}
-		page.Leaves = append(page.Leaves, leaf)
-	}
-	return page, nil
-}
-
 func privateFrom(caller scope.Caller, entry seal.Entry) bool {
 	return entry.Audience == event.ForAgent && (entry.Project != caller.Project || entry.Agent != caller.Agent)
 }

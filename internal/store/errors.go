@@ -59,7 +59,7 @@ func RefusedLogin(err error) (user, reason string, refused bool) {
 	return attempt.Config.User, refusal.Message, true
 }
 
-// lostRace reports whether a rerun would see what this attempt missed.
+// lostRace reports whether a transaction failed because of a concurrent one, and so should be run again.
 func lostRace(err error, raceConstraints []string) bool {
 	switch sqlState(err) {
 	case serializationFailure, deadlockDetected:
@@ -77,7 +77,7 @@ func reachedStandby(err error) bool {
 	return state == readOnlyTransaction || (state == featureNotSupported && strings.Contains(err.Error(), "standby"))
 }
 
-// isOutage reports whether err says nothing about the request itself.
+// isOutage reports whether err comes from the database being unreachable or overloaded, and not from the statement.
 func isOutage(err error) bool {
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		return true

@@ -12,11 +12,11 @@ const (
 	maxPacingWait = 250 * time.Millisecond
 )
 
-// pacer has room for as many transactions as this machine can keep busy. More would only
-// stay open longer, and so lose more races to each other. A nil pacer holds nobody back.
+// pacer is a semaphore that admits as many transactions as this machine can keep busy. More would
+// only stay open longer, and so lose more races to each other. A nil pacer sets no limit.
 type pacer chan struct{}
 
-// enter waits for room, though not for long.
+// enter waits for a place, and goes ahead without one after maxPacingWait.
 func (p pacer) enter(ctx context.Context) (leave func()) {
 	if p != nil {
 		select {

@@ -14,7 +14,8 @@ const maxPageBytes = 8 << 20
 func Page[T any](ctx context.Context, q Querier, limit int, scan pgx.RowToFunc[T], sql string, args ...any) (page []T, more bool, err error) {
 	var batch pgx.Batch
 	batch.Queue(sql, args...).Query(func(rows pgx.Rows) error {
-		for sizeBytes := 0; !more && rows.Next(); more = len(page) == limit || sizeBytes >= maxPageBytes {
+		sizeBytes := 0
+		for !more && rows.Next() {
 			for _, column := range rows.RawValues() {
 				sizeBytes += len(column)
 			}
@@ -23,6 +24,7 @@ func Page[T any](ctx context.Context, q Querier, limit int, scan pgx.RowToFunc[T
 				return err
 			}
 			page = append(page, row)
+			more = len(page) == limit || sizeBytes >= maxPageBytes
 		}
 		return rows.Err()
 	})

@@ -10,7 +10,11 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 )
 
-var keyTables = map[signing.Purpose]string{signing.ForReceipts: "receipt_keys", signing.ForCheckpoints: "checkpoint_keys"}
+// Each purpose has its own table, so that a login can be allowed to publish one kind of key and not the other.
+var insertKey = map[signing.Purpose]string{
+	signing.ForReceipts:    `INSERT INTO receipt_keys (public_key) VALUES ($1) ON CONFLICT (public_key) DO NOTHING`,
+	signing.ForCheckpoints: `INSERT INTO checkpoint_keys (public_key) VALUES ($1) ON CONFLICT (public_key) DO NOTHING`,
+}
 
 // PublishKey adds a key to the key set. Call it before signing with that key.
 func (db *DB) PublishKey(ctx context.Context, key signing.PublicKey) error {
@@ -18,7 +22,7 @@ func (db *DB) PublishKey(ctx context.Context, key signing.PublicKey) error {
 	if err != nil {
 		return err
 	}
-	_, err = Exec(ctx, db, `INSERT INTO `+keyTables[key.Purpose]+` (public_key) VALUES ($1) ON CONFLICT (public_key) DO NOTHING`, public)
+	_, err = Exec(ctx, db, insertKey[key.Purpose], public)
 	return err
 }
 
@@ -26,8 +30,8 @@ func (db *DB) PublishKey(ctx context.Context, key signing.PublicKey) error {
 func (db *DB) KeySet(ctx context.Context) (set signing.KeySet, err error) {
 	var batch pgx.Batch
 	var receiptKeys, checkpointKeys []signing.PublicKey
-	queueKeys(&batch, &receiptKeys, signing.ForReceipts)
-	queueKeys(&batch, &checkpointKeys, signing.ForCheckpoints)
+	QueueAll(&batch, &receiptKeys, scanKeyFor(signing.ForReceipts), `SELECT public_key FROM receipt_keys ORDER BY created_at DESC`)
+	QueueAll(&batch, &checkpointKeys, scanKeyFor(signing.ForCheckpoints), `SELECT public_key FROM checkpoint_keys ORDER BY created_at DESC`)
 	QueueAll(&batch, &set.Revoked, pgx.RowTo[string], `SELECT id FROM revoked_receipt_keys ORDER BY revoked_at`)
 	err = db.Send(ctx, &batch)
 	isRevoked := func(key signing.PublicKey) bool { return slices.Contains(set.Revoked, key.ID) }
@@ -35,15 +39,14 @@ func (db *DB) KeySet(ctx context.Context) (set signing.KeySet, err error) {
 	return set, err
 }
 
-func queueKeys(batch *pgx.Batch, into *[]signing.PublicKey, purpose signing.Purpose) {
-	scan := func(row pgx.CollectableRow) (signing.PublicKey, error) {
+func scanKeyFor(purpose signing.Purpose) pgx.RowToFunc[signing.PublicKey] {
+	return func(row pgx.CollectableRow) (signing.PublicKey, error) {
 		public, err := pgx.RowTo[[]byte](row)
 		if err != nil {
 			return signing.PublicKey{}, err
 		}
 		return signing.NewPublicKey(public, purpose)
 	}
-	QueueAll(batch, into, scan, `SELECT public_key FROM `+keyTables[purpose]+` ORDER BY created_at DESC`)
 }
 
 // RevokeReceiptKey takes a retired key out of the key set for good. Only the ceremony login can.

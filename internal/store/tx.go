@@ -1,41 +1,11 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
-
-	"github.com/fleetline/fleetline/internal/kernel/retry"
 )
-
-const (
-	maxAttempts = 50
-	// An outage that outlasts a few quick attempts is the caller's to wait for.
-	maxOutages = 4
-	// A lost race is worth another attempt almost at once, and an outage less often.
-	firstRacePause, longestRacePause     = time.Millisecond, 125 * time.Millisecond
-	firstOutagePause, longestOutagePause = 50 * time.Millisecond, 200 * time.Millisecond
-
-	rollbackTimeout = 5 * time.Second
-)
-
-// TxOptions tune a transaction. The zero value is a serializable write.
-type TxOptions struct {
-	// QueueOn names what the transaction contends for, such as a claim's key.
-	// Once a race has been lost over one of these, this process's writers take
-	// turns at it. That only saves retries: correctness never rests on it.
-	QueueOn []string
-	// Paced limits how many such transactions are open at once, which also only saves retries.
-	Paced bool
-	// RaceConstraints names unique constraints whose violation means a lost race.
-	RaceConstraints []string
-	// Isolation replaces SERIALIZABLE.
-	Isolation pgx.TxIsoLevel
-	readOnly  bool
-}
 
 // Tx is one attempt at a transaction. It is not safe for concurrent use.
 type Tx struct {
@@ -61,7 +31,7 @@ func (tx *Tx) Write(sql string, args ...any) {
 
 // Send runs the queued writes and then batch, in one round trip.
 func (tx *Tx) Send(ctx context.Context, batch *pgx.Batch) error {
-	if err := tx.pinWrites(ctx); err != nil {
+	if err := tx.prepareWrites(ctx); err != nil {
 		return err
 	}
 	whole := pgx.Batch{QueuedQueries: append(tx.pending, batch.QueuedQueries...)}
@@ -69,9 +39,9 @@ func (tx *Tx) Send(ctx context.Context, batch *pgx.Batch) error {
 	return tx.conn.SendBatch(ctx, &whole).Close()
 }
 
-// pinWrites prepares the queued writes for the life of the connection. The driver otherwise forgets
+// prepareWrites prepares the queued writes for the life of the connection. The driver otherwise forgets
 // every statement of a batch that fails, so each lost race would have them all parsed and planned again.
-func (tx *Tx) pinWrites(ctx context.Context) error {
+func (tx *Tx) prepareWrites(ctx context.Context) error {
 	if tx.Retries == 0 || !tx.cachesStatements {
 		return nil
 	}
@@ -88,104 +58,4 @@ func (tx *Tx) FinishView(ctx context.Context, batch *pgx.Batch) error {
 	batch.Queue("COMMIT")
 	tx.finished = true
 	return tx.Send(ctx, batch)
-}
-
-// View runs read on one consistent, read-only snapshot.
-func (db *DB) View(ctx context.Context, read func(*Tx) error) error {
-	return db.Transact(ctx, TxOptions{Isolation: pgx.RepeatableRead, readOnly: true}, read)
-}
-
-// Transact runs work in a transaction and commits it. After a lost race or a
-// lost connection it runs work again from the start, so work must have no
-// effect outside the database.
-//
-// A connection lost during COMMIT leaves the outcome unknown, and the rerun may
-// repeat work that has landed. Every write must therefore be idempotent by its
-// nature, or call SaveReply under once.Do: the key then refuses the repeat, and
-// once.Do answers with what the first attempt saved.
-func (db *DB) Transact(ctx context.Context, options TxOptions, work func(*Tx) error) error {
-	var turn turn
-	defer turn.release()
-	afterRace, afterOutage := retry.NewBackoff(firstRacePause, longestRacePause), retry.NewBackoff(firstOutagePause, longestOutagePause)
-	outages, uncertain := 0, false
-	for retries := 0; ; retries++ {
-		if err := turn.await(ctx, &db.queues, options.QueueOn, retries > 0); err != nil {
-			return db.gaveUp(err, retries, uncertain)
-		}
-		committing, err := db.attempt(ctx, options, retries, work)
-		backoff := afterRace
-		switch {
-		case lostRace(err, options.RaceConstraints):
-			db.Contention.Retries.Add(1)
-		case isOutage(err):
-			outages++
-			uncertain = uncertain || (committing && !options.readOnly)
-			backoff = afterOutage
-		default:
-			return err
-		}
-		if outages == maxOutages || retries+1 == maxAttempts || !backoff.Wait(ctx) {
-			return db.gaveUp(err, retries+1, uncertain)
-		}
-	}
-}
-
-func (db *DB) attempt(ctx context.Context, options TxOptions, retries int, work func(*Tx) error) (committing bool, err error) {
-	if options.Paced {
-		defer db.pacer.enter(ctx)()
-	}
-	conn, err := db.Pool.Acquire(ctx)
-	if err != nil {
-		return false, err
-	}
-	defer conn.Release()
-	defer func() {
-		if reachedStandby(err) {
-			// A new connection may find the primary. This one never will.
-			_ = conn.Conn().Close(ctx)
-		}
-		rollBack(ctx, conn.Conn())
-	}()
-
-	tx := &Tx{Engine: db.Engine, Retries: retries, conn: conn.Conn(), cachesStatements: db.cachesStatements}
-	begin := "BEGIN ISOLATION LEVEL " + string(cmp.Or(options.Isolation, pgx.Serializable))
-	if options.readOnly {
-		begin += " READ ONLY"
-	}
-	tx.Write(begin)
-	if err := work(tx); err != nil || tx.finished {
-		return false, err
-	}
-	// COMMIT reports success on an aborted transaction, so a swallowed error must be caught here.
-	if tx.conn.PgConn().TxStatus() == 'E' {
-		return false, pgx.ErrTxCommitRollback
-	}
-	if err := tx.writeEvents(); err != nil {
-		return false, err
-	}
-	tx.Write("COMMIT")
-	return true, tx.Send(ctx, &pgx.Batch{})
-}
-
-// rollBack ends a transaction that is still open, even after ctx is cancelled.
-func rollBack(ctx context.Context, conn *pgx.Conn) {
-	if conn.IsClosed() || conn.PgConn().TxStatus() == 'I' {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackTimeout)
-	defer cancel()
-	// If this fails, the pool discards the connection, which ends the transaction too.
-	_, _ = conn.Exec(ctx, "ROLLBACK")
-}
-
-func (db *DB) gaveUp(last error, attempts int, uncertain bool) error {
-	switch {
-	case uncertain:
-		return outcomeUnknown(last)
-	case isOutage(last):
-		return unavailable(last)
-	default:
-		db.Contention.Exhausted.Add(1)
-		return retriesExhausted(attempts, last)
-	}
 }

@@ -131,7 +131,7 @@ func auditThroughAPI(cmd *cobra.Command, flags auditFlags) (result auditResult, 
 	if err := flags.requireEarlier(earlier, caller.Tenant); err != nil {
 		return result, err
 	}
-	report, err := audit.Served(keys, newest, earlier, func(since string) (ledger.Leaves, error) {
+	report, err := audit.Remote(keys, newest, earlier, func(since string) (ledger.Leaves, error) {
 		_, err := api.ListLedgerEntries(ctx, client.ListLedgerEntriesOptions{Since: since, Limit: ledger.MaxPageSize})
 		return client.Decode[ledger.Leaves](reply, err)
 	})

@@ -11,16 +11,16 @@ import (
 type Table [][]string
 
 // Add appends a row.
-func (c *Table) Add(cells ...string) {
-	*c = append(*c, cells)
+func (t *Table) Add(cells ...string) {
+	*t = append(*t, cells)
 }
 
 // Print writes the rows, each after indent.
-func (c Table) Print(w io.Writer, indent string) {
+func (t Table) Print(w io.Writer, indent string) {
 	flatten := strings.NewReplacer("\t", " ", "\n", " ")
 	var aligned strings.Builder
 	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	for _, row := range c {
+	for _, row := range t {
 		fmt.Fprint(table, indent)
 		for _, cell := range row {
 			fmt.Fprint(table, flatten.Replace(cell), "\t")
@@ -34,10 +34,10 @@ func (c Table) Print(w io.Writer, indent string) {
 }
 
 // PrintUnder prints the rows under a header, or says what there is none of.
-func (c Table) PrintUnder(w io.Writer, ifEmpty string, header ...string) {
-	if len(c) == 0 {
+func (t Table) PrintUnder(w io.Writer, ifEmpty string, header ...string) {
+	if len(t) == 0 {
 		fmt.Fprintln(w, ifEmpty)
 		return
 	}
-	append(Table{header}, c...).Print(w, "")
+	append(Table{header}, t...).Print(w, "")
 }

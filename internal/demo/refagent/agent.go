@@ -103,13 +103,10 @@ type run struct {
 
 func (r run) subject() string { return "fleet deployment " + r.id }
 
-// remember sends a write under a key of this run's and step's own. Keys are tenant-wide, so it names the project.
+// remember sends a write under a key of this run's and step's own. The key's form must not change, or earlier runs would not replay.
 func (r run) remember(ctx context.Context, request client.RememberRequest) (client.Result, error) {
 	request.IdempotencyKey = strings.Join([]string{"reference-agent", r.caller.Project, r.id, r.step, request.Action, string(request.Kind)}, "/")
 	result, err := r.api.Remember(ctx, request)
-	if client.ProblemOf(err).Code == client.CodeIdempotencyMismatch {
-		return result, fmt.Errorf("another agent has taken this step of run %s; use that agent's key, or a new run id", r.id)
-	}
 	if err == nil && result.Data.Claim == nil {
 		err = fmt.Errorf("the reply to %s holds no claim", request.Action)
 	}

@@ -27,8 +27,17 @@ var guidance = chunk.Record{
 	Text: "Schema migration policy: a single dedicated migrator applies each schema change, and workers wait until it completes.",
 }
 
-// record stores a claim about this run's subject.
+// record stores a claim about this run's subject. It refuses one that another agent has
+// made already: each agent has its own idempotency keys, so the claim would be made twice.
 func (r run) record(ctx context.Context, claim client.RememberRequest, value any) (client.Result, error) {
+	for earlier, err := range r.api.AllClaims(ctx, client.LookupRequest{Subject: r.subject(), Predicate: claim.Predicate, IncludeHistory: true}) {
+		if err != nil {
+			return client.Result{}, err
+		}
+		if earlier.Text == claim.Text && earlier.Actor != r.caller.Agent {
+			return client.Result{}, fmt.Errorf("another agent has taken this step of run %s; use that agent's key, or a new run id", r.id)
+		}
+	}
 	claim.Action, claim.Subject, claim.Value = "record", r.subject(), client.Value(value)
 	return r.remember(ctx, claim)
 }
@@ -102,7 +111,7 @@ func (r run) findGuidance(ctx context.Context) (chunkID string, err error) {
 			return hit.ChunkID, nil
 		}
 	}
-	// Claims are chunks too.
+	// With no document to cite, it records a note, which is indexed as a chunk and can be cited as one.
 	note, err := r.remember(ctx, client.RememberRequest{Action: "record", Kind: "note", Text: guidance.Text})
 	if err != nil {
 		return "", err

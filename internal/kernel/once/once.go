@@ -70,7 +70,7 @@ func Do[T any, P replayable[T]](ctx context.Context, log Log, request Request, w
 	case saved != nil:
 		return replay[T, P](request, saved)
 	case lookupErr != nil && fault.From(err).Kind != fault.Unavailable:
-		// A refusal would tell the caller that nothing has landed, which is not known.
+		// Returning err would tell the caller that nothing was written, which is not known.
 		return *new(T), lookupErr
 	}
 	return *new(T), err

@@ -51,7 +51,7 @@ func (a Auditor) checkReceipt(ctx context.Context, report *Report, receipt Store
 		report.add(Missing, "object "+expected.Name, receipt.Position, "the receipt is neither archived nor waiting to be")
 		return nil
 	}
-	// An object that is there ahead of its turn must be the right one, or it will block the receipt for good.
+	// An object that exists before its receipt is archived must be the right one, or it will block the receipt for good.
 	early, err := a.Archive.Get(ctx, expected.Name)
 	if errors.Is(err, ledger.ErrNoObject) {
 		return nil

@@ -75,10 +75,10 @@ func (s *scene) audit(t *testing.T, archive ledger.Archive, earlier ...seal.Chec
 	return reports[0], findings
 }
 
-func (s *scene) auditServed(t *testing.T, earlier ...seal.Checkpoint) []audit.Finding {
+func (s *scene) auditRemote(t *testing.T, earlier ...seal.Checkpoint) []audit.Finding {
 	t.Helper()
 	newest := apptest.Get[ledger.Checkpoint](t, s.Admin, "/v1/ledger/checkpoint")
-	report, err := audit.Served(s.keys, newest, earlier, func(since string) (ledger.Leaves, error) {
+	report, err := audit.Remote(s.keys, newest, earlier, func(since string) (ledger.Leaves, error) {
 		return client.Get[ledger.Leaves](t.Context(), s.Admin, "/v1/ledger/entries?limit=3&since="+since)
 	})
 	if err != nil {
@@ -117,7 +117,7 @@ func TestAnUntouchedInstanceIsIntactEvenAfterForget(t *testing.T) {
 	if len(findings) > 0 || checked.Events < 8 || checked.Checkpoints < 4 || checked.Rows < 10 || checked.Erased == 0 || checked.Objects < 4 {
 		t.Errorf("checked %+v and found %q", checked, findings)
 	}
-	if findings := s.auditServed(t); len(findings) > 0 {
+	if findings := s.auditRemote(t); len(findings) > 0 {
 		t.Errorf("through the API: %q", findings)
 	}
 }
@@ -174,15 +174,15 @@ func TestTamperingWithTheDatabaseIsNamed(t *testing.T) {
 		s.tamper(t, "ledger_entries", `UPDATE ledger_entries SET hashes = '\x`+seal.Hash(leaf).String()+`' WHERE position = 3`)
 		_, findings := s.audit(t, nil)
 		wantFirst(t, findings, "altered entries 1 to ")
-		wantFirst(t, s.auditServed(t), "altered entries 1 to ")
+		wantFirst(t, s.auditRemote(t), "altered entries 1 to ")
 	})
 	t.Run("an event, seen through the API", func(t *testing.T) {
 		s.tamper(t, "outbox", fill.Replace(`UPDATE outbox SET agent = 'eve' WHERE id = '$third'`))
-		wantFirst(t, s.auditServed(t), "altered event "+third)
+		wantFirst(t, s.auditRemote(t), "altered event "+third)
 	})
 	t.Run("an entry, missed through the API", func(t *testing.T) {
 		s.tamper(t, "ledger_entries", `DELETE FROM ledger_entries WHERE position = 3`)
-		wantFirst(t, s.auditServed(t), "missing entry 3,")
+		wantFirst(t, s.auditRemote(t), "missing entry 3,")
 	})
 	if _, findings := s.audit(t, s.archive); len(findings) > 0 {
 		t.Errorf("with everything put back: %q", findings)
@@ -240,14 +240,14 @@ func TestARewrittenLedgerIsCaughtByWhatWasKeptOutside(t *testing.T) {
 	resealAfter(`UPDATE outbox SET agent = 'eve' WHERE type = 'route.committed'`)
 	_, findings := s.audit(t, nil, kept)
 	wantFirst(t, findings, fmt.Sprint("altered entries 1 to ", kept.Size))
-	wantFirst(t, s.auditServed(t, kept), fmt.Sprint("altered entries 1 to ", kept.Size))
+	wantFirst(t, s.auditRemote(t, kept), fmt.Sprint("altered entries 1 to ", kept.Size))
 	_, findings = s.audit(t, trueArchive)
 	wantFirst(t, findings, "altered entries 1 to ")
 
 	resealAfter(`DELETE FROM outbox WHERE type = 'thing.noted'`)
 	_, findings = s.audit(t, nil, kept)
 	wantFirst(t, findings, fmt.Sprint("missing entry ", kept.Size))
-	wantFirst(t, s.auditServed(t, kept), fmt.Sprint("missing entry ", kept.Size))
+	wantFirst(t, s.auditRemote(t, kept), fmt.Sprint("missing entry ", kept.Size))
 
 	s.keys = trueKeys
 	_, findings = s.audit(t, nil)

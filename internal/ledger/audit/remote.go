@@ -12,10 +12,10 @@ import (
 	"github.com/fleetline/fleetline/internal/ledger"
 )
 
-// Served audits a log as an API serves it, for an auditor with no way into the
+// Remote audits a log as an API serves it, for an auditor with no way into the
 // database. It rebuilds the tree from the pages that read returns, and compares it
 // with the newest checkpoint and the earlier ones. It sees no rows and no archive.
-func Served(keys signing.KeySet, newest ledger.Checkpoint, earlier []seal.Checkpoint, read func(since string) (ledger.Leaves, error)) (*Report, error) {
+func Remote(keys signing.KeySet, newest ledger.Checkpoint, earlier []seal.Checkpoint, read func(since string) (ledger.Leaves, error)) (*Report, error) {
 	check := replay{Report: &Report{Tenant: newest.Tenant}}
 	due := slices.DeleteFunc(slices.Clone(earlier), func(c seal.Checkpoint) bool { return c.Tenant != newest.Tenant })
 	if newest.Size > 0 {

@@ -11,7 +11,7 @@ import (
 	"github.com/fleetline/fleetline/internal/ledger"
 )
 
-// maxFindings keeps the report of a ruined database readable, and memory flat.
+// maxFindings keeps the report of a badly damaged database readable and small.
 const maxFindings = 100
 
 // Kind is what happened to a record.

@@ -10,9 +10,7 @@ import (
 	"github.com/fleetline/fleetline/internal/store"
 )
 
-const receiptColumns = `r.tenant, r.id, r.body, r.content_hash, r.token`
-
-// scanReceipt scans receiptColumns, and the columns after them into more.
+// scanReceipt scans a receipt's tenant, id, body, content_hash and token, and the columns after them into more.
 func scanReceipt(row pgx.CollectableRow, receipt *ledger.Receipt, more ...any) error {
 	return row.Scan(append([]any{&receipt.Tenant, &receipt.ID, (*[]byte)(&receipt.Body), &receipt.ContentHash, &receipt.Token}, more...)...)
 }
@@ -36,7 +34,7 @@ func (s Store) DueReceipts(ctx context.Context, limit int) ([]ledger.Receipt, er
 		err = scanReceipt(row, &receipt)
 		return receipt, err
 	}
-	return store.All(ctx, s.DB, scan, `SELECT `+receiptColumns+`
+	return store.All(ctx, s.DB, scan, `SELECT r.tenant, r.id, r.body, r.content_hash, r.token
 		FROM archive_pending p, LATERAL (SELECT * FROM receipts WHERE tenant = p.tenant AND id = p.receipt_id LIMIT 1) r
 		WHERE p.due_at <= now() ORDER BY p.due_at LIMIT $1`, limit)
 }

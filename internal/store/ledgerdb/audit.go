@@ -128,7 +128,7 @@ func (s AuditStore) eachWriteTo(ctx context.Context, history store.History, tena
 			maps.DeleteFunc(write.Recorded, func(name, _ string) bool { return !strings.HasPrefix(name, prefix) })
 			return nil
 		}
-		// A value that cannot be hashed, such as NaN, was never written by us, and its empty hash matches none.
+		// A value that cannot be hashed, such as NaN, was not written by Fleetline. Its hash is left empty, so the audit reports the row.
 		name, hash, _ := history.Fingerprint(values[5:])
 		write.Found = append(write.Found, audit.Row{Name: name, SHA256: hash})
 		return nil
@@ -176,7 +176,8 @@ func (s AuditStore) EachReceipt(ctx context.Context, tenant string, visit func(a
 		return stored, err
 	}
 	return each(ctx, s.DB, scan, visit, `
-		SELECT `+receiptColumns+`, coalesce(e.position, 0), coalesce(a.sha256, ''), p.event_id IS NOT NULL OR q.receipt_id IS NOT NULL
+		SELECT r.tenant, r.id, r.body, r.content_hash, r.token,
+			coalesce(e.position, 0), coalesce(a.sha256, ''), p.event_id IS NOT NULL OR q.receipt_id IS NOT NULL
 		FROM receipts r
 		LEFT JOIN ledger_entries e ON e.event_id = r.event_id
 		LEFT JOIN archived_objects a ON a.name = $2::text || r.id || '.json'

@@ -59,7 +59,8 @@ func (s Store) Outbox(ctx context.Context, ids []uuid.UUID) (map[uuid.UUID]ledge
 	}
 	rows, err := store.All(ctx, s.DB, scan, `
 		SELECT `+eventColumns+`, (SELECT position FROM ledger_entries WHERE event_id = e.event_id) IS NOT NULL
-		FROM unnest($1::uuid[]) AS e (event_id) JOIN `+lookUpEvent, rawIDs(ids))
+		FROM unnest($1::uuid[]) AS e (event_id)
+		JOIN LATERAL (SELECT * FROM outbox WHERE outbox.id = e.event_id LIMIT 1) o ON true`, rawIDs(ids))
 	outbox := make(map[uuid.UUID]ledger.Written, len(rows))
 	for _, written := range rows {
 		outbox[written.ID] = written

@@ -18,11 +18,10 @@ import (
 // Store implements the ledger's stores. What it may do depends on DB's login.
 type Store struct{ DB *store.DB }
 
-// lookUpEvent joins by a lookup for each row. The limit keeps the planner from
-// hashing the whole outbox instead, as statistics from its early days would suggest.
-const lookUpEvent = `LATERAL (SELECT * FROM outbox WHERE outbox.id = e.event_id LIMIT 1) o ON true`
+// The queries that read events join the outbox through LATERAL with LIMIT 1, which forces one index
+// lookup for each row. With statistics from when the outbox was small, the planner would hash all of it instead.
 
-// eventColumns reads an event that is gone as an empty one.
+// eventColumns is what scanEvent reads. An event that was deleted from the outbox reads as an empty one.
 const eventColumns = `e.event_id, coalesce(o.tenant, ''), coalesce(o.type, ''), coalesce(o.subject_id, ''),
 	coalesce(o.project, ''), coalesce(o.agent, ''), coalesce(o.audience, ''), coalesce(o.occurred_at, now()),
 	coalesce(o.facts, '{}'), coalesce(o.row_hashes, '{}')`
@@ -69,33 +68,43 @@ func (s Store) Size(ctx context.Context, tenant string) (int64, error) {
 	return size, err
 }
 
-const inSpan = `tenant = $1 AND position > $2 AND position <= $3 ORDER BY position LIMIT $4`
+const selectEntries = `
+	SELECT ` + entryColumns + ` FROM (
+		SELECT * FROM ledger_entries WHERE tenant = $1 AND position > $2 AND position <= $3 ORDER BY position LIMIT $4
+	) e LEFT JOIN LATERAL (SELECT * FROM outbox WHERE outbox.id = e.event_id LIMIT 1) o ON true
+	ORDER BY e.position`
 
 // Entries implements ledger.LogStore.
 func (s Store) Entries(ctx context.Context, span ledger.Span) ([]ledger.Sealed, error) {
-	return store.All(ctx, s.DB, scanEntry, `SELECT `+entryColumns+`
-		FROM (SELECT * FROM ledger_entries WHERE `+inSpan+`) e LEFT JOIN `+lookUpEvent+` ORDER BY e.position`,
-		span.Tenant, span.After, span.UpTo, span.Limit)
+	return store.All(ctx, s.DB, scanEntry, selectEntries, span.Tenant, span.After, span.UpTo, span.Limit)
 }
 
-// entriesFor reads one index range for each audience, so that a quiet project
+// selectEntriesFor reads one index range for each audience, so that a quiet project
 // does not pay for a busy one's events.
-const entriesFor = `SELECT ` + entryColumns + ` FROM (
-		(SELECT * FROM ledger_entries WHERE for_project = '' AND for_agent = '' AND ` + inSpan + `)
-		UNION ALL (SELECT * FROM ledger_entries WHERE for_project = $5 AND for_agent = '' AND ` + inSpan + `)
-		UNION ALL (SELECT * FROM ledger_entries WHERE for_project = $5 AND for_agent = $6 AND $6 <> '' AND ` + inSpan + `)
+const selectEntriesFor = `
+	SELECT ` + entryColumns + ` FROM (
+		(SELECT * FROM ledger_entries WHERE for_project = '' AND for_agent = ''
+			AND tenant = $1 AND position > $2 AND position <= $3 ORDER BY position LIMIT $4)
+		UNION ALL (SELECT * FROM ledger_entries WHERE for_project = $5 AND for_agent = ''
+			AND tenant = $1 AND position > $2 AND position <= $3 ORDER BY position LIMIT $4)
+		UNION ALL (SELECT * FROM ledger_entries WHERE for_project = $5 AND for_agent = $6 AND $6 <> ''
+			AND tenant = $1 AND position > $2 AND position <= $3 ORDER BY position LIMIT $4)
 		ORDER BY position LIMIT $4
-	) e LEFT JOIN ` + lookUpEvent + ` ORDER BY e.position`
+	) e LEFT JOIN LATERAL (SELECT * FROM outbox WHERE outbox.id = e.event_id LIMIT 1) o ON true
+	ORDER BY e.position`
 
-const entriesForAuditor = `SELECT ` + entryColumns + ` FROM (
-		SELECT * FROM ledger_entries WHERE (for_agent = '' OR (for_project = $5 AND for_agent = $6)) AND ` + inSpan + `
-	) e LEFT JOIN ` + lookUpEvent + ` ORDER BY e.position`
+const selectEntriesForAuditor = `
+	SELECT ` + entryColumns + ` FROM (
+		SELECT * FROM ledger_entries WHERE (for_agent = '' OR (for_project = $5 AND for_agent = $6))
+			AND tenant = $1 AND position > $2 AND position <= $3 ORDER BY position LIMIT $4
+	) e LEFT JOIN LATERAL (SELECT * FROM outbox WHERE outbox.id = e.event_id LIMIT 1) o ON true
+	ORDER BY e.position`
 
 // EntriesFor implements ledger.LogStore.
 func (s Store) EntriesFor(ctx context.Context, span ledger.Span, reader scope.Caller) ([]ledger.Sealed, error) {
-	query := entriesFor
+	query := selectEntriesFor
 	if reader.Has(scope.Audit) {
-		query = entriesForAuditor
+		query = selectEntriesForAuditor
 	}
 	return store.All(ctx, s.DB, scanEntry, query, span.Tenant, span.After, span.UpTo, span.Limit, reader.Project, reader.Agent)
 }

@@ -15,9 +15,6 @@ import (
 // Store implements the storage that package trust needs.
 type Store struct{ *store.DB }
 
-const selectKeys = `SELECT id, tenant, project, agent, roles, created_at, expires_at, revoked_at
-	FROM api_keys LEFT JOIN key_revocations ON key_id = id `
-
 var scanKey = pgx.RowToAddrOfStructByPos[trust.Key]
 
 // AddKey implements trust.KeyStore.
@@ -36,21 +33,26 @@ func (s Store) AddKey(ctx context.Context, key trust.Key, secretSHA256 []byte, e
 
 // KeyBySecret implements trust.KeyStore.
 func (s Store) KeyBySecret(ctx context.Context, secretSHA256 []byte) (*trust.Key, error) {
-	key, _, err := store.One(ctx, s.DB, scanKey, selectKeys+`WHERE secret_sha256 = $1`, secretSHA256)
+	key, _, err := store.One(ctx, s.DB, scanKey, `
+		SELECT id, tenant, project, agent, roles, created_at, expires_at, revoked_at
+		FROM api_keys LEFT JOIN key_revocations ON key_id = id WHERE secret_sha256 = $1`, secretSHA256)
 	return key, err
 }
 
 // Keys implements trust.KeyStore.
 func (s Store) Keys(ctx context.Context, tenant string, after uuid.UUID, limit int) ([]trust.Key, error) {
-	return store.All(ctx, s.DB, pgx.RowToStructByPos[trust.Key],
-		selectKeys+`WHERE tenant = $1 AND id > $2 ORDER BY id LIMIT $3`, tenant, after, limit)
+	return store.All(ctx, s.DB, pgx.RowToStructByPos[trust.Key], `
+		SELECT id, tenant, project, agent, roles, created_at, expires_at, revoked_at
+		FROM api_keys LEFT JOIN key_revocations ON key_id = id WHERE tenant = $1 AND id > $2 ORDER BY id LIMIT $3`, tenant, after, limit)
 }
 
 // RevokeKey implements trust.KeyStore.
 func (s Store) RevokeKey(ctx context.Context, id uuid.UUID, revoked event.Event) (key *trust.Key, err error) {
 	options := store.TxOptions{RaceConstraints: []string{"key_revocations_pkey"}}
 	err = s.Transact(ctx, options, func(tx *store.Tx) error {
-		key, _, err = store.One(ctx, tx, scanKey, selectKeys+`WHERE tenant = $1 AND id = $2`, revoked.Tenant, id)
+		key, _, err = store.One(ctx, tx, scanKey, `
+			SELECT id, tenant, project, agent, roles, created_at, expires_at, revoked_at
+			FROM api_keys LEFT JOIN key_revocations ON key_id = id WHERE tenant = $1 AND id = $2`, revoked.Tenant, id)
 		if err != nil || key == nil || key.RevokedAt != nil {
 			return err
 		}

@@ -43,7 +43,7 @@ export class Feed {
       await this.#readHealth();
       this.#connect();
     }
-    // A failed request has already raised its doubt, and the next one tries again.
+    // A failed request has already fired "failure" on the connection, and the next one tries again.
     const timer = setInterval(() => (isPublic ? this.#readPage() : this.#readHealth()).catch(() => {}), POLL_MS);
     this.#signal.addEventListener("abort", () => clearInterval(timer));
   }
@@ -91,7 +91,7 @@ export class Feed {
       this.#signal.removeEventListener("abort", close);
       if (this.#signal.aborted) return;
       this.#setConnected(false);
-      connection.dispatchEvent(new Event("doubt"));
+      connection.dispatchEvent(new Event("failure"));
       setTimeout(() => this.#connect(), RECONNECT_MS);
     };
   }

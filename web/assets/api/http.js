@@ -13,7 +13,7 @@ export class ApiError extends Error {
   }
 }
 
-/** Fires "doubt" when a reply suggests that the service is down, or that the key no longer works. */
+/** Fires "failure" when a reply suggests that the service is down, or that the key no longer works. */
 export const connection = new EventTarget();
 
 /**
@@ -78,6 +78,6 @@ async function send(path, { query = {}, key = storedKeys()[0], reviver, asFile }
   const error = response
     ? new ApiError(response.status, await response.json().catch(() => ({})))
     : new ApiError(0, { detail: "the server cannot be reached" });
-  if (error.status === 0 || error.status === 401 || error.status >= 500) connection.dispatchEvent(new Event("doubt"));
+  if (error.status === 0 || error.status === 401 || error.status >= 500) connection.dispatchEvent(new Event("failure"));
   throw error;
 }

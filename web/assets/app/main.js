@@ -102,7 +102,7 @@ function restartWhenCutOff(signal) {
     checking = false;
     if (cutOff && !signal.aborted) start();
   };
-  connection.addEventListener("doubt", check, { signal });
+  connection.addEventListener("failure", check, { signal });
 }
 
 /** @param {Context} context */

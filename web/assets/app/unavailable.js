@@ -11,7 +11,7 @@ export async function outage() {
 }
 
 /**
- * Stands in for every view, since an old picture of the sky would pass for a true one.
+ * Replaces every view, since stale routes would look current.
  * @param {string} cause
  * @param {AbortSignal} signal
  * @param {() => void} retry

@@ -70,7 +70,7 @@ export class Stage {
     this.#timeline.replay();
   }
 
-  /** Replays without being asked to, so not where the user wants less motion. */
+  /** Replays automatically, unless the user prefers reduced motion. */
   autoplay() {
     if (!reducedMotion.matches) this.replay();
   }

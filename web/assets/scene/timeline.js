@@ -1,4 +1,4 @@
-// The scrubber. It flies the booked trajectories through their own times, and reports nothing's progress.
+// The scrubber. It plays the booked trajectories at their planned times; it does not show where vehicles really are.
 import { assign, fill, h } from "../ui/dom.js";
 import { clock, day } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
@@ -77,7 +77,7 @@ export function timeline(signal, moved) {
       return timeMs;
     },
     /**
-     * A new period opens at its telling moment.
+     * A new period opens when the filed path first goes wrong, or else halfway.
      * @param {Scene["period"]} next
      */
     setPeriod(next) {
