@@ -118,7 +118,8 @@ func TestIteratorsReadEveryPageAndNoMore(t *testing.T) {
 	}
 
 	proxy.Fail("/routes")
-	for range routes {
+	for route, err := range routes {
+		must(route, err)
 		break
 	}
 	if proxy.Requests() != 1 {

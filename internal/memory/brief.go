@@ -193,15 +193,16 @@ func (r Rules) describeConflict(conflict Conflict) string {
 			sides = append(sides, member)
 		}
 	}
-	text := fmt.Sprintf("- Conflict %s:\n", conflict.ID)
+	var text strings.Builder
+	fmt.Fprintf(&text, "- Conflict %s:\n", conflict.ID)
 	for _, side := range sides[:min(len(sides), briefSides)] {
 		side.State = Active // the heading has said that it is disputed
-		text += "  - " + describeClaim(side) + "\n"
+		fmt.Fprintf(&text, "  - %s\n", describeClaim(side))
 	}
 	if len(sides) > briefSides {
-		text += fmt.Sprintf("  - and others, of %d claims\n", conflict.MemberCount)
+		fmt.Fprintf(&text, "  - and others, of %d claims\n", conflict.MemberCount)
 	}
-	return text
+	return text.String()
 }
 
 func describeClaim(claim Claim) string {

@@ -100,8 +100,8 @@ func (r presenter) showRulings(ctx context.Context, result *Result, rules Rules,
 	for _, ruling := range rulings {
 		loser := rejected[ruling.RejectedID]
 		shown := slices.ContainsFunc(result.Data.Rulings, func(other Ruling) bool { return other.ConflictID == ruling.ConflictID })
-		if shown || len(result.Data.Rulings) == maxRulings || loser.State != Retracted ||
-			!(rules.same(claim, loser) || slices.Contains(reworded, loser.ID)) {
+		repeatsLoser := rules.same(claim, loser) || slices.Contains(reworded, loser.ID)
+		if shown || len(result.Data.Rulings) == maxRulings || loser.State != Retracted || !repeatsLoser {
 			continue
 		}
 		ruling.Rejected = loser.Text
@@ -121,7 +121,8 @@ func rewordingsOf(claim Claim, near []Claim) (ids []ID) {
 		if other.State.live() {
 			break
 		}
-		if other.State == Retracted && !(claim.ConflictEligible && other.ConflictEligible && claim.Key().Matched() == other.Key().Matched()) {
+		valuesDecide := claim.ConflictEligible && other.ConflictEligible && claim.Key().Matched() == other.Key().Matched()
+		if other.State == Retracted && !valuesDecide {
 			ids = append(ids, other.ID)
 		}
 	}

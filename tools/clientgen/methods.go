@@ -159,7 +159,7 @@ func thirdPerson(summary string) string {
 	for i, word := range words {
 		verb := strings.ToLower(strings.TrimSuffix(word, ","))
 		joined := i > 0 && (words[i-1] == "and" || words[i-1] == "or" || strings.HasSuffix(words[i-1], ","))
-		if i > 0 && !(joined && slices.Contains(laterVerbs, verb)) {
+		if i > 0 && (!joined || !slices.Contains(laterVerbs, verb)) {
 			continue
 		}
 		switch {

@@ -173,10 +173,10 @@ func (g *generator) spellUnderlying(t reflect.Type, sent bool) string {
 }
 
 func (g *generator) spellStruct(fields []field, sent bool) string {
-	text := "struct {\n"
+	lines := []string{"struct {"}
 	for _, f := range fields {
 		if f.jsonName == "" {
-			text += g.spell(f.Type) + "\n"
+			lines = append(lines, g.spell(f.Type))
 			continue
 		}
 		name, spelled, options := goName(f.jsonName), g.spell(f.Type), ""
@@ -187,9 +187,9 @@ func (g *generator) spellStruct(fields []field, sent bool) string {
 		if nullable := f.Type.Kind() == reflect.Pointer && spelled == "time.Time"; f.optional || nullable || spelled == "json.RawMessage" {
 			options = ",omitzero"
 		}
-		text += comment(g.fieldDoc(f, name)) + fmt.Sprintf("%s %s `json:\"%s%s\"`\n", name, spelled, f.jsonName, options)
+		lines = append(lines, comment(g.fieldDoc(f, name))+fmt.Sprintf("%s %s `json:\"%s%s\"`", name, spelled, f.jsonName, options))
 	}
-	return text + "}"
+	return strings.Join(lines, "\n") + "\n}"
 }
 
 func (g *generator) fieldDoc(f field, name string) string {

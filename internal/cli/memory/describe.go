@@ -88,11 +88,12 @@ func describeSimilar(out io.Writer, id client.ID, similar []client.SimilarClaim)
 
 // byline says who wrote the claim that a hit stands for, and when it holds.
 func byline(hit client.Hit) string {
-	line := fmt.Sprintf("%s %s by %s", hit.State, strings.ReplaceAll(string(hit.ClaimKind), "_", " "), hit.Agent)
+	agents := []string{hit.Agent}
 	for _, other := range hit.CorroboratedBy {
-		line += " and " + other.Agent
+		agents = append(agents, other.Agent)
 	}
-	line += ", " + hit.Time.Format(time.DateOnly)
+	line := fmt.Sprintf("%s %s by %s, %s", hit.State, strings.ReplaceAll(string(hit.ClaimKind), "_", " "),
+		strings.Join(agents, " and "), hit.Time.Format(time.DateOnly))
 	if !hit.ValidFrom.IsZero() {
 		line += ", from " + hit.ValidFrom.Format(time.RFC3339)
 	}

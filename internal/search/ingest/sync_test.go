@@ -251,7 +251,7 @@ func TestACitationFollowsItsText(t *testing.T) {
 			p.Helper()
 			p.sync("kb@kb")
 			support := apptest.Post[client.Result](p, p.api, "/v1/recall", map[string]any{"action": "get", "kind": "claim", "id": id}).Data.Claim.Support[0]
-			if string(support.State) != state || (support.MovedTo == nil) != (movedTo == "") || movedTo != "" && support.MovedTo.SourceID != movedTo {
+			if support.State != state || (support.MovedTo == nil) != (movedTo == "") || movedTo != "" && support.MovedTo.SourceID != movedTo {
 				p.Fatalf("the citation is %s, and moved to %+v; want %s, and %q", support.State, support.MovedTo, state, movedTo)
 			}
 			found := apptest.Post[client.Result](p, p.api, "/v1/recall", map[string]any{"action": "search", "query": part, "source": cited.Source})

@@ -120,8 +120,7 @@ func (w *Watch) awaitChange(ctx context.Context, retry bool) {
 			return
 		case <-latest:
 			return
-		case <-w.events.Errors:
-			// Events were lost. A sync reads everything, so it makes up for them.
+		case <-w.events.Errors: //nolint:errcheck // Events were lost. A sync reads everything, so it makes up for them.
 		case event := <-w.events.Events:
 			if event.Op == fsnotify.Chmod || !slices.ContainsFunc(w.walkers, func(tree *walker) bool { return tree.takes(event.Name) }) {
 				continue

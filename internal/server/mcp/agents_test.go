@@ -41,7 +41,7 @@ func TestTheBriefIsAToolAndAResource(t *testing.T) {
 		brief := send.call("recall", `{"action":"brief"}`)
 		brief.wantText(t, "Constraints:\n- \"Never force-push.\"")
 		listed, read := send.request("resources/list", "{}"), send.request("resources/read", `{"uri":"fleetline://brief"}`)
-		if !strings.Contains(string(listed.raw), "fleetline://brief") || !strings.Contains(string(read.raw), "Never force-push.") {
+		if !strings.Contains(listed.raw, "fleetline://brief") || !strings.Contains(read.raw, "Never force-push.") {
 			t.Errorf("listed %s and read %s", listed.raw, read.raw)
 		}
 	})
