@@ -11,7 +11,8 @@ import (
 	"github.com/fleetline/fleetline/migrations"
 )
 
-var indexName = regexp.MustCompile(`INDEX IF NOT EXISTS (\w+)|CONSTRAINT (\w+) (?:PRIMARY KEY|UNIQUE)`)
+// indexChange captures the name of an index that is made, of a constraint that makes one, or of an index that is dropped.
+var indexChange = regexp.MustCompile(`INDEX IF NOT EXISTS (\w+)|CONSTRAINT (\w+) (?:PRIMARY KEY|UNIQUE)|DROP INDEX IF EXISTS (\w+)`)
 
 // MissingIndexes names the indexes that the migrations make and the database lacks, or has only half built.
 func MissingIndexes(ctx context.Context, db *store.DB) ([]string, error) {
@@ -26,9 +27,11 @@ func MissingIndexes(ctx context.Context, db *store.DB) ([]string, error) {
 	}
 	var missing []string
 	for _, migration := range known {
-		for _, match := range indexName.FindAllStringSubmatch(migration.SQL, -1) {
-			if name := match[1] + match[2]; !slices.Contains(present, name) {
-				missing = append(missing, name)
+		for _, match := range indexChange.FindAllStringSubmatch(migration.SQL, -1) {
+			if made, dropped := match[1]+match[2], match[3]; dropped != "" {
+				missing = slices.DeleteFunc(missing, func(name string) bool { return name == dropped })
+			} else if !slices.Contains(present, made) {
+				missing = append(missing, made)
 			}
 		}
 	}
