@@ -47,7 +47,7 @@ func (d *decision) findAnotherWay(ctx context.Context, from Reader, models *mode
 }
 
 // tryManeuvers judges every maneuver of the policy, and returns the safe ones, cheapest first.
-func (d *decision) tryManeuvers(ctx context.Context, from SkyReader) (safe []option, err error) {
+func (d *decision) tryManeuvers(ctx context.Context, from Reader) (safe []option, err error) {
 	if !d.filing.AllowManeuvers || len(d.open.waypoints) == 0 {
 		return nil, nil
 	}
@@ -61,6 +61,9 @@ func (d *decision) tryManeuvers(ctx context.Context, from SkyReader) (safe []opt
 	}
 	// One wider read serves every candidate.
 	if read, err := d.readWider(ctx, from, maneuver.Reach(d.policy(), d.filing.Vehicle)); !read {
+		return nil, err
+	}
+	if err := d.readSource(ctx, from); err != nil {
 		return nil, err
 	}
 	groundUnknown := slices.Contains(rules.NotEvaluatedRules(d.chosen.proof.Results), rules.AboveGround)
@@ -91,7 +94,7 @@ func (d *decision) place(m policy.Maneuver, obstructions []rules.Window) (first 
 		if tried.flight, err = tried.space.flight(d.filing.TimeUncertaintyS); err != nil {
 			return tried, err
 		}
-		if tried = d.judge(tried); tried.proof.Safe() {
+		if tried = d.checkWritable(d.judge(tried)); tried.proof.Safe() {
 			return tried, nil
 		}
 		if i == 0 {

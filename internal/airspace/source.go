@@ -14,8 +14,8 @@ const (
 	maxSettingsBytes = 64 << 10
 )
 
-// Source is the operator's own file, kept so that an export can give it back edited. The server
-// does not read it, and it is in no receipt or event.
+// Source is the operator's own file, kept so that an export can give it back edited. It is in
+// no receipt or event.
 type Source struct {
 	Name     string   `json:"name"`
 	Format   string   `json:"format"`

@@ -72,17 +72,13 @@ type djiRevision struct {
 	speedMPS float64
 }
 
-// ErrWaitsOnTheGround says that a booking differs from its file only in a way that the file cannot hold.
-var ErrWaitsOnTheGround = errors.New("the booking waits on the ground, which a DJI mission cannot do: " +
-	"fly the original file, and start it when that wait ends")
-
 // reviseDJI gives the waypoints of a revised mission whose file listed some number of them.
 func reviseDJI(items []flightmodel.Revised, listedCount int, vehicle flight.Profile) (waypoints []djiRevision, err error) {
 	listed, speedMPS := 0, 0.0
 	for _, item := range items {
 		switch {
 		case item.Kind == flightmodel.Delay:
-			return nil, ErrWaitsOnTheGround
+			return nil, errors.New("a DJI mission cannot wait on the ground")
 		case item.Kind == flightmodel.SetSpeed:
 			speedMPS = cmp.Or(item.SpeedMPS, vehicle.CruiseSpeedMPS)
 		case item.Kind == flightmodel.Waypoint && item.Original < 2*listedCount:

@@ -92,8 +92,12 @@ func TestCurvedTurnsWidenTheLine(t *testing.T) {
 }
 
 func TestDJIMissionsAreExportedInTheirOwnFormat(t *testing.T) {
-	for _, file := range []string{sampleWPML, djiKMZ(t, sampleWPML), sampleLitchi} {
+	aboveEllipsoid := strings.NewReplacer("relativeToStartPoint", "WGS84", ">30<", ">530<", ">50<", ">550<").Replace(sampleWPML)
+	for _, file := range []string{sampleWPML, aboveEllipsoid, djiKMZ(t, sampleWPML), sampleLitchi} {
 		for _, id := range []string{climb, hold, bypass} {
+			if file == sampleLitchi && id == hold {
+				continue
+			}
 			for _, share := range []float64{0.02, 0.25, 0.75} {
 				booking, _ := maneuvered(t, file, djiOptions, id, share)
 				before, after := mustRead(t, file, djiOptions), mustRead(t, mustExport(t, booking, ""), djiOptions)
@@ -114,8 +118,26 @@ func TestDJIMissionsAreExportedInTheirOwnFormat(t *testing.T) {
 		t.Errorf("the template flies %v, and the waylines %v", fromTemplate, want)
 	}
 
-	booking, _ = maneuvered(t, sampleLitchi, djiOptions, hold, 0.2)
+	booking, _ = maneuvered(t, sampleLitchi, djiOptions, climb, 0.2)
 	expectMention(t, mustExport(t, booking, ""), "\n47.02,8,164.04,0,1,0,-1,0,0,6,46.5\n")
+}
+
+func TestLitchiIsNotGivenWhatItMayIgnore(t *testing.T) {
+	booking, _ := maneuvered(t, sampleLitchi, djiOptions, hold, 0.2)
+	expectMention(t, CheckWritable(booking), "skips a stay")
+	withNoSpeeds := "latitude,longitude,altitude(m),curvesize(m)\n47.001,8,50,0\n47.02,8,50,0\n"
+	booking, _ = maneuvered(t, withNoSpeeds, djiOptions, bypass, 0.2)
+	expectMention(t, CheckWritable(booking), "no column for a change of speed")
+
+	staying := mustRead(t, sampleLitchi, djiOptions).Waypoints
+	passing := mustRead(t, strings.Replace(sampleLitchi, ",0,4000,", ",-1,0,", 1), djiOptions).Waypoints
+	earliest := func(line []flight.Waypoint) float64 {
+		last := line[len(line)-1]
+		return last.Time.Sub(departure).Seconds() - last.TimeUncertaintyS
+	}
+	if laterS := earliest(staying) - earliest(passing); laterS > 0.5 {
+		t.Errorf("a stay that may be skipped makes the earliest landing %.1f s later", laterS)
+	}
 }
 
 func TestLitchiCodesMayBeWrittenAsFloats(t *testing.T) {

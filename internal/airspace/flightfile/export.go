@@ -23,6 +23,8 @@ type Booking struct {
 	FiledDeparture time.Time
 	// GroundAltM is the ground at the start, in W84, if known.
 	GroundAltM *float64
+	// OnWings is set for a vehicle that cruises on wings.
+	OnWings bool
 
 	// File is the one that the route was planned from, if any, and Options are those that it was read with.
 	File    []byte
@@ -43,6 +45,8 @@ type ExportFormat struct {
 	Extension, MediaType string
 }
 
+const kmzMediaType = "application/vnd.google-earth.kmz"
+
 // ExportFormats lists the formats that can be written. Where two share a name, the usual one is first.
 var ExportFormats = []ExportFormat{
 	{"geojson", geofile.FormatGeoJSON, ".geojson", "application/geo+json"},
@@ -52,7 +56,7 @@ var ExportFormats = []ExportFormat{
 	{"gpx", geofile.FormatGPX, ".gpx", "application/gpx+xml"},
 	{"csv", geofile.FormatCSV, ".csv", "text/csv; charset=utf-8"},
 	{"csv", geofile.FormatLitchi, ".csv", "text/csv; charset=utf-8"},
-	{"wpml", geofile.FormatWPML, ".kmz", "application/vnd.google-earth.kmz"},
+	{"wpml", geofile.FormatWPML, ".kmz", kmzMediaType},
 }
 
 // ExportFormatFor names the format that a file's extension stands for, or is empty if it stands for none.
@@ -99,14 +103,30 @@ func Export(booking Booking, name string) (File, error) {
 
 	var err error
 	if isMAVLink := to.Format == geofile.FormatQGCPlan || to.Format == geofile.FormatWPL; doc.mission != nil && (to.Format == doc.format || isMAVLink && doc.rows != nil) {
-		file.Content, err = doc.revised(booking, to.Format)
-	} else {
-		file.Content, err = booking.line(to.Format, doc)
+		if file.Content, err = doc.revised(booking, to.Format); err != nil {
+			return File{}, fmt.Errorf("the booking cannot be written into its %s file (%w): cancel it and plan the file again, "+
+				"or export the bare line with --format geojson", to.Format, err)
+		}
+	} else if file.Content, err = booking.line(to.Format, doc); err != nil {
+		return File{}, err
 	}
-	if to.Format == geofile.FormatWPML && !geofile.IsZip(file.Content) {
+	switch {
+	case to.Format == geofile.FormatWPML && !geofile.IsZip(file.Content):
 		file.Extension, file.MediaType = ".wpml", "application/xml"
+	case to.Format == geofile.FormatKML && name == "" && geofile.IsZip(booking.File):
+		file.Extension, file.MediaType = ".kmz", kmzMediaType
+		file.Content, err = repack(booking.File, map[string][]byte{".kml": file.Content})
 	}
 	return file, err
+}
+
+// CheckWritable says why a booking cannot be written into the mission that it was planned from.
+// It has nothing to say of a route, or of a file that it cannot read.
+func CheckWritable(booking Booking) (err error) {
+	if doc, unreadable := parse(booking.File, booking.Options); unreadable == nil && doc.mission != nil {
+		_, err = doc.revised(booking, doc.format)
+	}
+	return err
 }
 
 // revised writes the mission with the booking's changes. It then reads what it wrote and flies that,
@@ -115,7 +135,7 @@ func (d document) revised(booking Booking, format geofile.Format) ([]byte, error
 	options := booking.Options
 	flown, err := d.fly(options)
 	if err != nil {
-		return nil, fmt.Errorf("the route's file can no longer be flown: %w", err)
+		return nil, err
 	}
 	items := flown.Revise(booking.Changes, booking.FiledDeparture)
 	var file []byte
@@ -147,9 +167,5 @@ func (d document) revised(booking Booking, format geofile.Format) ([]byte, error
 	if err == nil {
 		err = again.CheckInside(booking.Waypoints, booking.TimeUncertaintyS)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("the booking cannot be written into its %s file (%s): cancel it and plan the file again with --maneuvers=false, "+
-			"or export the bare line with --format geojson", format, err.Error())
-	}
-	return file, nil
+	return file, err
 }

@@ -27,6 +27,10 @@ func (b Booking) line(format geofile.Format, source document) ([]byte, error) {
 	if format == source.format {
 		original, _ = choose(source.routes, b.Options.Name)
 	}
+	if b.OnWings && (format == geofile.FormatQGCPlan || format == geofile.FormatWPL) {
+		return nil, errors.New("a bare line can be written only as a multirotor's mission, and this vehicle cruises on wings: " +
+			"make the mission in a ground station, and plan that")
+	}
 	switch format {
 	case geofile.FormatGeoJSON:
 		return b.geoJSON(original)

@@ -194,6 +194,22 @@ func TestABareLineFromTheGroundExportsWithTakeOffAndLanding(t *testing.T) {
 	booking := bookingOf(file, Options{}, mustRead(t, file, Options{Depart: departure}))
 	booking.GroundAltM = new(500.0)
 	expectMention(t, commandsOf(t, mustExport(t, booking, "qgc")), "[178/2 22/0 178/2 16/0 93/2 178/2 21/0]")
+	booking.OnWings = true
+	_, err := Export(booking, "qgc")
+	expectMention(t, err, "cruises on wings")
+}
+
+func TestARouteInAKMZComesBackInOne(t *testing.T) {
+	kmz := string(kmzOf(t, "doc.kml", sampleKML))
+	booking, _ := maneuvered(t, kmz, sampleOptions, bypass, 0.3)
+	file, err := Export(booking, "")
+	if err != nil || file.Extension != ".kmz" || !geofile.IsZip(file.Content) {
+		t.Fatalf("got a %s file: %v", file.Extension, err)
+	}
+	if again := mustRead(t, string(file.Content), Options{}); len(again.Waypoints) != len(booking.Waypoints) {
+		t.Errorf("got %v", again.Waypoints)
+	}
+	expectMention(t, mustExport(t, booking, "kml"), "<name>Loop</name>")
 }
 
 // pymavlinkProgram loads a WPL file or a plan's simple items, packs each as the vehicle would get it,

@@ -22,6 +22,8 @@ const (
 	litchiStay = "0"
 	// litchiActionS is the most that any other action, such as a photo or a turn on the spot, takes.
 	litchiActionS = 5
+	// litchiSharpCornerM is the smallest curve that the app keeps.
+	litchiSharpCornerM = 0.2
 )
 
 // isLitchi tells Litchi's columns from those of any other sheet.
@@ -84,8 +86,8 @@ func (r *csvRow) asLitchiWaypoint(actionColumns []int) djiWaypoint {
 		item.Height = &flightmodel.Height{M: *s.altM, Datum: datum}
 	}
 	r.err = cmp.Or(r.err, err)
-	// Litchi writes a curve of 0.2 m, its smallest, for a sharp corner. Curved turns skip actions even then.
-	item.CornerM = r.amount(curveSize)
+	// Curved turns skip a waypoint's actions, even at a sharp corner.
+	item.CornerM = max(r.amount(curveSize), litchiSharpCornerM)
 	for _, i := range actionColumns {
 		if i+1 >= len(r.cells) {
 			break
@@ -117,9 +119,9 @@ func rewriteLitchi(table *sheet, rows []*csvRow, items []flightmodel.Revised, ve
 		original := rows[w.listed]
 		r := &csvRow{sheet: table, cells: slices.Clone(original.cells)}
 		r.cells = append(r.cells, make([]string, max(len(table.header)-len(r.cells), 0))...)
-		addedHoldS := w.HoldS - original.asLitchiWaypoint(actions).HoldS
+		listed := original.asLitchiWaypoint(actions)
 		if w.Original == flightmodel.Added {
-			addedHoldS = w.HoldS
+			listed.HoldS = 0
 			r.put(curveSize, 0)
 			for _, i := range actions {
 				r.cells[i], r.cells[i+1] = litchiNoAction, "0"
@@ -131,19 +133,14 @@ func rewriteLitchi(table *sheet, rows []*csvRow, items []flightmodel.Revised, ve
 			r.put(altitude, w.Height.M)
 			r.put(litchiMode, map[flightmodel.Datum]float64{flightmodel.AboveGroundAtItem: 1}[w.Height.Datum])
 		}
-		if w.speedMPS > 0 && w.speedMPS != original.asLitchiWaypoint(nil).speedMPS {
-			r.put(speed, w.speedMPS)
+		if w.HoldS > listed.HoldS {
+			return nil, errors.New("a Litchi mission cannot be sure to hover, since the app skips a stay when its turns are curved")
 		}
-		if addedHoldS > 0.001 {
-			free := slices.IndexFunc(actions, func(i int) bool {
-				// Some planners fill unused actions with a stay of no length.
-				kind, parameter := code(r.cells[i]), code(r.cells[i+1])
-				return kind == litchiNoAction || kind == "" || kind == litchiStay && parameter == "0"
-			})
-			if free < 0 {
-				return nil, fmt.Errorf("line %d has no free action for the booking's hold", original.line)
+		if w.speedMPS > 0 && w.speedMPS != listed.speedMPS {
+			if _, hasSpeeds := table.columns[speed]; !hasSpeeds && w.speedMPS != vehicle.CruiseSpeedMPS {
+				return nil, errors.New("the file has no column for a change of speed")
 			}
-			r.cells[actions[free]], r.cells[actions[free]+1] = litchiStay, decimal(flight.Round(addedHoldS*1000, 0))
+			r.put(speed, w.speedMPS)
 		}
 		records = append(records, r.cells)
 	}

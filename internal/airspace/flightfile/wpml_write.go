@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/beevik/etree"
 
@@ -232,7 +233,7 @@ func repack(file []byte, byExtension map[string][]byte) ([]byte, error) {
 	var out bytes.Buffer
 	writer := zip.NewWriter(&out)
 	for _, entry := range archive.File {
-		content, isReplaced := byExtension[path.Ext(entry.Name)]
+		content, isReplaced := byExtension[strings.ToLower(path.Ext(entry.Name))]
 		if !isReplaced {
 			err = cmp.Or(err, writer.Copy(entry))
 		} else if replacement, createErr := writer.Create(entry.Name); createErr != nil {

@@ -222,6 +222,9 @@ func (r *reviser) heightOf(s station, item Item) *Height {
 	datum := AboveHome
 	if item.Height != nil && (item.Kind != Land || item.Height.Datum == AboveGround) {
 		datum = item.Height.Datum
+	} else if before := r.previous.Height; r.Vehicle.Autopilot == flight.DJI && before != nil && before.Datum == AboveSea {
+		// A DJI wayline has one datum for all its waypoints.
+		datum = AboveSea
 	}
 	datumM, err := r.datumAt(datum, *s.moved())
 	if err != nil {

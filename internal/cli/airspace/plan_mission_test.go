@@ -1,6 +1,8 @@
 package airspace_test
 
 import (
+	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -52,4 +54,40 @@ func TestTheSecondExampleMissionYieldsToTheFirst(t *testing.T) {
 	o := clitest.Start(t)
 	o.Says("clear as filed", "plan", exampleFlights+"delivery.plan", "--depart", "+30m", "--commit")
 	o.Says("it yields by", "plan", exampleFlights+"crossing.waypoints", "--depart", "+30m", "--airframe", "multirotor", "--autopilot", "ardupilot")
+}
+
+func TestTheAdvisedExportIsInTheFilesOwnFormatWhateverItsName(t *testing.T) {
+	o, folder := clitest.Start(t), t.TempDir()
+	plan, err := os.ReadFile(exampleFlights + "delivery.plan")
+	if err := errors.Join(err, os.WriteFile(filepath.Join(folder, "mission.json"), plan, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	booked := o.Route("plan", filepath.Join(folder, "mission.json"), "--commit")
+	for name, want := range map[string]string{"flown.json": `"fileType": "Plan"`, "flown.geojson": "LineString"} {
+		o.Says("", "route", "export", booked.RouteID, "--output", filepath.Join(folder, name))
+		if file, err := os.ReadFile(filepath.Join(folder, name)); !strings.Contains(string(file), want) {
+			t.Errorf("%s is %.80s: %v", name, file, err)
+		}
+	}
+}
+
+func TestNoManeuverIsBookedThatItsMissionCannotHold(t *testing.T) {
+	o := clitest.Start(t)
+	depart := o.Now().Format("2006-01-02T15:04:05Z")
+	o.Says("is committed", "plan", o.File("lat,lon,alt_amsl,t\n47.005,8,500,0\n47.005,8,500,150\n"), "--depart", depart, "--commit")
+	litchi := o.File("latitude,longitude,altitude(m),curvesize(m),speed(m/s)\n47,8,50,0,8\n47.02,8,50,0,8\n")
+	plan := func(finish string) []string {
+		return []string{"plan", litchi, "--depart", depart, "--home", "first", "--home-alt", "450", "--speed", "8", "--return-alt", "60", "--duration", "15m", "--finish", finish}
+	}
+
+	// In reverse, a maneuver's waypoints would be flown on the way back too.
+	o.Says("cannot be written into its mission", plan("reverse")...)
+	o.Refuses("no safe route", append(plan("reverse"), "--commit")...)
+	o.Refuses("no safe route", "route", "commit", o.Route(plan("reverse")...).RouteID)
+
+	booked := o.Route(append(plan("land"), "--commit")...)
+	if booked.Verdict != client.VerdictManeuver {
+		t.Fatalf("it is %s", booked.Verdict)
+	}
+	o.Says("curvesize", "route", "export", booked.RouteID)
 }

@@ -2,13 +2,16 @@ package airspace
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/flightfile"
 	"github.com/fleetline/fleetline/internal/cli/output"
 )
@@ -26,10 +29,8 @@ no place for a fence or rally points. Any other change of format gives the bare 
 		Example: "  fleetline route export ROUTE_ID --output flown.plan\n  fleetline route export ROUTE_ID --format geojson",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			format := cmp.Or(format, flightfile.ExportFormatFor(filepath.Ext(destination)))
 			return download(cmd, destination, func(api client.Client) error {
-				_, err := api.ExportRoute(cmd.Context(), args[0], client.ExportRouteOptions{Format: format})
-				return err
+				return exportRoute(cmd.Context(), api, args[0], format, filepath.Ext(destination))
 			})
 		},
 	}
@@ -38,14 +39,32 @@ no place for a fence or rally points. Any other change of format gives the bare 
 	return cmd
 }
 
+// exportRoute lets an extension choose the format, unless it is that of the route's own file: a plan
+// that is named mission.json must not come back as GeoJSON.
+func exportRoute(ctx context.Context, api client.Client, routeID, format, extension string) error {
+	route, err := api.GetRoute(ctx, routeID)
+	if err != nil {
+		return err
+	}
+	if !strings.EqualFold(extension, filepath.Ext(route.SourceName)) {
+		format = cmp.Or(format, flightfile.ExportFormatFor(extension))
+	}
+	_, err = api.ExportRoute(ctx, routeID, client.ExportRouteOptions{Format: format})
+	return err
+}
+
 var plainExtension = regexp.MustCompile(`\.\w{1,12}$`)
 
 // exportName suggests a name under which a route is exported in its own format.
 func exportName(route client.Route) string {
-	if route.SourceName == "" {
+	switch airframe := flight.Airframe(route.Vehicle.Airframe); {
+	case route.SourceName != "":
+		return "flown" + plainExtension.FindString(route.SourceName)
+	case airframe == flight.FixedWing || airframe == flight.VTOL:
+		return "flown.geojson"
+	default:
 		return "flown.plan"
 	}
-	return "flown" + plainExtension.FindString(route.SourceName)
 }
 
 // maneuverWarning is originalWarning for a route with a maneuver, and empty for any other.
