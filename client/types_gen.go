@@ -1000,6 +1000,8 @@ type Grant struct {
 type Ground struct {
 	LowM  float64 `json:"low_m"`
 	HighM float64 `json:"high_m"`
+	// Assumed marks a guess, such as that the land is level with home. A flight can fail against it, but not pass.
+	Assumed bool `json:"assumed,omitzero"`
 }
 
 // GroundPoint is a point on the WGS 84 ellipsoid, in Earth-centred millimetres.
@@ -1291,6 +1293,8 @@ type PlanRequest struct {
 	Volumes []Volume `json:"volumes,omitzero"`
 	// In altitude_reference. Enables the ceiling, and maneuvers that climb or descend.
 	GroundAltM *float64 `json:"ground_alt_m,omitzero"`
+	// ground_alt_m is a guess, such as home's height. It still limits the route, but enables no maneuver.
+	GroundAssumed bool `json:"ground_assumed,omitzero"`
 	// How early or late the vehicle may be. From 1 to 600; 5 unless given.
 	TimeUncertaintyS *float64 `json:"time_uncertainty_s,omitzero"`
 	Weather          Weather  `json:"weather,omitzero"`
@@ -1775,8 +1779,8 @@ type RouteList struct {
 	Cursor string  `json:"cursor,omitzero"`
 }
 
-// RouteSource is the operator's own file, kept so that an export can give it back edited. The server does not
-// read it, and it is in no receipt or event.
+// RouteSource is the operator's own file, kept so that an export can give it back edited. It is in no receipt
+// or event.
 type RouteSource struct {
 	Name   string `json:"name"`
 	Format string `json:"format"`

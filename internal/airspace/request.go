@@ -29,6 +29,7 @@ type PlanRequest struct {
 	Region  string         `json:"region"`
 	Shape
 	GroundAltM       *float64           `json:"ground_alt_m,omitzero" doc:"In altitude_reference. Enables the ceiling, and maneuvers that climb or descend."`
+	GroundAssumed    bool               `json:"ground_assumed,omitzero" doc:"ground_alt_m is a guess, such as home's height. It still limits the route, but enables no maneuver."`
 	TimeUncertaintyS *float64           `json:"time_uncertainty_s,omitzero" doc:"How early or late the vehicle may be. From 1 to 600; 5 unless given."`
 	Weather          flight.Weather     `json:"weather,omitzero"`
 	Fence            []flight.FenceArea `json:"fence,omitempty" doc:"The mission's own fence, which binds maneuvers too."`
@@ -84,6 +85,7 @@ func (r PlanRequest) filing() (filing Filing, err error) {
 	}
 	if r.GroundAltM != nil {
 		filing.Ground = r.ground(*r.GroundAltM)
+		filing.Ground.Assumed = r.GroundAssumed
 	}
 	return filing, nil
 }

@@ -58,6 +58,9 @@ func TestAnAuthorisedProjectMayFlyUpToAFacilityMapsCeilingAndNoHigher(t *testing
 		t.Fatal(err)
 	}
 	s.authorise(s.importZones("map.json", file.Zones...), "kestrel")
+	guessed := here.aboveSea(430)
+	guessed.GroundAltM, guessed.GroundAssumed = new(400.0), true
+	s.blocked(s.kestrel, guessed, rules.Geozones)
 	s.addTerrain("Plain", here, 3, terraintest.Flat(400))
 	s.blocked(s.orbital, here.aboveSea(430), rules.Geozones)
 	s.blocked(s.kestrel, here.aboveSea(462), rules.Geozones)

@@ -145,6 +145,8 @@ func TestLitchiCodesMayBeWrittenAsFloats(t *testing.T) {
 	if got, want := mustRead(t, floats, djiOptions).Waypoints, mustRead(t, sampleLitchi, djiOptions).Waypoints; floats == sampleLitchi || !slices.Equal(got, want) {
 		t.Errorf("got  %v\nwant %v", got, want)
 	}
+	_, err := Read([]byte(strings.Replace(sampleLitchi, ",0,4000,", ",stay,4000,", 1)), djiOptions)
+	expectMention(t, err, "line 2: actiontype1")
 }
 
 func TestLitchiHeightsAboveTheGroundCountFromTheGroundAtTheFirstWaypoint(t *testing.T) {

@@ -21,8 +21,9 @@ type Booking struct {
 	// Changes are what a maneuver did to the line that was filed to leave at FiledDeparture.
 	Changes        []flight.Change
 	FiledDeparture time.Time
-	// GroundAltM is the ground at the start, in W84, if known.
-	GroundAltM *float64
+	// GroundAltM is the ground at the start, in W84, if known. With GroundAssumed, it is known nowhere else.
+	GroundAltM    *float64
+	GroundAssumed bool
 	// OnWings is set for a vehicle that cruises on wings.
 	OnWings bool
 

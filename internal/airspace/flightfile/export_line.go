@@ -74,7 +74,7 @@ func (b Booking) geoJSON(original route) ([]byte, error) {
 		properties["name"] = b.Name
 	}
 	properties["altitude_reference"], properties["coordinateProperties"] = geofile.W84, object{"times": times}
-	if b.GroundAltM != nil {
+	if b.GroundAltM != nil && !b.GroundAssumed {
 		properties["ground_alt_m"] = *b.GroundAltM
 	}
 	text, err := json.MarshalIndent(&geojson.Feature{Geometry: geom.NewLineStringFlat(geom.XYZ, positions), Properties: properties}, "", "  ")

@@ -156,6 +156,18 @@ func TestJumpsSurviveUnlessAManeuverIsOnOnePass(t *testing.T) {
 	}
 }
 
+func TestAReturnThatMayGoToARallyPointIsNotPutOffByWaypoints(t *testing.T) {
+	file := strings.Replace(planOf(2, item(cmdTakeOff, 3, 0, 47, 8, 60), item(cmdWaypoint, 3, 0, 47.02, 8, 60), item(cmdReturnToLaunch, 2, 0, 0, 0, 0)),
+		`"mission":`, `"rallyPoints": {"points": [[47.02, 8.004, 20]]}, "mission":`, 1)
+	for _, id := range []string{climb, hold, bypass} {
+		booking, _ := maneuvered(t, file, sampleOptions, id, 0.85)
+		doc, _ := parse([]byte(mustExport(t, booking, "")), Options{})
+		if last := doc.rows[len(doc.rows)-2]; last.params[4] != 47.02 {
+			t.Errorf("%s has the return start from %v", id, last.params)
+		}
+	}
+}
+
 func TestAFileThatWouldLeaveItsBookingIsNotExported(t *testing.T) {
 	booking, _ := maneuvered(t, deliveryPlan, sampleOptions, climb, 0.08)
 	booking.Changes = nil

@@ -98,6 +98,9 @@ func (r *csvRow) asLitchiWaypoint(actionColumns []int) djiWaypoint {
 			stayMS, err := geofile.ParseNumber(strings.Replace(r.cells[i+1], ",", ".", 1))
 			item.HoldS, r.err = item.HoldS+max(stayMS, 0)/1000, cmp.Or(r.err, err)
 		default:
+			if _, err := geofile.ParseNumber(code(r.cells[i])); err != nil && r.err == nil {
+				r.err = fmt.Errorf("%s: %w", r.header[i], err)
+			}
 			item.PauseS += litchiActionS
 		}
 	}

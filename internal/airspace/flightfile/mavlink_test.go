@@ -3,6 +3,7 @@ package flightfile
 import (
 	"errors"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -105,6 +106,16 @@ func TestMissionsAreFlownFromTheGroundToTheGround(t *testing.T) {
 	}
 }
 
+func TestAPlansWholeNumbersMayHaveAPoint(t *testing.T) {
+	plain := planOf(2, item(cmdTakeOff, 3, 0, 47, 8, 30), item(cmdLand, 3, 0, 47.01, 8, 0))
+	pointed := regexp.MustCompile(`"(command|frame|vehicleType)": ?(\d+)`).ReplaceAllString(plain, `"$1": $2.0`)
+	if got, want := visits(mustRead(t, pointed, sampleOptions)), visits(mustRead(t, plain, sampleOptions)); pointed == plain || !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	_, err := Read([]byte(strings.Replace(pointed, "22.0", "22.5", 1)), sampleOptions)
+	expectMention(t, err, "22.5 is not a whole number")
+}
+
 func TestOneRouteAsGeoJSONAndAsAMissionHasTheSameCruise(t *testing.T) {
 	line := visits(mustRead(t, sampleGeoJSON, sampleOptions))
 	for file, options := range map[string]Options{sampleWPL: copterOptions, samplePlan: with(sampleOptions, func(o *Options) { o.DurationS = 600 })} {
@@ -204,6 +215,7 @@ func TestWhatAMissionDoesNotSayIsAskedForByName(t *testing.T) {
 		{planOf(2, hop...), Options{}, "[speed]"},
 		{strings.Replace(planOf(2, hop...), "450]", "0]", 1), sampleOptions, "[home_alt]"},
 		{planOf(2, hop...), with(sampleOptions, func(o *Options) { o.Ground = level }), "[home_alt]"},
+		{strings.Replace(planOf(2, hop...), "450]", "395]", 1), with(sampleOptions, func(o *Options) { o.Ground = level }), "[home_alt]"},
 		{planOf(2, hop...), with(sampleOptions, func(o *Options) { o.Ground, o.HomeAltM = level, new(450.0) }), "[ground_alt]"},
 		{strings.Replace(sampleWPL, "47\t8\t450", "0\t0\t0", 1), copterOptions, "[home home_alt]"},
 		{planOf(1, item(cmdTakeOff, 3, 0, 47.01, 8, 50), item(cmdReturnToLaunch, 2, 0, 0, 0, 0)), sampleOptions, "[duration]"},

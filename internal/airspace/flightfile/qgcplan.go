@@ -17,7 +17,7 @@ import (
 type qgcPlan struct {
 	FileType string
 	Mission  struct {
-		FirmwareType, VehicleType int
+		FirmwareType, VehicleType whole
 		Home                      position `json:"plannedHomePosition"`
 		Items                     []json.RawMessage
 	}
@@ -43,13 +43,25 @@ type qgcFence struct {
 
 type qgcItem struct {
 	Type         string
-	Command      int
-	Frame        *int
-	JumpID       int `json:"doJumpId"`
+	Command      whole
+	Frame        *whole
+	JumpID       whole `json:"doJumpId"`
 	AutoContinue *bool
 	Params       []*float64
 	// Coordinate holds the last three params in plans from before version 3.3.
 	Coordinate []*float64
+}
+
+// whole is a whole number, which a script may have written as 16.0.
+type whole int
+
+func (w *whole) UnmarshalJSON(text []byte) error {
+	var value float64
+	if err := json.Unmarshal(text, &value); err != nil || value != math.Trunc(value) || math.Abs(value) > math.MaxInt32 {
+		return fmt.Errorf("%.40s is not a whole number", text)
+	}
+	*w = whole(value)
+	return nil
 }
 
 // position is a latitude, a longitude and perhaps a height.
@@ -90,9 +102,9 @@ var (
 )
 
 // nameOf is empty for a number that the table lacks.
-func nameOf[Name ~string](table map[Name][]int, number int) Name {
+func nameOf[Name ~string](table map[Name][]int, number whole) Name {
 	for name, numbers := range table {
-		if slices.Contains(numbers, number) {
+		if slices.Contains(numbers, int(number)) {
 			return name
 		}
 	}
@@ -193,7 +205,7 @@ func (item qgcItem) row(text json.RawMessage, label string) (row, error) {
 	case item.Frame == nil:
 		return row{}, errors.New("it has no frame")
 	}
-	r := row{label: label, json: text, jumpID: item.JumpID, command: item.Command, frame: *item.Frame, pauses: item.AutoContinue != nil && !*item.AutoContinue}
+	r := row{label: label, json: text, jumpID: int(item.JumpID), command: int(item.Command), frame: int(*item.Frame), pauses: item.AutoContinue != nil && !*item.AutoContinue}
 	for i, param := range params[:7] {
 		r.params[i] = math.NaN()
 		if param != nil {

@@ -38,6 +38,8 @@ type Reading struct {
 	Volumes    []flight.Volume
 	Fence      []flight.FenceArea
 	GroundAltM *float64
+	// GroundAssumed is set where GroundAltM stands only for the ends of the flight, not the land between.
+	GroundAssumed bool
 	// Vehicle is the profile that the flight was worked out for.
 	Vehicle flight.Profile
 
@@ -60,6 +62,9 @@ func (r Reading) PlanRequest() map[string]any {
 	}
 	if r.GroundAltM != nil {
 		request["ground_alt_m"] = *r.GroundAltM
+	}
+	if r.GroundAssumed {
+		request["ground_assumed"] = true
 	}
 	return request
 }
@@ -140,7 +145,7 @@ func (d document) readMission(options Options) (Reading, error) {
 		return Reading{}, err
 	}
 	reading := Reading{
-		Notes: flown.Notes, Datum: geofile.AMSL, Fence: d.fence, GroundAltM: flown.GroundAltM, Vehicle: flown.Vehicle,
+		Notes: flown.Notes, Datum: geofile.AMSL, Fence: d.fence, GroundAltM: flown.GroundAltM, GroundAssumed: !flown.GroundIsLevel, Vehicle: flown.Vehicle,
 	}
 	if options.SpeedMPS > 0 && d.mission.FirstSpeedMPS() == 0 {
 		reading.Notes = append(reading.Notes, fmt.Sprintf("the file sets no speed, so it must not be flown unless the vehicle's own is %g m/s; "+

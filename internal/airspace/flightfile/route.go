@@ -32,6 +32,7 @@ type route struct {
 	// datum is what the file says of its heights; usualDatum is what its format says.
 	datum, usualDatum geofile.Datum
 	groundAltM        *float64
+	groundIsHomes     bool
 	notes             []string
 	settings          map[string]any
 	// properties are a GeoJSON feature's, for an export to keep.
@@ -142,6 +143,7 @@ func (r route) read(options Options) (reading Reading, err error) {
 	}
 	reading.Name, reading.Notes, reading.settings = r.name, r.notes, r.settings
 	reading.Datum, reading.GroundAltM, reading.Vehicle = r.datum, cmp.Or(options.GroundAltM, r.groundAltM), options.Vehicle
+	reading.GroundAssumed = r.groundIsHomes && options.GroundAltM == nil
 	depart := reading.departure(r.filedDeparture(options), options.Now)
 	if r.keepsItsTimes(options) {
 		reading.Waypoints, err = r.asTimed(depart)

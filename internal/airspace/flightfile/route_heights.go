@@ -82,7 +82,7 @@ func (r *route) placeHeights(options Options) error {
 		for i, s := range r.stops {
 			r.stops[i].altM = new(*options.HomeAltM + *s.altM)
 		}
-		r.datum, r.groundAltM = geofile.AMSL, options.HomeAltM
+		r.datum, r.groundAltM, r.groundIsHomes = geofile.AMSL, options.HomeAltM, true
 	}
 	return nil
 }

@@ -19,6 +19,8 @@ type Flight struct {
 	Vehicle flight.Profile
 	// GroundAltM is the lowest ground that it is known to pass over. It is nil for a bare line.
 	GroundAltM *float64
+	// GroundIsLevel is set if the operator has said that the ground on the way is at home's height.
+	GroundIsLevel bool
 	// Notes are what the operator must know to fly it as it is booked.
 	Notes []string
 
@@ -33,6 +35,7 @@ func (f *flyer) result() (*Flight, error) {
 	flown := &Flight{Vehicle: f.profileUsed(), Notes: f.notes, flown: f}
 	if !f.mission.IsLine {
 		flown.GroundAltM = &f.lowestGroundM
+		flown.GroundIsLevel = f.GroundAltM != nil && max(*f.GroundAltM, f.homeAltM)-f.lowestGroundM <= roundingM
 	}
 	for _, p := range f.widenedLine() {
 		if p.uncertaintyS() > flight.MaxWaypointUncertainty.Seconds() {

@@ -9,7 +9,10 @@ import (
 )
 
 const (
-	// homeErrorM is how far home may be from the terrain, which has errors of its own, and be believed.
+	// fileHomeErrorM is how far from the terrain a file's home may be and be believed. The vehicle
+	// measures from the real ground, so any error here moves the whole booking up or down.
+	fileHomeErrorM = 5
+	// homeErrorM is the same for the operator's own word, since the terrain may be that of treetops.
 	homeErrorM = 20
 	// roundingM absorbs the rounding of heights that mean "on the ground".
 	roundingM = 0.5
@@ -48,7 +51,7 @@ func (f *flyer) start() error {
 		f.ask("home_alt", "the take-off point's height above sea level is unknown"+hint)
 	case *given == 0 && f.HomeAltM == nil:
 		f.ask("home_alt", "home is at exactly 0 m above sea level, which ground stations write when they do not know"+hint)
-	case hasTerrain && math.Abs(*given-terrainM) > homeErrorM && f.HomeAltM == nil:
+	case hasTerrain && math.Abs(*given-terrainM) > fileHomeErrorM && f.HomeAltM == nil:
 		f.ask("home_alt", fmt.Sprintf("the file puts home at %.0f m above sea level, which is %.0f m off%s", *given, math.Abs(*given-terrainM), hint))
 	case hasTerrain && math.Abs(*given-terrainM) > homeErrorM && f.GroundAltM == nil:
 		f.ask("ground_alt", fmt.Sprintf("--home-alt is %.0f m off%s, so correct it or, if the vehicle takes off from a roof, say so", math.Abs(*given-terrainM), hint))

@@ -25,6 +25,7 @@ func (f *flyer) returnHome() error {
 	if returnAltM == 0 {
 		f.ask("return_alt", "the height at which the vehicle returns home is set in the vehicle, not in the file")
 	}
+	spacesBefore := len(f.spaces)
 	for _, rally := range f.rallyPoints() {
 		altM := f.homeAltM + max(rally.AboveHomeM, returnAltM)
 		if f.Vehicle.Autopilot == flight.PX4 {
@@ -41,6 +42,11 @@ func (f *flyer) returnHome() error {
 				return err
 			}
 		}
+	}
+	if len(f.spaces) > spacesBefore {
+		// After a maneuver's waypoints the vehicle would choose its way afresh, from elsewhere. Booking the
+		// way home as a space keeps maneuvers out of it.
+		f.scatter = f.whereabouts()
 	}
 	return f.returnTo(f.home, f.homeAltM+returnAltM)
 }

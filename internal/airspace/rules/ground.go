@@ -17,6 +17,11 @@ func (t Terms) orStated(ground terrain.Range) terrain.Range {
 	return terrain.Range{LowMM: min(ground.LowMM, statedMM), HighMM: max(ground.HighMM, statedMM), Complete: true}
 }
 
+// knowsGround reports whether the operator vouches for the ground wherever there is no terrain.
+func (t Terms) knowsGround() bool {
+	return t.Ground != nil && !t.Ground.Assumed
+}
+
 // GroundAlong gives the ground within a distance of a leg: the terrain, or where that is unknown, ground_alt_m.
 func (c Case) GroundAlong(from, to geometry.Ground, distanceMM int64) terrain.Range {
 	return c.Terms.orStated(c.Sky.Terrain.Along(from, to, distanceMM))
@@ -24,8 +29,11 @@ func (c Case) GroundAlong(from, to geometry.Ground, distanceMM int64) terrain.Ra
 
 // passedIfGroundKnown ends a rule that has found nothing wrong over the ground that is known.
 func passedIfGroundKnown(c Case) Result {
-	if c.Terms.Ground != nil {
+	if c.Terms.knowsGround() {
 		return passed()
+	}
+	if c.Sky.Terrain == nil && c.Terms.Ground != nil {
+		return lacks("terrain; it holds if the ground is level")
 	}
 	if c.Sky.Terrain == nil {
 		return lacks("terrain, or ground_alt_m")

@@ -45,7 +45,7 @@ func excursionHeight(c Case, changes []flight.Change) Result {
 		from, to := flown[i-1], flown[i]
 		groundMM, known := highestGroundUnder(c, from, to)
 		if changesHeight && !known {
-			return failedAt(from, "changes height where the ground is unknown; give ground_alt_m, or import terrain")
+			return failedAt(from, "changes height where the ground is unknown; import terrain, or if it is level give ground_alt_m (--ground-alt)")
 		}
 		filedGroundMM, _ := highestGroundUnder(c, filed[i-1], filed[i])
 		clearanceMM := min(from.HeightMM, to.HeightMM) - groundMM
@@ -76,5 +76,5 @@ func highestGroundUnder(c Case, from, to geometry.Point) (heightMM int64, known 
 	if !ground.Complete {
 		return max(ground.HighMM, geometry.Millimetres(c.Terms.FiledLowestAltM)), false
 	}
-	return ground.HighMM, true
+	return ground.HighMM, c.Terms.knowsGround() || c.Sky.Terrain.Along(from.Ground, to.Ground, to.HorizontalAllowanceMM).Complete
 }

@@ -55,6 +55,8 @@ type Terms struct {
 type Ground struct {
 	LowM  float64 `json:"low_m"`
 	HighM float64 `json:"high_m"`
+	// Assumed marks a guess, such as that the land is level with home. A flight can fail against it, but not pass.
+	Assumed bool `json:"assumed,omitzero"`
 }
 
 // Ahead is the part of a flight that has to keep clear of others.

@@ -62,7 +62,7 @@ func (c Case) passesCeiling(f flight.Flight, layer Layer) (geometry.Approach, bo
 	minima := geometry.Minima{HorizontalMM: geometry.Millimetres(c.Policy.ZoneMarginM)}
 	return c.Sky.meetsOverGround(f, minima, func(known terrain.Range) geometry.Prism {
 		prism := layer.Prism
-		if ground := c.Terms.orStated(known); ground.Complete && *layer.CeilingAGLMM > 0 {
+		if ground := c.Terms.orStated(known); (known.Complete || c.Terms.knowsGround()) && *layer.CeilingAGLMM > 0 {
 			prism.LowerMM = max(prism.LowerMM, ground.LowMM+*layer.CeilingAGLMM+roundingOver(known))
 		}
 		return prism

@@ -24,7 +24,7 @@ func addMissionFlags(cmd *cobra.Command) {
 	flags.Float64("alt", 0, "fly the whole route level at `M`")
 	flags.String("altitude-reference", "", "the datum of --alt, or of heights whose file names none: `W84|AMSL`")
 	flags.Float64("home-alt", 0, "the take-off point, in `M` above sea level; heights with no other datum count from it")
-	flags.Float64("ground-alt", 0, "the ground, in `M` of the route's datum (default: home's)")
+	flags.Float64("ground-alt", 0, "the ground, in `M` of the route's datum; home's height says that it is level")
 	flags.String("name", "", "which `ROUTE` of the file, by name or number")
 	flags.String("home", "", "the take-off point as `LAT,LON`, or first for under the first waypoint")
 	flags.String("airframe", "", "`multirotor|fixed-wing|vtol` (default: the vehicle's profile, then the file's)")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,7 +54,7 @@ func TestAFlagThatOverridesARouteIsSaidToMakeItsFileWrong(t *testing.T) {
 func TestTheSecondExampleMissionYieldsToTheFirst(t *testing.T) {
 	o := clitest.Start(t)
 	o.Says("clear as filed", "plan", exampleFlights+"delivery.plan", "--depart", "+30m", "--commit")
-	o.Says("it yields by", "plan", exampleFlights+"crossing.waypoints", "--depart", "+30m", "--airframe", "multirotor", "--autopilot", "ardupilot")
+	o.Says("it yields by", "plan", exampleFlights+"crossing.waypoints", "--depart", "+30m", "--airframe", "multirotor", "--autopilot", "ardupilot", "--ground-alt", "540")
 }
 
 func TestTheAdvisedExportIsInTheFilesOwnFormatWhateverItsName(t *testing.T) {
@@ -90,4 +91,34 @@ func TestNoManeuverIsBookedThatItsMissionCannotHold(t *testing.T) {
 		t.Fatalf("it is %s", booked.Verdict)
 	}
 	o.Says("curvesize", "route", "export", booked.RouteID)
+}
+
+func TestHomesHeightSaysNothingOfTheGroundUnderAManeuver(t *testing.T) {
+	o := clitest.Start(t)
+	depart := o.Now().Format("2006-01-02T15:04:05Z")
+	o.Says("is committed", "plan", o.File("lat,lon,alt_amsl,t\n47.005,8,520,0\n47.005,8,520,200\n"), "--depart", depart, "--commit")
+	mission := func(heightM string) string {
+		return o.File("QGC WPL 110\n0 1 0 16 0 0 0 0 47 8 450 1\n1 0 3 22 0 0 0 0 0 0 " + heightM + " 1\n2 0 3 21 0 0 0 0 47.02 8 0 1\n")
+	}
+	flags := []string{"--depart", depart, "--speed", "8", "--airframe", "multirotor", "--autopilot", "ardupilot", "--home-alt", "450"}
+	line := o.File("lat,lon,alt_rel\n47,8,70\n47.02,8,70\n")
+
+	for _, file := range []string{mission("70"), line} {
+		route := o.Route(append([]string{"plan", file}, flags...)...)
+		if route.Maneuver == nil || changesHeight(route) {
+			t.Errorf("it is %s, with %+v", route.Verdict, route.Changes)
+		}
+		o.Says("not evaluated for want of input: battery floor, ceiling, above ground", "route", "show", route.RouteID)
+		if level := o.Route(append([]string{"plan", file, "--ground-alt", "450"}, flags...)...); !changesHeight(level) {
+			t.Errorf("over level land it takes %+v", level.Maneuver)
+		}
+	}
+	o.Says("the ceiling is 120 m", append([]string{"plan", mission("130")}, flags...)...)
+	if route := o.Route(append([]string{"plan", mission("70"), "--ground-alt", "430"}, flags...)...); changesHeight(route) {
+		t.Errorf("over land that falls away somewhere, it takes %+v", route.Maneuver)
+	}
+}
+
+func changesHeight(route client.Route) bool {
+	return slices.ContainsFunc(route.Changes, func(c client.Change) bool { return c.UpM != 0 })
 }

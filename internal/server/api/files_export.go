@@ -53,6 +53,7 @@ func (s *Services) bookingOf(ctx context.Context, c *router.Call, route airspace
 	}
 	if ground := route.Ground; ground != nil {
 		booking.GroundAltM = new(min(max(route.Trajectory[0].AltM, ground.LowM), ground.HighM))
+		booking.GroundAssumed = ground.Assumed
 	}
 	if route.SourceName == "" || len(route.Filed) == 0 || route.Project != c.Caller.Project {
 		return booking, nil

@@ -71,7 +71,7 @@ const (
 	fromGround   caution = "a limit counts from the ground, so the whole column on that side is blocked wherever no terrain has been imported"
 	drawnHeights caution = "the limits are the heights between which the shape is drawn"
 	restOfWorld  caution = "it covers the rest of the world, and is kept for 100 km around the area that it leaves open"
-	facilityMap  caution = "entry needs an admin's authorisation, which then holds only up to the cell's ceiling"
+	facilityMap  caution = "entry needs an admin's authorisation, which then holds only up to the cell's ceiling, and only where the ground is known"
 	sunSchedule  caution = "the schedule follows the sun, so it is applied around the clock"
 	conditions   caution = "entry is conditional, and conditions cannot be checked, so it is blocked until an admin authorises a project"
 )
