@@ -168,6 +168,16 @@ func TestAReturnThatMayGoToARallyPointIsNotPutOffByWaypoints(t *testing.T) {
 	}
 }
 
+func TestAWingIsAskedOnlyForAClimbThatItIsSureToMake(t *testing.T) {
+	file := wplOf("3 84 0 0 0 0 0 0 60", "3 16 0 0 0 0 47.06 8 60", "3 85 0 0 0 0 47.08 8 0")
+	options := with(planeOptions, func(o *Options) { o.Vehicle.Airframe = flight.VTOL })
+	booking, volumes := maneuvered(t, file, options, climb, 0.4)
+	// A slope that a wing may not manage is booked as a volume.
+	if again := mustRead(t, mustExport(t, booking, ""), options); len(booking.Changes) == 0 || len(again.Volumes) != len(volumes) {
+		t.Errorf("with %d changes, the export has %d volumes and its booking %d", len(booking.Changes), len(again.Volumes), len(volumes))
+	}
+}
+
 func TestAFileThatWouldLeaveItsBookingIsNotExported(t *testing.T) {
 	booking, _ := maneuvered(t, deliveryPlan, sampleOptions, climb, 0.08)
 	booking.Changes = nil

@@ -114,8 +114,10 @@ func (f *flyer) profileUsed() flight.Profile {
 		used.AccelerationMPS2 = f.rotor.accelerationMPS2
 		return used
 	}
-	// A wing cannot slow down to make a slope, so it is asked only for what it is sure of.
-	used.ClimbRateMPS, used.DescentRateMPS = f.wing.climbMPS.least, f.wing.descentMPS.least
+	// A wing cannot slow down to make a slope, so it is asked only for what it is sure of, even
+	// when it climbs a little slower and flies a little faster than it should.
+	const sureShare = 0.75
+	used.ClimbRateMPS, used.DescentRateMPS = sureShare*f.wing.climbMPS.least, sureShare*f.wing.descentMPS.least
 	used.TurnRadiusM = flight.Round(max(used.TurnRadiusM, f.widestTurnM), 1)
 	return used
 }
