@@ -20,7 +20,7 @@ func (r *secretRemover) fromText(field string, text *string) {
 
 // fromDraft drops a value whole, since two values with their secrets removed would seem to agree.
 func (r *secretRemover) fromDraft(d *Draft) {
-	if _, found := secret.Remove(d.Predicate + ": " + plainValue(d.Value)); found != nil {
+	if found := d.secretsInValue(); found != nil {
 		// The text usually repeats the value, where nothing else may show it to be a secret.
 		d.Text = strings.ReplaceAll(d.Text, plainValue(d.Value), secret.Placeholder)
 		d.Value = nil
@@ -29,9 +29,25 @@ func (r *secretRemover) fromDraft(d *Draft) {
 	r.fromText("text", &d.Text)
 	d.Support = slices.Clone(d.Support)
 	for i := range d.Support {
-		r.fromText("citation", &d.Support[i].Excerpt)
-		r.fromText("citation", &d.Support[i].SourceID)
+		cited := &d.Support[i]
+		for _, text := range []*string{&cited.SourceConfigID, &cited.Source, &cited.SourceID, &cited.Excerpt, &cited.Relation} {
+			r.fromText("citation", text)
+		}
 	}
+}
+
+// secretsInValue also finds a secret that only the claim's key or its text shows to be one.
+func (d Draft) secretsInValue() []secret.Finding {
+	// shortestSecret keeps a value such as 5 from being taken for the secret that happens to contain it.
+	const shortestSecret = 8
+	value := plainValue(d.Value)
+	if _, found := secret.Remove(d.Subject + " " + d.Predicate + ": " + value); found != nil {
+		return found
+	}
+	if clean, found := secret.Remove(d.Text); len(value) >= shortestSecret && strings.Count(clean, value) < strings.Count(d.Text, value) {
+		return found
+	}
+	return nil
 }
 
 func (r *secretRemover) warn(field string, found secret.Finding) {

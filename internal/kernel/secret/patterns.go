@@ -24,10 +24,13 @@ var tokenPrefixes = []string{
 const (
 	// credentialName leaves out the ":secret:" of an ARN, which says where a secret is kept.
 	credentialName = `(?i)(?:password|passwd|passphrase|[_-]pass|[_-]pwd|(?:^|[^:])secret|token|` +
-		`(?:api|access|account|secret|private|signing|encryption|master)[ _-]?key)(?:[_-]?(?:base|value|prod|production|live|\d))?`
+		`(?:api|access|account|secret|private|signing|encryption|master)[ _-]?key)(?:[ _-]?(?:base|value|prod|production|live|\d))?`
 	// assigned follows a name in code, YAML, JSON, and JSON that is itself quoted.
 	assigned = `\\?["']?\]?[ \t]*(?::?=|=>|:)[ \t]*`
-	quote    = "\\\\?[\"'`]"
+	// stated follows a name in a sentence: "for the staging database is", "was changed to", or the end of a bold label.
+	stated = `(?:(?:\*\*|__):|:(?:\*\*|__)|(?: (?:for|of|on|to|in)(?: [^\s,;:]*[^\s,;:.]){1,5}?)?` +
+		`(?::|[ \t]+(?:is|was|has been)(?: now| still)?(?: (?:set|reset|changed|rotated|updated) to)?:?))[ \t]+`
+	quote = "\\\\?[\"'`]"
 	// quotedValue may hold any punctuation. bareValue ends where a sentence or a list could go on.
 	quotedValue = "([^\\s\"'`\\\\]{8,})"
 	bareValue   = "([^\\s\"'`,;\\\\]{7,}[^\\s\"'`,;\\\\.:)}\\]])"
@@ -50,7 +53,8 @@ var (
 		{"a password or key", credentialHints, regexp.MustCompile(credentialName + assigned + bareValue), isBarePassword},
 		{"a password or key", credentialHints, regexp.MustCompile(credentialName + `>([^\s<]{8,})</`), isPassword},
 		{"a password or key", []string{"--"}, regexp.MustCompile(`--(?:password|token|api-key)[ \t]+["']?` + bareValue), isBarePassword},
-		{"a password or key", credentialHints, regexp.MustCompile(credentialName + "[ \t]+is[ \t]+[\"'`]?" + bareValue), isPasswordInProse},
+		{"a password or key", credentialHints, regexp.MustCompile(credentialName + stated + "[\"'`]?" + bareValue), isPasswordInProse},
+		{"a password or key", []string{"curl"}, regexp.MustCompile(`curl\b.* (?:-u|--user)[ =]?["']?[^\s:]+:` + bareValue), isBarePassword},
 	}
 
 	example = regexp.MustCompile(`(?i)example|placeholder|changeme|your|xxxx|\.\.\.|…|\*\*\*|^[$%<{\[]|\$[{(]|\{\{|\{\w*\}|<\w+>`)
@@ -58,7 +62,10 @@ var (
 	codeName = regexp.MustCompile(`^[&*!]*(_*[A-Za-z][a-z]+[0-9]*([A-Z_][a-z]{2,}[0-9]*)+|[A-Z]+[0-9]*(_[A-Z]*[0-9]*)+|` +
 		`[A-Za-z_]\w{0,23}((\.|::|->)[A-Za-z_]\w{0,31})+)$|^(https?://|arn:|[.~]*/[a-z_.-]+/)`)
 	// call is code that gets the value from elsewhere, such as sha256(text) or keys[0].
-	call      = regexp.MustCompile(`^[&*!(]*[\w.:]*[(\[{<]`)
+	call = regexp.MustCompile(`^[&*!(]*[\w.:]*[(\[{<]`)
+	// term says what sort of key or token it is, such as argon2id, AES-256-GCM, base64-encoded or 128000tokens.
+	term = regexp.MustCompile(`(?i)^(argon2|pbkdf2|aes|sha|hmac|rsa|ecdsa|ed25519|x25519|secp|x?chacha20|base64|base32|oauth2|rfc)` +
+		`[_-]?\d{0,4}[a-z]{0,4}\d?([_-][a-z]*\d{0,4})*$|^\d+[km]?-?(bits?|bytes?|char(acter)?s?|tokens?|seconds?|minutes?|hours?|days?)$`)
 	caseShift = regexp.MustCompile(`[a-z][A-Z]`)
 	longWord  = regexp.MustCompile(`[a-z]{5}`)
 	// standIns are what manuals write for the password in a URL.
@@ -70,13 +77,16 @@ func isReal(value string) bool { return !example.MatchString(value) }
 // isToken wants digits or ragged capitals, which a hyphenated phrase such as sk-learn-compatible-estimators lacks.
 func isToken(value string) bool { return isReal(value) && looksGenerated(value) }
 
-func isPassword(value string) bool { return isToken(value) && !codeName.MatchString(value) }
+func isPassword(value string) bool {
+	return isToken(value) && !codeName.MatchString(value) && !term.MatchString(value)
+}
 
 func isBarePassword(value string) bool { return isPassword(value) && !call.MatchString(value) }
 
-// isPasswordInProse passes over a description, as in "the token is base64-encoded".
+// isPasswordInProse passes over a name in one case, as in "the secret for the API is in-vault-2".
 func isPasswordInProse(value string) bool {
-	return isBarePassword(value) && (len(value) >= 24 || !strings.Contains(value, "-"))
+	isName := strings.ContainsAny(value, "-/") && len(value) < 24 && (value == strings.ToLower(value) || value == strings.ToUpper(value))
+	return isBarePassword(value) && !isName
 }
 
 // isURLPassword needs no digits, since that place in a URL holds nothing but a password.

@@ -35,6 +35,12 @@ func TestOnlyTheSecretGoes(t *testing.T) {
 		"amqp://app:correcthorse@queue":                                "amqp://app:?@queue",
 		`-H "Authorization: Basic ` + random + `"`:                     `-H "Authorization: Basic ?"`,
 		"AccountName=a;AccountKey=" + random + "==;Suffix=b":           "AccountName=a;AccountKey=?;Suffix=b",
+		"The password for the staging database is Xk29fjq1z.":          "The password for the staging database is ?.",
+		"The admin password was changed to `Xk29-fjq1-z`.":             "The admin password was changed to `?`.",
+		"**Password:** Xk29fjq1z, **API key**: Xk29fjq1z":              "**Password:** ?, **API key**: ?",
+		"The API key is: " + random:                                    "The API key is: ?",
+		"Password for staging: Xk29fjq1z":                              "Password for staging: ?",
+		"curl -s -u admin:Xk29fjq1z https://ci":                        "curl -s -u admin:? https://ci",
 	} {
 		clean, found := secret.Remove(text)
 		if want = strings.ReplaceAll(want, "?", secret.Placeholder); clean != want || len(found) == 0 {
@@ -60,6 +66,9 @@ func TestHarmlessTextStays(t *testing.T) {
 		"postgres://user:PASSWORD@host and postgres://app:${DB_PASSWORD_1}@host\nAKIAIOSFODNN7EXAMPLE",
 		"the task-force-for-the-2027-migration-plan; the password: ask an admin",
 		"The token is base64-encoded, and the API key is rotated every 90 days.",
+		"The encryption key is AES256GCM, the signing key is ed25519-sk, and the token is RFC-7519 compliant.",
+		"password: argon2id\nmax token: 128000tokens\nThe secret for the API is prod/api-v2.",
+		"The password for the database is in Vault. The token of that job was revoked. The region is eu-west-1.",
 		"-----BEGIN CERTIFICATE-----",
 		"A key starts with " + keyStart + " on a line of its own.\n\nUsage\n",
 		keyStart + "\n...\n" + keyEnd,
