@@ -92,7 +92,7 @@ func TestSimilarClaimsOnTheDefaultModel(t *testing.T) {
 		}
 	}
 	t.Logf("%d of %d rivals were shown; %d of %d unrelated writes showed nothing", shown, rivals, quiet, unrelated)
-	if 2*shown <= rivals || 2*quiet <= unrelated {
-		t.Error("want most rivals shown, and most unrelated writes to show nothing")
+	if 5*shown < 4*rivals || 2*quiet <= unrelated {
+		t.Error("want four in five rivals shown, and most unrelated writes to show nothing")
 	}
 }

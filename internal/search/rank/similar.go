@@ -12,6 +12,8 @@ import (
 const (
 	// ComparisonDepth is how many claims the vectors name as candidates. Shared words name wordDepth more.
 	ComparisonDepth, wordDepth = 48, 16
+	// rereadDepth is how many of the candidates are embedded again, as the new claim was.
+	rereadDepth = 12
 	// baselineWeight is how many claims the model's baseline counts for in the centre of a neighbourhood.
 	baselineWeight = 6
 	// wordWeight is what having all words in common adds to the likeness of two vectors. It goes by the
@@ -34,16 +36,13 @@ type Comparison struct {
 	baseline *Baseline
 }
 
-// NewComparison prepares a claim's text. The baseline may be nil.
-func NewComparison(text string, baseline *Baseline) Comparison {
-	comparison := Comparison{baseline: baseline}
+// NewComparison prepares a claim's text. Without a model, asQuery and baseline are nil.
+func NewComparison(text string, asQuery []float32, baseline *Baseline) Comparison {
+	comparison := Comparison{Vector: asQuery, baseline: baseline}
 	for _, term := range new(analysis.Analyser).Query(text).Terms {
 		if term.Weight == 1 && !term.IsOpening {
 			comparison.Terms = append(comparison.Terms, term.Term)
 		}
-	}
-	if baseline != nil {
-		comparison.Vector = baseline.embedder.EmbedQuery(text)
 	}
 	return comparison
 }
@@ -71,19 +70,33 @@ func (c Comparison) Candidates(claims Claims) (refs []Ref) {
 }
 
 // Similar returns those of the candidates that are alike enough, most alike first.
-func (c Comparison) Similar(claims Claims, candidates []Ref, details map[Ref]Details) []int64 {
-	words, cosines, likeness := c.sharedWords(claims), c.cosines(candidates, details), map[int64]float64{}
+//
+// A stored vector reads its claim as a passage, and lacks its key. Two claims compare better when both are read
+// as queries, so reread gives such vectors for the candidates that the stored ones put first.
+func (c Comparison) Similar(claims Claims, candidates []Ref, details map[Ref]Details, reread func([]int64) ([][]float32, error)) ([]int64, error) {
+	words, likeness := c.sharedWords(claims), map[int64]float64{}
+	var ids []int64
+	var stored [][]float32
 	for _, ref := range candidates {
-		share := words[ref.Claim]
-		score := wordsAloneWeight * share
-		if cosine, known := cosines[ref.Claim]; known {
-			score = cosine + wordWeight*share*share
-		}
-		if score >= minLikeness(claims.Count) {
-			likeness[ref.Claim] = score
+		likeness[ref.Claim] = wordsAloneWeight * words[ref.Claim]
+		ids, stored = append(ids, ref.Claim), append(stored, details[ref].Vector.Unit())
+	}
+	compare := func(ids []int64, vectors [][]float32, anyText []float32) {
+		for claim, cosine := range c.cosines(ids, vectors, anyText) {
+			likeness[claim] = cosine + wordWeight*words[claim]*words[claim]
 		}
 	}
-	return highestFirst(likeness)
+	if c.Vector != nil && len(ids) > 0 {
+		compare(ids, stored, c.baseline.passages())
+		best := highestFirst(likeness)[:min(len(ids), rereadDepth)]
+		asQueries, err := reread(best)
+		if err != nil {
+			return nil, err
+		}
+		compare(best, asQueries, c.baseline.passagesAsQueries())
+	}
+	maps.DeleteFunc(likeness, func(_ int64, score float64) bool { return score < minLikeness(claims.Count) })
+	return highestFirst(likeness), nil
 }
 
 // minLikeness rises with the number of claims, since the nearest of many comes closer by chance.
@@ -92,21 +105,19 @@ func minLikeness(claims int) float64 {
 	return min(max(lowest+perDoubling*math.Log2(float64(claims)/fromClaims), lowest), highest)
 }
 
-// cosines compares the claim with each candidate that has a vector, by what is particular to the two.
-func (c Comparison) cosines(candidates []Ref, details map[Ref]Details) map[int64]float64 {
+// cosines compares the claim with each other that has a vector, by what is particular to the two.
+// anyText is the baseline's mean, read in the same way as those vectors.
+func (c Comparison) cosines(ids []int64, vectors [][]float32, anyText []float32) map[int64]float64 {
 	const repeatCosine = 0.97
-	if c.Vector == nil {
-		return nil
-	}
 	// Repeats count once among the neighbours, or what they say would pass for common ground.
 	var neighbours [][]float32
 	own, others := slices.Clone(c.Vector), map[int64][]float32{}
-	for _, ref := range candidates {
-		unit := details[ref].Vector.Unit()
-		if unit == nil {
+	for i, id := range ids {
+		if vectors[i] == nil {
 			continue
 		}
-		others[ref.Claim] = unit
+		unit := slices.Clone(vectors[i])
+		others[id] = unit
 		if !slices.ContainsFunc(neighbours, func(other []float32) bool { return dot(unit, other) > repeatCosine }) {
 			neighbours = append(neighbours, unit)
 		}
@@ -114,8 +125,8 @@ func (c Comparison) cosines(candidates []Ref, details map[Ref]Details) map[int64
 	all := append(slices.Collect(maps.Values(others)), own)
 
 	// Neither the centre nor reading like a query says what a claim is about.
-	style := difference(c.baseline.passagesAsQueries(), c.baseline.passages())
-	weaken(append(all, style), c.centre(neighbours), 0)
+	style := difference(c.baseline.passagesAsQueries(), anyText)
+	weaken(append(all, style), centre(anyText, neighbours), 0)
 	weaken(all, style, 0)
 	normalize(all)
 	// This whitens the vectors: a direction counts for less, the more neighbours have it.
@@ -133,8 +144,8 @@ func (c Comparison) cosines(candidates []Ref, details map[Ref]Details) map[int64
 }
 
 // centre points to the mean of the neighbours and the baseline.
-func (c Comparison) centre(neighbours [][]float32) []float32 {
-	centre := slices.Clone(c.baseline.passages())
+func centre(anyText []float32, neighbours [][]float32) []float32 {
+	centre := slices.Clone(anyText)
 	for _, neighbour := range neighbours {
 		for i := range centre {
 			centre[i] += neighbour[i] / baselineWeight
