@@ -4,8 +4,10 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
@@ -52,11 +54,12 @@ func share(a, b []string) bool {
 	return slices.ContainsFunc(a, func(form string) bool { return slices.Contains(b, form) })
 }
 
-// What a property's name says about its value.
+// What a property's name says about its value. The name's words are run together, so a short word counts only
+// at its end: "targets" has no "arg", and "migration version" no "ratio". Several paths or routes are a set.
 var (
-	orderedProperty = regexp.MustCompile(`order|sequence|step|stage|priorit|preceden|rank|pipeline|chain|fallback|path|route|` +
-		`command|cmd|arg|coordinate|position|location|point|range|size|shape|dimension|resolution|rgb`)
-	amountProperty = regexp.MustCompile(`price|cost|amount|fee|rate|ratio|threshold|budget|percent|probability|weight|factor|temperature`)
+	orderedProperty = regexp.MustCompile(`order|sequence|steps|priorit|preceden|pipeline|fallback|command|argument|coordinate|dimension|resolution|` +
+		`(step|stages?|rank(ing)?|chain|path|route|cmd|arg[sv]?|position|location|point|waypoints|range|size|shape|rgba?)$`)
+	amountProperty = regexp.MustCompile(`price|cost|amount|threshold|budget|percent|probability|weight|temperature|^rate|(fee|rate|ratio|factor)s?$`)
 )
 
 // meaningOf reads a valid JSON value of the named property.
@@ -123,12 +126,20 @@ var (
 	// address is a path, a URL, a host or a mail address, where punctuation is not mere spelling.
 	address = regexp.MustCompile(`[/\\@]|\.[^.]+\.[^.]`)
 
-	separators = strings.NewReplacer(",", "", "_", "")
+	numberWords = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve")
+	separators  = strings.NewReplacer(",", "", "_", "")
 )
 
 func textMeaning(text, property string) meaning {
+	// A value such as a quote mark, a tab or a separator is all spelling.
+	if !strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.So) }) {
+		return meaning{forms: []string{"text " + text}}
+	}
 	text = strings.Trim(strings.Join(strings.Fields(visibleNFKC(text)), " "), "\"'`")
 	text = versionPrefix.ReplaceAllString(text, "$1")
+	if number := slices.Index(numberWords, strings.ToLower(text)); number >= 0 {
+		text = strconv.Itoa(number)
+	}
 	if writtenNumber.MatchString(text) {
 		return meaning{forms: []string{numberForm(separators.Replace(text), property)}}
 	}

@@ -14,7 +14,7 @@ func TestSpellingIsNotDisagreement(t *testing.T) {
 		`license | "Apache-2.0" | "apache 2.0"`,
 		`database | "PostgreSQL" | "postgres" | "Postgres."`,
 		`name | "café" | "CAFE\u0301"`,
-		`replicas | 5 | "5" | 5.0 | "5.0" | [5]`,
+		`replicas | 5 | "5" | 5.0 | "5.0" | [5] | "Five"`,
 		`limit | 10000 | "10,000" | "10_000" | 1e4`,
 		`version | 3.10 | "3.10" | "v3.10"`,
 		`price | 2.50 | 2.5 | "2.50"`,
@@ -26,6 +26,7 @@ func TestSpellingIsNotDisagreement(t *testing.T) {
 		`memory | "1GB" | "1024 MB"`, `memory | "1 gb" | "1000MB"`, `memory | "512m" | "512MB"`,
 		`coverage | "80%" | 80 | "80 percent"`,
 		`packages | ["cli","core","web"] | ["Web","core","cli"] | "core, web, and cli"`,
+		`build-targets | ["linux","darwin"] | ["darwin","linux"]`, `endpoints | ["a","b"] | ["b","a"]`, `ignored-paths | ["bin","out"] | ["out","bin"]`,
 		`ports | [80,443] | ["443",80]`,
 		`output | "./out/" | "out" | "OUT/"`,
 		`start | "2027-01-05T12:00:00+02:00" | "2027-01-05T10:00:00Z"`,
@@ -43,6 +44,8 @@ func TestSpellingIsNotDisagreement(t *testing.T) {
 		`packages | ["cli","core"] | ["cli","core","web"] | ["cli","web"]`,
 		`deploy-order | ["db","api"] | ["api","db"]`, `resolution | [1920,1080] | [1080,1920]`,
 		`retry | {"tries":3} | {"tries":4} | {"tries":3,"wait":1} | {"wait":3}`,
+		`migration-version | 3.10 | 3.1`, `feed-schema | "3.10" | "3.1"`, `cli-args | ["a","b"] | ["b","a"]`,
+		`character | "'" | "\"" | "\t" | " " | "  " | "-" | "_" | "\n" | "\r\n"`,
 		`mood | "🦀" | "🐍"`,
 	}
 	for want, rows := range map[bool][]string{true: agreeing, false: differing} {
