@@ -223,7 +223,7 @@ func describeClaim(claim Claim) string {
 	note(claim.PrivateTo() != "", "private")
 	note(claim.State != Active, "%s", strings.ToUpper(string(claim.State)))
 	note(claim.SupersededBy != 0, "now claim %s", claim.SupersededBy)
-	note(claim.State == Upcoming, "from %s", orZero(claim.ValidFrom).Format(time.RFC3339))
+	note(claim.ValidFrom != nil, "from %s", orZero(claim.ValidFrom).Format(time.RFC3339))
 	note(claim.ValidTo != nil, "until %s", orZero(claim.ValidTo).Format(time.RFC3339))
 	note(len(claim.Flags) > 0, "a premise is in doubt")
 	return text + " (" + strings.Join(notes, ", ") + ")"

@@ -16,6 +16,8 @@ const maxSearchRounds = 3
 type foundHit struct {
 	search.Hit
 	claim Claim
+	// upcoming marks a claim on a key whose time has not come, be it disputed or not.
+	upcoming bool
 }
 
 type findings struct {
@@ -37,7 +39,7 @@ func (s *Service) find(ctx context.Context, caller scope.Caller, r presenter, qu
 			return found, err
 		}
 		// A current claim may be just behind an upcoming one.
-		lookFurther := len(found.hits) < wanted || (round == 0 && slices.ContainsFunc(found.hits, foundHit.isUpcoming))
+		lookFurther := len(found.hits) < wanted || (round == 0 && slices.ContainsFunc(found.hits, func(f foundHit) bool { return f.upcoming }))
 		if !found.mayBeMore || !lookFurther {
 			break
 		}
@@ -66,21 +68,21 @@ func (r presenter) withClaims(ctx context.Context, hits []search.Hit) (kept []fo
 		}
 		others := repeats(claim)
 		claim.CorroboratedBy = corroboration(claim, others)
-		kept, repeated = append(kept, foundHit{hit, claim}), append(repeated, claimIDs(others)...)
+		upcoming := claim.State.live() && claim.beginsAfter(r.at) && claim.Key().whole()
+		kept, repeated = append(kept, foundHit{hit, claim, upcoming}), append(repeated, claimIDs(others)...)
 	}
 	return kept, repeated, err
 }
 
-func (f foundHit) isUpcoming() bool { return f.claim.State == Upcoming && f.claim.Key().whole() }
-
 // putCurrentFirst moves what holds now ahead of an upcoming claim on the same key.
 func putCurrentFirst(hits []foundHit) {
 	for i := range hits {
-		if !hits[i].isUpcoming() {
+		if !hits[i].upcoming {
 			continue
 		}
 		key := hits[i].claim.Key().Matched()
-		if j := slices.IndexFunc(hits[i:], func(f foundHit) bool { return f.claim.State.current() && f.claim.Key().Matched() == key }); j > 0 {
+		holdsNow := func(f foundHit) bool { return f.claim.State.current() && !f.upcoming && f.claim.Key().Matched() == key }
+		if j := slices.IndexFunc(hits[i:], holdsNow); j > 0 {
 			current := hits[i+j]
 			copy(hits[i+1:], hits[i:i+j])
 			hits[i] = current

@@ -112,10 +112,12 @@ func (c *Claim) expire(now time.Time) {
 
 // showAt gives the claim the state that it reads as at a time.
 func (c *Claim) showAt(now time.Time) {
-	if c.expire(now); c.State == Active && c.ValidFrom != nil && c.ValidFrom.After(now) {
+	if c.expire(now); c.State == Active && c.beginsAfter(now) {
 		c.State = Upcoming
 	}
 }
+
+func (c Claim) beginsAfter(now time.Time) bool { return c.ValidFrom != nil && c.ValidFrom.After(now) }
 
 func (c Claim) dependencies() (ids []ID) {
 	for _, relation := range c.Relations {

@@ -3,6 +3,7 @@ package memory
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"
@@ -42,9 +43,10 @@ func (s *Service) Remember(ctx context.Context, caller scope.Caller, request Rem
 	secrets.fromDraft(&request.Draft)
 	secrets.fromText("reason", &request.Reason)
 
-	done, err := once.Do(ctx, s.Store, idempotent, func() (outcome, error) {
+	var inherited []Warning
+	done, err := once.Do(ctx, s.Store, idempotent, func() (_ outcome, err error) {
 		if request.Action == "supersede" {
-			if err := s.inherit(ctx, caller, &request, sent.Draft); err != nil {
+			if inherited, err = s.inherit(ctx, caller, &request, sent.Draft); err != nil {
 				return outcome{}, err
 			}
 			secrets.fromDraft(&request.Draft)
@@ -58,7 +60,7 @@ func (s *Service) Remember(ctx context.Context, caller scope.Caller, request Rem
 	if err != nil {
 		return Result{}, withUnknownOutcome(err, request)
 	}
-	result.Warnings = append(result.Warnings, secrets.warnings...)
+	result.Warnings = slices.Concat(result.Warnings, inherited, secrets.warnings)
 	return result.truncated()
 }
 

@@ -3,6 +3,7 @@ package memory
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
@@ -11,24 +12,33 @@ import (
 
 // inherit fills in, from the claim to be superseded, what the request does not give. Without a
 // new value the request only rewords the claim, so its sign and its window stay too. A value of null is no value.
-func (s *Service) inherit(ctx context.Context, caller scope.Caller, request *RememberRequest, sent Draft) error {
+func (s *Service) inherit(ctx context.Context, caller scope.Caller, request *RememberRequest, sent Draft) ([]Warning, error) {
 	found, err := s.Store.Reader(caller, View{}).Claims(ctx, ClaimFilter{IDs: []ID{request.ID}})
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case len(found) == 0:
-		return fault.Missing("claim %s", request.ID)
+		return nil, fault.Missing("claim %s", request.ID)
 	}
 	old, draft := found[0], &request.Draft
 	draft.Kind = cmp.Or(draft.Kind, old.Kind)
 	draft.Subject, draft.Predicate = cmp.Or(draft.Subject, string(old.Subject)), cmp.Or(draft.Predicate, string(old.Predicate))
 	if len(sent.Value) > 0 {
-		return nil
+		return nil, nil
 	}
 	draft.Value, draft.ManyValued = old.Value, draft.ManyValued || old.ManyValued
 	draft.Polarity = cmp.Or(sent.Polarity, &old.Polarity)
 	draft.ValidFrom, draft.ValidTo = cmp.Or(draft.ValidFrom, old.ValidFrom), cmp.Or(draft.ValidTo, old.ValidTo)
-	return draft.check()
+	return warnOfKeptValue(old, draft.Text), draft.check()
+}
+
+// warnOfKeptValue notices a text that no longer states the value, as when it names a new one.
+func warnOfKeptValue(old Claim, text string) []Warning {
+	value := fold(plainValue(old.Value))
+	if !strings.Contains(fold(old.Text), value) || strings.Contains(fold(text), value) {
+		return nil
+	}
+	return []Warning{warn("value_kept", "the claim keeps its value, which the new text no longer states; if that has changed, supersede it again with the new value")}
 }
 
 func (e *edit) supersede(ctx context.Context, request RememberRequest, id ID, prepared *search.PreparedClaim) error {

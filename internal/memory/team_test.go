@@ -52,6 +52,14 @@ func TestRacingSpellingsOfANewKeyConflict(t *testing.T) {
 	equal(t, "conflicts", len(ada.conflicts()), keys)
 }
 
+func TestRivalsWrittenAtOnceShowTheirConflictAtRecall(t *testing.T) {
+	_, ada, ben := pair(t)
+	together(2, func(i int) { []agent{ada, ben}[i].record("api", "port", []int{8080, 9090}[i]) })
+	shown := ben.recall("search", fields{"query": "api port"}).Conflicts
+	equal(t, "conflicts at recall", len(shown), 1)
+	equal(t, "which one", shown[0].ID, ada.conflict().ID)
+}
+
 func TestAChosenDetectorStaysExact(t *testing.T) {
 	instance, ada, ben := pair(t)
 	spaced, camel := ada.record("api", "node version", 16), ben.record("api", "nodeVersion", 20)
@@ -147,6 +155,26 @@ func TestAClaimIsUpcomingUntilItsTime(t *testing.T) {
 	are(t, "states later", ada.states(now, later), memory.Expired, memory.Active)
 }
 
+func TestADisputedClaimIsNotCurrentBeforeItsTime(t *testing.T) {
+	instance, ada, ben := pair(t)
+	change := instance.Now().Add(time.Hour).UTC().Truncate(time.Second)
+	now := ada.record("api", "port", 8080, fields{"text": "For now the API listens on the port 8080."})
+	later := ben.record("api", "port", 9090, fields{"valid_from": change})
+
+	are(t, "states", ada.states(now, later), memory.Disputed, memory.Disputed)
+	are(t, "the best hit", ada.found("api port", fields{"limit": 1}), now)
+	are(t, "looked up", claimIDs(ada.recall("lookup").Data.Claims), now)
+	equal(t, "the brief gives its time", strings.Contains(ada.recall("brief").Data.Brief.Text, "from "+change.Format(time.RFC3339)), true)
+}
+
+func TestANewTextThatDropsTheKeptValueIsPointedOut(t *testing.T) {
+	_, ada, _ := pair(t)
+	reworded := ada.remember(prose("The API listens on 8080.", superseding(ada.record("api", "port", 8080))))
+	are(t, "warnings on a rewording", warnings(reworded))
+	changed := ada.remember(prose("The API listens on 7070.", superseding(reworded.Data.Claim.ID)))
+	are(t, "warnings on a change", warnings(changed), "value_kept")
+}
+
 func TestSecretsInClaimsAreNeverStored(t *testing.T) {
 	instance, ada, _ := pair(t)
 	token := "ghp_" + strings.Repeat("q7Zp", 9)
@@ -160,6 +188,11 @@ func TestSecretsInClaimsAreNeverStored(t *testing.T) {
 	claim := ada.remember(claimOf("db", "password", "Zq7Zpq7Zpq7Zp9", superseding(old), fields{"text": "Use Zq7Zpq7Zpq7Zp9."})).Data.Claim
 	equal(t, "a claim whose value is a secret", []string{claim.Text, string(claim.Value)}, []string{"Use [secret removed].", "null"})
 	ada.remember(claimOf("ci", "settings", fields{"auth": []string{token}}))
+	ada.record("staging password", "value", "Zq7Zpq7Zp8", fields{"text": "Log in with Zq7Zpq7Zp8."})
+	ada.record("staging", "password for the admin", "Zq7Zpq7Zp7", fields{"text": "Log in with Zq7Zpq7Zp7."})
+	ada.record("staging", "login", "Zq7Zpq7Zp6", fields{"text": "The password for staging is Zq7Zpq7Zp6."})
+	ada.say("See the log.", fields{"support": []fields{{"source_config_id": "https://ci:Zq7Zpq7Zp5@host", "source": token, "source_id": "1", "relation": token}}})
+	are(t, "warnings on the name of a hash", warnings(ada.remember(claimOf("accounts", "password", "argon2id"))))
 	equal(t, "a secret key is refused by name", strings.Contains(ada.refused(http.StatusUnprocessableEntity, claimOf(token, "owner", "ci")).Detail, "subject"), true)
 	expectInNoTable(t, instance, "q7Zp")
 }

@@ -65,7 +65,7 @@ func describeMemory(reply []byte) string {
 func (d memoryData) readHeadline(action string) string {
 	switch {
 	case action == "search" && len(d.Hits) == 0:
-		return "No hits: nothing stored is relevant. Other words may find something."
+		return "No hits. Other words, or fewer filters, may find something."
 	case action == "search":
 		return fmt.Sprintf("Hits, best first: %d. The get action has the whole of each.", len(d.Hits))
 	case action == "conflicts":

@@ -34,7 +34,7 @@ const listClaims = `
 		AND @author::text IN ('', c.actor)
 		AND (NOT @current_only::bool OR s.state IN ('active', 'disputed') AND t.claim_id IS NOT NULL
 			AND (c.valid_to IS NULL OR c.valid_to > @now)
-			AND (s.state = 'active' AND coalesce(c.valid_from > @now, false)) = @upcoming)
+			AND coalesce(c.valid_from > @now, false) = @upcoming)
 	ORDER BY c.created_at DESC, c.id DESC LIMIT @limit`
 
 func (r reader) listClaims(ctx context.Context, filter memory.ClaimFilter) ([]memory.ID, error) {
@@ -103,7 +103,7 @@ const selectCounts = `
 			SELECT s.state FROM claim_states s WHERE s.claim_id = c.id AND s.tenant = @tenant AND s.project = @project LIMIT 1
 		) s ON true
 		WHERE c.tenant = @tenant AND c.project = @project AND c.kind <> '' AND c.private_to IN ('', @agent)
-			AND (s.state = 'disputed' OR s.state = 'active' AND coalesce(c.valid_from <= @now, true))
+			AND s.state IN ('active', 'disputed') AND coalesce(c.valid_from <= @now, true)
 			AND (c.valid_to IS NULL OR c.valid_to > @now)
 	), (
 		SELECT count(*) FROM conflicts k
