@@ -246,9 +246,9 @@ func (g *generator) withClientNames(doc string, t reflect.Type) string {
 // goName turns a name from the wire, such as route_id, into Go's RouteID.
 func goName(wireName string) string {
 	isSeparator := func(r rune) bool { return strings.ContainsRune("_-. /", r) }
-	name := ""
+	var name strings.Builder
 	for word := range strings.FieldsFuncSeq(strings.ToLower(wireName), isSeparator) {
-		name += cmp.Or(spellings[word], strings.ToUpper(word[:1])+word[1:])
+		name.WriteString(cmp.Or(spellings[word], strings.ToUpper(word[:1])+word[1:]))
 	}
-	return name
+	return name.String()
 }

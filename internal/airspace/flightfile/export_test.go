@@ -222,7 +222,7 @@ func TestABareLineFromTheGroundExportsWithTakeOffAndLanding(t *testing.T) {
 }
 
 func TestARouteInAKMZComesBackInOne(t *testing.T) {
-	kmz := string(kmzOf(t, "doc.kml", sampleKML))
+	kmz := kmzOf(t, "doc.kml", sampleKML)
 	booking, _ := maneuvered(t, kmz, sampleOptions, bypass, 0.3)
 	file, err := Export(booking, "")
 	if err != nil || file.Extension != ".kmz" || !geofile.IsZip(file.Content) {
