@@ -2,7 +2,7 @@
 
 FUZZ_TIME := 10s
 
-fuzz: ## Fuzz each reader of flight, geozone and terrain files for FUZZ_TIME
+fuzz: ## Fuzz each reader of flight, geozone, terrain and telemetry files for FUZZ_TIME
 	@for package in $$(go list ./internal/airspace/...); do \
 		for target in $$(go test $$package -list '^Fuzz' | grep '^Fuzz'); do \
 			echo "$$target"; \
