@@ -28,6 +28,13 @@ type AddedZone struct {
 	New bool `json:"new"`
 }
 
+// Adjustment is how a way differs from the filed route.
+type Adjustment struct {
+	DepartLaterS float64 `json:"depart_later_s"`
+	// Negative if it lands sooner than filed.
+	LandLaterS float64 `json:"land_later_s"`
+}
+
 // AffectedRoute is where a booking enters a zone.
 type AffectedRoute struct {
 	Project string `json:"project"`
@@ -602,6 +609,7 @@ type Decision struct {
 	PolicyVersion int64                 `json:"policy_version"`
 	Verdict       string                `json:"verdict"`
 	Maneuver      *ChosenManeuver       `json:"maneuver"`
+	Adjustment    *Adjustment           `json:"adjustment,omitzero"`
 	Considered    []ConsideredCandidate `json:"considered"`
 	Providers     Providers             `json:"providers"`
 }
@@ -981,6 +989,12 @@ type FileReply struct {
 	Request map[string]any `json:"request"`
 }
 
+// Flexibility is what an operator lets the planner change. Both ends of the route stay.
+type Flexibility struct {
+	// How much later it may leave, up to 3,600.
+	DepartWithinS float64 `json:"depart_within_s,omitzero"`
+}
+
 // Grant is the space and time given to the vehicle.
 type Grant struct {
 	Trajectory       []Waypoint `json:"trajectory,omitzero"`
@@ -1302,6 +1316,8 @@ type PlanRequest struct {
 	Fence []FenceArea `json:"fence,omitzero"`
 	// The file that the route was planned from, kept for its export.
 	Source *RouteSource `json:"source,omitzero"`
+	// What the planner may change if the route is not clear as filed.
+	Flexibility Flexibility `json:"flexibility,omitzero"`
 	// True unless given.
 	AllowManeuvers *bool `json:"allow_maneuvers,omitzero"`
 	// True unless given.
@@ -1738,20 +1754,23 @@ type Route struct {
 	// Added to the first filed AMSL height.
 	GeoidOffsetM *float64 `json:"geoid_offset_m,omitzero"`
 	// The offset was filed in place of EGM96, and extensions inherit it.
-	GeoidOffsetGiven bool    `json:"geoid_offset_given,omitzero"`
-	Weather          Weather `json:"weather,omitzero"`
-	AllowManeuvers   bool    `json:"allow_maneuvers"`
-	UseMemory        bool    `json:"use_memory"`
-	Verdict          Verdict `json:"verdict"`
+	GeoidOffsetGiven bool        `json:"geoid_offset_given,omitzero"`
+	Weather          Weather     `json:"weather,omitzero"`
+	Flexibility      Flexibility `json:"flexibility,omitzero"`
+	AllowManeuvers   bool        `json:"allow_maneuvers"`
+	UseMemory        bool        `json:"use_memory"`
+	Verdict          Verdict     `json:"verdict"`
 	// Where the filed path loses separation.
-	Overlaps []Location        `json:"overlaps"`
-	Maneuver *ChosenManeuver   `json:"maneuver"`
-	Memories []RecalledEpisode `json:"memories"`
+	Overlaps []Location      `json:"overlaps"`
+	Maneuver *ChosenManeuver `json:"maneuver"`
+	// What the planner changed, within the route's flexibility.
+	Adjustment *Adjustment       `json:"adjustment,omitzero"`
+	Memories   []RecalledEpisode `json:"memories"`
 	// As it will be flown, W84. A blocked route shows the filed one.
 	Trajectory []Waypoint `json:"trajectory"`
 	// As booked: a maneuver may have made them later.
 	Volumes []Volume `json:"volumes,omitzero"`
-	// Where maneuvers leave the filed line.
+	// Where the trajectory leaves the filed line.
 	Changes                []Change       `json:"changes,omitzero"`
 	Candidates             []Candidate    `json:"candidates"`
 	Safety                 Safety         `json:"safety"`
@@ -2210,6 +2229,7 @@ type Verdict string
 const (
 	VerdictClear    Verdict = "clear"
 	VerdictManeuver Verdict = "maneuver"
+	VerdictAdjusted Verdict = "adjusted"
 	VerdictBlocked  Verdict = "blocked"
 )
 

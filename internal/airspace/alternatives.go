@@ -7,6 +7,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/maneuver"
+	"github.com/fleetline/fleetline/internal/airspace/planner"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
@@ -15,12 +16,35 @@ import (
 // maxCellSlotsRead bounds the wider reads for maneuvers and later departures.
 const maxCellSlotsRead = 4 * flight.MaxHolds
 
-// findAnotherWay chooses a maneuver for a route that cannot fly as filed, or else finds it blocked.
-func (d *decision) findAnotherWay(ctx context.Context, from Reader, models *modelCalls) (err error) {
+// findAnotherWay chooses how to fly a route that cannot fly as filed, or else finds it blocked.
+// A maneuver is flown in place of the planner's way only if it lands sooner.
+func (d *decision) findAnotherWay(ctx context.Context, from Reader, models *modelCalls) error {
+	d.finding.Verdict = Blocked
+	way, err := d.soonestWay(ctx, from, d.filing.Flexibility)
+	if err == nil && (way == nil || way.LandLaterS > 0) {
+		err = d.giveWay(ctx, from, way, models)
+	}
+	if err == nil && d.finding.Verdict == Blocked && way != nil {
+		err = d.adjust(ctx, from, *way)
+	}
+	if err == nil && d.finding.Verdict == Blocked {
+		err = d.findLaterDeparture(ctx, from)
+	}
+	return err
+}
+
+// giveWay chooses the best safe maneuver, if there is one that is better than the planner's way.
+func (d *decision) giveWay(ctx context.Context, from Reader, rival *planner.Way, models *modelCalls) (err error) {
 	scenario := d.scenario()
 	safe, err := d.tryManeuvers(ctx, from)
 	if err != nil {
 		return err
+	}
+	if rival != nil {
+		safe = slices.DeleteFunc(safe, func(o option) bool { return o.terms.DelayS >= rival.LandLaterS })
+		if len(safe) == 0 {
+			return nil
+		}
 	}
 	if len(safe) > 0 {
 		d.finding.Counterfactual.WithoutMemory = &safe[0].maneuver.ID
@@ -30,9 +54,8 @@ func (d *decision) findAnotherWay(ctx context.Context, from Reader, models *mode
 			return err
 		}
 	}
-	if len(safe) == 0 {
-		d.finding.Verdict = Blocked
-		return d.findLaterDeparture(ctx, from)
+	if len(safe) == 0 || rival != nil && d.finding.candidate(safe[0].maneuver.ID).PutLast != nil {
+		return nil
 	}
 	d.chosen, d.finding.Verdict = safe[0], Maneuvered
 	d.finding.Maneuver = &receipt.Choice{Maneuver: *d.chosen.maneuver, MemoryID: d.finding.guideTo(d.chosen.maneuver.ID)}

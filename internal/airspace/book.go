@@ -106,7 +106,7 @@ func (d *decision) receipt(caller scope.Caller, route RouteRecord, refs Evidence
 		IssuedAt: route.UpdatedAt, RetryCount: *route.RetryCount,
 		EpisodeReads: episodeReads(route.Finding),
 		Decision: receipt.Decision{
-			PolicyVersion: d.surroundings.InForce.Version, Verdict: string(route.Verdict), Maneuver: route.Maneuver,
+			PolicyVersion: d.surroundings.InForce.Version, Verdict: string(route.Verdict), Maneuver: route.Maneuver, Adjustment: route.Adjustment,
 			Considered: attempted(route.Candidates), Providers: route.Providers,
 		},
 		Proof: proof,
@@ -119,15 +119,16 @@ func (d *decision) receipt(caller scope.Caller, route RouteRecord, refs Evidence
 	}, err
 }
 
-// episodeReads says what part each recalled episode played. Only a maneuver has any.
+// episodeReads says what part each recalled episode played.
 func episodeReads(finding Finding) []episode.Read {
 	var reads []episode.Read
+	flown := valueOr(finding.Maneuver, receipt.Choice{})
 	for _, memory := range finding.Memories {
 		read := episode.Read{
 			EpisodeID: memory.ID, Rank: memory.Rank, Similarity: memory.Similarity,
-			ExactMatch: memory.ManeuverID == finding.Maneuver.ID,
+			ExactMatch: memory.ManeuverID == flown.ID,
 		}
-		if valueOr(finding.Maneuver.MemoryID, "") == memory.ID {
+		if valueOr(flown.MemoryID, "") == memory.ID {
 			read.CausalWeight = 1
 		}
 		reads = append(reads, read)

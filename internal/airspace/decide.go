@@ -8,6 +8,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/planner"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 )
@@ -16,16 +17,21 @@ import (
 type option struct {
 	// maneuver is nil for the route as filed. Its delay is what it really adds.
 	maneuver *policy.Maneuver
-	space    space
-	flight   flight.Flight
-	terms    rules.Terms
-	proof    rules.Proof
+	// adjustment is set for the planner's way.
+	adjustment *planner.Adjustment
+	space      space
+	flight     flight.Flight
+	terms      rules.Terms
+	proof      rules.Proof
 }
 
 func (o option) candidate() Candidate {
 	candidate := Candidate{ID: AsFiled, Name: "as filed", Safe: o.proof.Safe(), Failures: o.proof.Failures()}
 	if o.maneuver != nil {
 		candidate.ID, candidate.Name, candidate.EnergyPct = o.maneuver.ID, o.maneuver.Name, o.maneuver.EnergyPct
+	}
+	if o.adjustment != nil {
+		candidate.ID, candidate.Name = AsAdjusted, "within its flexibility"
 	}
 	return candidate
 }
@@ -45,7 +51,7 @@ type decision struct {
 	draft   *EpisodeDraft
 }
 
-// decide chooses how to fly a proposal: as filed if that is clear, or else by the best safe maneuver.
+// decide chooses how to fly a proposal: as filed if that is clear, or else by the best other way.
 func decide(ctx context.Context, from Reader, tenant string, p proposal, now time.Time, models *modelCalls) (d *decision, err error) {
 	d = &decision{proposal: p, tenant: tenant, now: now}
 	if err := d.readAroundFiled(ctx, from); err != nil {
@@ -112,10 +118,15 @@ func (d *decision) readAroundFiled(ctx context.Context, from SkyReader) (err err
 }
 
 func (d *decision) read(ctx context.Context, from SkyReader, around []geometry.CellSlot) (err error) {
-	d.surroundings, err = from.Surroundings(ctx, d.tenant, SkyQuery{
+	d.surroundings, err = d.look(ctx, from, around)
+	return err
+}
+
+func (d *decision) look(ctx context.Context, from SkyReader, around []geometry.CellSlot) (Surroundings, error) {
+	seen, err := from.Surroundings(ctx, d.tenant, SkyQuery{
 		Around: around, Now: d.now, RouteID: d.base.ID, Project: d.base.Project, VehicleID: d.filing.Vehicle.ID,
 	})
-	return cmp.Or(err, checkTerrainSize(len(d.surroundings.Ground.Patches)))
+	return seen, cmp.Or(err, checkTerrainSize(len(seen.Ground.Patches)))
 }
 
 func (d *decision) closestApproach() *rules.Location {

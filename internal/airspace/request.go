@@ -8,6 +8,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geometry/geoid"
+	"github.com/fleetline/fleetline/internal/airspace/planner"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
@@ -28,15 +29,16 @@ type PlanRequest struct {
 	Vehicle flight.Vehicle `json:"vehicle"`
 	Region  string         `json:"region"`
 	Shape
-	GroundAltM       *float64           `json:"ground_alt_m,omitzero" doc:"In altitude_reference. Enables the ceiling, and maneuvers that climb or descend."`
-	GroundAssumed    bool               `json:"ground_assumed,omitzero" doc:"ground_alt_m is a guess, such as home's height. It still limits the route, but enables no maneuver."`
-	TimeUncertaintyS *float64           `json:"time_uncertainty_s,omitzero" doc:"How early or late the vehicle may be. From 1 to 600; 5 unless given."`
-	Weather          flight.Weather     `json:"weather,omitzero"`
-	Fence            []flight.FenceArea `json:"fence,omitempty" doc:"The mission's own fence, which binds maneuvers too."`
-	Source           *Source            `json:"source,omitzero" doc:"The file that the route was planned from, kept for its export."`
-	AllowManeuvers   *bool              `json:"allow_maneuvers,omitzero" doc:"True unless given."`
-	UseMemory        *bool              `json:"use_memory,omitzero" doc:"True unless given."`
-	Commit           bool               `json:"commit,omitzero"`
+	GroundAltM       *float64            `json:"ground_alt_m,omitzero" doc:"In altitude_reference. Enables the ceiling, and maneuvers that climb or descend."`
+	GroundAssumed    bool                `json:"ground_assumed,omitzero" doc:"ground_alt_m is a guess, such as home's height. It still limits the route, but enables no maneuver."`
+	TimeUncertaintyS *float64            `json:"time_uncertainty_s,omitzero" doc:"How early or late the vehicle may be. From 1 to 600; 5 unless given."`
+	Weather          flight.Weather      `json:"weather,omitzero"`
+	Fence            []flight.FenceArea  `json:"fence,omitempty" doc:"The mission's own fence, which binds maneuvers too."`
+	Source           *Source             `json:"source,omitzero" doc:"The file that the route was planned from, kept for its export."`
+	Flexibility      planner.Flexibility `json:"flexibility,omitzero" doc:"What the planner may change if the route is not clear as filed."`
+	AllowManeuvers   *bool               `json:"allow_maneuvers,omitzero" doc:"True unless given."`
+	UseMemory        *bool               `json:"use_memory,omitzero" doc:"True unless given."`
+	Commit           bool                `json:"commit,omitzero"`
 }
 
 // Shape is the space asked for: waypoints, volumes or both.
@@ -58,6 +60,7 @@ func (r PlanRequest) filing() (filing Filing, err error) {
 		Fence:            r.Fence,
 		TimeUncertaintyS: valueOr(r.TimeUncertaintyS, defaultTimeUncertaintyS),
 		Weather:          r.Weather,
+		Flexibility:      r.Flexibility,
 		AllowManeuvers:   valueOr(r.AllowManeuvers, true),
 		UseMemory:        valueOr(r.UseMemory, true),
 	}
@@ -71,7 +74,7 @@ func (r PlanRequest) filing() (filing Filing, err error) {
 		return filing, err
 	}
 	groundErr := wire.CheckRanges("", wire.BetweenIfGiven("ground_alt_m", r.GroundAltM, flight.LowestAltM, flight.HighestAltM))
-	if err := cmp.Or(checkUncertainty(r.TimeUncertaintyS), groundErr, r.Weather.Check()); err != nil {
+	if err := cmp.Or(checkUncertainty(r.TimeUncertaintyS), groundErr, r.Weather.Check(), r.Flexibility.Check()); err != nil {
 		return filing, err
 	}
 	if filing.Filed, err = r.placed(); err != nil {

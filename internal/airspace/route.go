@@ -5,6 +5,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace/episode"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/planner"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/kernel/once"
@@ -30,11 +31,15 @@ type Verdict string
 const (
 	Clear      Verdict = "clear"
 	Maneuvered Verdict = "maneuver"
+	Adjusted   Verdict = "adjusted"
 	Blocked    Verdict = "blocked"
 )
 
-// AsFiled is the id of the candidate that has no maneuver.
-const AsFiled = "AS-FILED"
+// The ids of the candidates that are not maneuvers.
+const (
+	AsFiled    = "AS-FILED"
+	AsAdjusted = "ADJUSTED"
+)
 
 // Route is a plan or a booking, as callers see it. It is also what a retried write is answered with,
 // so a new field must make sense when it is zero.
@@ -61,36 +66,38 @@ type Route struct {
 
 // Filing is what was asked for, with defaults filled in and every height as W84.
 type Filing struct {
-	Label            string             `json:"label,omitempty"`
-	Vehicle          flight.Vehicle     `json:"vehicle"`
-	Region           string             `json:"region"`
-	Filed            []flight.Waypoint  `json:"filed,omitempty"`
-	FiledVolumes     []flight.Volume    `json:"filed_volumes,omitempty"`
-	Fence            []flight.FenceArea `json:"fence,omitempty"`
-	SourceName       string             `json:"source_name,omitempty" doc:"The file that is kept with the route."`
-	TimeUncertaintyS float64            `json:"time_uncertainty_s"`
-	Ground           *rules.Ground      `json:"ground,omitzero"`
-	GeoidOffsetM     *float64           `json:"geoid_offset_m,omitzero" doc:"Added to the first filed AMSL height."`
-	GeoidOffsetGiven bool               `json:"geoid_offset_given,omitzero" doc:"The offset was filed in place of EGM96, and extensions inherit it."`
-	Weather          flight.Weather     `json:"weather,omitzero"`
-	AllowManeuvers   bool               `json:"allow_maneuvers"`
-	UseMemory        bool               `json:"use_memory"`
+	Label            string              `json:"label,omitempty"`
+	Vehicle          flight.Vehicle      `json:"vehicle"`
+	Region           string              `json:"region"`
+	Filed            []flight.Waypoint   `json:"filed,omitempty"`
+	FiledVolumes     []flight.Volume     `json:"filed_volumes,omitempty"`
+	Fence            []flight.FenceArea  `json:"fence,omitempty"`
+	SourceName       string              `json:"source_name,omitempty" doc:"The file that is kept with the route."`
+	TimeUncertaintyS float64             `json:"time_uncertainty_s"`
+	Ground           *rules.Ground       `json:"ground,omitzero"`
+	GeoidOffsetM     *float64            `json:"geoid_offset_m,omitzero" doc:"Added to the first filed AMSL height."`
+	GeoidOffsetGiven bool                `json:"geoid_offset_given,omitzero" doc:"The offset was filed in place of EGM96, and extensions inherit it."`
+	Weather          flight.Weather      `json:"weather,omitzero"`
+	Flexibility      planner.Flexibility `json:"flexibility,omitzero"`
+	AllowManeuvers   bool                `json:"allow_maneuvers"`
+	UseMemory        bool                `json:"use_memory"`
 }
 
 // Finding is what the latest planning of a route found.
 type Finding struct {
-	Verdict           Verdict            `json:"verdict" enum:"clear,maneuver,blocked"`
-	Overlaps          []rules.Location   `json:"overlaps" doc:"Where the filed path loses separation."`
-	Maneuver          *receipt.Choice    `json:"maneuver"`
-	Memories          []episode.Recalled `json:"memories"`
-	Trajectory        []flight.Waypoint  `json:"trajectory" doc:"As it will be flown, W84. A blocked route shows the filed one."`
-	Volumes           []flight.Volume    `json:"volumes,omitempty" doc:"As booked: a maneuver may have made them later."`
-	Changes           []flight.Change    `json:"changes,omitempty" doc:"Where maneuvers leave the filed line."`
-	Candidates        []Candidate        `json:"candidates"`
-	Safety            Safety             `json:"safety"`
-	Counterfactual    Counterfactual     `json:"counterfactual"`
-	EarliestDeparture time.Time          `json:"earliest_clear_departure,omitzero"`
-	Providers         receipt.Providers  `json:"providers"`
+	Verdict           Verdict             `json:"verdict" enum:"clear,maneuver,adjusted,blocked"`
+	Overlaps          []rules.Location    `json:"overlaps" doc:"Where the filed path loses separation."`
+	Maneuver          *receipt.Choice     `json:"maneuver"`
+	Adjustment        *planner.Adjustment `json:"adjustment,omitzero" doc:"What the planner changed, within the route's flexibility."`
+	Memories          []episode.Recalled  `json:"memories"`
+	Trajectory        []flight.Waypoint   `json:"trajectory" doc:"As it will be flown, W84. A blocked route shows the filed one."`
+	Volumes           []flight.Volume     `json:"volumes,omitempty" doc:"As booked: a maneuver may have made them later."`
+	Changes           []flight.Change     `json:"changes,omitempty" doc:"Where the trajectory leaves the filed line."`
+	Candidates        []Candidate         `json:"candidates"`
+	Safety            Safety              `json:"safety"`
+	Counterfactual    Counterfactual      `json:"counterfactual"`
+	EarliestDeparture time.Time           `json:"earliest_clear_departure,omitzero"`
+	Providers         receipt.Providers   `json:"providers"`
 }
 
 // Candidate is one way to fly the route, and why it would not do.

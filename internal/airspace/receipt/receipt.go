@@ -9,6 +9,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace/episode"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/planner"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/airspace/terrain"
@@ -59,11 +60,12 @@ type Receipt struct {
 
 // Decision is what was chosen, from what, under which rulebook.
 type Decision struct {
-	PolicyVersion int64       `json:"policy_version"`
-	Verdict       string      `json:"verdict"`
-	Maneuver      *Choice     `json:"maneuver"`
-	Considered    []Attempted `json:"considered"`
-	Providers     Providers   `json:"providers"`
+	PolicyVersion int64               `json:"policy_version"`
+	Verdict       string              `json:"verdict"`
+	Maneuver      *Choice             `json:"maneuver"`
+	Adjustment    *planner.Adjustment `json:"adjustment,omitzero"`
+	Considered    []Attempted         `json:"considered"`
+	Providers     Providers           `json:"providers"`
 }
 
 // Choice is the maneuver flown.

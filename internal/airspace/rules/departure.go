@@ -12,36 +12,44 @@ const DepartureSearch = 10 * time.Minute
 
 // EarliestDeparture finds the first later time at which a blocked flight could go as filed.
 func EarliestDeparture(c Case) (time.Time, bool) {
+	delayMS, found := FirstClearDelay(c, 1000, DepartureSearch.Milliseconds())
+	if !found {
+		return time.Time{}, false
+	}
+	return flight.Time(c.Flight.StartMS() + delayMS), true
+}
+
+// FirstClearDelay finds the least delay, between two, after which a flight passes every rule.
+// The sky must have been read that far.
+func FirstClearDelay(c Case, leastMS, mostMS int64) (delayMS int64, found bool) {
 	f := c.Flight
 	// Whole seconds, or coarser steps for a flight so intricate that each costs real time.
 	const legsPerSecond = 200
 	stepMS := 1000 * int64(1+len(f.Path)/legsPerSecond+len(f.Prisms)/10)
 
-	var blockers []Location
-	for delayMS := stepMS; delayMS <= DepartureSearch.Milliseconds(); delayMS += stepMS {
-		later := f.Delayed(delayMS)
-		// The routes and zones that blocked the last try most likely block this one, and are quick to ask.
-		if slices.ContainsFunc(blockers, func(l Location) bool { return l.meets(later) }) {
+	// What blocked the last try most likely blocks this one, and is quicker to ask than every rule.
+	var failures []Result
+	stillFails := func(failure Result) bool {
+		if failure.Rule == Separation || failure.Rule == Geozones {
+			return slices.ContainsFunc(failure.Locations, func(l Location) bool { return l.meets(c.Flight) })
+		}
+		return JudgeOne(failure.Rule, c).Status == Failed
+	}
+	for delayMS = leastMS; delayMS <= mostMS; delayMS += stepMS {
+		if c.Flight = f.Delayed(delayMS); slices.ContainsFunc(failures, stillFails) {
 			continue
 		}
-		c.Flight = later
-		failures := Judge(c).Failures()
-		if len(failures) == 0 {
-			return flight.Time(later.StartMS()), true
+		if failures = Judge(c).Failures(); len(failures) == 0 {
+			return delayMS, true
 		}
-		blockers = nil
-		for _, failure := range failures {
-			switch failure.Rule {
-			case Separation, Geozones:
-				blockers = append(blockers, failure.Locations...)
-			case CorridorCapacity, OneVehicle:
-			default:
-				return time.Time{}, false // waiting cannot mend it
-			}
-		}
-		if slices.ContainsFunc(blockers, func(l Location) bool { return l.lasting }) {
-			return time.Time{}, false
+		if slices.ContainsFunc(failures, Result.outlastsWaiting) {
+			break
 		}
 	}
-	return time.Time{}, false
+	return 0, false
+}
+
+func (r Result) outlastsWaiting() bool {
+	passesWithTime := slices.Contains([]Rule{Separation, Geozones, CorridorCapacity, OneVehicle}, r.Rule)
+	return !passesWithTime || slices.ContainsFunc(r.Locations, func(l Location) bool { return l.lasting })
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -47,6 +48,7 @@ flight that has no safe way through is refused.`,
 	flags.Float64("battery-drain", 0, "the drain, in `PERCENT` a minute")
 	flags.Float64("wind", 0, "the wind, in `KNOTS`")
 	flags.Float64("wind-from", 0, "where the wind blows from, in `DEGREES`")
+	flags.Duration("within", 0, "how much later it may leave, as a `TIME` such as 5m")
 	flags.Bool("maneuvers", true, "allow a maneuver around other traffic")
 	flags.Bool("memory", true, "let verified episodes guide the maneuver")
 	addBrokerFlag(cmd)
@@ -63,6 +65,7 @@ var requestFields = map[string]string{
 	"vehicle": "vehicle.id", "class": "vehicle.class", "battery": "vehicle.battery_pct", "battery-drain": "vehicle.battery_pct_per_min",
 	"wind": "weather.wind_kn", "wind-from": "weather.wind_from_deg",
 	"time-uncertainty": "time_uncertainty_s", "maneuvers": "allow_maneuvers", "memory": "use_memory",
+	"within": "flexibility.depart_within_s",
 }
 
 func planFile(cmd *cobra.Command, path string) error {
@@ -115,6 +118,10 @@ func applyFlags(cmd *cobra.Command, request map[string]any, fields map[string]st
 			value, err = flags.GetBool(name)
 		case "float64":
 			value, err = flags.GetFloat64(name)
+		case "duration":
+			var duration time.Duration
+			duration, err = flags.GetDuration(name)
+			value = duration.Seconds()
 		default:
 			value = flag.Value.String()
 		}

@@ -48,6 +48,9 @@ func describeReceipt(w io.Writer, reply client.SignedReceipt) {
 	if maneuver := r.Decision.Maneuver; maneuver != nil {
 		decision = maneuver.ID + ", " + maneuver.Name
 	}
+	if adjustment := r.Decision.Adjustment; adjustment != nil {
+		decision = "it " + adjustmentText(*adjustment)
+	}
 	facts.Add("Decision", fmt.Sprintf("%s, under policy version %d", decision, r.Decision.PolicyVersion))
 
 	passed := 0

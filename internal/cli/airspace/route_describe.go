@@ -77,9 +77,15 @@ func verdictOf(route client.Route) string {
 		return "blocked"
 	case route.Maneuver != nil:
 		return "it yields by " + route.Maneuver.Name
+	case route.Adjustment != nil:
+		return "it " + adjustmentText(*route.Adjustment)
 	default:
 		return "clear as filed"
 	}
+}
+
+func adjustmentText(a client.Adjustment) string {
+	return fmt.Sprintf("leaves %g s later", a.DepartLaterS)
 }
 
 // departureOf is when a flight starts, whether it has waypoints or volumes.
@@ -146,6 +152,9 @@ func describeFinding(w io.Writer, route client.Route) {
 		mark, outcome := "✓", "safe"
 		if route.Maneuver != nil && route.Maneuver.ID == candidate.ID {
 			mark, outcome = "→", "chosen: "+reasonForChoice(route)
+		}
+		if route.Adjustment != nil && candidate.ID == airspace.AsAdjusted {
+			mark, outcome = "→", "chosen: it "+adjustmentText(*route.Adjustment)
 		}
 		if !candidate.Safe {
 			mark, outcome = "✗", failureText(candidate.Failures[0])

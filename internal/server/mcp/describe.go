@@ -119,6 +119,8 @@ func describeRoute(reply []byte) string {
 		return headed(fmt.Sprintf("The route is %s. Fly only the trajectory below.", route.State), reply)
 	case route.Verdict == "maneuver":
 		return headed("Safe only with a maneuver, so the trajectory below differs from yours. Nothing is reserved until commit_route.", reply)
+	case route.Verdict == "adjusted":
+		return headed("Safe once adjusted within its flexibility, so the trajectory below differs from yours. Nothing is reserved until commit_route.", reply)
 	default:
 		return headed("Clear as filed. Nothing is reserved until commit_route.", reply)
 	}
