@@ -173,7 +173,7 @@ func TestAWrongAddressFailsAtOnce(t *testing.T) {
 	for _, address := range []string{gone.URL, "", "127.0.0.1:8088"} {
 		api := client.New(address, "key")
 		api.OnRetry = func(err error, _ time.Duration) { t.Errorf("%q was tried again after: %v", address, err) }
-		_, err := api.CommitRoute(t.Context(), "route")
+		_, err := api.CommitRoute(t.Context(), "route", client.CommitRequest{})
 		if _, unknown := errors.AsType[*client.UnknownOutcomeError](err); err == nil || unknown {
 			t.Errorf("%q: got %v", address, err)
 		}
@@ -202,7 +202,7 @@ func TestAMistakenCallFailsAtOnceAndSaysWhy(t *testing.T) {
 		{api.WithKey("two\nlines"), "route", "Authorization header contains a line break"},
 		{api.Once("two\nlines"), "route", "Idempotency-Key header contains a line break"},
 	} {
-		_, err := test.api.CommitRoute(t.Context(), test.id)
+		_, err := test.api.CommitRoute(t.Context(), test.id, client.CommitRequest{})
 		if _, unknown := errors.AsType[*client.UnknownOutcomeError](err); err == nil || unknown || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)
 		}
@@ -232,7 +232,7 @@ func TestARefusalAfterARedirectIsNotAnUnknownOutcome(t *testing.T) {
 	proxy.Fail("/commit", func(w http.ResponseWriter, r *http.Request, _ func() []byte) {
 		http.Redirect(w, r, r.URL.Path, http.StatusPermanentRedirect)
 	})
-	_, err := api.WithKey("revoked").CommitRoute(t.Context(), "route")
+	_, err := api.WithKey("revoked").CommitRoute(t.Context(), "route", client.CommitRequest{})
 	if _, unknown := errors.AsType[*client.UnknownOutcomeError](err); unknown || client.ProblemOf(err).Code != client.CodeInvalidKey {
 		t.Errorf("got %v", err)
 	}

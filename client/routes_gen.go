@@ -324,9 +324,9 @@ func (c Client) PlanRoute(ctx context.Context, request PlanRequest) (Route, erro
 //
 // It sends POST /v1/routes/{id}/commit, which needs the fly role. Retries carry one idempotency key, so it
 // happens once.
-func (c Client) CommitRoute(ctx context.Context, id string) (Route, error) {
+func (c Client) CommitRoute(ctx context.Context, id string, request CommitRequest) (Route, error) {
 	return call[Route](ctx, c, operation{
-		method: http.MethodPost, path: "/v1/routes/" + segment(id) + "/commit", repeat: repeatWithKey,
+		method: http.MethodPost, path: "/v1/routes/" + segment(id) + "/commit", body: request, repeat: repeatWithKey,
 	})
 }
 
@@ -340,7 +340,7 @@ func (c Client) ExtendRoute(ctx context.Context, id string, request ExtendReques
 	})
 }
 
-// ActivateRoute says that the vehicle is taking off, unless a zone has closed its route.
+// ActivateRoute proves a take-off at this moment, and move the booking if that is off schedule.
 //
 // It sends POST /v1/routes/{id}/activate, which needs the fly role. Retries carry one idempotency key, so it
 // happens once.
@@ -350,21 +350,29 @@ func (c Client) ActivateRoute(ctx context.Context, id string) (Route, error) {
 	})
 }
 
-// CompleteRoute says that the vehicle has landed.
+// DivertRoute replaces what an active flight has still to fly.
 //
-// It sends POST /v1/routes/{id}/complete, which needs the fly role. Retries carry one idempotency key, so it
+// It sends POST /v1/routes/{id}/divert, which needs the fly role. Retries carry one idempotency key, so it
 // happens once.
-func (c Client) CompleteRoute(ctx context.Context, id string) (Route, error) {
+func (c Client) DivertRoute(ctx context.Context, id string, request DivertRequest) (Route, error) {
 	return call[Route](ctx, c, operation{
-		method: http.MethodPost, path: "/v1/routes/" + segment(id) + "/complete", repeat: repeatWithKey,
+		method: http.MethodPost, path: "/v1/routes/" + segment(id) + "/divert", body: request, repeat: repeatWithKey,
 	})
 }
 
-// CancelRoute gives up a route that is not being flown.
+// CompleteRoute says that the vehicle has landed. It needs the fly role, or admin for any project.
 //
-// It sends POST /v1/routes/{id}/cancel, which needs the fly role. Retries carry one idempotency key, so it
-// happens once.
-func (c Client) CancelRoute(ctx context.Context, id string, request CancelRequest) (Route, error) {
+// It sends POST /v1/routes/{id}/complete. Retries carry one idempotency key, so it happens once.
+func (c Client) CompleteRoute(ctx context.Context, id string, request EndRequest) (Route, error) {
+	return call[Route](ctx, c, operation{
+		method: http.MethodPost, path: "/v1/routes/" + segment(id) + "/complete", body: request, repeat: repeatWithKey,
+	})
+}
+
+// CancelRoute gives up a route that is not being flown. It needs the fly role, or admin for any project.
+//
+// It sends POST /v1/routes/{id}/cancel. Retries carry one idempotency key, so it happens once.
+func (c Client) CancelRoute(ctx context.Context, id string, request EndRequest) (Route, error) {
 	return call[Route](ctx, c, operation{
 		method: http.MethodPost, path: "/v1/routes/" + segment(id) + "/cancel", body: request, repeat: repeatWithKey,
 	})

@@ -110,12 +110,6 @@ type Caller struct {
 	Roles   []Role `json:"roles"`
 }
 
-// CancelRequest says why a route is given up.
-type CancelRequest struct {
-	// Kept with the route, as cancel_reason.
-	Reason string `json:"reason,omitzero"`
-}
-
 // Candidate is one way to fly the route, and why it would not do.
 type Candidate struct {
 	ID        string       `json:"id"`
@@ -414,6 +408,7 @@ type CommandKind string
 const (
 	CommandKindMove   CommandKind = "move"
 	CommandKindRevoke CommandKind = "revoke"
+	CommandKindWarn   CommandKind = "warn"
 )
 
 // CommandList is a page of commands, oldest first.
@@ -430,6 +425,12 @@ const (
 	CommandStatePending   CommandState = "pending"
 	CommandStateDelivered CommandState = "delivered"
 )
+
+// CommitRequest books a planned route.
+type CommitRequest struct {
+	// Book exactly the trajectory that the plan showed, or else nothing.
+	AsPlanned bool `json:"as_planned,omitzero"`
+}
 
 // Conflict is a disagreement between claims: on one key, or between the two of a dispute.
 type Conflict struct {
@@ -731,6 +732,20 @@ type Diagnostics struct {
 	Retrieval      *Retrieval `json:"retrieval,omitzero"`
 }
 
+// DivertRequest replaces what an active flight has still to fly. Its waypoints start where the vehicle is now,
+// or where it will turn off its booking.
+type DivertRequest struct {
+	// Required with waypoints. One of: W84, AMSL.
+	AltitudeReference string `json:"altitude_reference,omitzero"`
+	// Added to AMSL heights in place of EGM96.
+	GeoidOffsetM *float64   `json:"geoid_offset_m,omitzero"`
+	Waypoints    []Waypoint `json:"waypoints,omitzero"`
+	// ASTM F3548 Volume4D. Beside waypoints, further space that the vehicle may be in.
+	Volumes []Volume `json:"volumes,omitzero"`
+	// The charge now. Otherwise it is worked out from the filed charge and drain.
+	BatteryPct *float64 `json:"battery_pct,omitzero"`
+}
+
 // EmbeddingHealth describes the embedding of all projects together. It names none of them.
 type EmbeddingHealth struct {
 	// Projects with texts that are not yet embedded.
@@ -749,6 +764,12 @@ type Encounter struct {
 	OtherBatteryPct float64 `json:"other_battery_pct"`
 	// VerticalOffsetM is the difference in height at the closest approach.
 	VerticalOffsetM float64 `json:"vertical_offset_m,omitzero"`
+}
+
+// EndRequest says why a route is completed or cancelled.
+type EndRequest struct {
+	// Kept with the route. An admin who ends another project's route must give one.
+	Reason string `json:"reason,omitzero"`
 }
 
 // Episode is an episode with all that has been said of it.
@@ -1496,7 +1517,9 @@ type Receipt struct {
 	RouteID      string `json:"route_id"`
 	RouteVersion int64  `json:"route_version"`
 	// Extends is the receipt of the booking that this one lengthens.
-	Extends      string        `json:"extends,omitzero"`
+	Extends string `json:"extends,omitzero"`
+	// Replaces is the receipt of the booking that this one has moved or diverted.
+	Replaces     string        `json:"replaces,omitzero"`
 	Tenant       string        `json:"tenant"`
 	Project      string        `json:"project"`
 	Agent        string        `json:"agent"`
@@ -1714,6 +1737,14 @@ type ReviewRequest struct {
 	Reason  string `json:"reason"`
 }
 
+// Revocation says why a receipt no longer grants anything.
+type Revocation struct {
+	// One of: cancelled, preempted, replaced.
+	Reason string `json:"reason"`
+	// The route's latest receipt.
+	ReplacedBy string `json:"replaced_by,omitzero"`
+}
+
 // Role is one thing that a credential may do. No role implies another.
 type Role string
 
@@ -1777,8 +1808,19 @@ type Route struct {
 	Counterfactual         Counterfactual `json:"counterfactual"`
 	EarliestClearDeparture time.Time      `json:"earliest_clear_departure,omitzero"`
 	Providers              Providers      `json:"providers"`
-	ReceiptID              string         `json:"receipt_id,omitzero"`
-	Token                  string         `json:"token,omitzero"`
+	// How much later than booked it took off, if that moved the booking. Negative is early.
+	MovedS float64 `json:"moved_s,omitzero"`
+	// When its trajectory was last replaced. Earlier receipts have what was booked before.
+	DivertedAt time.Time `json:"diverted_at,omitzero"`
+	// The zones and overdue routes that its diversion leads out of.
+	Leaving        []string `json:"leaving,omitzero"`
+	CompleteReason string   `json:"complete_reason,omitzero"`
+	// PROJECT/AGENT of the admin who ended it from another project.
+	EndedBy string `json:"ended_by,omitzero"`
+	// The rules that what is still to be flown would fail now. Do not fly on while there is one.
+	BarredBy  []RuleResult `json:"barred_by,omitzero"`
+	ReceiptID string       `json:"receipt_id,omitzero"`
+	Token     string       `json:"token,omitzero"`
 	// How many attempts the database refused before this commit.
 	RetryCount *int `json:"retry_count,omitzero"`
 	// The latest command for the vehicle.
@@ -2017,6 +2059,8 @@ type SignedReceipt struct {
 	CommitTimeEstimated bool      `json:"commit_time_estimated,omitzero"`
 	// The hash of the archived object.
 	ArchiveSHA256 string `json:"archive_sha256,omitzero"`
+	// Set once the receipt no longer grants anything. It is not signed.
+	Revoked *Revocation `json:"revoked,omitzero"`
 }
 
 // Signer is someone whose signature counts.
@@ -2070,6 +2114,8 @@ type Terms struct {
 	Changes []Change `json:"changes,omitzero"`
 	// ProvedFrom is set for an extension, whose legs that were flown before it can no longer meet anything.
 	ProvedFrom time.Time `json:"proved_from,omitzero"`
+	// Leaving has the ids of the zones and overdue routes that a diversion starts in, and may lead out of.
+	Leaving []string `json:"leaving,omitzero"`
 }
 
 // TerrainAt is the terrain at a place.
@@ -2351,7 +2397,7 @@ type ZoneList struct {
 type ZonesAdded struct {
 	Zones    []AddedZone    `json:"zones"`
 	Replaced []ReplacedZone `json:"replaced,omitzero"`
-	// Affected are the bookings that enter a new zone. They keep their holds, but cannot be activated.
+	// Affected are the bookings that enter one of the zones. They keep their holds, but cannot be activated.
 	Affected         []AffectedRoute `json:"affected"`
 	IdempotentReplay bool            `json:"idempotent_replay"`
 }

@@ -29,11 +29,13 @@ func (s *Service) book(tx Tx, caller scope.Caller, d *decision, retries int) (Ro
 	// An extension holds only what is still ahead, but once overdue it blocks all of its path.
 	route.Tiles = slices.Compact(slices.Sorted(slices.Values(slices.Concat(route.Tiles, geometry.Tiles(d.holds)))))
 	route.DueAt = route.Flight.LatestEnd()
-	route.Overdue, route.RetryCount = false, &retries
+	route.Overdue, route.RetryCount, route.Warned, route.Leaving = false, &retries, nil, d.terms.Leaving
 	route.ReceiptID = uuid.NewString()
 	eventType := "route.extended"
 	if !d.extends() {
 		route.State, eventType = Committed, "route.committed"
+	} else if d.replacing != "" {
+		route.ReplacedAt, eventType = route.Version, d.replacing
 	}
 	command := newCommand(Move, route)
 	route.CommandID = command.ID
@@ -99,10 +101,14 @@ func (d *decision) evidenceRefs() (refs EvidenceRefs, err error) {
 func (d *decision) receipt(caller scope.Caller, route RouteRecord, refs EvidenceRefs) (receipt.Receipt, error) {
 	evidence := receipt.Evidence{Policy: refs.Policy, Flight: d.chosen.flight, Sky: d.surroundings.Sky, Ground: d.surroundings.Ground, Salt: refs.Salt}
 	proof, err := receipt.NewProof(d.chosen.proof.Results, d.chosen.terms, evidence)
+	extends, replaces := d.base.ReceiptID, ""
+	if d.replacing != "" {
+		extends, replaces = replaces, extends
+	}
 	return receipt.Receipt{
 		Format: receipt.Format(), ID: route.ReceiptID, RouteID: route.ID, RouteVersion: route.Version,
-		Extends: d.base.ReceiptID,
-		Tenant:  caller.Tenant, Project: caller.Project, Agent: caller.Agent, Region: route.Region,
+		Extends: extends, Replaces: replaces,
+		Tenant: caller.Tenant, Project: caller.Project, Agent: caller.Agent, Region: route.Region,
 		IssuedAt: route.UpdatedAt, RetryCount: *route.RetryCount,
 		EpisodeReads: episodeReads(route.Finding),
 		Decision: receipt.Decision{

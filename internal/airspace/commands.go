@@ -15,10 +15,12 @@ import (
 // CommandKind is what a vehicle is told.
 type CommandKind string
 
-// Move grants what a receipt says. Revoke withdraws every token of a route.
+// Move grants what a receipt says, in place of any earlier one. Revoke withdraws every token of a
+// route. Warn says that something now bars it.
 const (
 	Move   CommandKind = "move"
 	Revoke CommandKind = "revoke"
+	Warn   CommandKind = "warn"
 )
 
 // CommandState says whether the operator has acknowledged a command.
@@ -33,7 +35,7 @@ const (
 // Command is an instruction for a vehicle, written in the transaction that decided it.
 type Command struct {
 	ID          string       `json:"id"`
-	Kind        CommandKind  `json:"kind" enum:"move,revoke"`
+	Kind        CommandKind  `json:"kind" enum:"move,revoke,warn"`
 	State       CommandState `json:"state" enum:"pending,delivered"`
 	Project     string       `json:"project"`
 	VehicleID   string       `json:"vehicle_id"`

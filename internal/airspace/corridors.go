@@ -102,13 +102,13 @@ func (s *Service) countBooked(ctx context.Context, tx Tx, tenant string, corrido
 	for _, route := range live {
 		slots := corridor.Placed.Slots(route.Flight)
 		for _, used := range slots {
-			if users[used.Slot] = append(users[used.Slot], route.RouteID); int64(len(users[used.Slot])) > used.Capacity {
+			if users[used.Slot] = append(users[used.Slot], route.ID); int64(len(users[used.Slot])) > used.Capacity {
 				return fault.New(fault.Conflict, "corridor_over_capacity",
 					"more than %d route(s) are already booked through it in the minute from %s; raise capacity, or have some cancelled",
 					used.Capacity, flight.Time(used.Slot*geometry.SlotMS).Format(time.RFC3339)).With("route_ids", users[used.Slot])
 			}
 		}
-		tx.UseCorridors(tenant, route.RouteID, slots)
+		tx.UseCorridors(tenant, route.ID, slots)
 	}
 	return nil
 }

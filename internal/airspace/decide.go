@@ -85,13 +85,17 @@ func decide(ctx context.Context, from Reader, tenant string, p proposal, now tim
 	if d.extends() {
 		d.finding.Changes = slices.Concat(d.base.Changes, d.finding.Changes)
 	}
-	d.finding.Safety = Safety{
+	d.finding.Safety = d.safety(closest)
+	return d, nil
+}
+
+func (d *decision) safety(closest *rules.Location) Safety {
+	return Safety{
 		Safe:            d.chosen.proof.Safe(),
 		PolicyVersion:   d.surroundings.InForce.Version,
 		Rules:           d.chosen.proof.Results,
 		ClosestApproach: closest,
 	}
-	return d, nil
 }
 
 func (d *decision) policy() policy.Policy {

@@ -111,7 +111,7 @@ func TestRecallFiltersBeforeItRanks(t *testing.T) {
 
 func TestAFlownManeuverBecomesAnEpisodeThatGuidesOnceVerified(t *testing.T) {
 	s, here, there := newSky(t), site{10, 10}, site{11, 11}
-	straight := s.do(s.kestrel, "activate", s.book(s.kestrel, here.crossing(0, 100)))
+	straight := s.takeOff(s.kestrel, s.book(s.kestrel, here.crossing(0, 100)))
 	windy := here.crossing(87, 100)
 	windy.Weather = flight.Weather{WindKn: 11.2, WindFromDeg: 177}
 	yielded := s.book(s.orbital, windy)
@@ -119,7 +119,7 @@ func TestAFlownManeuverBecomesAnEpisodeThatGuidesOnceVerified(t *testing.T) {
 	s.refused(http.StatusConflict, "wrong_state", s.orbital, report, outcome)
 	s.refused(http.StatusConflict, "no_maneuver", s.kestrel, "/v1/routes/"+straight.RouteID+"/outcome", outcome)
 
-	s.do(s.orbital, "complete", s.do(s.orbital, "activate", yielded))
+	s.do(s.orbital, "complete", s.takeOff(s.orbital, yielded))
 	id := apptest.Post[airspace.Route](t, s.orbital, report, outcome).EpisodeID
 	s.refused(http.StatusConflict, "outcome_exists", s.orbital, report, outcome)
 	filed := apptest.Get[airspace.Reviewed](t, s.kestrel, "/v1/episodes/"+id)

@@ -37,7 +37,7 @@ func (s *Service) Extend(ctx context.Context, caller scope.Caller, key, routeID 
 		if booked.Overdue {
 			// An extension would free the path that the vehicle may still be anywhere on.
 			return proposal{}, fault.New(fault.Conflict, "wrong_state",
-				"cannot extend a flight that is overdue; it blocks its whole path until it is completed, so complete it once the vehicle has landed").
+				"cannot extend a flight that is overdue; it blocks its whole path until it is completed, so divert it from where it is, or complete it once it has landed").
 				With("state", Active)
 		}
 		return request.proposal(booked, s.Now())
@@ -85,10 +85,7 @@ func (r ExtendRequest) added(booked RouteRecord) (added space, err error) {
 			return added, fault.Field("altitude_reference", "is required, since the route was filed as AMSL and its trajectory is W84")
 		}
 	}
-	if r.AltitudeReference == "AMSL" && booked.GeoidOffsetGiven {
-		r.GeoidOffsetM = cmp.Or(r.GeoidOffsetM, booked.GeoidOffsetM)
-	}
-	if added.waypoints, err = r.placed(); err != nil {
+	if added.waypoints, err = r.inheritingFrom(booked).placed(); err != nil {
 		return added, err
 	}
 	// Checked alone, so that an error counts from the request's own first volume.
@@ -121,10 +118,22 @@ func waypointsAfter(booked RouteRecord, waypoints []flight.Waypoint) ([]flight.W
 		}
 		return waypoints, nil
 	}
-	for i, waypoint := range waypoints {
-		waypoints[i].TimeUncertaintyS = max(waypoint.TimeUncertaintyS, booked.Trajectory[len(booked.Trajectory)-1].TimeUncertaintyS)
-	}
+	noMoreCertainThan(booked.Trajectory[len(booked.Trajectory)-1], waypoints)
 	return waypoints, nil
+}
+
+func noMoreCertainThan(earlier flight.Waypoint, waypoints []flight.Waypoint) {
+	for i, waypoint := range waypoints {
+		waypoints[i].TimeUncertaintyS = max(waypoint.TimeUncertaintyS, earlier.TimeUncertaintyS)
+	}
+}
+
+// inheritingFrom converts AMSL heights as a booking's were.
+func (s Shape) inheritingFrom(booked RouteRecord) Shape {
+	if s.AltitudeReference == "AMSL" && booked.GeoidOffsetGiven {
+		s.GeoidOffsetM = cmp.Or(s.GeoidOffsetM, booked.GeoidOffsetM)
+	}
+	return s
 }
 
 func hasWaypoint(waypoints []flight.Waypoint, wanted flight.Waypoint) bool {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
@@ -37,7 +36,11 @@ func (s *Service) Route(ctx context.Context, caller scope.Caller, routeID string
 	if record == nil || !sees(caller, record.Project) {
 		return Route{}, fault.Missing("route %q", routeID)
 	}
-	return record.at(s.Now()).reply(), nil
+	routes, err := repliesAt(ctx, s.Store, caller.Tenant, []RouteRecord{*record}, s.Now())
+	if err != nil {
+		return Route{}, err
+	}
+	return routes[0], nil
 }
 
 // Routes lists the project's own routes in some states, or in any.
@@ -52,112 +55,105 @@ func (s *Service) Routes(ctx context.Context, caller scope.Caller, states []Stat
 	}
 	now := s.Now()
 	records, more, err := s.Store.Routes(ctx, caller.Tenant, RouteFilter{Project: caller.Project, States: states, Now: now}, page)
-	return listOf(records, now, more), err
+	if err != nil {
+		return RouteList{}, err
+	}
+	routes, err := repliesAt(ctx, s.Store, caller.Tenant, records, now)
+	return listOf(routes, more), err
 }
 
 // listOf leaves out the tokens, which are for whoever asks for one route.
-func listOf(records []RouteRecord, now time.Time, more bool) RouteList {
-	var list RouteList
-	for _, record := range records {
-		record.Token = ""
-		list.Routes = append(list.Routes, record.at(now).reply())
+func listOf(routes []Route, more bool) RouteList {
+	for i := range routes {
+		routes[i].Token = ""
 	}
-	list.Cursor = nextCursor(list.Routes, more, func(r Route) string { return r.RouteID })
-	return list
+	return RouteList{Routes: routes, Cursor: nextCursor(routes, more, func(r Route) string { return r.RouteID })}
 }
 
-// Activate says that the vehicle is taking off. From then on only Complete frees its airspace.
-// It is refused if a zone has closed part of the route since it was proved.
-func (s *Service) Activate(ctx context.Context, caller scope.Caller, key, routeID string) (Route, error) {
-	return s.changeState(ctx, caller, key, routeID, transition{verb: "activate", from: []State{Committed}, to: Active, eventType: "route.activated"})
+// Ending says why a route is completed or cancelled.
+type Ending struct {
+	Reason string `json:"reason,omitempty" doc:"Kept with the route. An admin who ends another project's route must give one."`
 }
 
 // Complete says that the vehicle has landed, and frees what it had not yet used.
-func (s *Service) Complete(ctx context.Context, caller scope.Caller, key, routeID string) (Route, error) {
-	return s.changeState(ctx, caller, key, routeID, transition{verb: "complete", from: []State{Active}, to: Completed, eventType: "route.completed"})
+func (s *Service) Complete(ctx context.Context, caller scope.Caller, key, routeID string, request Ending) (Route, error) {
+	return s.end(ctx, caller, key, routeID, request, transition{verb: "complete", from: []State{Active}, to: Completed})
 }
 
-// Cancellation says why a route is given up.
-type Cancellation struct {
-	Reason string `json:"reason,omitempty" doc:"Kept with the route, as cancel_reason."`
-}
-
-// Cancel gives up a route that is not being flown. A booking's token still verifies, so its vehicle
-// is sent a revocation.
-func (s *Service) Cancel(ctx context.Context, caller scope.Caller, key, routeID string, request Cancellation) (_ Route, err error) {
-	t := transition{verb: "cancel", from: []State{Planned, Committed}, to: Cancelled, eventType: "route.cancelled"}
-	if t.reason, err = wire.OptionalLabel("reason", request.Reason, maxReasonBytes); err != nil {
-		return Route{}, err
-	}
-	return s.changeState(ctx, caller, key, routeID, t)
+// Cancel gives up a route that is not being flown.
+func (s *Service) Cancel(ctx context.Context, caller scope.Caller, key, routeID string, request Ending) (Route, error) {
+	return s.end(ctx, caller, key, routeID, request, transition{verb: "cancel", from: []State{Planned, Committed}, to: Cancelled})
 }
 
 type transition struct {
-	verb      string
-	from      []State
-	to        State
-	eventType string
-	reason    string
+	verb string
+	from []State
+	to   State
 }
 
-func (s *Service) changeState(ctx context.Context, caller scope.Caller, key, routeID string, t transition) (Route, error) {
-	call, err := beginWrite(caller, scope.Fly, key, "routes."+t.verb, routeID, t.reason)
+// end ends a route of the caller's project or, for an admin, of any.
+func (s *Service) end(ctx context.Context, caller scope.Caller, key, routeID string, request Ending, t transition) (Route, error) {
+	reason, err := wire.OptionalLabel("reason", request.Reason, maxReasonBytes)
+	if err != nil {
+		return Route{}, err
+	}
+	role := scope.Fly
+	if caller.Has(scope.Admin) {
+		role = scope.Admin
+	}
+	call, err := beginWrite(caller, role, key, "routes."+t.verb, routeID, reason)
 	if err != nil {
 		return Route{}, err
 	}
 	return write(ctx, s, call, func(tx Tx) (Route, error) {
-		record, err := s.ownRoute(ctx, tx, caller, routeID, t.verb, t.from...)
-		if err == nil && t.to == Active {
-			err = s.recheckZones(ctx, tx, caller.Tenant, record)
-		}
+		record, err := s.routeToEnd(ctx, tx, caller, routeID, reason, t)
 		if err != nil {
 			return Route{}, err
 		}
-		route, booked := record.next(s.Now()), record.State != Planned
-		route.State, route.Overdue, route.CancelReason = t.to, false, t.reason
-
-		moved := routeEvent(caller, t.eventType, route)
-		if booked && t.to != Active {
+		route := record.next(s.Now())
+		route.State, route.Overdue = t.to, false
+		if t.to == Cancelled {
+			route.CancelReason = reason
+		} else {
+			route.CompleteReason = reason
+		}
+		ended := routeEvent(caller, "route."+string(t.to), route)
+		if route.Project != caller.Project {
+			route.EndedBy = caller.Project + "/" + caller.Agent
+			ended.Facts["ended_by"] = route.EndedBy
+		}
+		if reason != "" && caller.Has(scope.Admin) {
+			ended.Facts["reason"] = reason
+		}
+		if record.isLive() {
 			tx.LeaveCorridors(caller.Tenant, record)
 		}
-		if booked && t.to == Cancelled {
+		// The token still verifies, so a vehicle that has not itself reported a landing is told.
+		if record.isLive() && (t.to == Cancelled || route.EndedBy != "") {
 			revocation := newCommand(Revoke, route)
-			route.CommandID, moved.Facts["command_id"] = revocation.ID, revocation.ID
-			if err := tx.PutCommand(revocation, moved); err != nil {
+			route.CommandID, ended.Facts["command_id"] = revocation.ID, revocation.ID
+			if err := tx.PutCommand(revocation, ended); err != nil {
 				return Route{}, err
 			}
 		}
-		return route.reply(), tx.PutRoute(route, moved)
+		return route.reply(), tx.PutRoute(route, ended)
 	})
 }
 
-// recheckZones judges what is still to be flown against the zones as they are now. The other rules
-// cannot have changed for the worse, since later routes and corridors had to make room for this one.
-func (s *Service) recheckZones(ctx context.Context, tx Tx, tenant string, record RouteRecord) error {
-	structures, err := tx.StructuresIn(ctx, tenant, record.Tiles)
-	if err != nil {
-		return err
+func (s *Service) routeToEnd(ctx context.Context, from RouteReader, caller scope.Caller, routeID, reason string, t transition) (RouteRecord, error) {
+	if caller.Has(scope.Admin) {
+		record, err := from.Route(ctx, caller.Tenant, routeID)
+		if err != nil {
+			return RouteRecord{}, err
+		}
+		if record != nil && record.Project != caller.Project {
+			if reason == "" {
+				return RouteRecord{}, fault.Field("reason", "is required, since the route belongs to the project %q", record.Project)
+			}
+			caller.Project = record.Project
+		}
 	}
-	inForce, err := tx.Policy(ctx, tenant)
-	if err != nil {
-		return err
-	}
-	ground := lazyTerrain(ctx, tx, tenant)
-	result := rules.JudgeOne(rules.Geozones, rules.Case{
-		Policy: inForce.Policy,
-		Terms:  rules.Terms{Project: record.Project, Ground: record.Ground, ProvedFrom: s.Now()},
-		Flight: record.Flight,
-		Sky:    rules.Sky{Structures: structures, Terrain: ground},
-	})
-	if err := ground.Err(); err != nil {
-		return err
-	}
-	if result.Status != rules.Failed {
-		return nil
-	}
-	return fault.New(fault.Conflict, "zone_closed",
-		"cannot activate the route: it now %s; cancel it and plan another, or ask an admin to authorise the project", result.Detail).
-		With("witnesses", result.Locations)
+	return s.ownRoute(ctx, from, caller, routeID, t.verb, t.from...)
 }
 
 // ownRoute reads a route that the caller's project is about to change, if its state allows that.
@@ -180,7 +176,7 @@ func (s *Service) ownRoute(ctx context.Context, from RouteReader, caller scope.C
 var nextSteps = map[State]string{
 	Planned:   "it can be committed or cancelled",
 	Committed: "it can be activated, extended or cancelled",
-	Active:    "extend it, or complete it once the vehicle has landed",
+	Active:    "extend or divert it, or complete it once the vehicle has landed",
 	Completed: "plan a new one",
 	Cancelled: "plan a new one",
 	Expired:   "plan a new one",

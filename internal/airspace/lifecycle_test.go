@@ -31,7 +31,7 @@ func TestCancellingFreesTheSkyAndRevokesTheToken(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	route := s.book(s.kestrel, here.crossing(0, 100))
 	s.refused(http.StatusNotFound, "not_found", s.orbital, "/v1/routes/"+route.RouteID+"/cancel", nil)
-	cancelled := apptest.Post[airspace.Route](t, s.kestrel, "/v1/routes/"+route.RouteID+"/cancel", airspace.Cancellation{Reason: " fog "})
+	cancelled := apptest.Post[airspace.Route](t, s.kestrel, "/v1/routes/"+route.RouteID+"/cancel", airspace.Ending{Reason: " fog "})
 	if reason := s.reread(route).CancelReason; reason != "fog" {
 		t.Errorf("it was cancelled because of %q", reason)
 	}
@@ -62,7 +62,7 @@ func TestAnActiveFlightCanOnlyBeCompleted(t *testing.T) {
 	committed := s.do(s.kestrel, "commit", planned)
 	s.cannot("commit", committed)
 	s.cannot("complete", committed)
-	active := s.do(s.kestrel, "activate", committed)
+	active := s.takeOff(s.kestrel, committed)
 	s.cannot("cancel", active)
 	s.blocked(s.orbital, rigid(here.crossing(90, 100)), rules.Separation)
 	s.do(s.kestrel, "complete", active)
@@ -82,7 +82,7 @@ func TestARouteThatAZoneHasClosedCannotBeActivated(t *testing.T) {
 
 func TestAnOverdueFlightBlocksItsWholePathUntilCompleted(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
-	lost := s.do(s.kestrel, "activate", s.book(s.kestrel, here.crossing(0, 100)))
+	lost := s.takeOff(s.kestrel, s.book(s.kestrel, here.crossing(0, 100)))
 	s.advanceTo(5 * 3600)
 	if !s.reread(lost).Overdue {
 		t.Error("the flight is not flagged")
@@ -115,14 +115,14 @@ func TestUnflownRoutesExpireAndTheirHoldsArePrunedLater(t *testing.T) {
 		t.Errorf("%d routes are listed as expired", len(expired))
 	}
 
-	// A plan sweeps as it goes. The holds stay, since a departure may still be filed among them.
-	s.plan(s.orbital, later(here.crossing(0, 100), 24*time.Hour))
+	// The holds stay, since a departure may still be filed among them.
+	s.watch()
 	if s.reread(booked).Version != 2 || s.count("outbox WHERE type = 'route.expired'") != 2 {
 		t.Errorf("the expiries were not announced")
 	}
 	s.blocked(s.orbital, rigid(request(here.at(0, 0, 100, 0), here.at(0, 0, 100, 600))), rules.Separation)
 	s.advanceTo(3 * 3600)
-	s.plan(s.orbital, later(here.crossing(0, 100), 24*time.Hour))
+	s.watch()
 	if left := s.count("holds"); left != 0 {
 		t.Errorf("%d past holds are left", left)
 	}
@@ -130,7 +130,7 @@ func TestUnflownRoutesExpireAndTheirHoldsArePrunedLater(t *testing.T) {
 
 func TestAnExtensionIsProvedAgainAndAFailedOneKeepsTheBooking(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
-	booked := s.do(s.kestrel, "activate", s.book(s.kestrel, request(here.at(0, -800, 100, -80), here.at(0, -400, 100, -40))))
+	booked := s.takeOff(s.kestrel, s.book(s.kestrel, request(here.at(0, -800, 100, -80), here.at(0, -400, 100, -40))))
 	other := s.book(s.orbital, here.crossing(90, 100))
 	extend := "/v1/routes/" + booked.RouteID + "/extend"
 	onward := airspace.ExtendRequest{
@@ -180,7 +180,7 @@ func TestVolumesExtendVolumes(t *testing.T) {
 
 func TestAnOverdueFlightCannotFreeItsPathByAnExtension(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
-	lost := s.do(s.kestrel, "activate", s.book(s.kestrel, here.crossing(0, 100)))
+	lost := s.takeOff(s.kestrel, s.book(s.kestrel, here.crossing(0, 100)))
 	s.advanceTo(60)
 	onward := airspace.ExtendRequest{Shape: request(here.at(0, 2000, 100, 200)).Shape}
 	s.refused(http.StatusConflict, "wrong_state", s.kestrel, "/v1/routes/"+lost.RouteID+"/extend", onward)
@@ -194,7 +194,7 @@ func TestAnOverdueFlightCannotFreeItsPathByAnExtension(t *testing.T) {
 
 func TestAnExtendedFlightThatIsOverdueBlocksWhereItBegan(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
-	long := s.do(s.kestrel, "activate", s.book(s.kestrel, request(here.at(0, 0, 100, 0), here.at(0, 60_000, 100, 3000))))
+	long := s.takeOff(s.kestrel, s.book(s.kestrel, request(here.at(0, 0, 100, 0), here.at(0, 60_000, 100, 3000))))
 	s.advanceTo(2990)
 	onward := airspace.ExtendRequest{Shape: request(here.at(0, 61_000, 100, 3050)).Shape}
 	apptest.Post[airspace.Route](t, s.kestrel, "/v1/routes/"+long.RouteID+"/extend", onward)

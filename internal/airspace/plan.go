@@ -57,7 +57,10 @@ func firstProposal(caller scope.Caller, filing Filing, source *Source) (proposal
 }
 
 // Commit books a planned route. The plan may have gone stale, so it is chosen and proved afresh.
-func (s *Service) Commit(ctx context.Context, caller scope.Caller, key, routeID string) (Route, error) {
+func (s *Service) Commit(ctx context.Context, caller scope.Caller, key, routeID string, request CommitRequest) (Route, error) {
+	if request.AsPlanned {
+		return s.commitAsPlanned(ctx, caller, key, routeID)
+	}
 	call, err := beginWrite(caller, scope.Fly, key, "routes.commit", routeID)
 	if err != nil {
 		return Route{}, err
@@ -118,7 +121,6 @@ func (s *Service) decideAndStore(ctx context.Context, caller scope.Caller, call 
 	if err != nil {
 		return Route{}, err
 	}
-	s.sweepIfDue(ctx, caller.Tenant)
 	return route, nil
 }
 
@@ -142,7 +144,7 @@ func (s *Service) storePlan(tx RouteWriter, caller scope.Caller, d *decision) (R
 
 func routeEvent(caller scope.Caller, eventType string, route RouteRecord) event.Event {
 	e := event.New(caller, eventType, route.ID, route.UpdatedAt)
-	e.Facts = map[string]any{"state": route.State, "version": route.Version, "verdict": route.Verdict}
+	e.Project, e.Facts = route.Project, map[string]any{"state": route.State, "version": route.Version, "verdict": route.Verdict}
 	return e
 }
 

@@ -26,6 +26,8 @@ type proposal struct {
 	terms rules.Terms
 	// defaultHolds are what filed needs under the default policy, or nil if that is too many.
 	defaultHolds []geometry.CellSlot
+	// replacing is the type of the event, if this takes the place of a booking and of its receipts.
+	replacing string
 }
 
 // space is waypoints and volumes that have been checked. Heights are W84.
@@ -50,6 +52,13 @@ func newProposal(base RouteRecord, filing Filing) (proposal, error) {
 
 // placed works out the geometry, the terms and the holds.
 func (p proposal) placed() (_ proposal, err error) {
+	if p, err = p.withTerms(); err != nil {
+		return p, err
+	}
+	return p.withHolds(), nil
+}
+
+func (p proposal) withTerms() (_ proposal, err error) {
 	filing := p.filing
 	p.terms.Project, p.terms.Ground, p.terms.Weather = p.base.Project, filing.Ground, filing.Weather
 	if p.terms.Fence, err = flight.FenceOf(filing.Fence); err != nil {
@@ -65,8 +74,12 @@ func (p proposal) placed() (_ proposal, err error) {
 		p.terms.FiledTopSpeedMPS = p.filed.Path.TopSpeedMPS()
 		p.terms.FiledLowestAltM = slices.MinFunc(filing.Filed, func(a, b flight.Waypoint) int { return cmp.Compare(a.AltM, b.AltM) }).AltM
 	}
-	p.defaultHolds, _ = p.holdsFor(p.filed, policy.Default())
 	return p, nil
+}
+
+func (p proposal) withHolds() proposal {
+	p.defaultHolds, _ = p.holdsFor(p.filed, policy.Default())
+	return p
 }
 
 func (p proposal) extends() bool {

@@ -16,12 +16,28 @@ func (s *Service) Receipt(ctx context.Context, caller scope.Caller, id string) (
 	if err := caller.Require(scope.Read); err != nil {
 		return receipt.Reply{}, err
 	}
-	record, _, err := s.visibleReceipt(ctx, caller, id)
+	record, issued, err := s.visibleReceipt(ctx, caller, id)
 	if err != nil {
 		return receipt.Reply{}, err
 	}
-	status, err := s.Ledger.ReceiptStatus(ctx, record.Tenant, record.EventID, record.ID)
-	return receipt.Reply{Signed: record.Signed, Status: status}, err
+	return s.receiptReply(ctx, record, issued)
+}
+
+func (s *Service) receiptReply(ctx context.Context, record ReceiptRecord, issued receipt.Receipt) (reply receipt.Reply, err error) {
+	route, err := s.Store.Route(ctx, record.Tenant, record.RouteID)
+	switch {
+	case err != nil:
+		return reply, err
+	case route == nil:
+		return reply, fault.Missing("route %q", record.RouteID)
+	case route.isWithdrawn():
+		reply.Revoked = &receipt.Revocation{Reason: string(route.State)}
+	case issued.RouteVersion < route.ReplacedAt:
+		reply.Revoked = &receipt.Revocation{Reason: "replaced", ReplacedBy: route.ReceiptID}
+	}
+	reply.Signed = record.Signed
+	reply.Status, err = s.Ledger.ReceiptStatus(ctx, record.Tenant, record.EventID, record.ID)
+	return reply, err
 }
 
 // Export gives an auditor a receipt with all that is needed to prove it again with no server.
@@ -33,7 +49,6 @@ func (s *Service) Export(ctx context.Context, caller scope.Caller, id string) (e
 	if err != nil {
 		return export, err
 	}
-	export.Signed = record.Signed
 	if export.Evidence, err = s.evidence(ctx, record, issued); err != nil {
 		return export, err
 	}
@@ -41,7 +56,7 @@ func (s *Service) Export(ctx context.Context, caller scope.Caller, id string) (e
 	if export.Inclusion, err = s.Ledger.Proof(ctx, record.Tenant, record.EventID); err != nil {
 		return export, err
 	}
-	export.Status, err = s.Ledger.ReceiptStatus(ctx, record.Tenant, record.EventID, record.ID)
+	export.Reply, err = s.receiptReply(ctx, record, issued)
 	return export, err
 }
 

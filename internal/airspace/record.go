@@ -20,6 +20,7 @@ type RouteRecord struct {
 	Agent   string
 	Filing
 	Finding
+	Amendments
 
 	ReceiptID    string
 	Token        string
@@ -37,6 +38,20 @@ type RouteRecord struct {
 	Draft *EpisodeDraft
 	// Tiles are the large cells by which it is found once the times of its holds have passed.
 	Tiles []int64
+	// ReplacedAt is the version that last moved or diverted it. The receipts of earlier ones are revoked.
+	ReplacedAt int64
+	// Warned has the keys of the barriers that its operator has been told of.
+	Warned []string
+}
+
+// isLive reports whether others must keep clear of the route.
+func (r RouteRecord) isLive() bool {
+	return r.State == Committed || r.State == Active
+}
+
+// isWithdrawn reports whether the route was given up before it flew.
+func (r RouteRecord) isWithdrawn() bool {
+	return r.State == Cancelled
 }
 
 // EpisodeDraft is what a route keeps of a maneuver, until its outcome is filed as an episode.
@@ -77,7 +92,7 @@ func (r RouteRecord) next(now time.Time) RouteRecord {
 func (r RouteRecord) reply() Route {
 	return Route{
 		RouteID: r.ID, Version: r.Version, State: r.State, Overdue: r.Overdue, Project: r.Project, Agent: r.Agent,
-		Filing: r.Filing, Finding: r.Finding,
+		Filing: r.Filing, Finding: r.Finding, Amendments: r.Amendments,
 		ReceiptID: r.ReceiptID, Token: r.Token, RetryCount: r.RetryCount, CommandID: r.CommandID,
 		EpisodeID: r.EpisodeID, CancelReason: r.CancelReason, DueAt: r.DueAt, UpdatedAt: r.UpdatedAt,
 	}

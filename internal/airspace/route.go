@@ -52,6 +52,8 @@ type Route struct {
 	Agent   string `json:"agent"`
 	Filing
 	Finding
+	Amendments
+	BarredBy []rules.Result `json:"barred_by,omitempty" doc:"The rules that what is still to be flown would fail now. Do not fly on while there is one."`
 
 	ReceiptID    string    `json:"receipt_id,omitempty"`
 	Token        string    `json:"token,omitempty"`
@@ -98,6 +100,15 @@ type Finding struct {
 	Counterfactual    Counterfactual      `json:"counterfactual"`
 	EarliestDeparture time.Time           `json:"earliest_clear_departure,omitzero"`
 	Providers         receipt.Providers   `json:"providers"`
+}
+
+// Amendments are what has happened to a route since it was booked.
+type Amendments struct {
+	MovedS         float64   `json:"moved_s,omitzero" doc:"How much later than booked it took off, if that moved the booking. Negative is early."`
+	DivertedAt     time.Time `json:"diverted_at,omitzero" doc:"When its trajectory was last replaced. Earlier receipts have what was booked before."`
+	Leaving        []string  `json:"leaving,omitempty" doc:"The zones and overdue routes that its diversion leads out of."`
+	CompleteReason string    `json:"complete_reason,omitempty"`
+	EndedBy        string    `json:"ended_by,omitempty" doc:"PROJECT/AGENT of the admin who ended it from another project."`
 }
 
 // Candidate is one way to fly the route, and why it would not do.

@@ -7,7 +7,6 @@ package airspace
 import (
 	"context"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/kernel/once"
@@ -26,9 +25,6 @@ type Service struct {
 	// ReceiptKey may be nil in a process that commits nothing.
 	ReceiptKey *signing.Key
 	Models     Models
-
-	// lastSwept maps a tenant to when this process last swept its sky.
-	lastSwept sync.Map
 }
 
 // Page asks for part of a list. A reply's cursor is empty on the last page.

@@ -66,7 +66,7 @@ type SkyReader interface {
 	// Surroundings reads every hold of some cell-slots and, in that same read, the routes that hold them.
 	Surroundings(ctx context.Context, tenant string, query SkyQuery) (Surroundings, error)
 	// LiveRoutesIn lists the live routes that touch some tiles.
-	LiveRoutesIn(ctx context.Context, tenant string, tiles []int64, now time.Time) ([]rules.Neighbour, error)
+	LiveRoutesIn(ctx context.Context, tenant string, tiles []int64, now time.Time) ([]RouteRecord, error)
 }
 
 // HoldWriter takes and frees room in the sky.
@@ -88,6 +88,9 @@ type RouteReader interface {
 	RoutesAt(ctx context.Context, tenant, project string, moment Moment, page Page) (items []RouteRecord, more bool, err error)
 	// DueRoutes lists routes that have expired or become overdue since they were last written.
 	DueRoutes(ctx context.Context, tenant string, now time.Time, limit int) ([]RouteRecord, error)
+	// RoutesEndingBy lists the bookings that end before a time, and every active flight, by id.
+	RoutesEndingBy(ctx context.Context, tenant string, horizon time.Time, page Page) (items []RouteRecord, more bool, err error)
+	TenantsWithRoutes(ctx context.Context) ([]string, error)
 	Source(ctx context.Context, tenant, project, routeID string) (*Source, error)
 }
 
@@ -208,7 +211,9 @@ type PolicyInForce struct {
 // SkyQuery asks for all that one route is judged by.
 type SkyQuery struct {
 	Around []geometry.CellSlot
-	Now    time.Time
+	// Tiles are searched too, for what has no holds: zones, corridors, and flights that have left their bookings.
+	Tiles []int64
+	Now   time.Time
 	// RouteID is the route itself, which is no neighbour of its own.
 	RouteID            string
 	Project, VehicleID string

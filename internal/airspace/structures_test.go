@@ -119,7 +119,7 @@ func TestRacersInDifferentCellsShareOneCorridor(t *testing.T) {
 func TestAnOverdueFlightKeepsItsPlaceInACorridor(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	apptest.Post[airspace.CorridorAdded](t, s.Admin, "/v1/corridors", corridorOver(here, 1))
-	lost := s.do(s.kestrel, "activate", s.book(s.kestrel, here.crossing(0, 20)))
+	lost := s.takeOff(s.kestrel, s.book(s.kestrel, here.crossing(0, 20)))
 	s.advanceTo(600)
 	wellAbove := rigid(later(here.crossing(0, 100), time.Hour))
 	s.blocked(s.orbital, wellAbove, rules.CorridorCapacity)

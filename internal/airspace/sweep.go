@@ -2,7 +2,6 @@ package airspace
 
 import (
 	"context"
-	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
@@ -11,8 +10,7 @@ import (
 )
 
 const (
-	sweepInterval = time.Minute
-	// One sweep is bounded, since a request may be waiting for it.
+	// One sweep is bounded, since it is one transaction.
 	sweepRoutes = 200
 	sweepHolds  = 20_000
 	// holdLife is how long after its slot a hold could still be read by a new plan.
@@ -30,8 +28,7 @@ type Swept struct {
 	More bool `json:"more"`
 }
 
-// Sweep announces the routes that have expired or become overdue, and prunes past holds. Safety
-// never waits for it: every read and proof applies the clock itself.
+// Sweep announces the routes that have expired or become overdue, and prunes past holds.
 func (s *Service) Sweep(ctx context.Context, tenant string) (swept Swept, err error) {
 	err = s.Store.Transact(ctx, nil, func(tx Tx) error {
 		now := s.Now()
@@ -59,21 +56,4 @@ func (s *Service) Sweep(ctx context.Context, tenant string) (swept Swept, err er
 		return err
 	})
 	return swept, err
-}
-
-// sweepIfDue lets plans keep their tenant's sky tidy, so that a deployment with no background work
-// needs none.
-func (s *Service) sweepIfDue(ctx context.Context, tenant string) {
-	now := s.Now()
-	last, seen := s.lastSwept.LoadOrStore(tenant, now)
-	if seen && (now.Sub(last.(time.Time)) < sweepInterval || !s.lastSwept.CompareAndSwap(tenant, last, now)) {
-		return
-	}
-	swept, err := s.Sweep(ctx, tenant)
-	if err != nil {
-		s.Log.WarnContext(ctx, "the sweep failed; a later plan will try again", "tenant", tenant, "error", err)
-	}
-	if swept.More {
-		s.lastSwept.Delete(tenant)
-	}
 }

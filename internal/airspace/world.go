@@ -54,7 +54,15 @@ func (s *Service) World(ctx context.Context, caller scope.Caller, asOf string, p
 		if err != nil {
 			return err
 		}
-		routes := listOf(records, world.AsOf, more)
+		var replies []Route
+		if asOf != "" {
+			for _, record := range records {
+				replies = append(replies, record.at(world.AsOf).reply())
+			}
+		} else if replies, err = repliesAt(ctx, from, caller.Tenant, records, world.AsOf); err != nil {
+			return err
+		}
+		routes := listOf(replies, more)
 		zones, err := zonesAt(ctx, from, caller, moment, pages[1])
 		if err != nil {
 			return err

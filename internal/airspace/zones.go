@@ -1,12 +1,12 @@
 package airspace
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/airspace/zone"
-	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
@@ -47,7 +47,7 @@ type Authorised struct {
 	once.Flag
 }
 
-// warnAffected finds the live routes that some zones now bar, and tells each one's project. An
+// warnAffected finds the live routes that some zones now bar, and warns those that do not know. An
 // empty project means every project's.
 func (s *Service) warnAffected(ctx context.Context, tx Tx, caller scope.Caller, zones []StructureRecord, project string) ([]AffectedRoute, error) {
 	now := s.Now()
@@ -68,29 +68,22 @@ func (s *Service) warnAffected(ctx context.Context, tx Tx, caller scope.Caller, 
 		return nil, err
 	}
 	var affected []AffectedRoute
-	for _, route := range live {
-		if project != "" && route.Project != project {
+	sky := rules.Sky{Structures: blocking, Terrain: lazyTerrain(ctx, tx, caller.Tenant)}
+	for _, record := range live {
+		if project != "" && record.Project != project {
 			continue
 		}
-		judged := rules.Case{
-			Policy: inForce.Policy, Terms: rules.Terms{Project: route.Project, ProvedFrom: now}, Flight: route.Flight,
-			Sky: rules.Sky{Structures: blocking, Terrain: lazyTerrain(ctx, tx, caller.Tenant)},
-		}
-		if overdue := now.After(route.Flight.LatestEnd()); overdue {
-			judged.Flight = route.Flight.AnywhereAt(now.UnixMilli())
-		}
-		entries := rules.JudgeOne(rules.Geozones, judged).Locations
-		if err := judged.Sky.Terrain.Err(); err != nil {
+		p, err := record.at(now).stillAhead(now)
+		if err != nil {
 			return nil, err
 		}
-		for _, entry := range entries {
-			entry.RouteID = route.RouteID
-			affected = append(affected, AffectedRoute{Project: route.Project, Location: entry})
-			warning := event.New(caller, "route.affected", route.RouteID, now)
-			warning.Project, warning.Facts = route.Project, map[string]any{"zone_id": entry.ZoneID}
-			if err := tx.Append(warning); err != nil {
-				return nil, err
-			}
+		result := rules.JudgeOne(rules.Geozones, rules.Case{Policy: inForce.Policy, Terms: p.terms, Flight: p.filed, Sky: sky})
+		if err := cmp.Or(sky.Terrain.Err(), s.warn(tx, caller, record, barriersOf([]rules.Result{result}))); err != nil {
+			return nil, err
+		}
+		for _, entry := range result.Locations {
+			entry.RouteID = record.ID
+			affected = append(affected, AffectedRoute{Project: record.Project, Location: entry})
 		}
 	}
 	return affected, nil

@@ -33,7 +33,7 @@ type ZonesRequest struct {
 type ZonesAdded struct {
 	Zones    []AddedZone    `json:"zones"`
 	Replaced []ReplacedZone `json:"replaced,omitempty"`
-	// Affected are the bookings that enter a new zone. They keep their holds, but cannot be activated.
+	// Affected are the bookings that enter one of the zones. They keep their holds, but cannot be activated.
 	Affected []AffectedRoute `json:"affected"`
 	once.Flag
 }
@@ -86,7 +86,6 @@ func (s *Service) AddZones(ctx context.Context, caller scope.Caller, key string,
 		if err != nil {
 			return reply, err
 		}
-		var added []StructureRecord
 		for _, record := range filed {
 			previous, known := stored.latest[record.Placed.ID]
 			isNew := !known || previous.Removed
@@ -100,13 +99,18 @@ func (s *Service) AddZones(ctx context.Context, caller scope.Caller, key string,
 			if err := s.putStructure(tx, caller, &record, "added"); err != nil {
 				return reply, err
 			}
-			stored.latest[record.Placed.ID], added = record, append(added, record)
+			stored.latest[record.Placed.ID] = record
 		}
 		tx.ListZones(caller.Tenant, stored.listed, stored.unlisted)
 		if reply.Replaced, err = s.removeReplaced(tx, caller, stored, filed); err != nil {
 			return reply, err
 		}
-		reply.Affected, err = s.warnAffected(ctx, tx, caller, added, "")
+		inForce := map[string]StructureRecord{}
+		for _, record := range filed {
+			inForce[record.Placed.ID] = stored.latest[record.Placed.ID]
+		}
+		byID := func(a, b StructureRecord) int { return cmp.Compare(a.Placed.ID, b.Placed.ID) }
+		reply.Affected, err = s.warnAffected(ctx, tx, caller, slices.SortedFunc(maps.Values(inForce), byID), "")
 		return reply, err
 	})
 }

@@ -84,7 +84,7 @@ func typesOf(fields *ast.FieldList) string {
 func TestTheClientsSurfaceHasEachKindOfExportAndNothingPrivate(t *testing.T) {
 	entries := clientSurface(t)
 	for _, want := range []string{
-		"go client.New(string, string) (Client)", "go client.Client.CommitRoute(context.Context, string) (Route, error)",
+		"go client.New(string, string) (Client)", "go client.Client.GetRoute(context.Context, string) (Route, error)",
 		"go client.Route", "go client.Route.RouteID string", "go client.RouteStateCommitted",
 	} {
 		if !slices.Contains(entries, want) {

@@ -136,7 +136,7 @@ func (s *service) cancelRacers(ctx context.Context) (cancelled []string, err err
 			if route.Vehicle.ID != entrant.Vehicle.ID {
 				continue
 			}
-			if _, err := operator.CancelRoute(ctx, route.RouteID, client.CancelRequest{}); err != nil {
+			if _, err := operator.CancelRoute(ctx, route.RouteID, client.EndRequest{}); err != nil {
 				return nil, err
 			}
 			cancelled = append(cancelled, route.RouteID)

@@ -48,7 +48,7 @@ var typeNames = map[string]struct{ name, doc string }{
 	"memory.Imported": {name: "RecordsImported"},
 
 	"airspace.State":        {name: "RouteState"},
-	"airspace.Cancellation": {name: "CancelRequest"},
+	"airspace.Ending":       {name: "EndRequest"},
 	"airspace.Outcome":      {name: "OutcomeRequest"},
 	"airspace.Acknowledged": {name: "CommandAcknowledged"},
 	"airspace.Source":       {name: "RouteSource"},

@@ -35,6 +35,7 @@ var methodNames = map[string]string{
 	"POST /v1/routes/{id}/commit":   "CommitRoute",
 	"POST /v1/routes/{id}/extend":   "ExtendRoute",
 	"POST /v1/routes/{id}/activate": "ActivateRoute",
+	"POST /v1/routes/{id}/divert":   "DivertRoute",
 	"POST /v1/routes/{id}/complete": "CompleteRoute",
 	"POST /v1/routes/{id}/cancel":   "CancelRoute",
 	"POST /v1/routes/{id}/outcome":  "ReportOutcome",

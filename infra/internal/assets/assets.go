@@ -20,6 +20,7 @@ const (
 	Sockets  = "sockets"
 	Migrate  = "migrate"
 	Embed    = "embed"
+	Watch    = "watch"
 	Consumer = "changefeed"
 )
 
@@ -50,7 +51,7 @@ type Options struct {
 
 // Functions lists the Lambda functions. Each is a main under functions/.
 func Functions() []string {
-	names := []string{Public, Sockets, Migrate, Embed}
+	names := []string{Public, Sockets, Migrate, Embed, Watch}
 	for _, function := range api.Functions() {
 		names = append(names, string(function))
 	}

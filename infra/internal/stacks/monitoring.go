@@ -31,15 +31,10 @@ type alarm struct {
 // newMonitoring adds the metrics, the alarms and the dashboard, and returns the alarms' topic.
 func (s *service) newMonitoring(private, public awsapigatewayv2.HttpApi, consumerLogs awslogs.LogGroup) *string {
 	var crashes, throttles, durations []awscloudwatch.IMetric
-	var streamErrors, embedErrors awscloudwatch.IMetric
+	errorsOf := map[string]awscloudwatch.IMetric{}
 	for _, function := range s.functions {
-		if function.name == assets.Sockets {
-			streamErrors = function.MetricErrors(perMinute("Sum", "WebSocket"))
-		}
-		if function.name == assets.Embed {
-			embedErrors = function.MetricErrors(perMinute("Sum", "embed"))
-		}
-		crashes = append(crashes, function.MetricErrors(perMinute("Sum", function.name)))
+		errorsOf[function.name] = function.MetricErrors(perMinute("Sum", function.name))
+		crashes = append(crashes, errorsOf[function.name])
 		throttles = append(throttles, function.MetricThrottles(perMinute("Sum", function.name)))
 		durations = append(durations, function.MetricDuration(perMinute("p95", function.name)))
 		if slices.Contains(api.Functions(), router.Function(function.name)) {
@@ -55,10 +50,12 @@ func (s *service) newMonitoring(private, public awsapigatewayv2.HttpApi, consume
 			meaning: "The API is answering 5xx. Search the functions' logs for level ERROR."},
 		{id: "PublicErrors", metric: publicErrors, threshold: 5, minutes: 5,
 			meaning: "The public routes are answering 5xx. Search the public function's log for level ERROR."},
-		{id: "StreamErrors", metric: streamErrors, threshold: 5, minutes: 2,
+		{id: "StreamErrors", metric: errorsOf[assets.Sockets], threshold: 5, minutes: 2,
 			meaning: "WebSocket clients cannot connect or subscribe. Search the sockets function's log for level ERROR."},
-		{id: "EmbedErrors", metric: embedErrors, threshold: 1, minutes: 5,
+		{id: "EmbedErrors", metric: errorsOf[assets.Embed], threshold: 1, minutes: 5,
 			meaning: "New texts are not being embedded, so they are found only by their words. The embed function's log says why."},
+		{id: "WatchErrors", metric: errorsOf[assets.Watch], threshold: 1, minutes: 5,
+			meaning: "Operators are not being told of overdue and barred routes. The watch function's log says why."},
 		{id: "RetriesExhausted", metric: s.metric(metrics.RetriesExhausted, "Sum"), threshold: 1, minutes: 1,
 			meaning: "A transaction lost every retry, and its caller got 503. Too many writers want the same rows."},
 		{id: "FeedLag", metric: s.metric(metrics.FeedLagSeconds, "Maximum"), threshold: 60, minutes: 3, heartbeat: true,
@@ -76,7 +73,7 @@ func (s *service) newMonitoring(private, public awsapigatewayv2.HttpApi, consume
 		awscloudwatch.NewAlarmStatusWidget(&awscloudwatch.AlarmStatusWidgetProps{Alarms: &raised, Width: jsii.Number(24)}),
 		graph("Requests", private.MetricCount(perMinute("Sum", "API")), public.MetricCount(perMinute("Sum", "public"))),
 		graph("Refused (4xx), throttling included", private.MetricClientError(perMinute("Sum", "API")), public.MetricClientError(perMinute("Sum", "public"))),
-		graph("Failed (5xx)", apiErrors, publicErrors, streamErrors),
+		graph("Failed (5xx)", apiErrors, publicErrors, errorsOf[assets.Sockets]),
 		graph("Duration, p95", durations...),
 		graph("Crashes and timeouts", crashes...),
 		graph("Throttled by Lambda", throttles...),

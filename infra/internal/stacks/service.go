@@ -38,7 +38,7 @@ func (d deployment) newService(root awscdk.Stack, state data) map[string]*string
 	stream := s.newStream()
 	private := s.newAPI(stream)
 	public := s.newPublicAPI()
-	s.newBacklogWorker()
+	s.newScheduledFunctions()
 	consumerLogs := s.newConsumer(stream)
 
 	outputs := map[string]*string{

@@ -16,6 +16,7 @@ var readable = map[string][]string{
 	"remember":   {"login/runtime"},
 	"corpus":     {"login/runtime"},
 	"embed":      {"login/runtime"},
+	"watch":      {"login/runtime"},
 	"receipts":   {"login/runtime"},
 	"general":    {"login/runtime"},
 	"sockets":    {"login/runtime"},

@@ -55,6 +55,7 @@ func TestTheDeploymentUnderTheEmulator(t *testing.T) {
 	t.Run("the public page", c.testPublic)
 	t.Run("the demo", c.testDemo)
 	t.Run("the scheduled function embeds what is pending", c.testBacklog)
+	t.Run("the scheduled function watches the sky", c.testWatch)
 	t.Run("sockets", func(t *testing.T) { c.testSockets(t, admin) })
 	t.Run("functions refuse to start on bad settings", c.testRefusals)
 	t.Run("rotated passwords are picked up", func(t *testing.T) { c.testRotation(t, admin) })
@@ -115,6 +116,18 @@ func (c *cloud) testBacklog(t *testing.T) {
 	}
 	if after := pending(); before == 0 || after > 0 {
 		t.Errorf("%d texts were pending, and %d still are", before, after)
+	}
+}
+
+func (c *cloud) testWatch(t *testing.T) {
+	dbtest.Exec(t, c.superuser, `INSERT INTO holds (tenant, route_id, slot, cell, seq) SELECT tenant, id, 1, 1, 1 FROM routes LIMIT 1`)
+	past := func() int { return dbtest.Value[int](t, c.superuser, `SELECT count(*) FROM holds WHERE slot = 1`) }
+	before := past()
+	if err := c.functions["watch"].invoke(like{"source": "aws.events", "detail-type": "Scheduled Event"}, new(any)); err != nil {
+		t.Fatal(err)
+	}
+	if after := past(); before == 0 || after > 0 {
+		t.Errorf("%d past holds became %d", before, after)
 	}
 }
 

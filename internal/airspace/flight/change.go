@@ -27,3 +27,12 @@ func (c Change) Sideways() bool {
 func (c Change) OnFiledLine() bool {
 	return !c.Sideways() && c.UpM == 0
 }
+
+// DelayedChanges are the same changes in a flight that leaves later.
+func DelayedChanges(changes []Change, by time.Duration) (later []Change) {
+	for _, change := range changes {
+		change.Time = change.Time.Add(by)
+		later = append(later, change)
+	}
+	return later
+}

@@ -104,9 +104,32 @@ func (f Flight) LatestEnd() time.Time {
 	return Time(f.LatestMS())
 }
 
+// MaxUncertaintyMS is how early or late the vehicle may be where that is least certain.
+func (f Flight) MaxUncertaintyMS() int64 {
+	return f.UncertaintyMS + f.Path.MaxExtraUncertaintyMS()
+}
+
+// SplitAt divides the leg that is being flown at a time, so that Remaining can leave out its start.
+func (f Flight) SplitAt(nowMS int64) Flight {
+	if overMS := nowMS - f.MaxUncertaintyMS() - 1; f.Path != nil && overMS > f.Path.StartMS() && overMS < f.Path.EndMS() {
+		f.Path = slices.Concat(f.Path.Between(f.Path.StartMS(), overMS), f.Path.Between(overMS, f.Path.EndMS())[1:])
+	}
+	return f
+}
+
+// WaypointOn gives a point of the flight's path with its allowances and uncertainty.
+func (f Flight) WaypointOn(point geometry.Point) Waypoint {
+	waypoint := WaypointAt(point)
+	waypoint.HorizontalAllowanceM, waypoint.VerticalAllowanceM = geometry.Metres(point.HorizontalAllowanceMM), geometry.Metres(point.VerticalAllowanceMM)
+	if point.ExtraUncertaintyMS > 0 {
+		waypoint.TimeUncertaintyS = float64(f.UncertaintyMS+point.ExtraUncertaintyMS) / 1000
+	}
+	return waypoint
+}
+
 // Remaining leaves out the legs and prisms that were surely over before a time.
 func (f Flight) Remaining(fromMS int64) Flight {
-	fromMS = min(fromMS-f.UncertaintyMS-f.Path.MaxExtraUncertaintyMS(), f.EndMS())
+	fromMS = min(fromMS-f.MaxUncertaintyMS(), f.EndMS())
 	remaining := Flight{UncertaintyMS: f.UncertaintyMS}
 	if f.Path != nil {
 		remaining.Path = f.Path.LegsFrom(fromMS)

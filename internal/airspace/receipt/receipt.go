@@ -45,7 +45,9 @@ type Receipt struct {
 	RouteID      string `json:"route_id"`
 	RouteVersion int64  `json:"route_version"`
 	// Extends is the receipt of the booking that this one lengthens.
-	Extends      string         `json:"extends,omitempty"`
+	Extends string `json:"extends,omitempty"`
+	// Replaces is the receipt of the booking that this one has moved or diverted.
+	Replaces     string         `json:"replaces,omitempty"`
 	Tenant       string         `json:"tenant"`
 	Project      string         `json:"project"`
 	Agent        string         `json:"agent"`
@@ -154,6 +156,13 @@ type Reply struct {
 	Signed
 	// Status is what the feed adds after the commit. None of it is signed.
 	seal.Status
+	Revoked *Revocation `json:"revoked,omitzero" doc:"Set once the receipt no longer grants anything. It is not signed."`
+}
+
+// Revocation says why a receipt no longer grants anything.
+type Revocation struct {
+	Reason     string `json:"reason" enum:"cancelled,preempted,replaced"`
+	ReplacedBy string `json:"replaced_by,omitempty" doc:"The route's latest receipt."`
 }
 
 // Sign hashes the receipt and issues its token.

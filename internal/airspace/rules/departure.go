@@ -22,7 +22,7 @@ func EarliestDeparture(c Case) (time.Time, bool) {
 // FirstClearDelay finds the least delay, between two, after which a flight passes every rule.
 // The sky must have been read that far.
 func FirstClearDelay(c Case, leastMS, mostMS int64) (delayMS int64, found bool) {
-	f := c.Flight
+	f, changes := c.Flight, c.Terms.Changes
 	// Whole seconds, or coarser steps for a flight so intricate that each costs real time.
 	const legsPerSecond = 200
 	stepMS := 1000 * int64(1+len(f.Path)/legsPerSecond+len(f.Prisms)/10)
@@ -36,7 +36,8 @@ func FirstClearDelay(c Case, leastMS, mostMS int64) (delayMS int64, found bool) 
 		return JudgeOne(failure.Rule, c).Status == Failed
 	}
 	for delayMS = leastMS; delayMS <= mostMS; delayMS += stepMS {
-		if c.Flight = f.Delayed(delayMS); slices.ContainsFunc(failures, stillFails) {
+		c.Flight, c.Terms.Changes = f.Delayed(delayMS), flight.DelayedChanges(changes, time.Duration(delayMS)*time.Millisecond)
+		if slices.ContainsFunc(failures, stillFails) {
 			continue
 		}
 		if failures = Judge(c).Failures(); len(failures) == 0 {

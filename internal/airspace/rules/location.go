@@ -33,6 +33,8 @@ type Location struct {
 	meets func(part flight.Flight) bool
 	// lasting means that what was met will still be there at any later time.
 	lasting bool
+	// widthMM is how wide the zone that was met is, at most.
+	widthMM int64
 }
 
 // Approach is the unrounded meeting behind a location that has just been found.

@@ -29,6 +29,8 @@ type Result struct {
 	Locations []Location `json:"witnesses,omitempty"`
 
 	corridorSlots []CorridorSlot
+	// format makes Detail from a count of Locations.
+	format string
 }
 
 // Terms are what the rules need to know of a flight besides its geometry.
@@ -48,6 +50,8 @@ type Terms struct {
 	Changes []flight.Change `json:"changes,omitempty"`
 	// ProvedFrom is set for an extension, whose legs that were flown before it can no longer meet anything.
 	ProvedFrom time.Time `json:"proved_from,omitzero"`
+	// Leaving has the ids of the zones and overdue routes that a diversion starts in, and may lead out of.
+	Leaving []string `json:"leaving,omitempty"`
 }
 
 // Ground is the known ground as W84 heights. One AMSL height becomes a range, because the geoid
@@ -99,7 +103,7 @@ func JudgeOne(rule Rule, c Case) Result {
 // Judge puts a flight to each rule in the catalogue.
 func (c Catalogue) Judge(judged Case) (proof Proof) {
 	for _, definition := range c {
-		result := definition.Judge(judged)
+		result := judged.excuseLeaving(definition.Judge(judged))
 		result.Rule, result.Version = definition.Rule, definition.Version
 		proof.Results, proof.CorridorSlots = append(proof.Results, result), append(proof.CorridorSlots, result.corridorSlots...)
 	}
@@ -167,7 +171,7 @@ func found(locations []Location, format string) Result {
 		return Result{Status: Passed}
 	}
 	slices.SortStableFunc(locations, func(a, b Location) int { return a.Time.Compare(b.Time) })
-	return Result{Status: Failed, Detail: fmt.Sprintf(format, len(locations)), Locations: locations}
+	return Result{Status: Failed, Detail: fmt.Sprintf(format, len(locations)), Locations: locations, format: format}
 }
 
 // positionAt is where a flight is at a time. Volumes go by the middle of the first.

@@ -102,6 +102,9 @@ func (s Structure) location(approach geometry.Approach, find func(flight.Flight)
 	location.Name = s.Name
 	if s.Kind == Zone {
 		location.ZoneID, location.lasting = s.ID, len(s.Periods) == 0
+		for _, layer := range s.Layers {
+			location.widthMM += 2 * layer.Area.RadiusMM
+		}
 	} else {
 		location.CorridorID = s.ID
 	}

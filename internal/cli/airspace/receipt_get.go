@@ -63,6 +63,9 @@ func describeReceipt(w io.Writer, reply client.SignedReceipt) {
 		passed, len(r.Proof.Rules)-passed, output.Counted(len(r.Proof.Neighbours), "route"), len(r.Proof.Structures)))
 	facts.Add("Commit", fmt.Sprintf("%s by %s/%s (retries: %d)", r.IssuedAt.Format(dateLayout), r.Project, r.Agent, r.RetryCount))
 	facts.Add("Token", fmt.Sprintf("valid from %s to %s", r.Grant.NotBefore.Format(dateLayout), r.Grant.NotAfter.Format(dateLayout)))
+	if revoked := reply.Revoked; revoked != nil {
+		facts.Add("Revoked", revocationText(string(revoked.Reason), revoked.ReplacedBy))
+	}
 	facts.Add("Hash", reply.ContentHash)
 	switch {
 	case reply.Position == nil:
@@ -73,4 +76,11 @@ func describeReceipt(w io.Writer, reply client.SignedReceipt) {
 		facts.Add("Ledger", fmt.Sprintf("position %d, not yet archived", *reply.Position))
 	}
 	facts.Print(w, "  ")
+}
+
+func revocationText(reason, replacedBy string) string {
+	if replacedBy != "" {
+		reason += " by receipt " + replacedBy
+	}
+	return "its booking was " + reason + ", so it grants nothing"
 }

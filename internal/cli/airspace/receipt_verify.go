@@ -64,11 +64,13 @@ type verification struct {
 	RulesRerun bool   `json:"rules_rerun"`
 	// LedgerPosition is null unless inclusion was proved.
 	LedgerPosition *int64 `json:"ledger_position"`
+	// Revoked is what the file says, which is not signed.
+	Revoked *receipt.Revocation `json:"revoked,omitzero"`
 }
 
 func verifyReceipt(export receipt.Export, keys signing.KeySet) (verification, error) {
 	issued, err := export.Verify(keys)
-	checked := verification{ReceiptID: issued.ID, RouteID: issued.RouteID, RulesRerun: export.Evidence != nil}
+	checked := verification{ReceiptID: issued.ID, RouteID: issued.RouteID, RulesRerun: export.Evidence != nil, Revoked: export.Revoked}
 	if export.Inclusion != nil {
 		checked.LedgerPosition = &export.Inclusion.Entry.Position
 	}
@@ -87,5 +89,8 @@ func describeVerification(w io.Writer, checked verification) {
 		fmt.Fprintf(w, "  ✓ It is entry %d of a ledger whose checkpoint is signed.\n", *checked.LedgerPosition)
 	} else {
 		fmt.Fprintln(w, "  - The file has no proof of inclusion in the ledger.")
+	}
+	if revoked := checked.Revoked; revoked != nil {
+		fmt.Fprintf(w, "  ! The file says that %s.\n", output.Printable(revocationText(revoked.Reason, revoked.ReplacedBy)))
 	}
 }

@@ -39,21 +39,30 @@ func describeRoute(w io.Writer, route client.Route) {
 	if len(route.Volumes) > 0 {
 		facts.Add("Reserves", fmt.Sprintf("%s from %s", output.Counted(len(route.Volumes), "volume"), departureOf(nil, route.Volumes).Format(dateLayout)))
 	}
-	if route.Verdict != client.VerdictBlocked {
+	if route.MovedS != 0 {
+		facts.Add("Moved", fmt.Sprintf("by %+.0f s at take-off, with a new receipt", route.MovedS))
+	}
+	if route.Verdict != client.VerdictBlocked && len(route.BarredBy) == 0 {
 		addSafety(&facts, route.Safety)
 	}
 	if route.ReceiptID != "" {
 		facts.Add("Receipt", route.ReceiptID)
 	}
-	if route.CancelReason != "" {
-		facts.Add("Reason", route.CancelReason)
+	if reason := cmp.Or(route.CancelReason, route.CompleteReason); reason != "" {
+		facts.Add("Reason", reason)
+	}
+	if route.EndedBy != "" {
+		facts.Add("Ended by", route.EndedBy)
 	}
 	if route.EpisodeID != "" {
 		facts.Add("Outcome", "filed as episode "+route.EpisodeID)
 	}
 	facts.Print(w, "  ")
 
-	if route.Verdict != client.VerdictClear {
+	if len(route.BarredBy) > 0 {
+		fmt.Fprintln(w)
+		describeObstacles(w, "In its way now:", route.BarredBy)
+	} else if route.Verdict != client.VerdictClear {
 		fmt.Fprintln(w)
 		describeFinding(w, route)
 	}
@@ -73,8 +82,12 @@ func stateOf(route client.Route) string {
 
 func verdictOf(route client.Route) string {
 	switch {
+	case len(route.BarredBy) > 0:
+		return "barred"
 	case route.Verdict == client.VerdictBlocked:
 		return "blocked"
+	case !route.DivertedAt.IsZero():
+		return "diverted"
 	case route.Maneuver != nil:
 		return "it yields by " + route.Maneuver.Name
 	case route.Adjustment != nil:
@@ -146,7 +159,7 @@ func describeFinding(w io.Writer, route client.Route) {
 	var ways output.Table
 	for _, candidate := range route.Candidates {
 		if candidate.ID == airspace.AsFiled {
-			describeObstacles(w, candidate.Failures)
+			describeObstacles(w, "As filed:", candidate.Failures)
 			continue
 		}
 		mark, outcome := "✓", "safe"
@@ -190,8 +203,8 @@ func describeFinding(w io.Writer, route client.Route) {
 	}
 }
 
-func describeObstacles(w io.Writer, failures []client.RuleResult) {
-	fmt.Fprintln(w, "As filed:")
+func describeObstacles(w io.Writer, heading string, failures []client.RuleResult) {
+	fmt.Fprintln(w, heading)
 	for _, failure := range failures {
 		fmt.Fprintf(w, "  ✗ %s: %s\n", ruleName(failure.Rule), failure.Detail)
 		for _, location := range failure.Witnesses[:min(len(failure.Witnesses), maxLocationsShown)] {
@@ -256,6 +269,10 @@ func nextStepOf(route client.Route) string {
 		return "Nothing is reserved."
 	case route.State == client.RouteStatePlanned:
 		return "Nothing is reserved yet. To book it: fleetline route commit " + id
+	case route.State == client.RouteStateCommitted && len(route.BarredBy) > 0:
+		return "Do not take off. To give it up: fleetline route cancel " + id
+	case len(route.BarredBy) > 0:
+		return "Lead it away: fleetline route divert " + id + " FILE"
 	case route.State == client.RouteStateCommitted:
 		return "At take-off: fleetline route activate " + id
 	case route.State == client.RouteStateActive:

@@ -11,25 +11,33 @@ import (
 )
 
 func routeCommitCommand() *cobra.Command {
-	cmd := changeStateCommand("commit", "Book a planned route, proving it afresh", client.Client.CommitRoute)
+	var request client.CommitRequest
+	cmd := changeStateCommand("commit", "Book a planned route, proving it afresh", func(api client.Client, ctx context.Context, id string) (client.Route, error) {
+		return api.CommitRoute(ctx, id, request)
+	})
+	cmd.Flags().BoolVar(&request.AsPlanned, "as-planned", false, "book exactly the trajectory that the plan showed, or else nothing")
 	addBrokerFlag(cmd)
 	return cmd
 }
 
 func routeActivateCommand() *cobra.Command {
-	return changeStateCommand("activate", "Say that the vehicle is taking off", client.Client.ActivateRoute)
+	return changeStateCommand("activate", "Say that the vehicle is taking off now, and prove that it may", client.Client.ActivateRoute)
 }
 
 func routeCompleteCommand() *cobra.Command {
-	return changeStateCommand("complete", "Say that the vehicle has landed, which frees its airspace", client.Client.CompleteRoute)
+	return endCommand("complete", "Say that the vehicle has landed, which frees its airspace", client.Client.CompleteRoute)
 }
 
 func routeCancelCommand() *cobra.Command {
-	var request client.CancelRequest
-	cmd := changeStateCommand("cancel", "Give up a route that is not being flown", func(api client.Client, ctx context.Context, id string) (client.Route, error) {
-		return api.CancelRoute(ctx, id, request)
+	return endCommand("cancel", "Give up a route that is not being flown", client.Client.CancelRoute)
+}
+
+func endCommand(verb, short string, end func(client.Client, context.Context, string, client.EndRequest) (client.Route, error)) *cobra.Command {
+	var request client.EndRequest
+	cmd := changeStateCommand(verb, short, func(api client.Client, ctx context.Context, id string) (client.Route, error) {
+		return end(api, ctx, id, request)
 	})
-	cmd.Flags().StringVar(&request.Reason, "reason", "", "why, for whoever reads the route later")
+	cmd.Flags().StringVar(&request.Reason, "reason", "", "why; an admin who ends another project's route must give it")
 	return cmd
 }
 

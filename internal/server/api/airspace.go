@@ -39,29 +39,29 @@ func (s *Services) flightRoutes() []router.Route {
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/extend", Function: FunctionCommit, Role: scope.Fly, Idempotent: true,
 		Summary: "Lengthen a booking, with a receipt of its own", MaxBodyBytes: maxRouteBytes,
-		Handler: router.JSON(func(ctx context.Context, c *router.Call, request airspace.ExtendRequest) (airspace.Route, error) {
-			return s.Airspace.Extend(ctx, c.Caller, c.IdempotencyKey, c.ID(), request)
+		Handler: onRoute(s.Airspace.Extend),
+	}, {
+		Method: http.MethodPost, Path: "/v1/routes/{id}/activate", Function: FunctionCommit, Role: scope.Fly, Idempotent: true,
+		Summary: "Prove a take-off at this moment, and move the booking if that is off schedule",
+		Handler: router.JSON(func(ctx context.Context, c *router.Call, _ router.NoFields) (airspace.Route, error) {
+			return s.Airspace.Activate(ctx, c.Caller, c.IdempotencyKey, c.ID())
 		}),
 	}, {
-		Method: http.MethodPost, Path: "/v1/routes/{id}/activate", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
-		Summary: "Say that the vehicle is taking off, unless a zone has closed its route",
-		Handler: onRoute(s.Airspace.Activate),
+		Method: http.MethodPost, Path: "/v1/routes/{id}/divert", Function: FunctionCommit, Role: scope.Fly, Idempotent: true,
+		Summary: "Replace what an active flight has still to fly", MaxBodyBytes: maxRouteBytes,
+		Handler: onRoute(s.Airspace.Divert),
 	}, {
-		Method: http.MethodPost, Path: "/v1/routes/{id}/complete", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
-		Summary: "Say that the vehicle has landed",
+		Method: http.MethodPost, Path: "/v1/routes/{id}/complete", Function: FunctionGeneral, Idempotent: true,
+		Summary: "Say that the vehicle has landed. It needs the fly role, or admin for any project",
 		Handler: onRoute(s.Airspace.Complete),
 	}, {
-		Method: http.MethodPost, Path: "/v1/routes/{id}/cancel", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
-		Summary: "Give up a route that is not being flown",
-		Handler: router.JSON(func(ctx context.Context, c *router.Call, request airspace.Cancellation) (airspace.Route, error) {
-			return s.Airspace.Cancel(ctx, c.Caller, c.IdempotencyKey, c.ID(), request)
-		}),
+		Method: http.MethodPost, Path: "/v1/routes/{id}/cancel", Function: FunctionGeneral, Idempotent: true,
+		Summary: "Give up a route that is not being flown. It needs the fly role, or admin for any project",
+		Handler: onRoute(s.Airspace.Cancel),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/outcome", Function: FunctionGeneral, Role: scope.Fly, Idempotent: true,
 		Summary: "Report how a maneuver went, which files an episode",
-		Handler: router.JSON(func(ctx context.Context, c *router.Call, outcome airspace.Outcome) (airspace.Route, error) {
-			return s.Airspace.ReportOutcome(ctx, c.Caller, c.IdempotencyKey, c.ID(), outcome)
-		}),
+		Handler: onRoute(s.Airspace.ReportOutcome),
 	}, {
 		Method: http.MethodGet, Path: "/v1/routes/{id}", Function: FunctionGeneral, Role: scope.Read,
 		Summary: "Show a route",
@@ -136,10 +136,10 @@ func (s *Services) replayRoutes() []router.Route {
 	}}
 }
 
-// onRoute serves an operation whose only input is the route id in the path.
-func onRoute(operation func(context.Context, scope.Caller, string, string) (airspace.Route, error)) router.Handler {
-	return router.JSON(func(ctx context.Context, c *router.Call, _ router.NoFields) (airspace.Route, error) {
-		return operation(ctx, c.Caller, c.IdempotencyKey, c.ID())
+// onRoute serves a write to the route whose id is in the path.
+func onRoute[In any](operation func(context.Context, scope.Caller, string, string, In) (airspace.Route, error)) router.Handler {
+	return router.JSON(func(ctx context.Context, c *router.Call, request In) (airspace.Route, error) {
+		return operation(ctx, c.Caller, c.IdempotencyKey, c.ID(), request)
 	})
 }
 

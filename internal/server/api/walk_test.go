@@ -227,6 +227,7 @@ func TestEveryMCPActionKeepsOutThoseWhoDoNotBelong(t *testing.T) {
 	w := startWalk(t)
 	claims := strings.Split(w.value(`SELECT string_agg(id::text, ' ') FROM claims WHERE private_to = ''`), " ")
 	claim, conflict := `"id": `+claims[0], w.value(`SELECT id::text FROM conflicts WHERE private_to = ''`)
+	route := `"route_id": "` + w.holdings.Route.RouteID + `"`
 	const draft = `"kind": "fact", "text": "a", "subject": "launch", "predicate": "codeword", "value": 1`
 	// Those that name one of the owner's things must fail for a stranger. The rest may run in the stranger's own project.
 	calls := map[string]struct {
@@ -234,23 +235,28 @@ func TestEveryMCPActionKeepsOutThoseWhoDoNotBelong(t *testing.T) {
 		arguments string
 		mustFail  bool
 	}{
-		"recall search":      {scope.Read, `"query": "launch codeword"`, false},
-		"recall get":         {scope.Read, claim + `, "kind": "claim"`, false},
-		"recall lookup":      {scope.Read, `"subject": "launch"`, false},
-		"recall conflicts":   {scope.Read, `"limit": 10`, false},
-		"recall history":     {scope.Read, claim, false},
-		"recall brief":       {scope.Read, `"max_chars": 6000`, false},
-		"remember dispute":   {scope.Write, claim + `, "reason": "r", "to": ` + claims[1], true},
-		"recall status":      {scope.Read, `"scope": {}`, false},
-		"remember record":    {scope.Write, draft, false},
-		"remember supersede": {scope.Write, claim + ", " + draft, true},
-		"remember retract":   {scope.Write, claim + `, "reason": "r"`, true},
-		"remember forget":    {scope.Write, claim + `, "reason": "r"`, true},
-		"remember relate":    {scope.Write, claim + `, "relation": "supports", "to": ` + claims[1], true},
-		"remember resolve":   {scope.Review, `"reason": "r", "keep": [` + claims[0] + `], "conflict_id": ` + conflict, true},
-		"plan_route ":        {scope.Fly, `"region": "eu-west-1"`, false},
-		"commit_route ":      {scope.Fly, `"route_id": "` + w.holdings.Route.RouteID + `"`, true},
-		"get_receipt ":       {scope.Read, `"receipt_id": "` + w.holdings.Route.ReceiptID + `"`, true},
+		"recall search":         {scope.Read, `"query": "launch codeword"`, false},
+		"recall get":            {scope.Read, claim + `, "kind": "claim"`, false},
+		"recall lookup":         {scope.Read, `"subject": "launch"`, false},
+		"recall conflicts":      {scope.Read, `"limit": 10`, false},
+		"recall history":        {scope.Read, claim, false},
+		"recall brief":          {scope.Read, `"max_chars": 6000`, false},
+		"remember dispute":      {scope.Write, claim + `, "reason": "r", "to": ` + claims[1], true},
+		"recall status":         {scope.Read, `"scope": {}`, false},
+		"remember record":       {scope.Write, draft, false},
+		"remember supersede":    {scope.Write, claim + ", " + draft, true},
+		"remember retract":      {scope.Write, claim + `, "reason": "r"`, true},
+		"remember forget":       {scope.Write, claim + `, "reason": "r"`, true},
+		"remember relate":       {scope.Write, claim + `, "relation": "supports", "to": ` + claims[1], true},
+		"remember resolve":      {scope.Review, `"reason": "r", "keep": [` + claims[0] + `], "conflict_id": ` + conflict, true},
+		"plan_route ":           {scope.Fly, `"region": "eu-west-1"`, false},
+		"commit_route ":         {scope.Fly, route, true},
+		"get_route ":            {scope.Read, route, true},
+		"update_route activate": {scope.Fly, route, true},
+		"update_route divert":   {scope.Fly, route, true},
+		"update_route complete": {scope.Fly, route, true},
+		"update_route cancel":   {scope.Fly, route, true},
+		"get_receipt ":          {scope.Read, `"receipt_id": "` + w.holdings.Route.ReceiptID + `"`, true},
 	}
 	listed := apptest.Post[toolList](t, overMCP(w.holdings.Owner), "/mcp", wire.Raw(`{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`))
 	walked := 0

@@ -108,15 +108,20 @@ The claims under similar may say the same as yours, or the opposite. Read each o
 
 func describeRoute(reply []byte) string {
 	var route struct {
-		State   string `json:"state"`
-		Verdict string `json:"verdict"`
+		State    string     `json:"state"`
+		Verdict  string     `json:"verdict"`
+		BarredBy []wire.Raw `json:"barred_by"`
 	}
 	_ = wire.Unmarshal(reply, &route)
 	switch {
+	case len(route.BarredBy) > 0:
+		return headed("Barred: something has come in its way (see barred_by). On the ground, wait or cancel. In the air, divert.", reply)
 	case route.Verdict == "blocked":
 		return headed("Blocked: do not fly. Nothing is reserved. The failed rules are below.", reply)
-	case route.State != "planned":
+	case route.State == "committed" || route.State == "active":
 		return headed(fmt.Sprintf("The route is %s. Fly only the trajectory below.", route.State), reply)
+	case route.State != "planned":
+		return headed(fmt.Sprintf("The route is %s, and reserves nothing.", route.State), reply)
 	case route.Verdict == "maneuver":
 		return headed("Safe only with a maneuver, so the trajectory below differs from yours. Nothing is reserved until commit_route.", reply)
 	case route.Verdict == "adjusted":

@@ -6,11 +6,14 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
 )
 
 // definitions are what a model reads: for each tool, its description in NAME.md,
@@ -35,7 +38,9 @@ var tools = sync.OnceValue(func() map[string]*tool {
 		"remember":     {request: post("/v1/remember"), describe: describeMemory},
 		"plan_route":   {request: planRoute, describe: describeRoute, forPilots: true},
 		"commit_route": {request: commitRoute, describe: describeRoute, forPilots: true},
-		"get_receipt":  {request: getReceipt, describe: describeReceipt, forPilots: true},
+		"update_route": {request: updateRoute, describe: describeRoute, forPilots: true},
+		"get_route":    {request: get("/v1/routes/", "route_id"), describe: describeRoute, forPilots: true},
+		"get_receipt":  {request: get("/v1/receipts/", "receipt_id"), describe: describeReceipt, forPilots: true},
 	}
 	for name, t := range all {
 		if err := t.define(name); err != nil {
@@ -71,17 +76,32 @@ func planRoute(a arguments) (request, error) {
 }
 
 func commitRoute(a arguments) (request, error) {
-	id, err := a.take("route_id")
+	return changeRoute("commit", a)
+}
+
+func updateRoute(a arguments) (request, error) {
+	action, err := a.take("action")
+	if err == nil && !slices.Contains([]string{"activate", "divert", "complete", "cancel"}, action) {
+		err = fault.Field("action", "must be activate, divert, complete or cancel")
+	}
 	if err != nil {
 		return request{}, err
 	}
-	key, err := a.take("idempotency_key")
-	return request{method: http.MethodPost, path: "/v1/routes/" + segment(id) + "/commit", idempotencyKey: key}, cmp.Or(err, a.refuseRest())
+	return changeRoute(action, a)
 }
 
-func getReceipt(a arguments) (request, error) {
-	id, err := a.take("receipt_id")
-	return request{method: http.MethodGet, path: "/v1/receipts/" + segment(id)}, cmp.Or(err, a.refuseRest())
+func changeRoute(verb string, a arguments) (request, error) {
+	id, idErr := a.take("route_id")
+	key, keyErr := a.take("idempotency_key")
+	return request{method: http.MethodPost, path: "/v1/routes/" + segment(id) + "/" + verb, body: a, idempotencyKey: key}, cmp.Or(idErr, keyErr)
+}
+
+// get reads the thing whose id is the one argument.
+func get(prefix, argument string) func(arguments) (request, error) {
+	return func(a arguments) (request, error) {
+		id, err := a.take(argument)
+		return request{method: http.MethodGet, path: prefix + segment(id)}, cmp.Or(err, a.refuseRest())
+	}
 }
 
 // segment escapes dots too, so that no id can lead to another route.

@@ -21,7 +21,7 @@ const portClaim = `{"action":"record","idempotency_key":%q,"kind":"fact","text":
 func TestFlightToolsAreListedOnlyForPilots(t *testing.T) {
 	fleetline := apptest.Start(t)
 	onBothTransports(t, func(t *testing.T, project string, open func(client.Client) session) {
-		for role, want := range map[scope.Role]string{scope.Read: "recall remember", scope.Fly: "commit_route get_receipt plan_route recall remember"} {
+		for role, want := range map[scope.Role]string{scope.Read: "recall remember", scope.Fly: "commit_route get_receipt get_route plan_route recall remember update_route"} {
 			list := open(fleetline.Agent(t, project, "agent", role)).request("tools/list", "{}")
 			var names []string
 			for _, tool := range list.Result.Tools {
@@ -31,7 +31,7 @@ func TestFlightToolsAreListedOnlyForPilots(t *testing.T) {
 						t.Errorf("%s has %s at its root", tool.Name, combinator)
 					}
 				}
-				if reads := tool.Name == "recall" || tool.Name == "get_receipt"; tool.Annotations.ReadOnlyHint != reads || tool.Description == "" {
+				if reads := tool.Name == "recall" || strings.HasPrefix(tool.Name, "get_"); tool.Annotations.ReadOnlyHint != reads || tool.Description == "" {
 					t.Errorf("%s has %+v and the description %q", tool.Name, tool.Annotations, tool.Description)
 				}
 			}
@@ -184,6 +184,11 @@ func TestAPilotPlansCommitsAndFetchesTheReceipt(t *testing.T) {
 		send.call("get_receipt", `{"receipt_id":%s}`, committed.at("receipt_id")).want(t, "receipt.route_id", first.at("route_id"))
 
 		send.call("commit_route", commit, rival.at("route_id"), project+"-c2").wantText(t, "no_safe_route", "separation")
+
+		update := `{"action":%q,"route_id":%q,"reason":""}`
+		send.call("update_route", update, "outcome", first.at("route_id")).wantText(t, "must be activate")
+		send.call("update_route", update, "cancel", first.at("route_id")).want(t, "state", "cancelled")
+		send.call("get_route", `{"route_id":%q}`, first.at("route_id")).wantText(t, "cancelled, and reserves nothing")
 		plan("-3").wantText(t, "Blocked", "separation")
 	})
 }

@@ -121,8 +121,8 @@ func compareHolds(row pgx.CollectableRow) (routeID string, agrees bool, err erro
 		}
 		delete(held, key)
 	}
-	// An extended route also keeps what its earlier receipts granted.
-	return routeID, len(held) == 0 || issued.Extends != "", nil
+	// A route keeps the holds of its earlier receipts, though only its latest flight is judged through them.
+	return routeID, len(held) == 0 || issued.Extends != "" || issued.Replaces != "", nil
 }
 
 // A row with a wrong count vouches for none of its routes. Removing a corridor erases its use.

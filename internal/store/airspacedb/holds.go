@@ -47,7 +47,7 @@ func (r reader) Surroundings(ctx context.Context, tenant string, query airspace.
 	for i, key := range around {
 		slots[i], cells[i] = key.Slot, key.Cell
 	}
-	tiles := geometry.Tiles(around)
+	tiles := append(geometry.Tiles(around), query.Tiles...)
 	found := airspace.Surroundings{HighestSeq: map[geometry.CellSlot]int64{}, Blocks: terrain.BlocksUnder(around)}
 	var holders []holder
 	var profiles []airspace.VehicleProfile

@@ -13,11 +13,13 @@ import (
 // routeDocument is the stored form of a route's version. Documents are never rewritten, so a member
 // keeps its name and meaning for good, and record must make sense of one that is absent.
 type routeDocument struct {
-	Route     routeMembers           `json:"route"`
-	Flight    flight.Flight          `json:"flight"`
-	EnergyPct float64                `json:"energy_pct,omitzero"`
-	Draft     *airspace.EpisodeDraft `json:"lesson,omitzero"`
-	Tiles     []int64                `json:"tiles,omitempty"`
+	Route      routeMembers           `json:"route"`
+	Flight     flight.Flight          `json:"flight"`
+	EnergyPct  float64                `json:"energy_pct,omitzero"`
+	Draft      *airspace.EpisodeDraft `json:"lesson,omitzero"`
+	Tiles      []int64                `json:"tiles,omitempty"`
+	ReplacedAt int64                  `json:"replaced_at,omitzero"`
+	Warned     []string               `json:"warned,omitempty"`
 }
 
 type routeMembers struct {
@@ -29,6 +31,7 @@ type routeMembers struct {
 	Agent   string         `json:"agent"`
 	airspace.Filing
 	airspace.Finding
+	airspace.Amendments
 
 	ReceiptID    string    `json:"receipt_id,omitempty"`
 	Token        string    `json:"token,omitempty"`
@@ -44,11 +47,11 @@ func documentOf(r airspace.RouteRecord) routeDocument {
 	return routeDocument{
 		Route: routeMembers{
 			ID: r.ID, Version: r.Version, State: r.State, Overdue: r.Overdue, Project: r.Project, Agent: r.Agent,
-			Filing: r.Filing, Finding: r.Finding,
+			Filing: r.Filing, Finding: r.Finding, Amendments: r.Amendments,
 			ReceiptID: r.ReceiptID, Token: r.Token, RetryCount: r.RetryCount, CommandID: r.CommandID,
 			EpisodeID: r.EpisodeID, CancelReason: r.CancelReason, DueAt: r.DueAt, UpdatedAt: r.UpdatedAt,
 		},
-		Flight: r.Flight, EnergyPct: r.EnergyPct, Draft: r.Draft, Tiles: r.Tiles,
+		Flight: r.Flight, EnergyPct: r.EnergyPct, Draft: r.Draft, Tiles: r.Tiles, ReplacedAt: r.ReplacedAt, Warned: r.Warned,
 	}
 }
 
@@ -59,10 +62,10 @@ func (d routeDocument) record() airspace.RouteRecord {
 	}
 	return airspace.RouteRecord{
 		ID: r.ID, Version: r.Version, State: r.State, Overdue: r.Overdue, Project: r.Project, Agent: r.Agent,
-		Filing: r.Filing, Finding: r.Finding,
+		Filing: r.Filing, Finding: r.Finding, Amendments: r.Amendments,
 		ReceiptID: r.ReceiptID, Token: r.Token, RetryCount: r.RetryCount, CommandID: r.CommandID,
 		EpisodeID: r.EpisodeID, CancelReason: r.CancelReason, DueAt: r.DueAt, UpdatedAt: r.UpdatedAt,
-		Flight: d.Flight, EnergyPct: d.EnergyPct, Draft: d.Draft, Tiles: d.Tiles,
+		Flight: d.Flight, EnergyPct: d.EnergyPct, Draft: d.Draft, Tiles: d.Tiles, ReplacedAt: d.ReplacedAt, Warned: d.Warned,
 	}
 }
 

@@ -4,8 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/fleetline/fleetline/internal/airspace"
-	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/store"
 )
@@ -61,6 +62,20 @@ func (r reader) Routes(ctx context.Context, tenant string, filter airspace.Route
 		ORDER BY id LIMIT $6`, tenant, page.Cursor, filter.Project, filter.States, filter.Now, page.Limit)
 }
 
+func (r reader) RoutesEndingBy(ctx context.Context, tenant string, horizon time.Time, page airspace.Page) ([]airspace.RouteRecord, bool, error) {
+	return store.Page(ctx, r.q, page.Limit, scanRoute, `
+		SELECT (SELECT document FROM route_versions WHERE tenant = r.tenant AND route_id = r.id AND version = r.version)
+		FROM (
+			SELECT tenant, id, version FROM routes WHERE tenant = $1 AND state = 'active'
+			UNION ALL
+			SELECT tenant, id, version FROM routes WHERE tenant = $1 AND state = 'committed' AND due_at < $2
+		) r WHERE id > $3 ORDER BY id LIMIT $4`, tenant, horizon, page.Cursor, page.Limit)
+}
+
+func (r reader) TenantsWithRoutes(ctx context.Context) ([]string, error) {
+	return store.All(ctx, r.q, pgx.RowTo[string], `SELECT name FROM tenants t WHERE EXISTS (SELECT 1 FROM routes WHERE tenant = t.name)`)
+}
+
 // RoutesAt selects each route's last version by the moment: by its ledger position if it has one, or else by its time.
 func (r reader) RoutesAt(ctx context.Context, tenant, project string, moment airspace.Moment, page airspace.Page) ([]airspace.RouteRecord, bool, error) {
 	return store.Page(ctx, r.q, page.Limit, scanRoute, `
@@ -77,12 +92,13 @@ func (r reader) RoutesAt(ctx context.Context, tenant, project string, moment air
 		ORDER BY route_id LIMIT $5`, tenant, moment.Time, moment.Position, page.Cursor, page.Limit, project, moment.RouteID)
 }
 
-func (r reader) LiveRoutesIn(ctx context.Context, tenant string, tiles []int64, now time.Time) ([]rules.Neighbour, error) {
+func (r reader) LiveRoutesIn(ctx context.Context, tenant string, tiles []int64, now time.Time) ([]airspace.RouteRecord, error) {
 	if len(tiles) == 0 {
 		return nil, nil
 	}
-	return store.All(ctx, r.q, store.RowToJSON[rules.Neighbour], `
-		SELECT neighbour FROM routes
+	return store.All(ctx, r.q, scanRoute, `
+		SELECT (SELECT document FROM route_versions WHERE tenant = r.tenant AND route_id = r.id AND version = r.version)
+		FROM routes r
 		WHERE tenant = $1 AND (state = 'active' OR (state = 'committed' AND due_at >= $2)) AND tiles && $3
 		ORDER BY id`, tenant, now, tiles)
 }

@@ -116,7 +116,7 @@ func (r *run) plan(ctx context.Context) (string, error) {
 }
 
 func (r *run) commit(ctx context.Context) (string, error) {
-	route, err := r.agent.CommitRoute(ctx, r.routeID)
+	route, err := r.agent.CommitRoute(ctx, r.routeID, client.CommitRequest{})
 	r.receiptID = route.ReceiptID
 	return "receipt " + r.receiptID, err
 }

@@ -120,7 +120,7 @@ func (r *run) cleanUp(ctx context.Context) error {
 	defer cancel()
 	var cancelErr, forgetErr, revokeErr error
 	if r.routeID != "" {
-		_, cancelErr = r.agent.CancelRoute(ctx, r.routeID, client.CancelRequest{})
+		_, cancelErr = r.agent.CancelRoute(ctx, r.routeID, client.EndRequest{})
 	}
 	if r.claimID != 0 {
 		_, forgetErr = r.agent.Forget(ctx, client.ForgetRequest{ID: r.claimID, Reason: "the smoke test is over"})

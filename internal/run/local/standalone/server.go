@@ -110,6 +110,7 @@ func (s *Server) start(ctx context.Context, options Options) error {
 		return err
 	}
 	s.inBackground(func(ctx context.Context) { s.Services.Search.RunWorker(ctx, s.Parts.Log) })
+	s.inBackground(s.Services.Airspace.RunWatch)
 	if err := s.sharePublicationLogin(); err != nil {
 		return err
 	}

@@ -1,0 +1,42 @@
+package airspace
+
+import (
+	"context"
+
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+)
+
+// CommitRequest books a planned route.
+type CommitRequest struct {
+	AsPlanned bool `json:"as_planned,omitzero" doc:"Book exactly the trajectory that the plan showed, or else nothing."`
+}
+
+func (s *Service) commitAsPlanned(ctx context.Context, caller scope.Caller, key, routeID string) (Route, error) {
+	call, err := beginWrite(caller, scope.Fly, key, "routes.commit_as_planned", routeID)
+	if err != nil {
+		return Route{}, err
+	}
+	return write(ctx, s, call, func(tx Tx) (Route, error) {
+		planned, err := s.ownRoute(ctx, tx, caller, routeID, "commit", Planned)
+		if err != nil {
+			return Route{}, err
+		}
+		if planned.Verdict == Blocked {
+			return Route{}, fault.New(fault.Conflict, "no_safe_route", "the plan was blocked, so it showed no trajectory to insist on; plan it again")
+		}
+		p, err := planned.asItStands(0)
+		if err != nil {
+			return Route{}, err
+		}
+		d, err := rejudge(ctx, tx, caller.Tenant, p, s.Now())
+		if err != nil {
+			return Route{}, err
+		}
+		if !d.chosen.proof.Safe() {
+			return Route{}, barredError("not_clear", "nothing was booked, since the planned trajectory now", d.chosen.proof.Failures())
+		}
+		route, err := s.book(tx, caller, d, tx.Retries())
+		return route.reply(), err
+	})
+}

@@ -1,0 +1,169 @@
+package airspace
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
+)
+
+const (
+	// A first waypoint between these two times says where the vehicle is now.
+	oldestStart, latestStart = -time.Minute, 5 * time.Second
+	// onBookedLineMM is how near a later first waypoint must be to the booking, to count as a turn off it.
+	onBookedLineMM = 5000
+	// maxStrayMM is how far from what it has flown a vehicle is believed to be. A mistyped start
+	// would otherwise free the airspace that it is really in.
+	maxStrayMM = 500_000
+)
+
+// DivertRequest replaces what an active flight has still to fly. Its waypoints start where the
+// vehicle is now, or where it will turn off its booking.
+type DivertRequest struct {
+	Shape
+	BatteryPct *float64 `json:"battery_pct,omitzero" doc:"The charge now. Otherwise it is worked out from the filed charge and drain."`
+}
+
+// Divert books a new line for a flight in the air, exactly as it is given, and frees the old one.
+// The line may lead out of a zone, or off an overdue flight's path, that it starts in. If it fails, the booking stands.
+func (s *Service) Divert(ctx context.Context, caller scope.Caller, key, routeID string, request DivertRequest) (Route, error) {
+	call, err := beginWrite(caller, scope.Fly, key, "routes.divert", routeID, request)
+	if err != nil {
+		return Route{}, err
+	}
+	return write(ctx, s, call, func(tx Tx) (Route, error) {
+		booked, err := s.ownRoute(ctx, tx, caller, routeID, "divert", Active)
+		if err != nil {
+			return Route{}, err
+		}
+		now := s.Now()
+		p, err := request.proposal(booked, now)
+		if err != nil {
+			return Route{}, err
+		}
+		d, err := rejudge(ctx, tx, caller.Tenant, p, now)
+		if err != nil {
+			return Route{}, err
+		}
+		if !d.chosen.proof.Safe() {
+			d.terms.Leaving = rules.Surrounding(d.caseOf(d.chosen))
+			d.prove()
+		}
+		if !d.chosen.proof.Safe() {
+			return Route{}, barredError("not_clear", "the booking stands, since the diversion", d.chosen.proof.Failures())
+		}
+		d.finding.Candidates = []Candidate{d.chosen.candidate()}
+		route, err := s.book(tx, caller, d, tx.Retries())
+		return route.reply(), err
+	})
+}
+
+func (r DivertRequest) proposal(booked RouteRecord, now time.Time) (proposal, error) {
+	line, err := r.line(booked, now)
+	if err := cmp.Or(err, wire.CheckRanges("", wire.BetweenIfGiven("battery_pct", r.BatteryPct, 0, 100))); err != nil {
+		return proposal{}, err
+	}
+	// From here on the route is its new line. Its earlier versions and receipts keep what was booked before.
+	start, route := line.waypoints[0].Time, booked
+	route.Filed, route.FiledVolumes, route.SourceName = line.waypoints, line.volumes, ""
+	route.Finding = Finding{Verdict: Clear, Trajectory: line.waypoints, Volumes: line.volumes, Providers: builtInProviders}
+	route.Vehicle.BatteryPct = cmp.Or(r.BatteryPct, booked.chargeAt(start))
+	route.EnergyPct, route.Leaving, route.DivertedAt = 0, nil, now
+
+	p, err := route.asItStands(0)
+	p.terms.ProvedFrom, p.replacing = now, "route.diverted"
+	return p, err
+}
+
+// chargeAt is the least that the battery holds at a time, if its charge was filed.
+func (r RouteRecord) chargeAt(t time.Time) *float64 {
+	if r.Vehicle.BatteryPct == nil {
+		return nil
+	}
+	flownMinutes := max(t.Sub(flight.Time(r.Flight.StartMS())).Minutes(), 0)
+	return new(flight.Round(max(*r.Vehicle.BatteryPct-r.EnergyPct-flownMinutes*valueOr(r.Vehicle.BatteryPctPerMin, 0), 0), 6))
+}
+
+// line checks the request's shape, and gives all the space that the vehicle needs from now on.
+func (r DivertRequest) line(booked RouteRecord, now time.Time) (line space, err error) {
+	if len(r.Waypoints) == 0 {
+		return line, fault.Field("waypoints", "must be given, starting where the vehicle is")
+	}
+	if line.waypoints, err = r.inheritingFrom(booked).placed(); err != nil {
+		return line, err
+	}
+	line.volumes = r.Volumes
+	switch first := line.waypoints[0]; {
+	case first.Time.Before(now.Add(oldestStart)) || !line.waypoints[len(line.waypoints)-1].Time.After(now):
+		return line, fault.Field("waypoints", "must start where the vehicle is now, at %s, and go on from there", now.UTC().Format(time.RFC3339))
+	case first.Time.After(now.Add(latestStart)):
+		if line, err = booked.leadInTo(line, now); err != nil {
+			return line, err
+		}
+	case len(line.waypoints) == 1:
+		return line, errOneWaypoint
+	case !booked.mayBeAt(first.Point(), now):
+		return line, fault.Field("waypoints[0]", "is over %d m from anywhere that the flight can have reached; start where the vehicle is", maxStrayMM/1000)
+	}
+	return line, flight.CheckWaypoints(line.waypoints)
+}
+
+// mayBeAt reports whether a place is near what the flight can have flown by a time.
+func (r RouteRecord) mayBeAt(place geometry.Point, now time.Time) bool {
+	f, here := r.Flight, geometry.Path{place, place}
+	near := geometry.Minima{HorizontalMM: maxStrayMM, VerticalMM: maxStrayMM, TimeMS: geometry.AnyTimeMS}
+	if f.Path != nil && here.Overlaps(f.Path.Between(f.StartMS(), max(now.UnixMilli()+f.MaxUncertaintyMS(), f.Path.StartMS())), near) {
+		return true
+	}
+	return slices.ContainsFunc(f.Prisms, func(prism geometry.Prism) bool {
+		_, isNear := prism.Approach(here, near)
+		return isNear
+	})
+}
+
+// leadInTo joins the booking to a line that starts later. The vehicle keeps to its booking until then
+// if the line starts on it, and otherwise makes straight for the start.
+func (r RouteRecord) leadInTo(line space, now time.Time) (space, error) {
+	path, first, nowMS := r.Flight.Path, line.waypoints[0].Point(), now.UnixMilli()
+	if path == nil || r.Overdue {
+		return line, fault.Field("waypoints[0]", "must be where the vehicle is now, since its booking does not say where that is")
+	}
+	turnMS, onLine := nowMS, path.At(first.TimeMS)
+	if math.Hypot(onLine.Ground.DistanceMM(first.Ground), float64(onLine.HeightMM-first.HeightMM)) <= onBookedLineMM {
+		turnMS = first.TimeMS
+	}
+	// A late vehicle is still behind where it should be, and an early one is past it.
+	uncertaintyMS := r.Flight.MaxUncertaintyMS()
+	kept := path.Between(min(nowMS-uncertaintyMS, path.EndMS()), max(turnMS, path.StartMS()))
+	var lead space
+	for _, point := range kept {
+		if waypoint := r.Flight.WaypointOn(point); point.TimeMS < first.TimeMS && (lead.waypoints == nil || waypoint.Time.After(lead.waypoints[len(lead.waypoints)-1].Time)) {
+			lead.waypoints = append(lead.waypoints, waypoint)
+		}
+	}
+	for _, volume := range r.Volumes {
+		if volume.TimeStart.Value.UnixMilli() <= turnMS+uncertaintyMS && volume.TimeEnd.Value.UnixMilli() >= nowMS-uncertaintyMS {
+			lead.volumes = append(lead.volumes, volume)
+		}
+	}
+	turn, joint := path.At(turnMS), &line.waypoints[0]
+	acrossMM, upMM := turn.HorizontalAllowanceMM, turn.VerticalAllowanceMM
+	if turnMS == nowMS {
+		for _, point := range path.Between(nowMS-uncertaintyMS, nowMS+uncertaintyMS) {
+			acrossMM = max(acrossMM, int64(point.Ground.DistanceMM(turn.Ground))+point.HorizontalAllowanceMM)
+			upMM = max(upMM, point.HeightMM-turn.HeightMM, turn.HeightMM-point.HeightMM)
+		}
+	}
+	joint.HorizontalAllowanceM = max(joint.HorizontalAllowanceM, geometry.Metres(acrossMM))
+	joint.VerticalAllowanceM = max(joint.VerticalAllowanceM, geometry.Metres(upMM))
+	noMoreCertainThan(r.Flight.WaypointOn(turn), line.waypoints)
+	return lead.then(line), nil
+}

@@ -1,0 +1,98 @@
+package airspace_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
+)
+
+// northbound is in the air, and passes over its site at noon at 10 m/s.
+func northbound(t *testing.T) (s sky, here site, flying airspace.Route) {
+	s, here = newSky(t), site{10, 10}
+	flying = s.takeOff(s.kestrel, s.book(s.kestrel, request(here.at(0, -1000, 100, -100), here.at(0, 2000, 100, 200), here.at(2000, 2000, 100, 400))))
+	s.advanceTo(0)
+	return s, here, flying
+}
+
+func along(waypoints ...flight.Waypoint) airspace.DivertRequest {
+	return airspace.DivertRequest{Shape: airspace.Shape{AltitudeReference: "W84", Waypoints: waypoints}}
+}
+
+func (s sky) divert(route airspace.Route, waypoints ...flight.Waypoint) airspace.Route {
+	s.t.Helper()
+	diverted := apptest.Post[airspace.Route](s.t, s.kestrel, "/v1/routes/"+route.RouteID+"/divert", along(waypoints...))
+	s.verifiedExport(diverted)
+	return diverted
+}
+
+func (s sky) cannotDivert(route airspace.Route, waypoints ...flight.Waypoint) {
+	s.t.Helper()
+	s.refused(http.StatusConflict, "not_clear", s.kestrel, "/v1/routes/"+route.RouteID+"/divert", along(waypoints...))
+}
+
+func TestADiversionTakesNewSpaceAndFreesTheOld(t *testing.T) {
+	s, here, flying := northbound(t)
+	s.book(s.orbital, here.hovering(-300, 0, 100))
+	s.cannotDivert(flying, here.at(0, 0, 100, 0), here.at(-600, 0, 100, 60))
+	s.blocked(s.orbital, rigid(here.hovering(0, 400, 100)), rules.Separation)
+
+	diverted := s.divert(flying, here.at(0, 0, 100, 0), here.at(600, 0, 100, 60))
+	if revoked := s.revocation(flying.ReceiptID); diverted.State != airspace.Active || revoked.ReplacedBy != diverted.ReceiptID {
+		t.Errorf("it is %s, and its first receipt says %+v", diverted.State, revoked)
+	}
+	s.book(s.orbital, rigid(here.hovering(0, 400, 100)))
+	s.blocked(s.orbital, rigid(here.hovering(400, 0, 100)), rules.Separation)
+}
+
+func TestADiversionLeadsOutOfAZoneAndNoFurther(t *testing.T) {
+	s, here, flying := northbound(t)
+	s.addZone(zone.Layer{Outline: here.square(200)})
+	s.addZone(zone.Layer{Outline: site{10, 9.995}.square(50)})
+	s.wantBarredBy(flying, rules.Geozones)
+	now := here.at(0, 0, 100, 0)
+	for name, way := range map[string][]flight.Waypoint{
+		"stays inside":     {here.at(100, 0, 100, 10)},
+		"lingers":          {here.at(0, 0, 100, 900), here.at(400, 0, 100, 940)},
+		"comes back":       {here.at(600, 0, 100, 60), here.at(-400, 100, 100, 160)},
+		"crosses the next": {here.at(-900, 0, 100, 90)},
+	} {
+		t.Log(name)
+		s.cannotDivert(flying, append([]flight.Waypoint{now}, way...)...)
+	}
+	s.wantBarredBy(s.divert(flying, now, here.at(0, 0, 40, 40)))
+	s.wantBarredBy(s.divert(flying, now, here.at(600, 0, 100, 60)))
+
+	s.addZone(zone.Layer{Outline: here.square(250)})
+	s.wantBarredBy(flying, rules.Geozones)
+}
+
+func TestADiversionThatStartsLaterKeepsTheWayThere(t *testing.T) {
+	s, here, flying := northbound(t)
+	s.divert(flying, here.at(500, 2000, 100, 250), here.at(500, 2500, 100, 300))
+	s.blocked(s.orbital, rigid(request(here.at(0, 2000, 100, 190), here.at(0, 2000, 100, 210))), rules.Separation)
+	s.book(s.orbital, rigid(request(here.at(1000, 2000, 100, 290), here.at(1000, 2000, 100, 310))))
+
+	s.divert(flying, here.at(-1000, 0, 100, 100))
+	s.blocked(s.orbital, rigid(here.hovering(-400, 0, 100)), rules.Separation)
+	s.book(s.orbital, rigid(here.hovering(0, 400, 100)))
+}
+
+func TestADiversionStartsWhereTheVehicleCanBe(t *testing.T) {
+	s, here, flying := northbound(t)
+	path := "/v1/routes/" + flying.RouteID + "/divert"
+	for _, start := range []flight.Waypoint{here.at(3000, 0, 100, 0), here.at(0, 1500, 100, 0), here.at(0, -1000, 100, -100)} {
+		s.refused(http.StatusUnprocessableEntity, "invalid_input", s.kestrel, path, along(start, here.at(600, 0, 100, 300)))
+	}
+	s.refused(http.StatusNotFound, "not_found", s.orbital, path, along(here.at(0, 0, 100, 0), here.at(600, 0, 100, 60)))
+
+	s.advanceTo(1000)
+	s.refused(http.StatusUnprocessableEntity, "invalid_input", s.kestrel, path, along(here.at(600, 0, 100, 1300)))
+	if found := s.divert(flying, here.at(0, 1500, 100, 1000), here.at(600, 1500, 100, 1060)); found.Overdue {
+		t.Error("a flight that has said where it is, and where it is going, is still overdue")
+	}
+}

@@ -1,0 +1,53 @@
+package airspace
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+)
+
+// asItStands proposes a route's own trajectory, moved in time by shift, with nothing left to choose.
+func (r RouteRecord) asItStands(shift time.Duration) (proposal, error) {
+	p := proposal{base: r, filing: r.Filing, fixed: space{r.Trajectory, r.Volumes}.delayed(shift)}
+	p.terms.Vehicle, p.terms.EnergyPct, p.terms.Leaving = r.Vehicle, r.EnergyPct, r.Leaving
+	if r.Maneuver != nil {
+		p.terms.DelayS = r.Maneuver.DelayS
+	}
+	p.terms.Changes = flight.DelayedChanges(r.Changes, shift)
+	p, err := p.withTerms()
+	if len(r.Filed) > 1 {
+		p.terms.FiledTopSpeedMPS = flight.PathThrough(r.Filed).TopSpeedMPS()
+	}
+	return p, err
+}
+
+func (s space) delayed(by time.Duration) space {
+	later := space{slices.Clone(s.waypoints), slices.Clone(s.volumes)}
+	for i, waypoint := range s.waypoints {
+		later.waypoints[i].Time = waypoint.Time.Add(by)
+	}
+	for i, volume := range s.volumes {
+		later.volumes[i].TimeStart.Value, later.volumes[i].TimeEnd.Value = volume.TimeStart.Value.Add(by), volume.TimeEnd.Value.Add(by)
+	}
+	return later
+}
+
+// rejudge puts a proposal to every rule as it is. Unlike decide it tries no other way, so the
+// route keeps the account of how its trajectory was chosen.
+func rejudge(ctx context.Context, from SkyReader, tenant string, p proposal, now time.Time) (*decision, error) {
+	d := &decision{proposal: p.withHolds(), tenant: tenant, now: now, finding: p.base.Finding, draft: p.base.Draft}
+	if err := d.readAroundFiled(ctx, from); err != nil {
+		return nil, err
+	}
+	d.prove()
+	return d, nil
+}
+
+// prove judges the proposal's fixed space under the decision's terms, and records the result.
+func (d *decision) prove() {
+	d.chosen = d.judge(option{space: d.fixed, flight: d.filed, terms: d.terms})
+	d.finding.Trajectory, d.finding.Volumes, d.finding.Changes = d.fixed.waypoints, d.fixed.volumes, d.terms.Changes
+	d.finding.Safety = d.safety(d.closestApproach())
+}

@@ -1,0 +1,51 @@
+package airspace
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/cli/command"
+	"github.com/fleetline/fleetline/internal/cli/output"
+)
+
+func routeDivertCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "divert ROUTE_ID FILE",
+		Short: "Replace what an active flight has still to fly",
+		Long: `Replace what an active flight has still to fly with a file's line, which starts where
+the vehicle is. It may lead out of a zone that has appeared around the vehicle.
+If it is refused, the booking stands as it was.`,
+		Example: "  fleetline route divert ROUTE_ID way-home.csv --speed 10",
+		Args:    cobra.ExactArgs(2),
+		RunE:    func(cmd *cobra.Command, args []string) error { return divertRoute(cmd, args[0], args[1]) },
+	}
+	addMissionFlags(cmd)
+	return command.Writes(cmd)
+}
+
+func divertRoute(cmd *cobra.Command, routeID, path string) error {
+	file, mission, err := readMission(cmd, path)
+	if err == nil && mission.DepartureAssumed {
+		command.Pin(cmd, "depart", time.Now().UTC().Format(time.RFC3339Nano))
+		mission, err = file.read()
+	}
+	if err != nil {
+		return err
+	}
+	output.Notes(cmd, mission.Notes)
+	pinDeparture(cmd, mission)
+
+	// The server's type keeps a height that the file leaves out from becoming zero.
+	checked, err := command.Convert[airspace.DivertRequest](mission.Request)
+	if err != nil {
+		return err
+	}
+	request, err := command.Convert[client.DivertRequest](checked)
+	if err != nil {
+		return err
+	}
+	return callForRoute(cmd, file.server, func(api client.Client) (client.Route, error) { return api.DivertRoute(cmd.Context(), routeID, request) })
+}
