@@ -23,6 +23,9 @@ func repliesAt(ctx context.Context, from Reader, tenant string, records []RouteR
 	if len(tiles) == 0 {
 		return routes, nil
 	}
+	if err := addPositions(ctx, from, tenant, routes, now); err != nil {
+		return nil, err
+	}
 	// Each booking was proved against those before it. So unless the policy has changed, one read of
 	// what can come later serves them all: zones, terrain, and flights that have left their bookings.
 	slices.Sort(tiles)

@@ -28,7 +28,7 @@ func (s *Service) book(tx Tx, caller scope.Caller, d *decision, retries int) (Ro
 	route := d.record(s.Now())
 	// An extension holds only what is still ahead, but once overdue it blocks all of its path.
 	route.Tiles = slices.Compact(slices.Sorted(slices.Values(slices.Concat(route.Tiles, geometry.Tiles(d.holds)))))
-	route.DueAt = route.Flight.LatestEnd()
+	route.DueAt, route.Uncleared = route.bookedUntil(), false
 	route.Overdue, route.RetryCount, route.Warned, route.Leaving = false, &retries, nil, d.terms.Leaving
 	route.ReceiptID = uuid.NewString()
 	eventType := "route.extended"
@@ -119,7 +119,7 @@ func (d *decision) receipt(caller scope.Caller, route RouteRecord, refs Evidence
 		Grant: receipt.Grant{
 			Trajectory: route.Trajectory, Volumes: route.Volumes,
 			TimeUncertaintyS: route.TimeUncertaintyS, GeoidOffsetM: route.GeoidOffsetM,
-			NotBefore: flight.Time(d.chosen.flight.EarliestMS()), NotAfter: route.DueAt,
+			NotBefore: flight.Time(d.chosen.flight.EarliestMS()), NotAfter: route.Flight.LatestEnd(),
 			Holds: len(d.holds), CorridorSlots: d.chosen.proof.CorridorSlots, CommandID: route.CommandID,
 		},
 	}, err

@@ -16,7 +16,7 @@ import (
 type CommandKind string
 
 // Move grants what a receipt says, in place of any earlier one. Revoke withdraws every token of a
-// route. Warn says that something now bars it.
+// route. Warn says that something now bars it, or that it is off its booking.
 const (
 	Move   CommandKind = "move"
 	Revoke CommandKind = "revoke"

@@ -118,7 +118,7 @@ func (r DivertRequest) line(booked RouteRecord, now time.Time) (line space, err 
 
 // mayBeAt reports whether a place is near what the flight can have flown by a time.
 func (r RouteRecord) mayBeAt(place geometry.Point, now time.Time) bool {
-	f, here := r.Flight, geometry.Path{place, place}
+	f, here := r.blocked(), geometry.Path{place, place}
 	near := geometry.Minima{HorizontalMM: maxStrayMM, VerticalMM: maxStrayMM, TimeMS: geometry.AnyTimeMS}
 	if f.Path != nil && here.Overlaps(f.Path.Between(f.StartMS(), max(now.UnixMilli()+f.MaxUncertaintyMS(), f.Path.StartMS())), near) {
 		return true

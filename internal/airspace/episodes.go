@@ -142,7 +142,11 @@ func (s *Service) ReportOutcome(ctx context.Context, caller scope.Caller, key, r
 		case record.Draft == nil:
 			return Route{}, fault.New(fault.Conflict, "no_maneuver", "the route gave way to no other, so it has no episode to file")
 		}
-		report, err := outcome.report(record)
+		measured, err := measureManeuver(ctx, tx, caller.Tenant, record)
+		if err != nil {
+			return Route{}, err
+		}
+		report, err := outcome.report(record, measured)
 		if err != nil {
 			return Route{}, err
 		}
@@ -158,11 +162,11 @@ func (s *Service) ReportOutcome(ctx context.Context, caller scope.Caller, key, r
 }
 
 // report describes the maneuver for the whole tenant, so it names no vehicle, place or other route.
-func (o Outcome) report(route RouteRecord) (episode.Report, error) {
+func (o Outcome) report(route RouteRecord, measured *achieved) (episode.Report, error) {
 	draft := route.Draft
 	rejected := slices.DeleteFunc(slices.Clone(draft.Considered), func(c Candidate) bool { return c.ID == draft.Choice.ID })
 	details := []any{
-		map[string]any{"maneuver": draft.Choice.Maneuver, "filed_horizontal_m": draft.Overlap.HorizontalM, "filed_vertical_m": draft.Overlap.VerticalM},
+		map[string]any{"maneuver": draft.Choice.Maneuver, "filed_horizontal_m": draft.Overlap.HorizontalM, "filed_vertical_m": draft.Overlap.VerticalM, "achieved": measured},
 		map[string]any{"policy_version": route.Safety.PolicyVersion, "time_uncertainty_s": route.TimeUncertaintyS},
 		attempted(rejected),
 		map[string]any{"source": "flown", "route_id": route.ID, "receipt_id": route.ReceiptID, "guided_by": draft.Choice.MemoryID},

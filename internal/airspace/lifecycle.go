@@ -116,6 +116,9 @@ func (s *Service) end(ctx context.Context, caller scope.Caller, key, routeID str
 			route.CancelReason = reason
 		} else {
 			route.CompleteReason = reason
+			if err := s.fileFlownManeuver(ctx, tx, caller.Tenant, &route); err != nil {
+				return Route{}, err
+			}
 		}
 		ended := routeEvent(caller, "route."+string(t.to), route)
 		if route.Project != caller.Project {

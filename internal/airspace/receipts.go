@@ -32,6 +32,8 @@ func (s *Service) receiptReply(ctx context.Context, record ReceiptRecord, issued
 		return reply, fault.Missing("route %q", record.RouteID)
 	case route.isWithdrawn():
 		reply.Revoked = &receipt.Revocation{Reason: string(route.State)}
+	case route.Uncleared:
+		reply.Revoked = &receipt.Revocation{Reason: "uncleared"}
 	case issued.RouteVersion < route.ReplacedAt:
 		reply.Revoked = &receipt.Revocation{Reason: "replaced", ReplacedBy: route.ReceiptID}
 	}

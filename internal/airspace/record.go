@@ -5,6 +5,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace/episode"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 )
@@ -42,6 +43,8 @@ type RouteRecord struct {
 	ReplacedAt int64
 	// Warned has the keys of the barriers that its operator has been told of.
 	Warned []string
+	// Stray is where the vehicle may soon be, while it is off its booking.
+	Stray *geometry.Prism
 }
 
 // isLive reports whether others must keep clear of the route.
@@ -66,7 +69,7 @@ type EpisodeDraft struct {
 func (r RouteRecord) Neighbour() rules.Neighbour {
 	return rules.Neighbour{
 		RouteID: r.ID, Version: r.Version, Project: r.Project,
-		VehicleID: r.Vehicle.ID, BatteryPct: r.Vehicle.BatteryPct, Flight: r.Flight,
+		VehicleID: r.Vehicle.ID, BatteryPct: r.Vehicle.BatteryPct, Flight: r.blocked(), Nonconforming: r.Straying(),
 	}
 }
 
@@ -92,7 +95,7 @@ func (r RouteRecord) next(now time.Time) RouteRecord {
 func (r RouteRecord) reply() Route {
 	return Route{
 		RouteID: r.ID, Version: r.Version, State: r.State, Overdue: r.Overdue, Project: r.Project, Agent: r.Agent,
-		Filing: r.Filing, Finding: r.Finding, Amendments: r.Amendments,
+		Filing: r.Filing, Finding: r.Finding, Amendments: r.Amendments, Following: r.following(),
 		ReceiptID: r.ReceiptID, Token: r.Token, RetryCount: r.RetryCount, CommandID: r.CommandID,
 		EpisodeID: r.EpisodeID, CancelReason: r.CancelReason, DueAt: r.DueAt, UpdatedAt: r.UpdatedAt,
 	}

@@ -47,12 +47,13 @@ type Route struct {
 	RouteID string `json:"route_id"`
 	Version int64  `json:"version"`
 	State   State  `json:"state" enum:"planned,committed,active,completed,cancelled,expired"`
-	Overdue bool   `json:"overdue" doc:"Active past its end. It blocks its whole path until it is completed."`
+	Overdue bool   `json:"overdue" doc:"Active past its end, or off its booking and silent for a minute. It blocks its whole path until it is completed."`
 	Project string `json:"project"`
 	Agent   string `json:"agent"`
 	Filing
 	Finding
 	Amendments
+	Following
 	BarredBy []rules.Result `json:"barred_by,omitempty" doc:"The rules that what is still to be flown would fail now. Do not fly on while there is one."`
 
 	ReceiptID    string    `json:"receipt_id,omitempty"`
@@ -104,6 +105,7 @@ type Finding struct {
 
 // Amendments are what has happened to a route since it was booked.
 type Amendments struct {
+	Uncleared      bool      `json:"uncleared,omitzero" doc:"It took off without being activated, and is nonconforming until it is diverted."`
 	MovedS         float64   `json:"moved_s,omitzero" doc:"How much later than booked it took off, if that moved the booking. Negative is early."`
 	DivertedAt     time.Time `json:"diverted_at,omitzero" doc:"When its trajectory was last replaced. Earlier receipts have what was booked before."`
 	Leaving        []string  `json:"leaving,omitempty" doc:"The zones and overdue routes that its diversion leads out of."`

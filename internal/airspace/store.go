@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/fleetline/fleetline/internal/airspace/conformance"
 	"github.com/fleetline/fleetline/internal/airspace/episode"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
@@ -27,12 +28,19 @@ type Store interface {
 	Transact(ctx context.Context, contested []geometry.CellSlot, work func(Tx) error) error
 	// View runs read on one snapshot.
 	View(ctx context.Context, read func(Reader) error) error
+
+	// Positions are written outside any transaction, so that they cannot make a commit retry.
+	// AddPositions keeps the position that a route already has for a time.
+	AddPositions(ctx context.Context, tenant string, route RouteRecord, fixes []conformance.Fix) (Heard, error)
+	// PrunePositions deletes about limit of the positions before a time, and counts them.
+	PrunePositions(ctx context.Context, tenant string, before time.Time, limit int) (int64, error)
 }
 
 // Reader is every read, inside a transaction or not. What is absent comes back as nil.
 type Reader interface {
 	SkyReader
 	RouteReader
+	PositionReader
 	StructureReader
 	ReceiptReader
 	CommandReader
@@ -98,6 +106,14 @@ type RouteReader interface {
 type RouteWriter interface {
 	PutRoute(record RouteRecord, e event.Event) error
 	PutSource(tenant, project, routeID string, source Source)
+}
+
+// PositionReader reads where flights have been.
+type PositionReader interface {
+	// Positions lists a route's positions after a time, oldest first.
+	Positions(ctx context.Context, tenant, routeID string, after time.Time, limit int) ([]conformance.Fix, error)
+	// Heard leaves out the routes that have no position.
+	Heard(ctx context.Context, tenant string, routeIDs []string) (map[string]Heard, error)
 }
 
 // StructureReader reads zones and corridors.

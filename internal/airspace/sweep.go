@@ -11,8 +11,9 @@ import (
 
 const (
 	// One sweep is bounded, since it is one transaction.
-	sweepRoutes = 200
-	sweepHolds  = 20_000
+	sweepRoutes    = 200
+	sweepHolds     = 20_000
+	sweepPositions = 20_000
 	// holdLife is how long after its slot a hold could still be read by a new plan.
 	holdLife = policy.MaxLateDeparture + flight.MaxWaypointUncertainty
 	// sweeper is the agent that the events of a sweep name.
@@ -28,7 +29,7 @@ type Swept struct {
 	More bool `json:"more"`
 }
 
-// Sweep announces the routes that have expired or become overdue, and prunes past holds.
+// Sweep announces the routes that have expired or become overdue, and prunes past holds and old positions.
 func (s *Service) Sweep(ctx context.Context, tenant string) (swept Swept, err error) {
 	err = s.Store.Transact(ctx, nil, func(tx Tx) error {
 		now := s.Now()
@@ -55,5 +56,10 @@ func (s *Service) Sweep(ctx context.Context, tenant string) (swept Swept, err er
 		swept.More = len(due) == sweepRoutes || swept.HoldsPruned == sweepHolds
 		return err
 	})
+	if err != nil {
+		return swept, err
+	}
+	pruned, err := s.Store.PrunePositions(ctx, tenant, s.Now().Add(-positionLife), sweepPositions)
+	swept.More = swept.More || pruned >= sweepPositions
 	return swept, err
 }

@@ -54,6 +54,7 @@ var typeNames = map[string]struct{ name, doc string }{
 	"airspace.Source":       {name: "RouteSource"},
 	"geometry.Ground":       {name: "GroundPoint"},
 	"airspace.Sample":       {name: "SeparationSample"},
+	"conformance.Fix":       {name: "PositionFix"},
 	"rules.Result":          {name: "RuleResult"},
 	"rules.Status":          {name: "RuleStatus"},
 

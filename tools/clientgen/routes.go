@@ -42,6 +42,10 @@ var methodNames = map[string]string{
 	"GET /v1/routes/{id}":           "GetRoute",
 	"GET /v1/routes":                "ListRoutes",
 
+	"POST /v1/routes/{id}/positions": "ReportPositions",
+	"GET /v1/routes/{id}/positions":  "ListPositions",
+	"GET /v1/flights":                "ListFlights",
+
 	"GET /v1/routes/{id}/source": "GetRouteSource",
 	"POST /v1/files/read":        "ReadFile",
 	"GET /v1/routes/{id}/export": "ExportRoute",
@@ -116,6 +120,7 @@ var repeatablePosts = []string{
 	"/v1/reembed",
 	"/v1/import",
 	"/v1/terrain/patches",
+	"/v1/routes/{id}/positions",
 }
 
 // parameterTypes gives the query parameters that are not strings. Use a pointer if zero is a real value.

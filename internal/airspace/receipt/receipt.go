@@ -161,7 +161,7 @@ type Reply struct {
 
 // Revocation says why a receipt no longer grants anything.
 type Revocation struct {
-	Reason     string `json:"reason" enum:"cancelled,preempted,replaced"`
+	Reason     string `json:"reason" enum:"cancelled,preempted,replaced,uncleared"`
 	ReplacedBy string `json:"replaced_by,omitempty" doc:"The route's latest receipt."`
 }
 

@@ -15,7 +15,7 @@ const (
 	landedMM = 10_000
 )
 
-// Surrounding gives the ids of the zones and overdue flights that a vehicle could not avoid by
+// Surrounding gives the ids of the zones and the overdue or stray flights that a vehicle could not avoid by
 // staying where its path starts.
 func Surrounding(c Case) (ids []string) {
 	start := c.Flight.Path[0]
@@ -23,7 +23,7 @@ func Surrounding(c Case) (ids []string) {
 	end.TimeMS = c.Flight.EndMS()
 	c.Flight = flight.Flight{Path: geometry.Path{start, end}, UncertaintyMS: c.Flight.UncertaintyMS}
 	for _, location := range slices.Concat(JudgeOne(Geozones, c).Locations, JudgeOne(Separation, c).Locations) {
-		if location.ZoneID != "" || location.lasting {
+		if location.ZoneID != "" || location.lasting || location.Nonconforming {
 			ids = append(ids, cmp.Or(location.ZoneID, location.RouteID))
 		}
 	}

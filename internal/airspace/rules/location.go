@@ -27,13 +27,15 @@ type Location struct {
 	VerticalM   *float64 `json:"vertical_m,omitzero"`
 	// Overdue means that the other route blocks its whole path until it is completed.
 	Overdue bool `json:"overdue,omitzero"`
+	// Nonconforming means that the other route has left its booking, and also blocks where it may soon be.
+	Nonconforming bool `json:"nonconforming,omitzero"`
 
 	approach geometry.Approach
 	// meets repeats the failed test on a part of the flight. It is nil where no maneuver could help.
 	meets func(part flight.Flight) bool
 	// lasting means that what was met will still be there at any later time.
 	lasting bool
-	// widthMM is how wide the zone that was met is, at most.
+	// widthMM is how wide the zone or stray flight's space that was met is, at most.
 	widthMM int64
 }
 
@@ -75,5 +77,8 @@ func (n Neighbour) location(approach geometry.Approach) Location {
 	location.RouteID, location.Overdue, location.lasting = n.RouteID, n.Overdue, n.Overdue
 	location.Lat, location.Lon = flight.Round(location.Lat, roughDecimals), flight.Round(location.Lon, roughDecimals)
 	location.AltM = math.Round(location.AltM)
+	if prisms := n.Flight.Prisms; n.Nonconforming && len(prisms) > 0 {
+		location.Nonconforming, location.widthMM = true, 2*prisms[len(prisms)-1].Area.RadiusMM
+	}
 	return location
 }

@@ -27,4 +27,6 @@ type Neighbour struct {
 	Flight     flight.Flight `json:"flight"`
 	// Overdue means active past its end. The vehicle may be anywhere on its path, at any time.
 	Overdue bool `json:"overdue,omitzero"`
+	// Nonconforming means off its booking. The last of the flight's prisms is where it may soon be.
+	Nonconforming bool `json:"nonconforming,omitzero"`
 }

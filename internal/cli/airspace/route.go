@@ -14,7 +14,7 @@ import (
 func routeCommand() *cobra.Command {
 	cmd := command.Parent("route", "Show a route, or take it through its life",
 		routeListCommand(), routeShowCommand(), routeCommitCommand(), routeActivateCommand(), routeExtendCommand(), routeDivertCommand(), routeCompleteCommand(),
-		routeCancelCommand(), routeOutcomeCommand(), routeExportCommand(), routeCommandsCommand(), routeAcknowledgeCommand())
+		routeCancelCommand(), routePositionsCommand(), routeOutcomeCommand(), routeExportCommand(), routeCommandsCommand(), routeAcknowledgeCommand())
 	cmd.Aliases = []string{"routes"}
 	return cmd
 }

@@ -42,6 +42,9 @@ func describeRoute(w io.Writer, route client.Route) {
 	if route.MovedS != 0 {
 		facts.Add("Moved", fmt.Sprintf("by %+.0f s at take-off, with a new receipt", route.MovedS))
 	}
+	if last := route.LastPosition; last != nil {
+		facts.Add("Last seen", fmt.Sprintf("%s at %s", last.Time.Format(clockLayout), placeOf(*last)))
+	}
 	if route.Verdict != client.VerdictBlocked && len(route.BarredBy) == 0 {
 		addSafety(&facts, route.Safety)
 	}
@@ -74,10 +77,17 @@ func describeRoute(w io.Writer, route client.Route) {
 }
 
 func stateOf(route client.Route) string {
+	state := string(route.State)
 	if route.Overdue {
-		return "overdue"
+		state = "overdue"
 	}
-	return string(route.State)
+	if route.Conformance == client.ConformanceNonconforming {
+		state += ", off its booking"
+	}
+	if route.Silent {
+		state += ", silent"
+	}
+	return state
 }
 
 func verdictOf(route client.Route) string {
@@ -244,6 +254,9 @@ func locationText(location client.Location) string {
 	other := "route " + location.RouteID
 	if location.Overdue {
 		other = "overdue " + other
+	}
+	if location.Nonconforming {
+		other = "stray " + other
 	}
 	switch {
 	case location.ZoneID != "":

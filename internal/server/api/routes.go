@@ -18,6 +18,7 @@ func Routes(s *Services) []router.Route {
 		s.corpusRoutes(),
 		s.memoryRoutes(),
 		s.flightRoutes(),
+		s.positionRoutes(),
 		s.vehicleRoutes(),
 		s.replayRoutes(),
 		s.structureRoutes(),

@@ -108,14 +108,17 @@ The claims under similar may say the same as yours, or the opposite. Read each o
 
 func describeRoute(reply []byte) string {
 	var route struct {
-		State    string     `json:"state"`
-		Verdict  string     `json:"verdict"`
-		BarredBy []wire.Raw `json:"barred_by"`
+		State       string     `json:"state"`
+		Verdict     string     `json:"verdict"`
+		BarredBy    []wire.Raw `json:"barred_by"`
+		Conformance string     `json:"conformance"`
 	}
 	_ = wire.Unmarshal(reply, &route)
 	switch {
 	case len(route.BarredBy) > 0:
 		return headed("Barred: something has come in its way (see barred_by). On the ground, wait or cancel. In the air, divert.", reply)
+	case route.Conformance == "nonconforming":
+		return headed("Off its booking (see last_position). Return to the trajectory, divert, or land.", reply)
 	case route.Verdict == "blocked":
 		return headed("Blocked: do not fly. Nothing is reserved. The failed rules are below.", reply)
 	case route.State == "committed" || route.State == "active":

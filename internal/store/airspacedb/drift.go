@@ -31,7 +31,7 @@ func Derivations() []store.Derivation {
 }
 
 const routesBesideVersions = `
-	SELECT coalesce(r.id, v.route_id), v.document, r.neighbour, r.tiles, coalesce(r.overdue, false),
+	SELECT coalesce(r.id, v.route_id), v.document, r.neighbour, r.tiles, coalesce(r.overdue, false), coalesce(r.straying, false),
 		(r.project, r.version, r.state, r.due_at) IS NOT DISTINCT FROM (v.project, v.version, v.state, v.due_at)
 	FROM (SELECT * FROM routes WHERE tenant = $1) r
 	FULL JOIN (SELECT DISTINCT ON (route_id) * FROM route_versions WHERE tenant = $1 ORDER BY route_id, version DESC) v
@@ -40,8 +40,8 @@ const routesBesideVersions = `
 func compareRoute(row pgx.CollectableRow) (id string, agrees bool, err error) {
 	var version, neighbour []byte
 	var tiles []int64
-	var overdue, sameColumns bool
-	if err := row.Scan(&id, &version, &neighbour, &tiles, &overdue, &sameColumns); err != nil {
+	var overdue, straying, sameColumns bool
+	if err := row.Scan(&id, &version, &neighbour, &tiles, &overdue, &straying, &sameColumns); err != nil {
 		return id, false, err
 	}
 	var document routeDocument
@@ -49,7 +49,7 @@ func compareRoute(row pgx.CollectableRow) (id string, agrees bool, err error) {
 		return id, false, nil
 	}
 	record := document.record()
-	return id, overdue == record.Overdue && slices.Equal(tiles, record.Tiles) && decodesTo(neighbour, record.Neighbour()), nil
+	return id, overdue == record.Overdue && straying == record.Straying() && slices.Equal(tiles, record.Tiles) && decodesTo(neighbour, record.Neighbour()), nil
 }
 
 const structuresBesideVersions = `
@@ -128,6 +128,7 @@ func compareHolds(row pgx.CollectableRow) (routeID string, agrees bool, err erro
 // A row with a wrong count vouches for none of its routes. Removing a corridor erases its use.
 const corridorUseBesideReceipts = `
 	SELECT b.route_id, b.body, u.uses,
+		(SELECT document FROM route_versions WHERE tenant = $1 AND route_id = b.route_id ORDER BY version DESC LIMIT 1),
 		(SELECT array_agg(structure_id) FROM structure_versions WHERE tenant = $1 AND kind = 'corridor' AND removed)
 	FROM ` + liveBookings + ` b LEFT JOIN (
 		SELECT user_route.id, array_agg(corridor_id || ' ' || slot::text || ' ' || capacity::text) AS uses
@@ -136,14 +137,18 @@ const corridorUseBesideReceipts = `
 	) u ON u.id = b.route_id`
 
 func compareCorridorUse(row pgx.CollectableRow) (routeID string, agrees bool, err error) {
-	var body []byte
+	var body, latest []byte
 	var uses, removed []string
-	if err := row.Scan(&routeID, &body, &uses, &removed); err != nil {
+	if err := row.Scan(&routeID, &body, &uses, &latest, &removed); err != nil {
 		return routeID, false, err
 	}
 	var issued receipt.Receipt
-	if wire.Unmarshal(body, &issued) != nil {
+	var document routeDocument
+	if wire.Unmarshal(body, &issued) != nil || wire.Unmarshal(latest, &document) != nil {
 		return routeID, false, nil
+	}
+	if document.Route.Uncleared {
+		return routeID, true, nil // it may have given up its places before it took off
 	}
 	for _, granted := range issued.Grant.CorridorSlots {
 		counted := slices.Contains(uses, fmt.Sprintf("%s %d %d", granted.CorridorID, granted.Slot, granted.Capacity))

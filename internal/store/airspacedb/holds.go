@@ -28,6 +28,8 @@ const selectHolds = `
 
 const selectOverdue = `SELECT neighbour FROM routes WHERE tenant = $1 AND state = 'active' AND due_at < $2 AND tiles && $3`
 
+const selectStraying = `SELECT neighbour FROM routes WHERE tenant = $1 AND straying AND tiles && $2`
+
 const selectStructuresIn = `SELECT placed FROM structures WHERE tenant = $1 AND tiles && $2`
 
 // holder is one route's holds among those read. Its neighbour is nil if the route is not live.
@@ -50,12 +52,14 @@ func (r reader) Surroundings(ctx context.Context, tenant string, query airspace.
 	tiles := append(geometry.Tiles(around), query.Tiles...)
 	found := airspace.Surroundings{HighestSeq: map[geometry.CellSlot]int64{}, Blocks: terrain.BlocksUnder(around)}
 	var holders []holder
+	var straying []rules.Neighbour
 	var profiles []airspace.VehicleProfile
 	var patches []tilePatch
 	var batch pgx.Batch
 	queuePolicy(&batch, tenant, &found.InForce)
 	store.QueueAll(&batch, &holders, scanHolder, selectHolds, tenant, slots, cells)
 	store.QueueAll(&batch, &found.Neighbours, store.RowToJSON[rules.Neighbour], selectOverdue, tenant, query.Now, tiles)
+	store.QueueAll(&batch, &straying, store.RowToJSON[rules.Neighbour], selectStraying, tenant, tiles)
 	store.QueueAll(&batch, &found.Structures, store.RowToJSON[rules.Structure], selectStructuresIn, tenant, tiles)
 	store.QueueAll(&batch, &profiles, store.RowToJSON[airspace.VehicleProfile], selectVehicle, tenant, query.Project, query.VehicleID)
 	queueTerrain(&batch, &patches, tenant, found.Blocks)
@@ -69,6 +73,7 @@ func (r reader) Surroundings(ctx context.Context, tenant string, query airspace.
 	for i := range found.Neighbours {
 		found.Neighbours[i].Overdue = true
 	}
+	found.Neighbours = append(found.Neighbours, straying...)
 	for _, h := range holders {
 		for i, seq := range h.seqs {
 			key := geometry.CellSlot{Slot: h.slots[i], Cell: h.cells[i]}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/store"
 )
 
@@ -20,6 +21,7 @@ type routeDocument struct {
 	Tiles      []int64                `json:"tiles,omitempty"`
 	ReplacedAt int64                  `json:"replaced_at,omitzero"`
 	Warned     []string               `json:"warned,omitempty"`
+	Stray      *geometry.Prism        `json:"stray,omitzero"`
 }
 
 type routeMembers struct {
@@ -51,7 +53,7 @@ func documentOf(r airspace.RouteRecord) routeDocument {
 			ReceiptID: r.ReceiptID, Token: r.Token, RetryCount: r.RetryCount, CommandID: r.CommandID,
 			EpisodeID: r.EpisodeID, CancelReason: r.CancelReason, DueAt: r.DueAt, UpdatedAt: r.UpdatedAt,
 		},
-		Flight: r.Flight, EnergyPct: r.EnergyPct, Draft: r.Draft, Tiles: r.Tiles, ReplacedAt: r.ReplacedAt, Warned: r.Warned,
+		Flight: r.Flight, EnergyPct: r.EnergyPct, Draft: r.Draft, Tiles: r.Tiles, ReplacedAt: r.ReplacedAt, Warned: r.Warned, Stray: r.Stray,
 	}
 }
 
@@ -65,7 +67,7 @@ func (d routeDocument) record() airspace.RouteRecord {
 		Filing: r.Filing, Finding: r.Finding, Amendments: r.Amendments,
 		ReceiptID: r.ReceiptID, Token: r.Token, RetryCount: r.RetryCount, CommandID: r.CommandID,
 		EpisodeID: r.EpisodeID, CancelReason: r.CancelReason, DueAt: r.DueAt, UpdatedAt: r.UpdatedAt,
-		Flight: d.Flight, EnergyPct: d.EnergyPct, Draft: d.Draft, Tiles: d.Tiles, ReplacedAt: d.ReplacedAt, Warned: d.Warned,
+		Flight: d.Flight, EnergyPct: d.EnergyPct, Draft: d.Draft, Tiles: d.Tiles, ReplacedAt: d.ReplacedAt, Warned: d.Warned, Stray: d.Stray,
 	}
 }
 

@@ -30,13 +30,13 @@ func (w writer) PutRoute(route airspace.RouteRecord, e event.Event) error {
 	if err != nil {
 		return err
 	}
-	statement := `UPDATE routes SET project = $3, version = $4, state = $5, overdue = $6, due_at = $7, tiles = $8, neighbour = $9
+	statement := `UPDATE routes SET project = $3, version = $4, state = $5, overdue = $6, due_at = $7, tiles = $8, neighbour = $9, straying = $10
 		WHERE tenant = $1 AND id = $2`
 	if route.Version == 1 {
-		statement = `INSERT INTO routes (tenant, id, project, version, state, overdue, due_at, tiles, neighbour)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`
+		statement = `INSERT INTO routes (tenant, id, project, version, state, overdue, due_at, tiles, neighbour, straying)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`
 	}
-	w.Write(statement, e.Tenant, route.ID, route.Project, route.Version, route.State, route.Overdue, route.DueAt, route.Tiles, neighbour)
+	w.Write(statement, e.Tenant, route.ID, route.Project, route.Version, route.State, route.Overdue, route.DueAt, route.Tiles, neighbour, route.Straying())
 	return w.Append(e)
 }
 

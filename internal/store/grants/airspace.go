@@ -16,6 +16,7 @@ var airspace = Matrix{
 	"episodes":              {Runtime: appendOnly, Audit: read},
 	"episode_vectors":       {Runtime: appendOnly, Audit: read},
 	"vehicles":              {Runtime: readWrite, Audit: read},
+	"positions":             {Runtime: appendErase},
 	"route_sources":         {Runtime: appendOnly},
 	"episode_reads":         {Runtime: appendOnly, Audit: read},
 }

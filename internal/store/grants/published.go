@@ -53,6 +53,7 @@ func PublishedViews() []View {
 
 		{"routes", inProject},
 		{"route_versions", inProject},
+		{"positions", inProject},
 		{"receipts", inProject},
 		{"structure_versions", ofEvent},
 		{"demo_races", inTenant},
