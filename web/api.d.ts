@@ -80,11 +80,13 @@ declare namespace Api {
     volumes?: Volume[];
     ground?: { low_m: number };
     use_memory: boolean;
-    verdict: "clear" | "maneuver" | "blocked";
+    verdict: "clear" | "maneuver" | "adjusted" | "blocked";
+    adjustment?: { depart_later_s: number; climb_m: number; detours: number };
     overlaps: Witness[];
     maneuver: Choice | null;
     memories: Recalled[];
     trajectory: Waypoint[];
+    changes?: unknown[];
     candidates: Candidate[];
     safety: { rules: RuleResult[] };
     counterfactual: { filed_closest_approach: Witness | null; without_memory: string | null };

@@ -13,7 +13,7 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 )
 
-// maxCellSlotsRead bounds the wider reads for maneuvers and later departures.
+// maxCellSlotsRead bounds the wider reads for maneuvers and the planner.
 const maxCellSlotsRead = 4 * flight.MaxHolds
 
 // findAnotherWay chooses how to fly a route that cannot fly as filed, or else finds it blocked.
@@ -26,9 +26,6 @@ func (d *decision) findAnotherWay(ctx context.Context, from Reader, models *mode
 	}
 	if err == nil && d.finding.Verdict == Blocked && way != nil {
 		err = d.adjust(ctx, from, *way)
-	}
-	if err == nil && d.finding.Verdict == Blocked {
-		err = d.findLaterDeparture(ctx, from)
 	}
 	return err
 }
@@ -135,16 +132,4 @@ func (d *decision) readWider(ctx context.Context, from SkyReader, reach flight.R
 	}
 	err = d.read(ctx, from, around)
 	return err == nil, err
-}
-
-func (d *decision) findLaterDeparture(ctx context.Context, from SkyReader) error {
-	if d.extends() {
-		return nil
-	}
-	reach := flight.Reach{HorizontalM: d.policy().ReachM(), DelayMS: rules.DepartureSearch.Milliseconds()}
-	if read, err := d.readWider(ctx, from, reach); !read {
-		return err
-	}
-	d.finding.EarliestDeparture, _ = rules.EarliestDeparture(d.caseOf(d.chosen))
-	return nil
 }

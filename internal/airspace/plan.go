@@ -91,6 +91,9 @@ func (s *Service) decideAndStore(ctx context.Context, caller scope.Caller, call 
 			return err
 		}
 		d, err := decide(ctx, tx, caller.Tenant, p, s.Now(), models)
+		if err == nil && d.finding.Verdict == Blocked {
+			err = d.offerAlternatives(ctx, tx)
+		}
 		if err != nil {
 			return err
 		}
@@ -162,6 +165,10 @@ func noSafeRoute(finding Finding) error {
 	if !finding.EarliestDeparture.IsZero() {
 		refusal.Detail += "; it would be clear departing at " + finding.EarliestDeparture.Format(time.RFC3339Nano)
 		refusal = refusal.With("earliest_clear_departure", finding.EarliestDeparture)
+	}
+	if len(finding.Alternatives) > 0 {
+		refusal.Detail += "; the same request with the flexibility of one of its alternatives would be booked"
+		refusal = refusal.With("alternatives", finding.Alternatives)
 	}
 	return refusal.With("verdict", finding.Verdict).With("overlaps", finding.Overlaps).With("candidates", finding.Candidates).
 		With("memories", finding.Memories).With("safety", finding.Safety).With("counterfactual", finding.Counterfactual).

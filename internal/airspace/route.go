@@ -100,6 +100,7 @@ type Finding struct {
 	Safety            Safety              `json:"safety"`
 	Counterfactual    Counterfactual      `json:"counterfactual"`
 	EarliestDeparture time.Time           `json:"earliest_clear_departure,omitzero"`
+	Alternatives      []Alternative       `json:"alternatives,omitempty" doc:"Up to three for a blocked route, the soonest to land first."`
 	Providers         receipt.Providers   `json:"providers"`
 }
 

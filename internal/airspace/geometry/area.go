@@ -73,6 +73,14 @@ func (a Area) Intersects(other Area) bool {
 	return a.within(other, 0)
 }
 
+// Within gives a test of whether a straight line comes within a distance of the area.
+func (a Area) Within(reachMM int64) func(from, to Ground) bool {
+	region := a.region()
+	return func(from, to Ground) bool {
+		return region.distanceMM(from.direction(), to.direction(), reachMM) <= reachMM
+	}
+}
+
 // within reports whether two areas are at most reachMM apart.
 func (a Area) within(other Area, reachMM int64) bool {
 	one, two := a.region(), other.region()

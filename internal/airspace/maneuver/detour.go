@@ -244,9 +244,7 @@ func changesAt(cornersMS []int64, steps []step, m policy.Maneuver, excursions []
 		i, _ := indexAt(steps, filedMS)
 		change, o := steps[i].change(), offsetAt(m, excursions, filedMS)
 		east, north, _ := steps[i].Point().Ground.Axes()
-		// Adding zero turns a negative zero into a plain one.
-		rounded := func(metres float64) float64 { return flight.Round(metres, 3) + 0 }
-		change.EastM, change.NorthM, change.UpM = rounded(o.sideMM.Dot(east)/1000), rounded(o.sideMM.Dot(north)/1000), rounded(o.upM)
+		change.EastM, change.NorthM, change.UpM = toMillimetre(o.sideMM.Dot(east)/1000), toMillimetre(o.sideMM.Dot(north)/1000), toMillimetre(o.upM)
 		if slowed := m.DelayS > 0 && len(changes) > 0 && steps[i].delay() != steps[previous].delay(); slowed {
 			var lengthMM float64
 			for j := previous; j < i; j++ {

@@ -5,9 +5,12 @@ package planner
 import (
 	"cmp"
 	"context"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/maneuver"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
@@ -16,9 +19,18 @@ import (
 // MaxWait bounds how much later a flight may offer to leave.
 const MaxWait = time.Hour
 
+const (
+	// Heights are tried in steps of a third of the vertical minimum, this many each way.
+	stepsPerMinimum, heightSteps = 3, 12
+	// maxDetours bounds how often a way round some zones may turn out to meet another.
+	maxDetours = 12
+)
+
 // Flexibility is what an operator lets the planner change. Both ends of the route stay.
 type Flexibility struct {
 	DepartWithinS float64 `json:"depart_within_s,omitzero" doc:"How much later it may leave, up to 3,600."`
+	Detour        bool    `json:"detour,omitzero" doc:"It may go round zones, leaving out any waypoints that lie in them."`
+	Heights       bool    `json:"heights,omitzero" doc:"It may cruise higher or lower, where the ground is known."`
 }
 
 // Check says which field is wrong.
@@ -29,7 +41,15 @@ func (f Flexibility) Check() error {
 // Adjustment is how a way differs from the filed route.
 type Adjustment struct {
 	DepartLaterS float64 `json:"depart_later_s"`
+	ClimbM       float64 `json:"climb_m" doc:"How much higher it cruises. Negative is lower."`
+	Detours      int     `json:"detours" doc:"How often it leaves the filed line to go round zones."`
+	LongerM      float64 `json:"longer_m" doc:"What the detours add to its length."`
 	LandLaterS   float64 `json:"land_later_s" doc:"Negative if it lands sooner than filed."`
+}
+
+// Needs is the least flexibility that allows the adjustment.
+func (a Adjustment) Needs() Flexibility {
+	return Flexibility{DepartWithinS: a.DepartLaterS, Detour: a.Detours > 0, Heights: a.ClimbM != 0}
 }
 
 // Way is a route that passed every rule when it was found.
@@ -50,20 +70,99 @@ type Search struct {
 	Look func(f flight.Flight, delayMS int64) (*rules.Sky, error)
 }
 
-// Soonest finds the way that lands soonest, or nil if there is none.
-func (s Search) Soonest(ctx context.Context, flexibility Flexibility) (*Way, error) {
+// Soonest finds the way that lands soonest, or nil if there is none. Landing before the filed time
+// counts for nothing, so of the ways that are on time it takes the one that changes least.
+func (s Search) Soonest(ctx context.Context, flexibility Flexibility) (best *Way, err error) {
 	mostMS := flight.Milliseconds(flexibility.DepartWithinS)
-	sky, err := s.Look(s.Case.Flight, mostMS)
-	if err := cmp.Or(err, ctx.Err()); sky == nil || err != nil {
-		return nil, err
+	var zones detour
+	var bypasses []geometry.Path
+	for range maxDetours + 1 {
+		shapes := s.shapes(bypasses, flexibility.Heights)
+		if len(shapes) == 0 {
+			break
+		}
+		sky, err := s.lookAround(shapes, mostMS)
+		if err := cmp.Or(err, ctx.Err()); sky == nil || err != nil {
+			return best, err
+		}
+		for _, shape := range shapes {
+			shape.Sky = *sky
+			best = cmp.Or(s.beat(best, shape, mostMS), best)
+		}
+
+		level := shapes[0].Case
+		level.Sky = *sky
+		if !flexibility.Detour || level.Flight.Path == nil || best != nil && best.LandLaterS <= 0 || !zones.learn(level) {
+			break
+		}
+		if bypasses = zones.bypasses(ctx, s.Filed, s.Case); bypasses == nil {
+			break
+		}
 	}
-	c := s.Case
-	c.Sky = *sky
-	delayMS, found := rules.FirstClearDelay(c, min(s.elapsedMS(), mostMS), mostMS)
+	return best, ctx.Err()
+}
+
+// shape is a way that has no departure of its own yet.
+type shape struct {
+	Way
+	rules.Case
+}
+
+// shapes flies some bypasses at the filed height, and then at each other that is allowed, the nearest first.
+func (s Search) shapes(bypasses []geometry.Path, otherHeights bool) (shapes []shape) {
+	if s.Case.Flight.Path == nil {
+		return []shape{{Way{Volumes: s.Filed.Volumes}, s.Case}}
+	}
+	climbsM := []float64{0}
+	for n := 1.0; n <= heightSteps && otherHeights; n++ {
+		stepM := flight.Round(n*s.Case.Policy.VerticalSeparationM/stepsPerMinimum, 3)
+		climbsM = append(climbsM, stepM, -stepM)
+	}
+	for _, climbM := range climbsM {
+		placed := maneuver.Reroute(s.Filed, s.Case, bypasses, climbM)
+		prisms, err := flight.PrismsOf(placed.Volumes)
+		c := s.Case
+		c.Flight, c.Terms.Changes = flight.New(placed.Waypoints, prisms, float64(c.Flight.UncertaintyMS)/1000), placed.Changes
+		if cmp.Or(err, flight.CheckWaypoints(placed.Waypoints), c.Flight.CheckSize()) != nil {
+			break
+		}
+		shapes = append(shapes, shape{Case: c, Way: Way{
+			Waypoints: placed.Waypoints, Volumes: placed.Volumes, Changes: placed.Changes,
+			Adjustment: Adjustment{
+				ClimbM: climbM, LandLaterS: placed.DelayS, Detours: len(bypasses),
+				LongerM: math.Round((c.Flight.Path.LengthMM()-s.Case.Flight.Path.LengthMM())/1000) + 0,
+			},
+		}})
+	}
+	return shapes
+}
+
+// lookAround reads the sky once for shapes that differ only in height. A lower cruise is reached sooner.
+func (s Search) lookAround(shapes []shape, delayMS int64) (*rules.Sky, error) {
+	soonest := slices.MinFunc(shapes, func(a, b shape) int { return cmp.Compare(a.LandLaterS, b.LandLaterS) })
+	gainMS := flight.Milliseconds(shapes[0].LandLaterS - soonest.LandLaterS)
+	return s.Look(shapes[0].Flight.Delayed(-gainMS), gainMS+delayMS)
+}
+
+// beat gives a shape its first clear departure, or is nil if that lands no sooner than the best way so far.
+func (s Search) beat(best *Way, shape shape, mostMS int64) *Way {
+	leastMS := min(s.elapsedMS(), mostMS)
+	if best != nil {
+		if best.LandLaterS <= 0 {
+			return nil
+		}
+		mostMS = min(mostMS, flight.Milliseconds(best.LandLaterS-shape.LandLaterS)-1)
+	}
+	// Most heights fail one of these, which are quick to ask.
+	fails := func(rule rules.Rule) bool { return rules.JudgeOne(rule, shape.Case).Status == rules.Failed }
+	if leastMS > mostMS || fails(rules.Ceiling) || fails(rules.ManeuverHeight) {
+		return nil
+	}
+	delayMS, found := rules.FirstClearDelay(shape.Case, leastMS, mostMS)
 	if !found {
-		return nil, nil
+		return nil
 	}
-	return new(Way{Waypoints: s.Filed.Waypoints, Volumes: s.Filed.Volumes}.delayed(delayMS)), nil
+	return new(shape.delayed(delayMS))
 }
 
 // elapsedMS is how long ago the filed departure was, in whole seconds. No shorter wait can still be flown.

@@ -28,6 +28,19 @@ func geozones(c Case) Result {
 	return found(locations, "enters or comes too close to %d zone(s) that an admin has not authorised this project for, or not at that height")
 }
 
+// AreasMet gives the ground beneath each layer of a zone that bars a flight.
+func AreasMet(c Case) (areas []geometry.Area) {
+	for _, z := range c.Sky.Structures {
+		for _, layer := range z.Layers {
+			z.Layers = []Layer{layer}
+			if c.Sky.Structures = []Structure{z}; geozones(c).Status == Failed {
+				areas = append(areas, layer.Area)
+			}
+		}
+	}
+	return areas
+}
+
 // meetsLayer finds where a flight comes within the margin of a layer. Only terrain places a limit
 // above the ground, never ground_alt_m, or an operator could move a zone by stating a wrong one.
 func (c Case) meetsLayer(f flight.Flight, layer Layer) (geometry.Approach, bool) {

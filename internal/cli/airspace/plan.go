@@ -49,6 +49,8 @@ flight that has no safe way through is refused.`,
 	flags.Float64("wind", 0, "the wind, in `KNOTS`")
 	flags.Float64("wind-from", 0, "where the wind blows from, in `DEGREES`")
 	flags.Duration("within", 0, "how much later it may leave, as a `TIME` such as 5m")
+	flags.Bool("detour", false, "let it go round zones")
+	flags.Bool("heights", false, "let it cruise higher or lower")
 	flags.Bool("maneuvers", true, "allow a maneuver around other traffic")
 	flags.Bool("memory", true, "let verified episodes guide the maneuver")
 	addBrokerFlag(cmd)
@@ -65,7 +67,7 @@ var requestFields = map[string]string{
 	"vehicle": "vehicle.id", "class": "vehicle.class", "battery": "vehicle.battery_pct", "battery-drain": "vehicle.battery_pct_per_min",
 	"wind": "weather.wind_kn", "wind-from": "weather.wind_from_deg",
 	"time-uncertainty": "time_uncertainty_s", "maneuvers": "allow_maneuvers", "memory": "use_memory",
-	"within": "flexibility.depart_within_s",
+	"within": "flexibility.depart_within_s", "detour": "flexibility.detour", "heights": "flexibility.heights",
 }
 
 func planFile(cmd *cobra.Command, path string) error {

@@ -107,10 +107,6 @@ func verdictOf(route client.Route) string {
 	}
 }
 
-func adjustmentText(a client.Adjustment) string {
-	return fmt.Sprintf("leaves %g s later", a.DepartLaterS)
-}
-
 // departureOf is when a flight starts, whether it has waypoints or volumes.
 func departureOf(waypoints []client.Waypoint, volumes []client.Volume) time.Time {
 	if len(waypoints) > 0 {
@@ -177,7 +173,7 @@ func describeFinding(w io.Writer, route client.Route) {
 			mark, outcome = "→", "chosen: "+reasonForChoice(route)
 		}
 		if route.Adjustment != nil && candidate.ID == airspace.AsAdjusted {
-			mark, outcome = "→", "chosen: it "+adjustmentText(*route.Adjustment)
+			mark, outcome = "→", "chosen: "+landingText(*route.Adjustment)
 		}
 		if !candidate.Safe {
 			mark, outcome = "✗", failureText(candidate.Failures[0])
@@ -210,6 +206,14 @@ func describeFinding(w io.Writer, route client.Route) {
 	}
 	if at := route.EarliestClearDeparture; !at.IsZero() {
 		fmt.Fprintf(w, "\nIt would be clear leaving later: --depart %s\n", at.Format(time.RFC3339Nano))
+	}
+	if len(route.Alternatives) > 0 {
+		fmt.Fprintln(w, "\nIt can be booked by planning it again with:")
+		var alternatives output.Table
+		for _, alternative := range route.Alternatives {
+			alternatives.Add(flagsOf(alternative.Flexibility), "it "+adjustmentText(alternative.Adjustment), landingText(alternative.Adjustment))
+		}
+		alternatives.Print(w, "  ")
 	}
 }
 

@@ -72,7 +72,7 @@ func maneuverWarning(route client.Route) string {
 	if route.Maneuver == nil && len(route.Changes) == 0 {
 		return ""
 	}
-	return originalWarning(route, "it lacks the booking's maneuver")
+	return originalWarning(route, "it lacks the booking's changes")
 }
 
 // originalWarning says that the file which a route came from is not what is booked. It is empty if

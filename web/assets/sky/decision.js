@@ -18,7 +18,7 @@ export function decision(panel) {
   const cards = routes.map((each, rank) => flightCard(panel, each, rank));
   return [
     h("div", "flight-cards", cards),
-    route.verdict !== "clear" && recalled(route),
+    route.verdict !== "clear" && !route.adjustment && recalled(route),
     route.maneuver && comparison(route, route.maneuver, policy),
     candidates(route, policy),
     !panel.sky.race && section("Rules", null, ruleBadges(route.safety.rules)),
@@ -73,9 +73,18 @@ function flightCard(panel, route, rank) {
 }
 
 /** @param {Api.Route} route */
-function outcome({ verdict, maneuver, earliest_clear_departure: departure }) {
+function outcome({ verdict, maneuver, adjustment, earliest_clear_departure: departure }) {
   if (verdict === "blocked") {
     return ["No candidate is safe. ", departure && `The earliest clear departure is ${moment(departure)}.`];
+  }
+  if (adjustment) {
+    const { depart_later_s: laterS, climb_m: climbM, detours } = adjustment;
+    const changes = [
+      laterS > 0 && `leaves ${measure(laterS, "s")} later`,
+      climbM !== 0 && `cruises ${distance(Math.abs(climbM))} ${climbM > 0 ? "higher" : "lower"}`,
+      detours > 0 && "goes round zones",
+    ];
+    return ["Adjusted: ", h("strong", {}, changes.filter(Boolean).join(" and ")), "."];
   }
   if (!maneuver) return "Its path was clear, so it flies as filed.";
   return [
@@ -117,8 +126,8 @@ function routeActions({ caller, report, change }, route) {
     flies && route.state === "committed" && write("cancel", "Cancel booking", "button"),
     exportable &&
       route.source_name &&
-      route.maneuver &&
-      h("p", "footnote", `The original, ${route.source_name}, must not be flown: it lacks the booking's maneuver.`),
+      route.changes &&
+      h("p", "footnote", `The original, ${route.source_name}, must not be flown: it lacks the booking's changes.`),
   );
 }
 
@@ -175,7 +184,7 @@ function comparison(route, chosen, policy) {
  */
 function candidates(route, policy) {
   const rows = route.candidates.map((candidate) => {
-    const flown = candidate.safe && (candidate.id === route.maneuver?.id || route.verdict === "clear");
+    const flown = candidate.safe && candidate.id === (route.maneuver?.id ?? (route.adjustment ? "ADJUSTED" : "AS-FILED"));
     const verdict = candidate.safe ? (flown ? "Chosen" : "Safe") : "Unsafe";
     const putLast = candidate.put_last && h("small", {}, `Put last: ${candidate.put_last.detail}`);
     const name = h("p", { title: candidate.id }, capitalised(candidate.name));
