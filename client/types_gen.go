@@ -31,6 +31,12 @@ type AddedZone struct {
 // Adjustment is how a way differs from the filed route.
 type Adjustment struct {
 	DepartLaterS float64 `json:"depart_later_s"`
+	// How much higher it cruises. Negative is lower.
+	ClimbM float64 `json:"climb_m"`
+	// How often it leaves the filed line to go round zones.
+	Detours int `json:"detours"`
+	// What the detours add to its length.
+	LongerM float64 `json:"longer_m"`
 	// Negative if it lands sooner than filed.
 	LandLaterS float64 `json:"land_later_s"`
 }
@@ -50,6 +56,16 @@ const (
 	AirframeFixedWing  Airframe = "fixed-wing"
 	AirframeVtol       Airframe = "vtol"
 )
+
+// Alternative is a way that a blocked route could be flown. It passed every rule, and reserves nothing.
+type Alternative struct {
+	// Send the same request with this to book it.
+	Flexibility Flexibility `json:"flexibility"`
+	Adjustment  Adjustment  `json:"adjustment"`
+	// W84.
+	Trajectory []Waypoint `json:"trajectory,omitzero"`
+	Volumes    []Volume   `json:"volumes,omitzero"`
+}
 
 // Altitude has the reference "W84" and the units "M".
 type Altitude struct {
@@ -1014,6 +1030,10 @@ type FileReply struct {
 type Flexibility struct {
 	// How much later it may leave, up to 3,600.
 	DepartWithinS float64 `json:"depart_within_s,omitzero"`
+	// It may go round zones, leaving out any waypoints that lie in them.
+	Detour bool `json:"detour,omitzero"`
+	// It may cruise higher or lower, where the ground is known.
+	Heights bool `json:"heights,omitzero"`
 }
 
 // Grant is the space and time given to the vehicle.

@@ -139,7 +139,7 @@ func TestADetourLeavesABayAndDropsAWaypointInAZone(t *testing.T) {
 	}
 	s.addZone(zone.Layer{Outline: bay})
 	kept := here.at(400, 300, 460, 40)
-	filed := request(here.at(-600, 0, 460, -50), here.at(0, 50, 460, 0), kept, here.at(600, 0, 460, 70))
+	filed := request(here.at(-600, 0, 400, -80), here.at(-600, 0, 460, -50), here.at(0, 50, 460, 0), kept, here.at(600, 0, 460, 70))
 	route := s.book(s.kestrel, flexible(filed, planner.Flexibility{Detour: true}))
 	if !slices.ContainsFunc(route.Trajectory, func(w flight.Waypoint) bool { return w.Lat == kept.Lat && w.Lon == kept.Lon }) {
 		t.Errorf("it leaves out a waypoint that is clear: %+v", route.Trajectory)

@@ -35,7 +35,7 @@ func main() {
 	flag.StringVar(&o.beside, "beside", "", "compare commits and searches with this other build of the program, in place of the usual parts")
 	flag.StringVar(&o.python, "python", "bin/venv-bench/bin/python", "a Python that has ONNX Runtime")
 	flag.StringVar(&o.out, "out", "bin/bench.json", "where to write the figures")
-	flag.StringVar(&o.only, "only", "encode,search,commit,terrain,load,limits", "the parts to run")
+	flag.StringVar(&o.only, "only", "encode,search,commit,planner,terrain,load,limits", "the parts to run")
 	flag.IntVar(&o.passages, "passages", 50_000, "the size of the larger corpus; the targets assume the default")
 	flag.IntVar(&o.routes, "routes", 100_000, "the size of the larger sky; the targets assume the default")
 	firstVector := flag.Bool("first-vector", false, "embed one text and exit, as the cold start's subject")
@@ -87,6 +87,7 @@ func (b *bench) runParts(ctx context.Context) (err error) {
 		{"encode", b.encode},
 		{"search", b.onServer(b.search)},
 		{"commit", b.onServer(b.commits)},
+		{"planner", b.onServer(b.planner)},
 		{"terrain", b.onServer(b.terrainCost)},
 		{"load", b.onServer(b.load)},
 		{"limits", b.onServer(b.limits)},

@@ -20,7 +20,7 @@ func Corners(filed Route, c rules.Case) (cruises [][]geometry.Point) {
 	r := route{Route: filed, path: flight.PathThrough(filed.Waypoints)}
 	for _, cruise := range r.cruises() {
 		cruise = r.aboveFloor(c, cruise, 0)
-		path := r.path.Between(cruise.FromMS, cruise.ToMS)
+		path := r.between(cruise.FromMS, cruise.ToMS)
 		corners, course := []geometry.Point{path[0]}, courseOf(path[0], path[1])
 		for i := 1; i < len(path)-1; i++ {
 			if next := courseOf(path[i], path[i+1]); next.Angle(course).Degrees() > straightDeg {
@@ -52,6 +52,11 @@ func (r route) aboveFloor(c rules.Case, cruise rules.Window, lossM float64) rule
 		return cruise
 	}
 	return high
+}
+
+// between gives the filed points in an interval, each once.
+func (r route) between(fromMS, toMS int64) geometry.Path {
+	return slices.Compact(r.path.Between(fromMS, toMS))
 }
 
 func courseOf(from, to geometry.Point) r3.Vector {
@@ -122,15 +127,15 @@ func (r route) lifts(c rules.Case, climbM float64) (lifts []lift) {
 		if climbM < 0 {
 			cruise = r.aboveFloor(c, cruise, -climbM)
 		}
-		legs := r.path.Between(cruise.FromMS, cruise.ToMS)
+		legs := r.between(cruise.FromMS, cruise.ToMS)
 		l := lift{excursion: excursion{leaveMS: cruise.FromMS, rejoinMS: cruise.ToMS, outMS: r.rampMS(climbM, 0, legs), backMS: r.rampMS(-climbM, 0, legs)}}
 
-		rising := slices.Clone(r.path.Between(r.path.StartMS(), cruise.FromMS))
+		rising := r.between(r.path.StartMS(), cruise.FromMS)
 		slices.Reverse(rising)
 		if atMS, found := r.below(rising, -climbM); found {
 			l.leaveMS, l.outMS, l.cutsClimb = atMS, cruise.FromMS-atMS, true
 		}
-		if atMS, found := r.below(r.path.Between(cruise.ToMS, r.path.EndMS()), -climbM); found {
+		if atMS, found := r.below(r.between(cruise.ToMS, r.path.EndMS()), -climbM); found {
 			l.rejoinMS, l.backMS, l.cutsDescent = atMS, atMS-cruise.ToMS, true
 		}
 		if l.outMS+l.backMS < l.rejoinMS-l.leaveMS {
