@@ -20,7 +20,7 @@ var (
 	globalTables   = []string{"rulebook_versions", "rulebook_activations", "structures", "terrain_tile_versions", "terrain_patches", "receipt_keys", "checkpoint_keys", "revoked_receipt_keys"}
 	regionalTables = []string{
 		"routes", "route_versions", "holds", "corridor_slots", "receipts", "commands", "command_acks", "episode_reads", "idempotency_keys",
-		"vehicles", "route_sources", "positions",
+		"vehicles", "route_sources", "positions", "tracks", "lessons",
 	}
 )
 

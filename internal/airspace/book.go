@@ -113,7 +113,7 @@ func (d *decision) receipt(caller scope.Caller, route RouteRecord, refs Evidence
 		EpisodeReads: episodeReads(route.Finding),
 		Decision: receipt.Decision{
 			PolicyVersion: d.surroundings.InForce.Version, Verdict: string(route.Verdict), Maneuver: route.Maneuver, Adjustment: route.Adjustment,
-			Considered: attempted(route.Candidates), Providers: route.Providers,
+			Considered: attempted(route.Candidates), Providers: route.Providers, Learned: route.Learned,
 		},
 		Proof: proof,
 		Grant: receipt.Grant{

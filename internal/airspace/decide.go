@@ -61,13 +61,18 @@ func decide(ctx context.Context, from Reader, tenant string, p proposal, now tim
 		return nil, err
 	}
 	d.terms.Vehicle = d.filing.Vehicle
+	learned, err := d.applyLesson(ctx, from)
+	if err != nil {
+		return nil, err
+	}
 
-	d.chosen = d.judge(option{space: p.fixed.then(p.open), flight: p.filed, terms: d.terms})
+	d.chosen = d.judge(option{space: d.fixed.then(d.open), flight: d.filed, terms: d.terms})
 	d.finding = Finding{
 		Verdict:    Clear,
 		Overlaps:   d.chosen.proof.Overlaps(),
 		Candidates: []Candidate{d.chosen.candidate()},
 		Providers:  builtInProviders,
+		Learned:    learned,
 	}
 	closest := d.closestApproach()
 	d.finding.Counterfactual.FiledClosestApproach = closest
@@ -84,6 +89,7 @@ func decide(ctx context.Context, from Reader, tenant string, p proposal, now tim
 	d.finding.Changes = d.chosen.terms.Changes
 	if d.extends() {
 		d.finding.Changes = slices.Concat(d.base.Changes, d.finding.Changes)
+		d.finding.Learned = cmp.Or(learned, d.base.Learned)
 	}
 	d.finding.Safety = d.safety(closest)
 	return d, nil

@@ -48,7 +48,7 @@ func firstProposal(caller scope.Caller, filing Filing, source *Source) (proposal
 		if err != nil {
 			return proposal{}, err
 		}
-		source, filing.SourceName = &checked, checked.Name
+		source, filing.SourceName, filing.SourceFormat = &checked, checked.Name, checked.Format
 	}
 	// A random id spreads routes over their index, so that unrelated commits do not conflict there.
 	p, err := newProposal(RouteRecord{ID: uuid.NewString(), Project: caller.Project, Agent: caller.Agent}, filing)

@@ -8,6 +8,7 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/planner"
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/track"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 )
 
@@ -76,6 +77,7 @@ type Filing struct {
 	FiledVolumes     []flight.Volume     `json:"filed_volumes,omitempty"`
 	Fence            []flight.FenceArea  `json:"fence,omitempty"`
 	SourceName       string              `json:"source_name,omitempty" doc:"The file that is kept with the route."`
+	SourceFormat     string              `json:"source_format,omitempty"`
 	TimeUncertaintyS float64             `json:"time_uncertainty_s"`
 	Ground           *rules.Ground       `json:"ground,omitzero"`
 	GeoidOffsetM     *float64            `json:"geoid_offset_m,omitzero" doc:"Added to the first filed AMSL height."`
@@ -92,6 +94,7 @@ type Finding struct {
 	Overlaps          []rules.Location    `json:"overlaps" doc:"Where the filed path loses separation."`
 	Maneuver          *receipt.Choice     `json:"maneuver"`
 	Adjustment        *planner.Adjustment `json:"adjustment,omitzero" doc:"What the planner changed, within the route's flexibility."`
+	Learned           *track.Learned      `json:"learned,omitzero" doc:"How past flights of its class retimed and widened it."`
 	Memories          []episode.Recalled  `json:"memories"`
 	Trajectory        []flight.Waypoint   `json:"trajectory" doc:"As it will be flown, W84. A blocked route shows the filed one."`
 	Volumes           []flight.Volume     `json:"volumes,omitempty" doc:"As booked: a maneuver may have made them later."`

@@ -46,6 +46,7 @@ type Reader interface {
 	CommandReader
 	EpisodeReader
 	VehicleReader
+	TrackReader
 	TerrainReader
 }
 
@@ -65,6 +66,7 @@ type Tx interface {
 	CommandWriter
 	EpisodeWriter
 	VehicleWriter
+	TrackWriter
 	TerrainWriter
 }
 

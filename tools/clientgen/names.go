@@ -61,6 +61,9 @@ var typeNames = map[string]struct{ name, doc string }{
 	"flight.Circle":  {name: "VolumeCircle"},
 	"flight.Polygon": {name: "VolumePolygon"},
 
+	"track.Airspeed": {name: "LearnedAirspeed"},
+	"track.Timing":   {name: "LearnedTiming"},
+
 	"geofile.Format": {name: "FileFormat"},
 
 	"terrain.Citation": {name: "TerrainCitation"},

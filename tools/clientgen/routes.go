@@ -55,6 +55,12 @@ var methodNames = map[string]string{
 	"GET /v1/vehicles/{id}":         "GetVehicle",
 	"POST /v1/vehicles/{id}/remove": "RemoveVehicle",
 
+	"POST /v1/tracks":             "FileTrack",
+	"GET /v1/tracks":              "ListTracks",
+	"GET /v1/tracks/{id}":         "GetTrack",
+	"POST /v1/tracks/{id}/remove": "RemoveTrack",
+	"GET /v1/lessons":             "ListLessons",
+
 	"GET /v1/commands":                   "ListCommands",
 	"POST /v1/commands/{id}/acknowledge": "AcknowledgeCommand",
 

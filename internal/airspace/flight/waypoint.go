@@ -69,23 +69,32 @@ func PathThrough(waypoints []Waypoint) geometry.Path {
 	return New(waypoints, nil, MaxWaypointUncertainty.Seconds()).Path
 }
 
+// Check refuses a waypoint that is out of range, naming it as field.
+func (w Waypoint) Check(field string) error {
+	return wire.CheckRanges(field+".",
+		wire.Between("lat", w.Lat, -90, 90),
+		wire.Between("lon", w.Lon, -180, 180),
+		wire.Between("alt_m", w.AltM, LowestAltM, HighestAltM),
+		wire.Between("time_uncertainty_s", w.TimeUncertaintyS, 0, MaxWaypointUncertainty.Seconds()),
+		wire.Between("horizontal_allowance_m", w.HorizontalAllowanceM, 0, MaxAllowanceM),
+		wire.Between("vertical_allowance_m", w.VerticalAllowanceM, 0, MaxAllowanceM))
+}
+
 // CheckWaypoints refuses waypoints that are out of range, out of order, or too many or too far apart.
 func CheckWaypoints(waypoints []Waypoint) error {
+	return CheckLine("waypoints", waypoints)
+}
+
+// CheckLine is CheckWaypoints for a list of any name.
+func CheckLine(name string, waypoints []Waypoint) error {
 	if len(waypoints) > MaxWaypoints {
-		return TooLarge("waypoints has %d entries; the limit is %d", len(waypoints), MaxWaypoints)
+		return TooLarge("%s has %d entries; the limit is %d", name, len(waypoints), MaxWaypoints)
 	}
 	var previous geometry.Point
 	var lengthM float64
 	for i, waypoint := range waypoints {
-		field := fmt.Sprintf("waypoints[%d]", i)
-		err := wire.CheckRanges(field+".",
-			wire.Between("lat", waypoint.Lat, -90, 90),
-			wire.Between("lon", waypoint.Lon, -180, 180),
-			wire.Between("alt_m", waypoint.AltM, LowestAltM, HighestAltM),
-			wire.Between("time_uncertainty_s", waypoint.TimeUncertaintyS, 0, MaxWaypointUncertainty.Seconds()),
-			wire.Between("horizontal_allowance_m", waypoint.HorizontalAllowanceM, 0, MaxAllowanceM),
-			wire.Between("vertical_allowance_m", waypoint.VerticalAllowanceM, 0, MaxAllowanceM))
-		if err != nil {
+		field := fmt.Sprintf("%s[%d]", name, i)
+		if err := waypoint.Check(field); err != nil {
 			return err
 		}
 		point := waypoint.Point()

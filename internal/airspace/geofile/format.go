@@ -34,6 +34,11 @@ const (
 	FormatED318   Format = "ED-318"
 )
 
+// IsMission reports whether an autopilot flies the file at speeds that the file sets.
+func (f Format) IsMission() bool {
+	return f == FormatQGCPlan || f == FormatWPL || f == FormatWPML || f == FormatLitchi
+}
+
 var (
 	errTooLarge      = fmt.Errorf("the file is larger than %d MiB", MaxFileBytes>>20)
 	ErrUnknownFormat = errors.New("the file is not a QGroundControl plan, QGC WPL 110, DJI WPML, GeoJSON, KML, GPX, " +

@@ -13,6 +13,7 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/airspace/terrain"
+	"github.com/fleetline/fleetline/internal/airspace/track"
 	"github.com/fleetline/fleetline/internal/kernel/seal"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
@@ -66,6 +67,7 @@ type Decision struct {
 	Verdict       string              `json:"verdict"`
 	Maneuver      *Choice             `json:"maneuver"`
 	Adjustment    *planner.Adjustment `json:"adjustment,omitzero"`
+	Learned       *track.Learned      `json:"learned,omitzero"`
 	Considered    []Attempted         `json:"considered"`
 	Providers     Providers           `json:"providers"`
 }

@@ -17,5 +17,6 @@ func Commands() []*cobra.Command {
 		terrainCommand(),
 		corridorsCommand(),
 		episodesCommand(),
+		tracksCommand(),
 	}
 }

@@ -42,7 +42,7 @@ flight that has no safe way through is refused.`,
 	flags.Bool("commit", false, "reserve the airspace, and get a receipt and a token")
 	flags.String("label", "", "a name for the route (default: the file's)")
 	flags.String("vehicle", "", "the vehicle's `ID` (default: a new one)")
-	flags.String("class", "", `the vehicle's class, by which episodes are recalled (default "unspecified")`)
+	flags.String("class", "", `the vehicle's class, by which episodes and tracks are recalled (default "unspecified")`)
 	flags.String("region", "", `the region, by which episodes are recalled (default "unspecified")`)
 	flags.Float64("battery", 0, "the charge at departure, in `PERCENT`")
 	flags.Float64("battery-drain", 0, "the drain, in `PERCENT` a minute")
@@ -52,7 +52,7 @@ flight that has no safe way through is refused.`,
 	flags.Bool("detour", false, "let it go round zones")
 	flags.Bool("heights", false, "let it cruise higher or lower")
 	flags.Bool("maneuvers", true, "allow a maneuver around other traffic")
-	flags.Bool("memory", true, "let verified episodes guide the maneuver")
+	flags.Bool("memory", true, "let past flights retime and widen it, and verified episodes guide its maneuver")
 	addBrokerFlag(cmd)
 	return command.Writes(cmd)
 }

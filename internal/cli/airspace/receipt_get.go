@@ -53,6 +53,8 @@ func describeReceipt(w io.Writer, reply client.SignedReceipt) {
 	}
 	facts.Add("Decision", fmt.Sprintf("%s, under policy version %d", decision, r.Decision.PolicyVersion))
 
+	addLearned(&facts, r.Decision.Learned)
+
 	passed := 0
 	for _, result := range r.Proof.Rules {
 		if result.Status == client.RuleStatusPass {

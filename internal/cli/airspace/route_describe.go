@@ -36,6 +36,7 @@ func describeRoute(w io.Writer, route client.Route) {
 			facts.Add("Arrives", fmt.Sprintf("%s, give or take %.0f s", end.Format(dateLayout), lastS))
 		}
 	}
+	addLearned(&facts, route.Learned)
 	if len(route.Volumes) > 0 {
 		facts.Add("Reserves", fmt.Sprintf("%s from %s", output.Counted(len(route.Volumes), "volume"), departureOf(nil, route.Volumes).Format(dateLayout)))
 	}
@@ -102,6 +103,8 @@ func verdictOf(route client.Route) string {
 		return "it yields by " + route.Maneuver.Name
 	case route.Adjustment != nil:
 		return "it " + adjustmentText(*route.Adjustment)
+	case isRetimed(route):
+		return "clear as retimed"
 	default:
 		return "clear as filed"
 	}

@@ -67,8 +67,11 @@ func exportName(route client.Route) string {
 	}
 }
 
-// maneuverWarning is originalWarning for a route with a maneuver, and empty for any other.
+// maneuverWarning is originalWarning for a route that was retimed or has a maneuver, and empty for any other.
 func maneuverWarning(route client.Route) string {
+	if isRetimed(route) {
+		return originalWarning(route, "the booking flies slower into the wind")
+	}
 	if route.Maneuver == nil && len(route.Changes) == 0 {
 		return ""
 	}

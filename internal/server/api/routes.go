@@ -20,6 +20,7 @@ func Routes(s *Services) []router.Route {
 		s.flightRoutes(),
 		s.positionRoutes(),
 		s.vehicleRoutes(),
+		s.trackRoutes(),
 		s.replayRoutes(),
 		s.structureRoutes(),
 		s.terrainRoutes(),

@@ -125,10 +125,13 @@ func (w *walk) targets() map[string]target {
 	apptest.Post[wire.Raw](w.t, owner, "/v1/zones", wire.Raw(`{"zones": [{"identifier": "Z", "restriction": "PROHIBITED", `+layers+`}]}`))
 	apptest.Post[wire.Raw](w.t, owner, "/v1/corridors", wire.Raw(`{"name": "C", "capacity": 1, `+layers+`}`))
 	apptest.Post[wire.Raw](w.t, owner, "/v1/vehicles", wire.Raw(`{"id": "V-1", "class": "`+codeword+`"}`))
+	const line = `[{"lat": 5, "lon": 5, "alt_m": 50, "time": "2026-01-01T12:00:00Z"}, {"lat": 5, "lon": 5.01, "alt_m": 50, "time": "2026-01-01T12:02:00Z"}]`
+	apptest.Post[wire.Raw](w.t, owner, "/v1/tracks", wire.Raw(`{"vehicle": {"id": "V-1"}, "altitude_reference": "W84", "planned": `+line+`, "positions": `+line+`}`))
 	w.AwaitFeed(w.t)
 	return map[string]target{
 		"/v1/terrain/tiles/": {id: apptest.AddTerrain(w.t, owner, "Plain", terraintest.Grid(terrain.Box{North: 0.01, East: 0.01}, 3, terraintest.Flat(9))).ID},
 		"/v1/vehicles/":      {id: "V-1"},
+		"/v1/tracks/":        {id: w.value(`SELECT id FROM tracks`)},
 		"/v1/keys/":          {id: issued.ID},
 		"/v1/projects/":      {id: "only-here"},
 		"/v1/routes/":        {id: route.RouteID},

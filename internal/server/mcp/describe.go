@@ -112,6 +112,7 @@ func describeRoute(reply []byte) string {
 		Verdict     string     `json:"verdict"`
 		BarredBy    []wire.Raw `json:"barred_by"`
 		Conformance string     `json:"conformance"`
+		Learned     *struct{}  `json:"learned"`
 	}
 	_ = wire.Unmarshal(reply, &route)
 	switch {
@@ -129,9 +130,15 @@ func describeRoute(reply []byte) string {
 		return headed("Safe only with a maneuver, so the trajectory below differs from yours. Nothing is reserved until commit_route.", reply)
 	case route.Verdict == "adjusted":
 		return headed("Safe once adjusted within its flexibility, so the trajectory below differs from yours. Nothing is reserved until commit_route.", reply)
+	case route.Learned != nil:
+		return headed("Clear, with the times and margins that past flights call for: fly the trajectory below. Nothing is reserved until commit_route.", reply)
 	default:
 		return headed("Clear as filed. Nothing is reserved until commit_route.", reply)
 	}
+}
+
+func describeTrack(reply []byte) string {
+	return headed("The flight is filed, with what it showed.", reply)
 }
 
 func describeReceipt(reply []byte) string {

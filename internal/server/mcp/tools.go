@@ -39,6 +39,7 @@ var tools = sync.OnceValue(func() map[string]*tool {
 		"plan_route":   {request: planRoute, describe: describeRoute, forPilots: true},
 		"commit_route": {request: commitRoute, describe: describeRoute, forPilots: true},
 		"update_route": {request: updateRoute, describe: describeRoute, forPilots: true},
+		"file_track":   {request: fileTrack, describe: describeTrack, forPilots: true},
 		"get_route":    {request: get("/v1/routes/", "route_id"), describe: describeRoute, forPilots: true},
 		"get_receipt":  {request: get("/v1/receipts/", "receipt_id"), describe: describeReceipt, forPilots: true},
 	}
@@ -94,6 +95,11 @@ func changeRoute(verb string, a arguments) (request, error) {
 	id, idErr := a.take("route_id")
 	key, keyErr := a.take("idempotency_key")
 	return request{method: http.MethodPost, path: "/v1/routes/" + segment(id) + "/" + verb, body: a, idempotencyKey: key}, cmp.Or(idErr, keyErr)
+}
+
+func fileTrack(a arguments) (request, error) {
+	key, err := a.take("idempotency_key")
+	return request{method: http.MethodPost, path: "/v1/tracks", body: a, idempotencyKey: key}, err
 }
 
 // get reads the thing whose id is the one argument.

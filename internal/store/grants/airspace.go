@@ -17,6 +17,8 @@ var airspace = Matrix{
 	"episode_vectors":       {Runtime: appendOnly, Audit: read},
 	"vehicles":              {Runtime: readWrite, Audit: read},
 	"positions":             {Runtime: appendErase},
+	"tracks":                {Runtime: appendErase, Audit: read},
+	"lessons":               {Runtime: readWrite, Audit: read},
 	"route_sources":         {Runtime: appendOnly},
 	"episode_reads":         {Runtime: appendOnly, Audit: read},
 }

@@ -69,7 +69,7 @@ func (s Store) DeleteProject(ctx context.Context, deleted event.Event) (holdings
 			return err
 		}
 		tx.Write(`DELETE FROM key_revocations WHERE key_id IN (SELECT id FROM api_keys`+inProject+`)`, tenant, project)
-		for _, table := range slices.Concat(grants.MemoryTables(), []string{"api_keys", "published_projects", "sockets", "vehicles", "route_sources", "positions"}) {
+		for _, table := range slices.Concat(grants.MemoryTables(), []string{"api_keys", "published_projects", "sockets", "vehicles", "route_sources", "positions", "tracks", "lessons"}) {
 			tx.Write(`DELETE FROM `+table+inProject, tenant, project)
 		}
 		// A saved reply's key starts with its project and a tab.
