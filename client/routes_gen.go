@@ -552,6 +552,105 @@ func (c Client) RemoveVehicle(ctx context.Context, id string) (Removed, error) {
 	})
 }
 
+// FileTrack files a past flight, to learn how its class flies.
+//
+// It sends POST /v1/tracks, which needs the fly role. Retries carry one idempotency key, so it happens once.
+func (c Client) FileTrack(ctx context.Context, request TrackRequest) (TrackFiled, error) {
+	return call[TrackFiled](ctx, c, operation{
+		method: http.MethodPost, path: "/v1/tracks", body: request, repeat: repeatWithKey,
+	})
+}
+
+// ListTracksOptions holds the query parameters of [Client.ListTracks]. A field that is left unset is not sent.
+type ListTracksOptions struct {
+	// Only this class of vehicle.
+	Class string
+	// From the page before.
+	Cursor string
+	// From 1 to 1000; 200 unless given.
+	Limit int
+}
+
+func (o ListTracksOptions) query() url.Values {
+	query := url.Values{}
+	setQuery(query, "class", o.Class)
+	setQuery(query, "cursor", o.Cursor)
+	setQuery(query, "limit", o.Limit)
+	return query
+}
+
+// ListTracks lists the project's tracks, the latest first.
+//
+// It sends GET /v1/tracks, which needs the read role.
+func (c Client) ListTracks(ctx context.Context, options ListTracksOptions) (TrackList, error) {
+	return call[TrackList](ctx, c, operation{
+		method: http.MethodGet, path: "/v1/tracks", query: options.query(), repeat: repeatFreely,
+	})
+}
+
+// AllTracks iterates over the tracks on every page of [Client.ListTracks].
+func (c Client) AllTracks(ctx context.Context, options ListTracksOptions) iter.Seq2[Track, error] {
+	return paginate(options.Cursor, func(cursor string) ([]Track, string, error) {
+		options := options
+		options.Cursor = cursor
+		page, err := c.ListTracks(ctx, options)
+		return page.Tracks, page.Cursor, err
+	})
+}
+
+// GetTrack shows a track.
+//
+// It sends GET /v1/tracks/{id}, which needs the read role.
+func (c Client) GetTrack(ctx context.Context, id string) (Track, error) {
+	return call[Track](ctx, c, operation{
+		method: http.MethodGet, path: "/v1/tracks/" + segment(id), repeat: repeatFreely,
+	})
+}
+
+// RemoveTrack forgets a track.
+//
+// It sends POST /v1/tracks/{id}/remove, which needs the fly role. Retries carry one idempotency key, so it
+// happens once.
+func (c Client) RemoveTrack(ctx context.Context, id string) (Removed, error) {
+	return call[Removed](ctx, c, operation{
+		method: http.MethodPost, path: "/v1/tracks/" + segment(id) + "/remove", repeat: repeatWithKey,
+	})
+}
+
+// ListLessonsOptions holds the query parameters of [Client.ListLessons]. A field that is left unset is not sent.
+type ListLessonsOptions struct {
+	// From the page before.
+	Cursor string
+	// From 1 to 1000; 200 unless given.
+	Limit int
+}
+
+func (o ListLessonsOptions) query() url.Values {
+	query := url.Values{}
+	setQuery(query, "cursor", o.Cursor)
+	setQuery(query, "limit", o.Limit)
+	return query
+}
+
+// ListLessons lists what the project's tracks show of each class of vehicle.
+//
+// It sends GET /v1/lessons, which needs the read role.
+func (c Client) ListLessons(ctx context.Context, options ListLessonsOptions) (LessonList, error) {
+	return call[LessonList](ctx, c, operation{
+		method: http.MethodGet, path: "/v1/lessons", query: options.query(), repeat: repeatFreely,
+	})
+}
+
+// AllLessons iterates over the lessons on every page of [Client.ListLessons].
+func (c Client) AllLessons(ctx context.Context, options ListLessonsOptions) iter.Seq2[Lesson, error] {
+	return paginate(options.Cursor, func(cursor string) ([]Lesson, string, error) {
+		options := options
+		options.Cursor = cursor
+		page, err := c.ListLessons(ctx, options)
+		return page.Lessons, page.Cursor, err
+	})
+}
+
 // GetWorldOptions holds the query parameters of [Client.GetWorld]. A field that is left unset is not sent.
 type GetWorldOptions struct {
 	// A time, a ledger position or a receipt id.

@@ -627,6 +627,7 @@ type Decision struct {
 	Verdict       string                `json:"verdict"`
 	Maneuver      *ChosenManeuver       `json:"maneuver"`
 	Adjustment    *Adjustment           `json:"adjustment,omitzero"`
+	Learned       *Learned              `json:"learned,omitzero"`
 	Considered    []ConsideredCandidate `json:"considered"`
 	Providers     Providers             `json:"providers"`
 }
@@ -1216,6 +1217,36 @@ type Layer struct {
 	CeilingAGLM *float64 `json:"ceiling_agl_m,omitzero"`
 }
 
+// Learned is what a lesson did to a booking, and the tracks behind it.
+type Learned struct {
+	Class string `json:"class"`
+	// How much later it arrives, because legs into the wind are booked slower.
+	RetimedS float64 `json:"retimed_s"`
+	// The most that was added to a waypoint's time uncertainty.
+	WidenedS float64          `json:"widened_s"`
+	Airspeed *LearnedAirspeed `json:"airspeed,omitzero"`
+	Timing   *LearnedTiming   `json:"timing,omitzero"`
+}
+
+// LearnedAirspeed is what a class achieves when it flies as fast as it can.
+type LearnedAirspeed struct {
+	TypicalMPS float64 `json:"typical_mps"`
+	// What it can count on when the forecast is wrong. No leg is booked to need more.
+	SureMPS  float64  `json:"sure_mps"`
+	TrackIDs []string `json:"track_ids"`
+}
+
+// LearnedTiming is how far off schedule a class runs, other than for want of airspeed.
+type LearnedTiming struct {
+	// It applies to forecasts of this much wind or more.
+	FromWindKn float64 `json:"from_wind_kn"`
+	// 19 flights in 20 kept this close to their times.
+	WithinS float64 `json:"within_s"`
+	// How long such flights last. Past that, the margin grows in proportion.
+	OverS    float64  `json:"over_s"`
+	TrackIDs []string `json:"track_ids"`
+}
+
 // LedgerEntry is an event at its place in a tenant's log.
 type LedgerEntry struct {
 	Tenant      string    `json:"tenant"`
@@ -1248,6 +1279,21 @@ type LedgerLeaf struct {
 type LedgerPage struct {
 	Entries []LedgerLeaf `json:"entries"`
 	Cursor  string       `json:"cursor"`
+}
+
+// Lesson is what a class's tracks show.
+type Lesson struct {
+	Class string `json:"class"`
+	// Absent unless several flights could not keep their planned speed.
+	Airspeed *LearnedAirspeed `json:"airspeed,omitzero"`
+	// For each band of wind with enough flights, the calmest first.
+	Timing []LearnedTiming `json:"timing,omitzero"`
+}
+
+// LessonList is a page of lessons, by class.
+type LessonList struct {
+	Lessons []Lesson `json:"lessons"`
+	Cursor  string   `json:"cursor,omitzero"`
 }
 
 // ListedChunk is what a sync needs to know of a stored chunk.
@@ -1800,6 +1846,7 @@ type Route struct {
 	Fence        []FenceArea `json:"fence,omitzero"`
 	// The file that is kept with the route.
 	SourceName       string  `json:"source_name,omitzero"`
+	SourceFormat     string  `json:"source_format,omitzero"`
 	TimeUncertaintyS float64 `json:"time_uncertainty_s"`
 	Ground           *Ground `json:"ground,omitzero"`
 	// Added to the first filed AMSL height.
@@ -1815,8 +1862,10 @@ type Route struct {
 	Overlaps []Location      `json:"overlaps"`
 	Maneuver *ChosenManeuver `json:"maneuver"`
 	// What the planner changed, within the route's flexibility.
-	Adjustment *Adjustment       `json:"adjustment,omitzero"`
-	Memories   []RecalledEpisode `json:"memories"`
+	Adjustment *Adjustment `json:"adjustment,omitzero"`
+	// How past flights of its class retimed and widened it.
+	Learned  *Learned          `json:"learned,omitzero"`
+	Memories []RecalledEpisode `json:"memories"`
 	// As it will be flown, W84. A blocked route shows the filed one.
 	Trajectory []Waypoint `json:"trajectory"`
 	// As booked: a maneuver may have made them later.
@@ -2197,6 +2246,53 @@ type TileRequest struct {
 type Timestamp struct {
 	Value  time.Time `json:"value"`
 	Format string    `json:"format"`
+}
+
+// Track is what one flight showed. It holds no place.
+type Track struct {
+	ID        string    `json:"id"`
+	VehicleID string    `json:"vehicle_id"`
+	Class     string    `json:"class"`
+	FlownAt   time.Time `json:"flown_at"`
+	// The forecast that it was planned under.
+	Weather *Weather `json:"weather,omitzero"`
+	// Why nothing is learned from it.
+	Ignored string `json:"ignored,omitzero"`
+	// How much of its plan it was seen to fly.
+	DurationS float64 `json:"duration_s"`
+	// The furthest that it ran from its plan's times: late, or early if negative.
+	OffScheduleS float64 `json:"off_schedule_s"`
+	// What it achieved, going by the forecast, on the leg that asked for most.
+	AirspeedMPS float64 `json:"airspeed_mps,omitzero"`
+	// Its speed over the ground on that leg, as a share of the planned one.
+	Pace float64 `json:"pace,omitzero"`
+}
+
+// TrackFiled is a track as it was measured.
+type TrackFiled struct {
+	Track
+	IdempotentReplay bool `json:"idempotent_replay"`
+}
+
+// TrackList is a page of tracks, the latest first.
+type TrackList struct {
+	Tracks []Track `json:"tracks"`
+	Cursor string  `json:"cursor,omitzero"`
+}
+
+// TrackRequest files a past flight.
+type TrackRequest struct {
+	// The booking that was flown, in place of vehicle, weather and planned.
+	RouteID string  `json:"route_id,omitzero"`
+	Vehicle Vehicle `json:"vehicle,omitzero"`
+	// The forecast that it was planned under. Without one, no airspeed is learned.
+	Weather *Weather `json:"weather,omitzero"`
+	// Of planned and positions. One of: W84, AMSL.
+	AltitudeReference string `json:"altitude_reference"`
+	// The line that the vehicle was told to fly.
+	Planned []Waypoint `json:"planned,omitzero"`
+	// In any order. One a second is enough.
+	Positions []Waypoint `json:"positions"`
 }
 
 // Vehicle is what flies. Its id is its project's own: two operators may use the same one.

@@ -107,6 +107,8 @@ func (w *walk) try(caller client.Client, method, path string, body any) (int, st
 	return status, string(reply)
 }
 
+const pastLine = `[{"lat": 5, "lon": 5, "alt_m": 50, "time": "2026-01-01T12:00:00Z"}, {"lat": 5, "lon": 5.01, "alt_m": 50, "time": "2026-01-01T12:02:00Z"}]`
+
 // target is one of the owner's things.
 type target struct {
 	id string
@@ -125,8 +127,7 @@ func (w *walk) targets() map[string]target {
 	apptest.Post[wire.Raw](w.t, owner, "/v1/zones", wire.Raw(`{"zones": [{"identifier": "Z", "restriction": "PROHIBITED", `+layers+`}]}`))
 	apptest.Post[wire.Raw](w.t, owner, "/v1/corridors", wire.Raw(`{"name": "C", "capacity": 1, `+layers+`}`))
 	apptest.Post[wire.Raw](w.t, owner, "/v1/vehicles", wire.Raw(`{"id": "V-1", "class": "`+codeword+`"}`))
-	const line = `[{"lat": 5, "lon": 5, "alt_m": 50, "time": "2026-01-01T12:00:00Z"}, {"lat": 5, "lon": 5.01, "alt_m": 50, "time": "2026-01-01T12:02:00Z"}]`
-	apptest.Post[wire.Raw](w.t, owner, "/v1/tracks", wire.Raw(`{"vehicle": {"id": "V-1"}, "altitude_reference": "W84", "planned": `+line+`, "positions": `+line+`}`))
+	apptest.Post[wire.Raw](w.t, owner, "/v1/tracks", wire.Raw(`{"vehicle": {"id": "V-1"}, "altitude_reference": "W84", "planned": `+pastLine+`, "positions": `+pastLine+`}`))
 	w.AwaitFeed(w.t)
 	return map[string]target{
 		"/v1/terrain/tiles/": {id: apptest.AddTerrain(w.t, owner, "Plain", terraintest.Grid(terrain.Box{North: 0.01, East: 0.01}, 3, terraintest.Flat(9))).ID},
@@ -259,6 +260,7 @@ func TestEveryMCPActionKeepsOutThoseWhoDoNotBelong(t *testing.T) {
 		"update_route divert":   {scope.Fly, route, true},
 		"update_route complete": {scope.Fly, route, true},
 		"update_route cancel":   {scope.Fly, route, true},
+		"file_track ":           {scope.Fly, route + `, "altitude_reference": "W84", "positions": ` + pastLine, true},
 		"get_receipt ":          {scope.Read, `"receipt_id": "` + w.holdings.Route.ReceiptID + `"`, true},
 	}
 	listed := apptest.Post[toolList](t, overMCP(w.holdings.Owner), "/mcp", wire.Raw(`{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`))

@@ -21,7 +21,7 @@ const portClaim = `{"action":"record","idempotency_key":%q,"kind":"fact","text":
 func TestFlightToolsAreListedOnlyForPilots(t *testing.T) {
 	fleetline := apptest.Start(t)
 	onBothTransports(t, func(t *testing.T, project string, open func(client.Client) session) {
-		for role, want := range map[scope.Role]string{scope.Read: "recall remember", scope.Fly: "commit_route get_receipt get_route plan_route recall remember update_route"} {
+		for role, want := range map[scope.Role]string{scope.Read: "recall remember", scope.Fly: "commit_route file_track get_receipt get_route plan_route recall remember update_route"} {
 			list := open(fleetline.Agent(t, project, "agent", role)).request("tools/list", "{}")
 			var names []string
 			for _, tool := range list.Result.Tools {

@@ -59,7 +59,7 @@ for (const [name, transport] of Object.entries(transports)) {
     t.after(() => client.close());
 
     const { tools } = await client.listTools();
-    assert.deepEqual(tools.map((tool) => tool.name).sort(), ["commit_route", "get_receipt", "get_route", "plan_route", "recall", "remember", "update_route"]);
+    assert.deepEqual(tools.map((tool) => tool.name).sort(), ["commit_route", "file_track", "get_receipt", "get_route", "plan_route", "recall", "remember", "update_route"]);
 
     const claim = { kind: "fact", text: `The ${name} gateway listens on 8080.`, subject: `${name} gateway`, predicate: "port", value: 8080 };
     const written = await client.callTool({ name: "remember", arguments: { action: "record", idempotency_key: name, ...claim } });
