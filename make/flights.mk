@@ -18,5 +18,5 @@ $(PYMAVLINK_VENV)/installed:
 	$(PYMAVLINK_VENV)/bin/pip install --quiet pymavlink==$(PYMAVLINK_VERSION)
 	touch $@
 
-test-pymavlink: $(PYMAVLINK_VENV)/installed ## Load the MAVLink exports with pymavlink (needs Python 3)
-	FLEETLINE_TEST_PYMAVLINK=$(PYMAVLINK_VENV)/bin/python go test ./internal/airspace/flightfile -run Pymavlink -count 1 -v
+test-pymavlink: $(PYMAVLINK_VENV)/installed ## Have pymavlink load the MAVLink exports, and fly through the link (needs Python 3)
+	FLEETLINE_TEST_PYMAVLINK=$(PYMAVLINK_VENV)/bin/python $(WITH_DATABASE) go test ./internal/airspace/flightfile ./internal/cli/airspace -run Pymavlink -count 1 -v

@@ -70,7 +70,7 @@ declare namespace Api {
   type Vehicle = { id: string; class: string; battery_pct?: number };
   type Route = {
     route_id: string;
-    state: "planned" | "committed" | "active" | "completed" | "cancelled" | "expired";
+    state: "planned" | "committed" | "active" | "completed" | "cancelled" | "expired" | "preempted";
     overdue: boolean;
     project: string;
     label?: string;

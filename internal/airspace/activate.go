@@ -31,7 +31,11 @@ func (s *Service) Activate(ctx context.Context, caller scope.Caller, key, routeI
 		if shift.Abs() <= seconds(booked.TimeUncertaintyS) {
 			shift = 0
 		}
-		d, err := judgeTakeOff(ctx, tx, caller.Tenant, booked, shift, now)
+		p, err := booked.leaving(shift, now)
+		if err != nil {
+			return Route{}, err
+		}
+		d, err := rejudgeFor(ctx, tx, caller, p, now)
 		if err != nil {
 			return Route{}, err
 		}
@@ -39,22 +43,28 @@ func (s *Service) Activate(ctx context.Context, caller scope.Caller, key, routeI
 			return Route{}, d.refuseTakeOff(ctx, tx)
 		}
 		d.base.State, d.base.Warned = Active, nil
-		if shift == 0 {
+		if shift == 0 && len(d.displaced) == 0 {
 			route := d.base.next(now)
 			return route.reply(), tx.PutRoute(route, routeEvent(caller, "route.activated", route))
 		}
-		d.base.MovedS, d.replacing = shift.Seconds(), "route.activated"
-		route, err := s.book(tx, caller, d, tx.Retries())
+		d.base.MovedS, d.replacing = d.base.MovedS+shift.Seconds(), "route.activated"
+		route, err := s.book(ctx, tx, caller, d, tx.Retries())
 		return route.reply(), err
 	})
 }
 
+// leaving proposes a booking's trajectory for a departure that is shift later.
+func (r RouteRecord) leaving(shift time.Duration, now time.Time) (proposal, error) {
+	p, err := r.asItStands(shift)
+	p.terms.ProvedFrom = now
+	return p, err
+}
+
 func judgeTakeOff(ctx context.Context, from SkyReader, tenant string, booked RouteRecord, shift time.Duration, now time.Time) (*decision, error) {
-	p, err := booked.asItStands(shift)
+	p, err := booked.leaving(shift, now)
 	if err != nil {
 		return nil, err
 	}
-	p.terms.ProvedFrom = now
 	return rejudge(ctx, from, tenant, p, now)
 }
 
@@ -82,14 +92,8 @@ func (d *decision) refuseTakeOff(ctx context.Context, from SkyReader) error {
 
 // nextTakeOff is the first time from now at which the flight is clear, or zero if none is found.
 func (d *decision) nextTakeOff(ctx context.Context, from SkyReader) (time.Time, error) {
-	read, err := d.readWider(ctx, from, flight.Reach{HorizontalM: d.policy().ReachM(), DelayMS: rules.DepartureSearch.Milliseconds()})
-	if err != nil {
-		return time.Time{}, err
-	}
-	if read {
-		if next, found := rules.EarliestDeparture(d.caseOf(d.chosen)); found {
-			return next, nil
-		}
+	if next, err := d.nextClearDeparture(ctx, from, rules.DepartureSearch); err != nil || !next.IsZero() {
+		return next, err
 	}
 	// The booked time may lie beyond that search.
 	booked := flight.Time(d.base.Flight.StartMS())
@@ -101,6 +105,21 @@ func (d *decision) nextTakeOff(ctx context.Context, from SkyReader) (time.Time, 
 		return time.Time{}, err
 	}
 	return booked, nil
+}
+
+// nextClearDeparture is the first later time at which a blocked flight is clear, or zero if that is not within a wait.
+// Most are soon, so it reads the sky a little at a time.
+func (d *decision) nextClearDeparture(ctx context.Context, from SkyReader, wait time.Duration) (time.Time, error) {
+	stepMS := rules.DepartureSearch.Milliseconds()
+	for leastMS := int64(1000); leastMS <= wait.Milliseconds(); leastMS += stepMS {
+		if read, err := d.readWider(ctx, from, flight.Reach{HorizontalM: d.policy().ReachM(), DelayMS: leastMS + stepMS}); !read {
+			return time.Time{}, err
+		}
+		if delayMS, found := rules.FirstClearDelay(d.caseOf(d.chosen), leastMS, leastMS+stepMS-1); found {
+			return flight.Time(d.filed.StartMS() + delayMS), nil
+		}
+	}
+	return time.Time{}, nil
 }
 
 // barredError refuses a trajectory that had to be flown as it is. Its detail goes on from subject.

@@ -1,6 +1,7 @@
 package airspace
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
@@ -19,7 +20,7 @@ func (s *Service) commitAsPlanned(ctx context.Context, caller scope.Caller, key,
 	}
 	return write(ctx, s, call, func(tx Tx) (Route, error) {
 		planned, err := s.ownRoute(ctx, tx, caller, routeID, "commit", Planned)
-		if err != nil {
+		if err := cmp.Or(err, planned.checkPriority(caller)); err != nil {
 			return Route{}, err
 		}
 		if planned.Verdict == Blocked {
@@ -29,14 +30,14 @@ func (s *Service) commitAsPlanned(ctx context.Context, caller scope.Caller, key,
 		if err != nil {
 			return Route{}, err
 		}
-		d, err := rejudge(ctx, tx, caller.Tenant, p, s.Now())
+		d, err := rejudgeFor(ctx, tx, caller, p, s.Now())
 		if err != nil {
 			return Route{}, err
 		}
 		if !d.chosen.proof.Safe() {
 			return Route{}, barredError("not_clear", "nothing was booked, since the planned trajectory now", d.chosen.proof.Failures())
 		}
-		route, err := s.book(tx, caller, d, tx.Retries())
+		route, err := s.book(ctx, tx, caller, d, tx.Retries())
 		return route.reply(), err
 	})
 }

@@ -1,6 +1,7 @@
 package airspace
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"slices"
@@ -16,9 +17,9 @@ import (
 )
 
 // book writes all that a commit consists of: the holds and corridor use, the route, the receipt with
-// its episode reads, the vehicle's command and the event.
-func (s *Service) book(tx Tx, caller scope.Caller, d *decision, retries int) (RouteRecord, error) {
-	if d.finding.Verdict == Blocked {
+// its episode reads, the vehicle's command, the event, and the pre-emption of what it displaces.
+func (s *Service) book(ctx context.Context, tx Tx, caller scope.Caller, d *decision, retries int) (RouteRecord, error) {
+	if !d.chosen.proof.Safe() {
 		return RouteRecord{}, noSafeRoute(d.finding)
 	}
 	if s.ReceiptKey == nil {
@@ -59,20 +60,30 @@ func (s *Service) book(tx Tx, caller scope.Caller, d *decision, retries int) (Ro
 	if d.extends() {
 		tx.LeaveCorridors(caller.Tenant, d.base)
 	}
+	for _, displaced := range d.displaced {
+		tx.LeaveCorridors(caller.Tenant, displaced)
+	}
 	tx.UseCorridors(caller.Tenant, route.ID, d.chosen.proof.CorridorSlots)
 
 	booked := routeEvent(caller, eventType, route)
 	booked.Facts["receipt_id"], booked.Facts["receipt_sha256"], booked.Facts["command_id"] = route.ReceiptID, signed.ContentHash, command.ID
+	if route.Priority == Emergency {
+		booked.Facts["priority"], booked.Facts["reason"], booked.Facts["preempts"] = route.Priority, route.Reason, route.Preempts
+	}
 	if err := tx.PutCommand(command, booked); err != nil {
 		return RouteRecord{}, err
 	}
 	if err := tx.PutRoute(route, booked); err != nil {
 		return RouteRecord{}, err
 	}
-	return route, tx.PutReceipt(ReceiptRecord{
+	err = tx.PutReceipt(ReceiptRecord{
 		Signed: signed, ID: route.ReceiptID, Tenant: caller.Tenant, Project: route.Project, RouteID: route.ID,
 		EventID: booked.ID, Evidence: refs,
 	}, issued.EpisodeReads)
+	if err != nil {
+		return RouteRecord{}, err
+	}
+	return route, s.preempt(ctx, tx, caller.Tenant, d.displaced, route)
 }
 
 func (d *decision) numberedHolds() []Hold {
@@ -114,6 +125,7 @@ func (d *decision) receipt(caller scope.Caller, route RouteRecord, refs Evidence
 		Decision: receipt.Decision{
 			PolicyVersion: d.surroundings.InForce.Version, Verdict: string(route.Verdict), Maneuver: route.Maneuver, Adjustment: route.Adjustment,
 			Considered: attempted(route.Candidates), Providers: route.Providers, Learned: route.Learned,
+			EmergencyReason: route.Reason, Preempts: route.Preempts,
 		},
 		Proof: proof,
 		Grant: receipt.Grant{

@@ -59,7 +59,7 @@ func (s *Service) SeparationChart(ctx context.Context, caller scope.Caller, id s
 	for i := range int64(chartSamples + 1) {
 		timesMS = append(timesMS, path.StartMS()+(path.EndMS()-path.StartMS())*i/chartSamples)
 	}
-	if closest := rules.ClosestApproach(proved.Policy, proved.Flight, proved.Sky.Neighbours); closest != nil {
+	if closest := rules.ClosestApproach(proved); closest != nil {
 		timesMS = append(timesMS, closest.Time.UnixMilli())
 	}
 	slices.Sort(timesMS)
@@ -71,12 +71,12 @@ func (s *Service) SeparationChart(ctx context.Context, caller scope.Caller, id s
 
 func sample(caller scope.Caller, proved rules.Case, at geometry.Point) Sample {
 	taken := Sample{Time: flight.Time(at.TimeMS), Margin: maxMarginShown}
-	instant := flight.Flight{Path: geometry.Path{at, at}, UncertaintyMS: proved.Flight.UncertaintyMS}
-	closest := rules.ClosestApproach(proved.Policy, instant, proved.Sky.Neighbours)
+	proved.Flight = flight.Flight{Path: geometry.Path{at, at}, UncertaintyMS: proved.Flight.UncertaintyMS}
+	closest := rules.ClosestApproach(proved)
 	if closest == nil {
 		return taken
 	}
-	taken.Margin = min(flight.Round(rules.Margin(proved.Policy, closest.Approach()), 1), maxMarginShown)
+	taken.Margin = min(flight.Round(closest.Margin(), 1), maxMarginShown)
 	visible := func(n rules.Neighbour) bool { return n.RouteID == closest.RouteID && sees(caller, n.Project) }
 	if slices.ContainsFunc(proved.Sky.Neighbours, visible) {
 		taken.HorizontalM, taken.VerticalM = closest.HorizontalM, closest.VerticalM

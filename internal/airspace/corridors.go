@@ -1,9 +1,7 @@
 package airspace
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
@@ -56,21 +54,11 @@ func (s *Service) AddCorridor(ctx context.Context, caller scope.Caller, key stri
 		return CorridorAdded{}, err
 	}
 	return write(ctx, s, call, func(tx Tx) (CorridorAdded, error) {
-		record := filed
-		stored, err := tx.Structures(ctx, caller.Tenant, []string{record.Placed.ID})
-		if err != nil {
-			return CorridorAdded{}, err
+		record, isNew, err := s.addStructure(ctx, tx, caller, filed)
+		if err == nil && isNew {
+			err = s.countBooked(ctx, tx, caller.Tenant, record)
 		}
-		if len(stored) > 0 {
-			if !stored[0].Removed {
-				return CorridorAdded{Corridor: corridorOf(stored[0])}, nil
-			}
-			record.Placed.Version = stored[0].Placed.Version
-		}
-		if err := s.putStructure(tx, caller, &record, "added"); err != nil {
-			return CorridorAdded{}, err
-		}
-		return CorridorAdded{Corridor: corridorOf(record)}, s.countBooked(ctx, tx, caller.Tenant, record)
+		return CorridorAdded{Corridor: corridorOf(record)}, err
 	})
 }
 
@@ -81,16 +69,10 @@ func (r CorridorRequest) record() (record StructureRecord, err error) {
 	if err := wire.CheckRanges("", wire.Between("capacity", float64(r.Capacity), 1, maxCapacity)); err != nil {
 		return record, err
 	}
-	if err := (zone.Zone{Identifier: r.Name, Restriction: zone.Conditional, Layers: r.Layers}).Validate(); err != nil {
-		return record, fault.Field("layers", "is not usable: %v", err)
-	}
-	if slices.ContainsFunc(r.Layers, zone.Layer.FollowsGround) {
-		return record, fault.Field("layers", "must give a corridor's heights as W84, not above the ground")
-	}
 	record.Corridor = &r
-	record.Placed, err = place(rules.Corridor, r.Name, r.Layers, r)
+	record.Placed, err = placeFixed(rules.Corridor, r.Name, r.Layers, r)
 	record.Placed.Capacity = r.Capacity
-	return record, cmp.Or(err, new(extent).add("layers", record.Placed))
+	return record, err
 }
 
 func (s *Service) countBooked(ctx context.Context, tx Tx, tenant string, corridor StructureRecord) error {

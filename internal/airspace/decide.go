@@ -49,6 +49,8 @@ type decision struct {
 	holds   []geometry.CellSlot
 	finding Finding
 	draft   *EpisodeDraft
+	// displaced are the routes that an emergency takes the space of. Its surroundings leave them out.
+	displaced []RouteRecord
 }
 
 // decide chooses how to fly a proposal: as filed if that is clear, or else by the best other way.
@@ -140,7 +142,7 @@ func (d *decision) look(ctx context.Context, from SkyReader, around []geometry.C
 }
 
 func (d *decision) closestApproach() *rules.Location {
-	return rules.ClosestApproach(d.policy(), d.terms.Ahead(d.chosen.flight), d.surroundings.Neighbours)
+	return rules.ClosestApproach(d.caseOf(option{flight: d.terms.Ahead(d.chosen.flight), terms: d.terms}))
 }
 
 func (d *decision) caseOf(o option) rules.Case {

@@ -49,19 +49,19 @@ func (s *Service) Divert(ctx context.Context, caller scope.Caller, key, routeID 
 		if err != nil {
 			return Route{}, err
 		}
-		d, err := rejudge(ctx, tx, caller.Tenant, p, now)
+		d, err := rejudgeFor(ctx, tx, caller, p, now)
+		if err == nil && !d.chosen.proof.Safe() {
+			p.terms.Leaving = rules.Surrounding(d.caseOf(d.chosen))
+			d, err = rejudgeFor(ctx, tx, caller, p, now)
+		}
 		if err != nil {
 			return Route{}, err
-		}
-		if !d.chosen.proof.Safe() {
-			d.terms.Leaving = rules.Surrounding(d.caseOf(d.chosen))
-			d.prove()
 		}
 		if !d.chosen.proof.Safe() {
 			return Route{}, barredError("not_clear", "the booking stands, since the diversion", d.chosen.proof.Failures())
 		}
 		d.finding.Candidates = []Candidate{d.chosen.candidate()}
-		route, err := s.book(tx, caller, d, tx.Retries())
+		route, err := s.book(ctx, tx, caller, d, tx.Retries())
 		return route.reply(), err
 	})
 }

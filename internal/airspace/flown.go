@@ -35,10 +35,34 @@ func (a achieved) outcome() Outcome {
 	return outcome
 }
 
-// fileFlownManeuver files the episode of a route that is being completed, if its positions show how
-// its maneuver went. Otherwise the maneuver is left for its operator to report.
-func (s *Service) fileFlownManeuver(ctx context.Context, tx Tx, tenant string, route *RouteRecord) error {
-	measured, err := measureManeuver(ctx, tx, tenant, *route)
+// learnFromFlight files the track of a route that is being completed, if it reported positions, and
+// the episode of its maneuver.
+func (s *Service) learnFromFlight(ctx context.Context, tx Tx, tenant string, route *RouteRecord) error {
+	fixes, err := tx.Positions(ctx, tenant, route.ID, flight.Time(0), maxPositionsRead)
+	if err != nil {
+		return err
+	}
+	// Whoever completes the route, its own agent is the one who may not review the episode.
+	operator := scope.Caller{Tenant: tenant, Project: route.Project, Agent: route.Agent}
+	var flown []geometry.Point
+	for _, fix := range fixes {
+		// After a diversion, the route has only its new line to be measured against.
+		if !fix.Time.Before(route.DivertedAt) {
+			flown = append(flown, fix.Point())
+		}
+	}
+	if len(flown) > 1 && route.Flight.Path != nil {
+		if err := s.putTrack(ctx, tx, operator, route.track(flown)); err != nil {
+			return err
+		}
+	}
+	return s.fileFlownManeuver(ctx, tx, operator, route, fixes)
+}
+
+// fileFlownManeuver files a route's episode, if its positions show how its maneuver went. Otherwise
+// the maneuver is left for its operator to report.
+func (s *Service) fileFlownManeuver(ctx context.Context, tx Tx, operator scope.Caller, route *RouteRecord, fixes []conformance.Fix) error {
+	measured, err := measureManeuver(ctx, tx, operator.Tenant, *route, fixes)
 	if measured == nil {
 		return err
 	}
@@ -47,22 +71,20 @@ func (s *Service) fileFlownManeuver(ctx context.Context, tx Tx, tenant string, r
 		return err
 	}
 	route.EpisodeID, route.Draft = report.ID, nil
-	// Whoever completes the route, its own agent is the one who may not review the episode.
-	return s.putEpisode(tx, scope.Caller{Tenant: tenant, Project: route.Project, Agent: route.Agent}, report)
+	return s.putEpisode(tx, operator, report)
 }
 
 // measureManeuver compares a route's positions with the flight that it gave way to. It is nil if the
 // two bookings were not both flown, or the positions do not cover the encounter.
-func measureManeuver(ctx context.Context, from Reader, tenant string, route RouteRecord) (*achieved, error) {
+func measureManeuver(ctx context.Context, from Reader, tenant string, route RouteRecord, fixes []conformance.Fix) (*achieved, error) {
 	if route.Draft == nil || route.Uncleared || !route.DivertedAt.IsZero() {
 		return nil, nil
 	}
 	overlap := route.Draft.Overlap
 	metMS := overlap.Time.UnixMilli() + flight.Milliseconds(route.MovedS)
-	fixes, err := from.Positions(ctx, tenant, route.ID, flight.Time(0), maxPositionsRead)
 	own := conformance.StretchAround(fixes, route.Flight, metMS)
 	if own == nil {
-		return nil, err
+		return nil, nil
 	}
 	other, err := from.Route(ctx, tenant, overlap.RouteID)
 	if other == nil || (other.State != Active && other.State != Completed) {
@@ -79,17 +101,20 @@ func measureManeuver(ctx context.Context, from Reader, tenant string, route Rout
 	if theirs == nil {
 		return nil, nil
 	}
-	inForce, err := from.Policy(ctx, tenant)
+	around, err := from.Surroundings(ctx, tenant, SkyQuery{Tiles: route.Tiles}) // for the policy and the sites
 	if err != nil {
 		return nil, err
 	}
-	closest := rules.ClosestApproach(inForce.Policy, flight.Flight{Path: own}, []rules.Neighbour{{Flight: flight.Flight{Path: theirs}}})
+	around.Neighbours = []rules.Neighbour{{Project: other.Project, Flight: flight.Flight{Path: theirs}}}
+	closest := rules.ClosestApproach(rules.Case{
+		Policy: around.InForce.Policy, Terms: rules.Terms{Project: route.Project}, Flight: flight.Flight{Path: own}, Sky: around.Sky,
+	})
 	if closest == nil {
 		return nil, nil
 	}
 	return &achieved{
 		HorizontalM: *closest.HorizontalM, VerticalM: *closest.VerticalM, Against: against,
-		Margin:       math.Floor(100*rules.Margin(inForce.Policy, closest.Approach())) / 100,
+		Margin:       math.Floor(100*closest.Margin()) / 100,
 		OnBookingPct: conformance.OnBookingPct(fixes),
 	}, nil
 }

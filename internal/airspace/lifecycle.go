@@ -49,8 +49,8 @@ func (s *Service) Routes(ctx context.Context, caller scope.Caller, states []Stat
 		return RouteList{}, err
 	}
 	for _, state := range states {
-		if !slices.Contains([]State{Planned, Committed, Active, Completed, Cancelled, Expired}, state) {
-			return RouteList{}, fault.Field("state", "must be planned, committed, active, completed, cancelled or expired")
+		if !slices.Contains([]State{Planned, Committed, Active, Completed, Cancelled, Expired, Preempted}, state) {
+			return RouteList{}, fault.Field("state", "must be planned, committed, active, completed, cancelled, expired or preempted")
 		}
 	}
 	now := s.Now()
@@ -82,7 +82,7 @@ func (s *Service) Complete(ctx context.Context, caller scope.Caller, key, routeI
 
 // Cancel gives up a route that is not being flown.
 func (s *Service) Cancel(ctx context.Context, caller scope.Caller, key, routeID string, request Ending) (Route, error) {
-	return s.end(ctx, caller, key, routeID, request, transition{verb: "cancel", from: []State{Planned, Committed}, to: Cancelled})
+	return s.end(ctx, caller, key, routeID, request, transition{verb: "cancel", from: []State{Planned, Committed, Preempted}, to: Cancelled})
 }
 
 type transition struct {
@@ -116,7 +116,7 @@ func (s *Service) end(ctx context.Context, caller scope.Caller, key, routeID str
 			route.CancelReason = reason
 		} else {
 			route.CompleteReason = reason
-			if err := s.fileFlownManeuver(ctx, tx, caller.Tenant, &route); err != nil {
+			if err := s.learnFromFlight(ctx, tx, caller.Tenant, &route); err != nil {
 				return Route{}, err
 			}
 		}
@@ -183,4 +183,5 @@ var nextSteps = map[State]string{
 	Completed: "plan a new one",
 	Cancelled: "plan a new one",
 	Expired:   "plan a new one",
+	Preempted: "it gave way to an emergency, so commit it to take the departure that it is offered, or plan a new one",
 }

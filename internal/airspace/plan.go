@@ -1,6 +1,7 @@
 package airspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ func (s *Service) Plan(ctx context.Context, caller scope.Caller, key string, req
 		return Route{}, err
 	}
 	filing, err := request.filing()
-	if err != nil {
+	if err := cmp.Or(err, filing.checkPriority(caller)); err != nil {
 		return Route{}, err
 	}
 	call, err := once.NewRequest(caller, key, "routes.plan", request)
@@ -57,6 +58,7 @@ func firstProposal(caller scope.Caller, filing Filing, source *Source) (proposal
 }
 
 // Commit books a planned route. The plan may have gone stale, so it is chosen and proved afresh.
+// A pre-empted route is booked for the departure that it was offered.
 func (s *Service) Commit(ctx context.Context, caller scope.Caller, key, routeID string, request CommitRequest) (Route, error) {
 	if request.AsPlanned {
 		return s.commitAsPlanned(ctx, caller, key, routeID)
@@ -65,9 +67,12 @@ func (s *Service) Commit(ctx context.Context, caller scope.Caller, key, routeID 
 	if err != nil {
 		return Route{}, err
 	}
+	if _, err := s.ownRoute(ctx, s.Store, caller, routeID, "commit", Preempted); err == nil {
+		return s.rebook(ctx, caller, call, routeID)
+	}
 	propose := func(from RouteReader) (proposal, error) {
 		planned, err := s.ownRoute(ctx, from, caller, routeID, "commit", Planned)
-		if err != nil {
+		if err := cmp.Or(err, planned.checkPriority(caller)); err != nil {
 			return proposal{}, err
 		}
 		return newProposal(planned, planned.Filing)
@@ -91,6 +96,10 @@ func (s *Service) decideAndStore(ctx context.Context, caller scope.Caller, call 
 			return err
 		}
 		d, err := decide(ctx, tx, caller.Tenant, p, s.Now(), models)
+		if err == nil {
+			// An emergency waits for no model to choose between the maneuvers that are left.
+			d, err = d.withPriority(ctx, tx, caller, func(sky Reader) (*decision, error) { return decide(ctx, sky, caller.Tenant, p, d.now, &modelCalls{}) })
+		}
 		if err == nil && d.finding.Verdict == Blocked {
 			err = d.offerAlternatives(ctx, tx)
 		}
@@ -99,7 +108,7 @@ func (s *Service) decideAndStore(ctx context.Context, caller scope.Caller, call 
 		}
 		var record RouteRecord
 		if commit {
-			record, err = s.book(tx, caller, d, retries)
+			record, err = s.book(ctx, tx, caller, d, retries)
 		} else {
 			record, err = s.storePlan(tx, caller, d)
 		}
@@ -131,6 +140,7 @@ func (s *Service) decideAndStore(ctx context.Context, caller scope.Caller, call 
 func (d *decision) record(now time.Time) RouteRecord {
 	record := d.base.next(now)
 	record.Filing, record.Finding = d.filing, d.finding
+	record.Preempts = d.preempts()
 	record.Flight, record.EnergyPct = d.chosen.flight, d.chosen.terms.EnergyPct
 	if d.draft != nil || !d.extends() {
 		record.Draft = d.draft

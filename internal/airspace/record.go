@@ -54,7 +54,7 @@ func (r RouteRecord) isLive() bool {
 
 // isWithdrawn reports whether the route was given up before it flew.
 func (r RouteRecord) isWithdrawn() bool {
-	return r.State == Cancelled
+	return r.State == Cancelled || r.State == Preempted
 }
 
 // EpisodeDraft is what a route keeps of a maneuver, until its outcome is filed as an episode.

@@ -2,15 +2,15 @@ package airspace
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 
 // asItStands proposes a route's own trajectory, moved in time by shift, with nothing left to choose.
 func (r RouteRecord) asItStands(shift time.Duration) (proposal, error) {
-	p := proposal{base: r, filing: r.Filing, fixed: space{r.Trajectory, r.Volumes}.delayed(shift)}
+	p := proposal{base: r, filing: r.Filing, fixed: space{flight.DelayedWaypoints(r.Trajectory, shift), flight.DelayedVolumes(r.Volumes, shift)}}
 	p.terms.Vehicle, p.terms.EnergyPct, p.terms.Leaving = r.Vehicle, r.EnergyPct, r.Leaving
 	if r.Maneuver != nil {
 		p.terms.DelayS = r.Maneuver.DelayS
@@ -23,17 +23,6 @@ func (r RouteRecord) asItStands(shift time.Duration) (proposal, error) {
 	return p, err
 }
 
-func (s space) delayed(by time.Duration) space {
-	later := space{slices.Clone(s.waypoints), slices.Clone(s.volumes)}
-	for i, waypoint := range s.waypoints {
-		later.waypoints[i].Time = waypoint.Time.Add(by)
-	}
-	for i, volume := range s.volumes {
-		later.volumes[i].TimeStart.Value, later.volumes[i].TimeEnd.Value = volume.TimeStart.Value.Add(by), volume.TimeEnd.Value.Add(by)
-	}
-	return later
-}
-
 // rejudge puts a proposal to every rule as it is. Unlike decide it tries no other way, so the
 // route keeps the account of how its trajectory was chosen.
 func rejudge(ctx context.Context, from SkyReader, tenant string, p proposal, now time.Time) (*decision, error) {
@@ -43,6 +32,16 @@ func rejudge(ctx context.Context, from SkyReader, tenant string, p proposal, now
 	}
 	d.prove()
 	return d, nil
+}
+
+// rejudgeFor is rejudge with the route's priority, if the caller may use that.
+func rejudgeFor(ctx context.Context, from Reader, caller scope.Caller, p proposal, now time.Time) (*decision, error) {
+	judge := func(sky Reader) (*decision, error) { return rejudge(ctx, sky, caller.Tenant, p, now) }
+	d, err := judge(from)
+	if err != nil {
+		return nil, err
+	}
+	return d.withPriority(ctx, from, caller, judge)
 }
 
 // prove judges the proposal's fixed space under the decision's terms, and records the result.

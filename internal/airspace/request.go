@@ -36,6 +36,8 @@ type PlanRequest struct {
 	Fence            []flight.FenceArea  `json:"fence,omitempty" doc:"The mission's own fence, which binds maneuvers too."`
 	Source           *Source             `json:"source,omitzero" doc:"The file that the route was planned from, kept for its export."`
 	Flexibility      planner.Flexibility `json:"flexibility,omitzero" doc:"What the planner may change if the route is not clear as filed."`
+	Priority         Priority            `json:"priority,omitempty" enum:"emergency" doc:"An emergency pre-empts bookings that have not taken off. It needs the emergency role."`
+	Reason           string              `json:"reason,omitempty" doc:"Required with priority. It goes in the receipt and the ledger."`
 	AllowManeuvers   *bool               `json:"allow_maneuvers,omitzero" doc:"True unless given."`
 	UseMemory        *bool               `json:"use_memory,omitzero" doc:"True unless given."`
 	Commit           bool                `json:"commit,omitzero"`
@@ -67,6 +69,9 @@ func (r PlanRequest) filing() (filing Filing, err error) {
 	if filing.Label, err = wire.OptionalLabel("label", r.Label, maxLabelBytes); err != nil {
 		return filing, err
 	}
+	if filing.Priority, filing.Reason, err = r.priority(); err != nil {
+		return filing, err
+	}
 	if filing.Vehicle, err = r.Vehicle.Checked(); err != nil {
 		return filing, err
 	}
@@ -91,6 +96,18 @@ func (r PlanRequest) filing() (filing Filing, err error) {
 		filing.Ground.Assumed = r.GroundAssumed
 	}
 	return filing, nil
+}
+
+func (r PlanRequest) priority() (_ Priority, reason string, err error) {
+	switch {
+	case r.Priority == Emergency:
+		reason, err = wire.Label("reason", r.Reason, maxReasonBytes)
+	case r.Priority != "":
+		err = fault.Field("priority", `must be "emergency", or left out`)
+	case r.Reason != "":
+		err = fault.Field("reason", `goes only with the priority "emergency"`)
+	}
+	return r.Priority, reason, err
 }
 
 // placed checks the shape, and gives its waypoints as W84, in UTC and to the millisecond.

@@ -23,6 +23,7 @@ const (
 	Completed State = "completed"
 	Cancelled State = "cancelled"
 	Expired   State = "expired"
+	Preempted State = "preempted"
 )
 
 // Verdict says how a route can be flown.
@@ -47,7 +48,7 @@ const (
 type Route struct {
 	RouteID string `json:"route_id"`
 	Version int64  `json:"version"`
-	State   State  `json:"state" enum:"planned,committed,active,completed,cancelled,expired"`
+	State   State  `json:"state" enum:"planned,committed,active,completed,cancelled,expired,preempted"`
 	Overdue bool   `json:"overdue" doc:"Active past its end, or off its booking and silent for a minute. It blocks its whole path until it is completed."`
 	Project string `json:"project"`
 	Agent   string `json:"agent"`
@@ -84,6 +85,8 @@ type Filing struct {
 	GeoidOffsetGiven bool                `json:"geoid_offset_given,omitzero" doc:"The offset was filed in place of EGM96, and extensions inherit it."`
 	Weather          flight.Weather      `json:"weather,omitzero"`
 	Flexibility      planner.Flexibility `json:"flexibility,omitzero"`
+	Priority         Priority            `json:"priority,omitempty" enum:"emergency"`
+	Reason           string              `json:"reason,omitempty" doc:"Why it is an emergency."`
 	AllowManeuvers   bool                `json:"allow_maneuvers"`
 	UseMemory        bool                `json:"use_memory"`
 }
@@ -104,17 +107,19 @@ type Finding struct {
 	Counterfactual    Counterfactual      `json:"counterfactual"`
 	EarliestDeparture time.Time           `json:"earliest_clear_departure,omitzero"`
 	Alternatives      []Alternative       `json:"alternatives,omitempty" doc:"Up to three for a blocked route, the soonest to land first."`
+	Preempts          []string            `json:"preempts,omitempty" doc:"The bookings that give way to this emergency, by its latest receipt or plan."`
 	Providers         receipt.Providers   `json:"providers"`
 }
 
 // Amendments are what has happened to a route since it was booked.
 type Amendments struct {
-	Uncleared      bool      `json:"uncleared,omitzero" doc:"It took off without being activated, and is nonconforming until it is diverted."`
-	MovedS         float64   `json:"moved_s,omitzero" doc:"How much later than booked it took off, if that moved the booking. Negative is early."`
-	DivertedAt     time.Time `json:"diverted_at,omitzero" doc:"When its trajectory was last replaced. Earlier receipts have what was booked before."`
-	Leaving        []string  `json:"leaving,omitempty" doc:"The zones and overdue routes that its diversion leads out of."`
-	CompleteReason string    `json:"complete_reason,omitempty"`
-	EndedBy        string    `json:"ended_by,omitempty" doc:"PROJECT/AGENT of the admin who ended it from another project."`
+	Uncleared      bool        `json:"uncleared,omitzero" doc:"It took off without being activated, and is nonconforming until it is diverted."`
+	MovedS         float64     `json:"moved_s,omitzero" doc:"How much later than first booked it leaves, after a take-off off schedule or a pre-emption. Negative is early."`
+	DivertedAt     time.Time   `json:"diverted_at,omitzero" doc:"When its trajectory was last replaced. Earlier receipts have what was booked before."`
+	Leaving        []string    `json:"leaving,omitempty" doc:"The zones and overdue routes that its diversion leads out of."`
+	Preemption     *Preemption `json:"preemption,omitzero" doc:"Set once it has given way to an emergency, until it is booked again."`
+	CompleteReason string      `json:"complete_reason,omitempty"`
+	EndedBy        string      `json:"ended_by,omitempty" doc:"PROJECT/AGENT of the admin who ended it from another project."`
 }
 
 // Candidate is one way to fly the route, and why it would not do.

@@ -246,6 +246,8 @@ type Surroundings struct {
 	// Ground is what the sky's terrain is made of, and Blocks are where it was looked for.
 	Ground terrain.Excerpt
 	Blocks []terrain.Block
+	// CorridorUsers has, for each of the sky's CorridorUse, its routes in the order that they booked.
+	CorridorUsers [][]string
 	// HighestSeq is absent for a cell-slot that has never been held.
 	HighestSeq map[geometry.CellSlot]int64
 }

@@ -1,6 +1,7 @@
 package airspace
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -15,12 +16,13 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 )
 
-// StructureRecord is one stored version of a zone or a corridor.
+// StructureRecord is one stored version of a zone, a corridor or a site.
 type StructureRecord struct {
-	// Placed is what the rules read. Zone or Corridor is what was filed.
+	// Placed is what the rules read. Zone, Corridor or Site is what was filed.
 	Placed   rules.Structure  `json:"placed"`
 	Zone     *zone.Zone       `json:"zone,omitzero"`
 	Corridor *CorridorRequest `json:"corridor,omitzero"`
+	Site     *SiteRequest     `json:"site,omitzero"`
 	// Source is where a zone was first imported from.
 	Source  string `json:"source,omitempty"`
 	Removed bool   `json:"removed,omitzero"`
@@ -71,6 +73,18 @@ func place(kind rules.Kind, name string, layers []zone.Layer, filed any) (placed
 	return placed, err
 }
 
+// placeFixed checks and places the layers of a corridor or a site, whose heights cannot follow the ground.
+func placeFixed(kind rules.Kind, name string, layers []zone.Layer, filed any) (placed rules.Structure, err error) {
+	if err := (zone.Zone{Identifier: name, Restriction: zone.Conditional, Layers: layers}).Validate(); err != nil {
+		return placed, fault.Field("layers", "is not usable: %v", err)
+	}
+	if slices.ContainsFunc(layers, zone.Layer.FollowsGround) {
+		return placed, fault.Field("layers", "must give a %s's heights as W84, not above the ground", kind)
+	}
+	placed, err = place(kind, name, layers, filed)
+	return placed, cmp.Or(err, new(extent).add("layers", placed))
+}
+
 func limitMM(limitM *float64) *int64 {
 	if limitM == nil {
 		return nil
@@ -105,7 +119,23 @@ func (e *extent) add(field string, placed rules.Structure) error {
 	return nil
 }
 
-// putStructure stores the next version of a zone or corridor, and tells the whole tenant.
+// addStructure stores a corridor or a site, unless the same one is in the sky already.
+func (s *Service) addStructure(ctx context.Context, tx Tx, caller scope.Caller, record StructureRecord) (_ StructureRecord, isNew bool, err error) {
+	stored, err := tx.Structures(ctx, caller.Tenant, []string{record.Placed.ID})
+	if err != nil {
+		return record, false, err
+	}
+	if len(stored) > 0 {
+		if !stored[0].Removed {
+			return stored[0], false, nil
+		}
+		record.Placed.Version = stored[0].Placed.Version
+	}
+	err = s.putStructure(tx, caller, &record, "added")
+	return record, true, err
+}
+
+// putStructure stores the next version of a structure, and tells the whole tenant.
 func (s *Service) putStructure(tx Tx, caller scope.Caller, record *StructureRecord, happened string) error {
 	record.Placed.Version++
 	e := event.New(caller, string(record.Placed.Kind)+"."+happened, record.Placed.ID, s.Now())
@@ -124,7 +154,7 @@ func structureInForce(ctx context.Context, from Reader, tenant string, kind rule
 	return records[0], nil
 }
 
-// Remove takes a zone or a corridor out of the sky. Its history stays.
+// Remove takes a zone, a corridor or a site out of the sky. Its history stays.
 func (s *Service) Remove(ctx context.Context, caller scope.Caller, key string, kind rules.Kind, id string) (Removed, error) {
 	call, err := beginWrite(caller, scope.Admin, key, "structures.remove", kind, id)
 	if err != nil {
@@ -132,6 +162,9 @@ func (s *Service) Remove(ctx context.Context, caller scope.Caller, key string, k
 	}
 	return write(ctx, s, call, func(tx Tx) (Removed, error) {
 		record, err := structureInForce(ctx, tx, caller.Tenant, kind, id)
+		if err == nil && kind == rules.Site {
+			err = s.checkUnused(ctx, tx, caller.Tenant, record)
+		}
 		if err != nil {
 			return Removed{}, err
 		}

@@ -84,6 +84,9 @@ var methodNames = map[string]string{
 	"POST /v1/corridors":             "AddCorridor",
 	"GET /v1/corridors":              "ListCorridors",
 	"POST /v1/corridors/{id}/remove": "RemoveCorridor",
+	"POST /v1/sites":                 "AddSite",
+	"GET /v1/sites":                  "ListSites",
+	"POST /v1/sites/{id}/remove":     "RemoveSite",
 
 	"POST /v1/episodes":              "FileEpisode",
 	"POST /v1/episodes/import":       "ImportEpisodes",

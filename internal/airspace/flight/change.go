@@ -36,3 +36,21 @@ func DelayedChanges(changes []Change, by time.Duration) (later []Change) {
 	}
 	return later
 }
+
+// DelayedWaypoints are the same places, reached later.
+func DelayedWaypoints(waypoints []Waypoint, by time.Duration) (later []Waypoint) {
+	for _, waypoint := range waypoints {
+		waypoint.Time = waypoint.Time.Add(by)
+		later = append(later, waypoint)
+	}
+	return later
+}
+
+// DelayedVolumes are the same spaces, taken up later.
+func DelayedVolumes(volumes []Volume, by time.Duration) (later []Volume) {
+	for _, volume := range volumes {
+		volume.TimeStart.Value, volume.TimeEnd.Value = volume.TimeStart.Value.Add(by), volume.TimeEnd.Value.Add(by)
+		later = append(later, volume)
+	}
+	return later
+}

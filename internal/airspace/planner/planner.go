@@ -172,19 +172,6 @@ func (s Search) elapsedMS() int64 {
 
 func (w Way) delayed(delayMS int64) Way {
 	delay := time.Duration(delayMS) * time.Millisecond
-	later := Way{Adjustment: w.Adjustment}
-	later.DepartLaterS, later.LandLaterS = delay.Seconds(), flight.Round(w.LandLaterS+delay.Seconds(), 3)
-	for _, waypoint := range w.Waypoints {
-		waypoint.Time = waypoint.Time.Add(delay)
-		later.Waypoints = append(later.Waypoints, waypoint)
-	}
-	for _, volume := range w.Volumes {
-		volume.TimeStart.Value, volume.TimeEnd.Value = volume.TimeStart.Value.Add(delay), volume.TimeEnd.Value.Add(delay)
-		later.Volumes = append(later.Volumes, volume)
-	}
-	for _, change := range w.Changes {
-		change.Time = change.Time.Add(delay)
-		later.Changes = append(later.Changes, change)
-	}
-	return later
+	w.DepartLaterS, w.LandLaterS = delay.Seconds(), flight.Round(w.LandLaterS+delay.Seconds(), 3)
+	return Way{w.Adjustment, flight.DelayedWaypoints(w.Waypoints, delay), flight.DelayedVolumes(w.Volumes, delay), flight.DelayedChanges(w.Changes, delay)}
 }

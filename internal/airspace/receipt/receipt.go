@@ -70,6 +70,9 @@ type Decision struct {
 	Learned       *track.Learned      `json:"learned,omitzero"`
 	Considered    []Attempted         `json:"considered"`
 	Providers     Providers           `json:"providers"`
+	// EmergencyReason is set for an emergency, and Preempts lists the routes that gave way to it.
+	EmergencyReason string   `json:"emergency_reason,omitempty"`
+	Preempts        []string `json:"preempts,omitempty"`
 }
 
 // Choice is the maneuver flown.
@@ -112,7 +115,7 @@ type Proof struct {
 	Terrain *terrain.Citation `json:"terrain,omitzero"`
 }
 
-// Cited is one version of a zone or corridor.
+// Cited is one version of a zone, corridor or site.
 type Cited struct {
 	ID      string `json:"id"`
 	Version int64  `json:"version"`

@@ -7,17 +7,8 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 )
 
-// DepartureSearch is how far ahead EarliestDeparture looks. The sky must have been read that far.
+// DepartureSearch is how far ahead a refusal looks for a clear departure.
 const DepartureSearch = 10 * time.Minute
-
-// EarliestDeparture finds the first later time at which a blocked flight could go as filed.
-func EarliestDeparture(c Case) (time.Time, bool) {
-	delayMS, found := FirstClearDelay(c, 1000, DepartureSearch.Milliseconds())
-	if !found {
-		return time.Time{}, false
-	}
-	return flight.Time(c.Flight.StartMS() + delayMS), true
-}
 
 // FirstClearDelay finds the least delay, between two, after which a flight passes every rule.
 // The sky must have been read that far.

@@ -31,6 +31,7 @@ type Location struct {
 	Nonconforming bool `json:"nonconforming,omitzero"`
 
 	approach geometry.Approach
+	margin   float64
 	// meets repeats the failed test on a part of the flight. It is nil where no maneuver could help.
 	meets func(part flight.Flight) bool
 	// lasting means that what was met will still be there at any later time.
@@ -41,6 +42,9 @@ type Location struct {
 
 // Approach is the unrounded meeting behind a location that has just been found.
 func (l Location) Approach() geometry.Approach { return l.approach }
+
+// Margin is a closest approach as a multiple of the minimum: one or more is clear.
+func (l Location) Margin() float64 { return l.margin }
 
 // windows tests the path and each prism of a flight alone, and gives the times of those that fail.
 func (l Location) windows(f flight.Flight) (windows []Window) {

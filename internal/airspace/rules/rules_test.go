@@ -279,11 +279,11 @@ func TestTheEarliestDepartureIsTheFirstClearSecond(t *testing.T) {
 	c := northbound()
 	hovers(0, 100, 0, 100.5)(&c)
 	// It is within 30 m from 47 s on, and the two uncertainties add 2 s.
-	if at, found := EarliestDeparture(c); !found || at.UnixMilli() != startMS+56_000 {
-		t.Errorf("got %v, %v", at.Sub(flight.Time(startMS)), found)
+	if delayMS, found := FirstClearDelay(c, 0, 600_000); !found || delayMS != 56_000 {
+		t.Errorf("got %v, %v", delayMS, found)
 	}
 	overdue(&c)
-	if _, found := EarliestDeparture(c); found {
+	if _, found := FirstClearDelay(c, 0, 600_000); found {
 		t.Error("waiting cleared an overdue flight")
 	}
 }

@@ -1,18 +1,20 @@
 package rules
 
 import (
+	"cmp"
+
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 )
 
 func separation(c Case) Result {
-	p, f := c.Policy, c.Ahead()
+	f := c.Ahead()
 	var locations []Location
 	for _, neighbour := range c.Sky.Neighbours {
-		if approach, overlaps := neighbour.overlap(p, f); overlaps {
+		if approach, overlaps := neighbour.overlap(c.policyBetween(f, neighbour), f); overlaps {
 			location := neighbour.location(approach)
-			location.meets = func(part flight.Flight) bool { return neighbour.meets(p, part) }
+			location.meets = func(part flight.Flight) bool { return neighbour.meets(c.policyBetween(part, neighbour), part) }
 			locations = append(locations, location)
 		}
 	}
@@ -108,22 +110,19 @@ func closerToPrismThan(f flight.Flight, prism geometry.Prism, minima geometry.Mi
 
 // ClosestApproach finds the moment at which a path has least to spare from any neighbour's path,
 // counting each distance as a share of its minimum. It is nil if none is in the air at the same time.
-func ClosestApproach(p policy.Policy, f flight.Flight, neighbours []Neighbour) *Location {
-	var closest *Location
-	for _, neighbour := range neighbours {
+func ClosestApproach(c Case) (closest *Location) {
+	f := c.Flight
+	for _, neighbour := range c.Sky.Neighbours {
 		if f.Path == nil || neighbour.Flight.Path == nil {
 			continue
 		}
-		minima := neighbour.Minima(p, f)
+		minima := neighbour.Minima(c.policyBetween(f, neighbour), f)
 		approach, found := f.Path.ClosestApproach(neighbour.Flight.Path, minima)
-		if found && (closest == nil || approach.Closer(closest.approach, minima)) {
+		margin := approach.Margin(minima)
+		if found && (closest == nil || cmp.Or(cmp.Compare(margin, closest.margin), cmp.Compare(approach.HorizontalMM, closest.approach.HorizontalMM)) < 0) {
 			closest = new(neighbour.location(approach))
+			closest.margin = margin
 		}
 	}
 	return closest
-}
-
-// Margin is separation as a multiple of the minimum: one or more is clear.
-func Margin(p policy.Policy, approach geometry.Approach) float64 {
-	return approach.Margin(distanceMinima(p))
 }

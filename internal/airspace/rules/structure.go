@@ -8,16 +8,17 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
-// Kind tells the two sorts of structure apart.
+// Kind tells the sorts of structure apart.
 type Kind string
 
-// A zone keeps flights out, and a corridor admits a few at a time.
+// A zone keeps flights out, a corridor admits a few at a time, and a site lets one operator's fly closer.
 const (
 	Zone     Kind = "zone"
 	Corridor Kind = "corridor"
+	Site     Kind = "site"
 )
 
-// Structure is a zone or a corridor, placed for the geometry.
+// Structure is a zone, a corridor or a site, placed for the geometry.
 type Structure struct {
 	ID      string `json:"id"`
 	Version int64  `json:"version"`
@@ -28,6 +29,7 @@ type Structure struct {
 	Periods            []zone.Period `json:"periods,omitempty"`
 	AuthorisedProjects []string      `json:"authorised_projects,omitempty"`
 	Capacity           int64         `json:"capacity,omitzero"`
+	Minima             SiteMinima    `json:"minima,omitzero"`
 }
 
 // Layer is a prism, which is unbounded on a side whose limit counts from the ground.

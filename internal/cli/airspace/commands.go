@@ -10,12 +10,14 @@ func Commands() []*cobra.Command {
 	return []*cobra.Command{
 		planCommand(),
 		routeCommand(),
+		linkCommand(),
 		vehiclesCommand(),
 		receiptCommand(),
 		worldCommand(),
 		zonesCommand(),
 		terrainCommand(),
 		corridorsCommand(),
+		sitesCommand(),
 		episodesCommand(),
 		tracksCommand(),
 	}

@@ -21,21 +21,11 @@ for "zones import": GeoJSON with lower_m, upper_m and altitude_reference, say.`,
 		Example: "  fleetline corridors add river-north examples/flights/corridor.geojson --capacity 2",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			file, err := readZoneFile(cmd, args[1])
+			layers, err := readLayers(cmd, args[1], "corridor")
 			if err != nil {
 				return err
 			}
-			var layers []zone.Layer
-			for _, shape := range file.Zones {
-				if len(shape.Periods) > 0 {
-					return fmt.Errorf("%s: %s has a schedule, but a corridor applies at all times: remove the schedule", args[1], shape.Identifier)
-				}
-				layers = append(layers, shape.Layers...)
-			}
-			request := client.CorridorRequest{Name: args[0], Capacity: capacity}
-			if request.Layers, err = command.Convert[[]client.Layer](layers); err != nil {
-				return err
-			}
+			request := client.CorridorRequest{Name: args[0], Capacity: capacity, Layers: layers}
 			return command.Call(cmd, func(api client.Client) (client.CorridorAdded, error) {
 				return api.AddCorridor(cmd.Context(), request)
 			}, func(w io.Writer, added client.CorridorAdded) {
@@ -45,4 +35,20 @@ for "zones import": GeoJSON with lower_m, upper_m and altitude_reference, say.`,
 	}
 	cmd.Flags().Int64Var(&capacity, "capacity", 1, "how many routes may use it in any one minute")
 	return command.Writes(cmd)
+}
+
+// readLayers gives every shape in a file, for one corridor or site.
+func readLayers(cmd *cobra.Command, path, noun string) ([]client.Layer, error) {
+	file, err := readZoneFile(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	var layers []zone.Layer
+	for _, shape := range file.Zones {
+		if len(shape.Periods) > 0 {
+			return nil, fmt.Errorf("%s: %s has a schedule, but a %s applies at all times: remove the schedule", path, shape.Identifier, noun)
+		}
+		layers = append(layers, shape.Layers...)
+	}
+	return command.Convert[[]client.Layer](layers)
 }

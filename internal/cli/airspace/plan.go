@@ -51,6 +51,7 @@ flight that has no safe way through is refused.`,
 	flags.Duration("within", 0, "how much later it may leave, as a `TIME` such as 5m")
 	flags.Bool("detour", false, "let it go round zones")
 	flags.Bool("heights", false, "let it cruise higher or lower")
+	flags.String("emergency", "", "pre-empt bookings that have not taken off, for this `REASON`; it needs the emergency role")
 	flags.Bool("maneuvers", true, "allow a maneuver around other traffic")
 	flags.Bool("memory", true, "let past flights retime and widen it, and verified episodes guide its maneuver")
 	addBrokerFlag(cmd)
@@ -68,6 +69,7 @@ var requestFields = map[string]string{
 	"wind": "weather.wind_kn", "wind-from": "weather.wind_from_deg",
 	"time-uncertainty": "time_uncertainty_s", "maneuvers": "allow_maneuvers", "memory": "use_memory",
 	"within": "flexibility.depart_within_s", "detour": "flexibility.detour", "heights": "flexibility.heights",
+	"emergency": "reason",
 }
 
 func planFile(cmd *cobra.Command, path string) error {
@@ -88,6 +90,9 @@ func planFile(cmd *cobra.Command, path string) error {
 	maps.Copy(request, mission.Request)
 	if err := applyFlags(cmd, request, requestFields); err != nil {
 		return err
+	}
+	if cmd.Flags().Changed("emergency") {
+		request["priority"] = client.PriorityEmergency
 	}
 	mission.Request = request
 	var route client.Route

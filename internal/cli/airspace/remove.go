@@ -12,7 +12,7 @@ import (
 	"github.com/fleetline/fleetline/internal/cli/command"
 )
 
-// removeCommand returns the remove command of zones or of corridors.
+// removeCommand returns the remove command of zones, corridors or sites.
 func removeCommand(collection, noun string, remove func(client.Client, context.Context, string) (client.Removed, error)) *cobra.Command {
 	placeholder := strings.ToUpper(noun) + "_ID"
 	return command.Writes(&cobra.Command{

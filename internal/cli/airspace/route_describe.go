@@ -41,12 +41,18 @@ func describeRoute(w io.Writer, route client.Route) {
 		facts.Add("Reserves", fmt.Sprintf("%s from %s", output.Counted(len(route.Volumes), "volume"), departureOf(nil, route.Volumes).Format(dateLayout)))
 	}
 	if route.MovedS != 0 {
-		facts.Add("Moved", fmt.Sprintf("by %+.0f s at take-off, with a new receipt", route.MovedS))
+		facts.Add("Moved", fmt.Sprintf("by %+.0f s, with a new receipt", route.MovedS))
+	}
+	if route.Priority == client.PriorityEmergency {
+		facts.Add("Emergency", route.Reason)
+	}
+	if len(route.Preempts) > 0 {
+		facts.Add("Pre-empts", strings.Join(route.Preempts, ", "))
 	}
 	if last := route.LastPosition; last != nil {
 		facts.Add("Last seen", fmt.Sprintf("%s at %s", last.Time.Format(clockLayout), placeOf(*last)))
 	}
-	if route.Verdict != client.VerdictBlocked && len(route.BarredBy) == 0 {
+	if route.Verdict != client.VerdictBlocked && len(route.BarredBy) == 0 && route.State != client.RouteStatePreempted {
 		addSafety(&facts, route.Safety)
 	}
 	if route.ReceiptID != "" {
@@ -95,6 +101,8 @@ func verdictOf(route client.Route) string {
 	switch {
 	case len(route.BarredBy) > 0:
 		return "barred"
+	case route.State == client.RouteStatePreempted:
+		return "it gave way to an emergency"
 	case route.Verdict == client.VerdictBlocked:
 		return "blocked"
 	case !route.DivertedAt.IsZero():
@@ -299,6 +307,10 @@ func nextStepOf(route client.Route) string {
 		return "After landing: fleetline route complete " + id
 	case route.State == client.RouteStateCompleted && route.Maneuver != nil && route.EpisodeID == "":
 		return "Tell the fleet how the maneuver went: fleetline route outcome " + id + " safe"
+	case route.State == client.RouteStatePreempted && route.Preemption.OfferedDeparture.IsZero():
+		return "Do not take off. It is not clear again within an hour, so plan another."
+	case route.State == client.RouteStatePreempted:
+		return "Do not take off. To leave at " + route.Preemption.OfferedDeparture.Format(dateLayout) + " instead: fleetline route commit " + id
 	case route.State == client.RouteStateCancelled && route.CommandID != "":
 		return "Its token still verifies. Once the vehicle has the revocation: fleetline route acknowledge " + route.CommandID
 	default:

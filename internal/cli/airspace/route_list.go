@@ -27,6 +27,6 @@ func routeListCommand() *cobra.Command {
 		},
 	}
 	command.AddPageFlags(cmd, &options.Limit, &options.Cursor)
-	cmd.Flags().StringVar(&options.State, "state", "", "only these: planned, committed, active, completed, cancelled, expired")
+	cmd.Flags().StringVar(&options.State, "state", "", "only these: planned, committed, active, completed, cancelled, expired, preempted")
 	return cmd
 }

@@ -12,7 +12,7 @@ import (
 
 func routeCommitCommand() *cobra.Command {
 	var request client.CommitRequest
-	cmd := changeStateCommand("commit", "Book a planned route, proving it afresh", func(api client.Client, ctx context.Context, id string) (client.Route, error) {
+	cmd := changeStateCommand("commit", "Book a planned route, proving it afresh, or a pre-empted one for its new departure", func(api client.Client, ctx context.Context, id string) (client.Route, error) {
 		return api.CommitRoute(ctx, id, request)
 	})
 	cmd.Flags().BoolVar(&request.AsPlanned, "as-planned", false, "book exactly the trajectory that the plan showed, or else nothing")

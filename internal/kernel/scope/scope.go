@@ -21,10 +21,14 @@ const (
 	Verify Role = "verify" // judges episodes for the whole tenant
 	Audit  Role = "audit"
 	Admin  Role = "admin"
+	// Emergency, beside Fly, pre-empts other operators' bookings.
+	Emergency Role = "emergency"
 )
 
 // AllRoles lists every role.
-func AllRoles() []Role { return []Role{Read, Write, Ingest, Fly, Review, Verify, Audit, Admin} }
+func AllRoles() []Role {
+	return []Role{Read, Write, Ingest, Fly, Review, Verify, Audit, Admin, Emergency}
+}
 
 // Names that Fleetline itself uses.
 const (

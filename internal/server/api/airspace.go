@@ -34,7 +34,7 @@ func (s *Services) flightRoutes() []router.Route {
 		}),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/commit", Function: FunctionCommit, Role: scope.Fly, Idempotent: true,
-		Summary: "Prove a planned route afresh and book it",
+		Summary: "Prove a planned route afresh and book it, or take the departure that a pre-empted one is offered",
 		Handler: onRoute(s.Airspace.Commit),
 	}, {
 		Method: http.MethodPost, Path: "/v1/routes/{id}/extend", Function: FunctionCommit, Role: scope.Fly, Idempotent: true,

@@ -19,7 +19,7 @@ func (s *Services) exportRoute(ctx context.Context, c *router.Call) error {
 		return err
 	case len(route.Trajectory) == 0:
 		return fault.New(fault.Conflict, "no_trajectory", "the route reserves volumes, so it has no trajectory to export")
-	case route.ReceiptID == "" || route.State == airspace.Cancelled:
+	case route.ReceiptID == "" || route.State == airspace.Cancelled || route.State == airspace.Preempted:
 		// A file outlives the reply, and nothing in it would tell the vehicle that its path is not reserved.
 		return fault.New(fault.Conflict, "not_committed", "the route is %s, so its path is not reserved; only a committed trajectory is exported", route.State)
 	}

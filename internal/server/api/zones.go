@@ -52,6 +52,22 @@ func (s *Services) structureRoutes() []router.Route {
 		Method: http.MethodPost, Path: "/v1/corridors/{id}/remove", Function: FunctionGeneral, Role: scope.Admin, Idempotent: true,
 		Summary: "Remove a corridor",
 		Handler: s.removal(rules.Corridor),
+	}, {
+		Method: http.MethodPost, Path: "/v1/sites", Function: FunctionGeneral, Role: scope.Admin, Idempotent: true,
+		Summary: "Add a site, in which one project's vehicles may fly closer to each other",
+		Handler: router.JSON(func(ctx context.Context, c *router.Call, request airspace.SiteRequest) (airspace.SiteAdded, error) {
+			return s.Airspace.AddSite(ctx, c.Caller, c.IdempotencyKey, request)
+		}),
+	}, {
+		Method: http.MethodGet, Path: "/v1/sites", Function: FunctionGeneral, Role: scope.Read,
+		Summary: "List the project's sites", Query: pageParameters,
+		Handler: paged(func(ctx context.Context, c *router.Call, page airspace.Page) (airspace.SiteList, error) {
+			return s.Airspace.Sites(ctx, c.Caller, page)
+		}),
+	}, {
+		Method: http.MethodPost, Path: "/v1/sites/{id}/remove", Function: FunctionGeneral, Role: scope.Admin, Idempotent: true,
+		Summary: "Remove a site that no booking relies on",
+		Handler: s.removal(rules.Site),
 	}}
 }
 

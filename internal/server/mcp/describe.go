@@ -124,6 +124,8 @@ func describeRoute(reply []byte) string {
 		return headed("Blocked: do not fly. Nothing is reserved. The failed rules are below.", reply)
 	case route.State == "committed" || route.State == "active":
 		return headed(fmt.Sprintf("The route is %s. Fly only the trajectory below.", route.State), reply)
+	case route.State == "preempted":
+		return headed("Do not fly: the route gave way to an emergency. commit_route takes preemption.offered_departure, if there is one.", reply)
 	case route.State != "planned":
 		return headed(fmt.Sprintf("The route is %s, and reserves nothing.", route.State), reply)
 	case route.Verdict == "maneuver":

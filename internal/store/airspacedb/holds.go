@@ -20,7 +20,7 @@ import (
 const selectHolds = `
 	SELECT array_agg(h.slot), array_agg(h.cell), array_agg(h.seq),
 		(SELECT neighbour FROM routes r
-		 WHERE r.tenant = $1 AND r.id = h.route_id AND r.state NOT IN ('cancelled', 'completed'))
+		 WHERE r.tenant = $1 AND r.id = h.route_id AND r.state NOT IN ('cancelled', 'completed', 'preempted'))
 	FROM unnest($2::int8[], $3::int8[]) AS wanted (slot, cell),
 		LATERAL (SELECT slot, cell, seq, route_id FROM holds
 		         WHERE tenant = $1 AND slot = wanted.slot AND cell = wanted.cell ORDER BY seq) h
@@ -95,11 +95,19 @@ func (r reader) Surroundings(ctx context.Context, tenant string, query airspace.
 	if found.Terrain, err = terrain.NewMap(found.Ground.Patches); err != nil {
 		return found, err
 	}
-	found.CorridorUse, err = r.corridorUse(ctx, tenant, found.Structures, slices.Compact(slots), query.RouteID)
+	uses, err := r.corridorUse(ctx, tenant, found.Structures, slices.Compact(slots), query.RouteID)
+	for _, use := range uses {
+		found.CorridorUse, found.CorridorUsers = append(found.CorridorUse, use.CorridorUse), append(found.CorridorUsers, use.RouteIDs)
+	}
 	return found, err
 }
 
-func (r reader) corridorUse(ctx context.Context, tenant string, structures []rules.Structure, slots []int64, exceptRouteID string) ([]rules.CorridorUse, error) {
+type corridorUse struct {
+	rules.CorridorUse
+	RouteIDs []string
+}
+
+func (r reader) corridorUse(ctx context.Context, tenant string, structures []rules.Structure, slots []int64, exceptRouteID string) ([]corridorUse, error) {
 	var corridorIDs []string
 	for _, structure := range structures {
 		if structure.Kind == rules.Corridor {
@@ -109,8 +117,8 @@ func (r reader) corridorUse(ctx context.Context, tenant string, structures []rul
 	if len(corridorIDs) == 0 {
 		return nil, nil
 	}
-	return store.All(ctx, r.q, pgx.RowToStructByPos[rules.CorridorUse], `
-		SELECT corridor_id, slot, used - CASE WHEN $4 = ANY (route_ids) THEN 1 ELSE 0 END
+	return store.All(ctx, r.q, pgx.RowToStructByPos[corridorUse], `
+		SELECT corridor_id, slot, used - CASE WHEN $4 = ANY (route_ids) THEN 1 ELSE 0 END, array_remove(route_ids, $4)
 		FROM corridor_slots WHERE tenant = $1 AND slot = ANY ($2) AND corridor_id = ANY ($3)
 		ORDER BY corridor_id, slot`, tenant, slots, corridorIDs, exceptRouteID)
 }

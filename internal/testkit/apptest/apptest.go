@@ -98,7 +98,7 @@ func start(t testing.TB, database *dbtest.Database, receiptKey *signing.Key, tun
 func (i *Instance) Agent(t testing.TB, project, name string, roles ...scope.Role) client.Client {
 	t.Helper()
 	if len(roles) == 0 {
-		roles = slices.DeleteFunc(scope.AllRoles(), func(r scope.Role) bool { return r == scope.Admin || r == scope.Audit })
+		roles = slices.DeleteFunc(scope.AllRoles(), func(r scope.Role) bool { return r == scope.Admin || r == scope.Audit || r == scope.Emergency })
 	}
 	return i.As(t, scope.Caller{Tenant: scope.DefaultTenant, Project: project, Agent: name, Roles: roles})
 }
