@@ -33,6 +33,11 @@ var targets = map[string]target{
 	"hot_cell_5xx":      {atMost: true, bound: 0},
 	"peak_memory_mb":    {atMost: true, bound: 300},
 
+	"positions_per_s":      {bound: 990},
+	"positions_cost":       {atMost: true, bound: 2},
+	"flown_losses_removed": {bound: 0.95},
+	"flown_booked":         {bound: 0.97},
+
 	"limits_peak_memory_mb": {atMost: true, bound: 300},
 
 	"commit_time_ratio": {atMost: true, bound: 1},
