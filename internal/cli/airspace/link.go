@@ -1,6 +1,7 @@
 package airspace
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -50,6 +51,10 @@ func link(cmd *cobra.Command, routeID, address string, system uint8) error {
 	api, err := connect.Client(cmd)
 	if err != nil {
 		return err
+	}
+	// Better to learn this now than at take-off.
+	if caller, err := api.GetCaller(ctx); err == nil && !slices.Contains(caller.Roles, client.RoleFly) {
+		return errors.New(`the link needs a key with the "fly" role; an admin can issue one`)
 	}
 	route, err := api.GetRoute(ctx, routeID)
 	if err != nil {
