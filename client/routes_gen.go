@@ -320,7 +320,8 @@ func (c Client) PlanRoute(ctx context.Context, request PlanRequest) (Route, erro
 	})
 }
 
-// CommitRoute proves a planned route afresh and books it.
+// CommitRoute proves a planned route afresh and books it, or takes the departure that a pre-empted one is
+// offered.
 //
 // It sends POST /v1/routes/{id}/commit, which needs the fly role. Retries carry one idempotency key, so it
 // happens once.
@@ -487,6 +488,83 @@ func (c Client) AllCommands(ctx context.Context, options ListCommandsOptions) it
 func (c Client) AcknowledgeCommand(ctx context.Context, id string) (CommandAcknowledged, error) {
 	return call[CommandAcknowledged](ctx, c, operation{
 		method: http.MethodPost, path: "/v1/commands/" + segment(id) + "/acknowledge", repeat: repeatWithKey,
+	})
+}
+
+// ReportPositions reports where a flight has been.
+//
+// It sends POST /v1/routes/{id}/positions, which needs the fly role.
+func (c Client) ReportPositions(ctx context.Context, id string, request PositionReport) (LiveFlight, error) {
+	return call[LiveFlight](ctx, c, operation{
+		method: http.MethodPost, path: "/v1/routes/" + segment(id) + "/positions", body: request, repeat: repeatFreely,
+	})
+}
+
+// ListPositionsOptions holds the query parameters of [Client.ListPositions]. A field that is left unset is not sent.
+type ListPositionsOptions struct {
+	// From the page before.
+	Cursor string
+	// From 1 to 1000; 200 unless given.
+	Limit int
+}
+
+func (o ListPositionsOptions) query() url.Values {
+	query := url.Values{}
+	setQuery(query, "cursor", o.Cursor)
+	setQuery(query, "limit", o.Limit)
+	return query
+}
+
+// ListPositions lists a route's positions, oldest first.
+//
+// It sends GET /v1/routes/{id}/positions, which needs the read role.
+func (c Client) ListPositions(ctx context.Context, id string, options ListPositionsOptions) (PositionList, error) {
+	return call[PositionList](ctx, c, operation{
+		method: http.MethodGet, path: "/v1/routes/" + segment(id) + "/positions", query: options.query(), repeat: repeatFreely,
+	})
+}
+
+// AllPositions iterates over the positions on every page of [Client.ListPositions].
+func (c Client) AllPositions(ctx context.Context, id string, options ListPositionsOptions) iter.Seq2[PositionFix, error] {
+	return paginate(options.Cursor, func(cursor string) ([]PositionFix, string, error) {
+		options := options
+		options.Cursor = cursor
+		page, err := c.ListPositions(ctx, id, options)
+		return page.Positions, page.Cursor, err
+	})
+}
+
+// ListFlightsOptions holds the query parameters of [Client.ListFlights]. A field that is left unset is not sent.
+type ListFlightsOptions struct {
+	// From the page before.
+	Cursor string
+	// From 1 to 1000; 200 unless given.
+	Limit int
+}
+
+func (o ListFlightsOptions) query() url.Values {
+	query := url.Values{}
+	setQuery(query, "cursor", o.Cursor)
+	setQuery(query, "limit", o.Limit)
+	return query
+}
+
+// ListFlights lists the active flights, each with its latest position.
+//
+// It sends GET /v1/flights, which needs the read role.
+func (c Client) ListFlights(ctx context.Context, options ListFlightsOptions) (LiveFlightList, error) {
+	return call[LiveFlightList](ctx, c, operation{
+		method: http.MethodGet, path: "/v1/flights", query: options.query(), repeat: repeatFreely,
+	})
+}
+
+// AllFlights iterates over the flights on every page of [Client.ListFlights].
+func (c Client) AllFlights(ctx context.Context, options ListFlightsOptions) iter.Seq2[LiveFlight, error] {
+	return paginate(options.Cursor, func(cursor string) ([]LiveFlight, string, error) {
+		options := options
+		options.Cursor = cursor
+		page, err := c.ListFlights(ctx, options)
+		return page.Flights, page.Cursor, err
 	})
 }
 
@@ -838,6 +916,59 @@ func (c Client) AllCorridors(ctx context.Context, options ListCorridorsOptions) 
 func (c Client) RemoveCorridor(ctx context.Context, id string) (Removed, error) {
 	return call[Removed](ctx, c, operation{
 		method: http.MethodPost, path: "/v1/corridors/" + segment(id) + "/remove", repeat: repeatWithKey,
+	})
+}
+
+// AddSite adds a site, in which one project's vehicles may fly closer to each other.
+//
+// It sends POST /v1/sites, which needs the admin role. Retries carry one idempotency key, so it happens once.
+func (c Client) AddSite(ctx context.Context, request SiteRequest) (SiteAdded, error) {
+	return call[SiteAdded](ctx, c, operation{
+		method: http.MethodPost, path: "/v1/sites", body: request, repeat: repeatWithKey,
+	})
+}
+
+// ListSitesOptions holds the query parameters of [Client.ListSites]. A field that is left unset is not sent.
+type ListSitesOptions struct {
+	// From the page before.
+	Cursor string
+	// From 1 to 1000; 200 unless given.
+	Limit int
+}
+
+func (o ListSitesOptions) query() url.Values {
+	query := url.Values{}
+	setQuery(query, "cursor", o.Cursor)
+	setQuery(query, "limit", o.Limit)
+	return query
+}
+
+// ListSites lists the project's sites.
+//
+// It sends GET /v1/sites, which needs the read role.
+func (c Client) ListSites(ctx context.Context, options ListSitesOptions) (SiteList, error) {
+	return call[SiteList](ctx, c, operation{
+		method: http.MethodGet, path: "/v1/sites", query: options.query(), repeat: repeatFreely,
+	})
+}
+
+// AllSites iterates over the sites on every page of [Client.ListSites].
+func (c Client) AllSites(ctx context.Context, options ListSitesOptions) iter.Seq2[Site, error] {
+	return paginate(options.Cursor, func(cursor string) ([]Site, string, error) {
+		options := options
+		options.Cursor = cursor
+		page, err := c.ListSites(ctx, options)
+		return page.Sites, page.Cursor, err
+	})
+}
+
+// RemoveSite removes a site that no booking relies on.
+//
+// It sends POST /v1/sites/{id}/remove, which needs the admin role. Retries carry one idempotency key, so it
+// happens once.
+func (c Client) RemoveSite(ctx context.Context, id string) (Removed, error) {
+	return call[Removed](ctx, c, operation{
+		method: http.MethodPost, path: "/v1/sites/" + segment(id) + "/remove", repeat: repeatWithKey,
 	})
 }
 

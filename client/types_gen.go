@@ -276,7 +276,7 @@ type Citation struct {
 	Relation      string `json:"relation,omitzero"`
 }
 
-// Cited is one version of a zone or corridor.
+// Cited is one version of a zone, corridor or site.
 type Cited struct {
 	ID      string `json:"id"`
 	Version int64  `json:"version"`
@@ -518,6 +518,16 @@ const (
 	ConflictStateDismissed ConflictState = "dismissed"
 )
 
+// Conformance says whether an active flight is where it booked.
+type Conformance string
+
+// The values of Conformance.
+const (
+	ConformanceUnknown       Conformance = "unknown"
+	ConformanceConforming    Conformance = "conforming"
+	ConformanceNonconforming Conformance = "nonconforming"
+)
+
 // ConsideredCandidate is a candidate and the rules that it failed.
 type ConsideredCandidate struct {
 	ID     string `json:"id"`
@@ -630,6 +640,9 @@ type Decision struct {
 	Learned       *Learned              `json:"learned,omitzero"`
 	Considered    []ConsideredCandidate `json:"considered"`
 	Providers     Providers             `json:"providers"`
+	// EmergencyReason is set for an emergency, and Preempts lists the routes that gave way to it.
+	EmergencyReason string   `json:"emergency_reason,omitzero"`
+	Preempts        []string `json:"preempts,omitzero"`
 }
 
 // DemoBroker is one region's broker, as a reply shows it.
@@ -1306,6 +1319,27 @@ type ListedChunk struct {
 	Origin ChunkOrigin `json:"origin,omitzero"`
 }
 
+// LiveFlight is a route in brief, for those who ask every second.
+type LiveFlight struct {
+	RouteID string `json:"route_id"`
+	// The route's. Read the route again when it changes.
+	Version     int64       `json:"version"`
+	State       RouteState  `json:"state"`
+	Overdue     bool        `json:"overdue"`
+	Project     string      `json:"project"`
+	VehicleID   string      `json:"vehicle_id"`
+	Conformance Conformance `json:"conformance,omitzero"`
+	// It has reported positions, but none from the last 10 s.
+	Silent       bool         `json:"silent,omitzero"`
+	LastPosition *PositionFix `json:"last_position,omitzero"`
+}
+
+// LiveFlightList is a page of active flights.
+type LiveFlightList struct {
+	Flights []LiveFlight `json:"flights"`
+	Cursor  string       `json:"cursor,omitzero"`
+}
+
 // Location says when and where a rule fails or a neighbour is nearest. The time and place are on the flight
 // being judged, so another operator's route shows only as its opaque id.
 type Location struct {
@@ -1322,6 +1356,8 @@ type Location struct {
 	VerticalM   *float64 `json:"vertical_m,omitzero"`
 	// Overdue means that the other route blocks its whole path until it is completed.
 	Overdue bool `json:"overdue,omitzero"`
+	// Nonconforming means that the other route has left its booking, and also blocks where it may soon be.
+	Nonconforming bool `json:"nonconforming,omitzero"`
 }
 
 // Maneuver is one way to give way. With no offset, its delay is a hover; otherwise the delay is spent on the
@@ -1405,6 +1441,10 @@ type PlanRequest struct {
 	Source *RouteSource `json:"source,omitzero"`
 	// What the planner may change if the route is not clear as filed.
 	Flexibility Flexibility `json:"flexibility,omitzero"`
+	// An emergency pre-empts bookings that have not taken off. It needs the emergency role.
+	Priority Priority `json:"priority,omitzero"`
+	// Required with priority. It goes in the receipt and the ledger.
+	Reason string `json:"reason,omitzero"`
 	// True unless given.
 	AllowManeuvers *bool `json:"allow_maneuvers,omitzero"`
 	// True unless given.
@@ -1451,6 +1491,54 @@ type PolicyInForce struct {
 	Version int64  `json:"version"`
 	Policy  Policy `json:"policy"`
 }
+
+// Position is where a vehicle was, and when.
+type Position struct {
+	Lat  float64   `json:"lat"`
+	Lon  float64   `json:"lon"`
+	AltM float64   `json:"alt_m"`
+	Time time.Time `json:"time"`
+}
+
+// PositionFix is a position that has been judged. Its height is W84.
+type PositionFix struct {
+	Lat       float64   `json:"lat"`
+	Lon       float64   `json:"lon"`
+	AltM      float64   `json:"alt_m"`
+	Time      time.Time `json:"time"`
+	OnBooking bool      `json:"on_booking"`
+}
+
+// PositionList is a page of a route's positions, oldest first.
+type PositionList struct {
+	Positions []PositionFix `json:"positions"`
+	Cursor    string        `json:"cursor,omitzero"`
+}
+
+// PositionReport is a batch of one vehicle's positions, in any order.
+type PositionReport struct {
+	// W84 unless given. One of: W84, AMSL.
+	AltitudeReference string     `json:"altitude_reference,omitzero"`
+	Positions         []Position `json:"positions"`
+	// The vehicle is flying even if its route is not active, which makes the route active and nonconforming.
+	InAir bool `json:"in_air,omitzero"`
+}
+
+// Preemption says that a booking gave way to an emergency, and what it is offered instead.
+type Preemption struct {
+	ByRouteID string    `json:"by_route_id"`
+	At        time.Time `json:"at"`
+	// When the same trajectory is next clear, if that is within an hour. Commit the route to take it.
+	OfferedDeparture time.Time `json:"offered_departure,omitzero"`
+}
+
+// Priority says whether other bookings give way to a flight.
+type Priority string
+
+// The values of Priority.
+const (
+	PriorityEmergency Priority = "emergency"
+)
 
 // Project is a team's or an operator's memory inside a tenant.
 type Project struct {
@@ -1805,7 +1893,7 @@ type ReviewRequest struct {
 
 // Revocation says why a receipt no longer grants anything.
 type Revocation struct {
-	// One of: cancelled, preempted, replaced.
+	// One of: cancelled, preempted, replaced, uncleared.
 	Reason string `json:"reason"`
 	// The route's latest receipt.
 	ReplacedBy string `json:"replaced_by,omitzero"`
@@ -1826,6 +1914,8 @@ const (
 	RoleVerify Role = "verify"
 	RoleAudit  Role = "audit"
 	RoleAdmin  Role = "admin"
+	// RoleEmergency, beside Fly, pre-empts other operators' bookings.
+	RoleEmergency Role = "emergency"
 )
 
 // Route is a plan or a booking, as callers see it. It is also what a retried write is answered with, so a new
@@ -1834,7 +1924,8 @@ type Route struct {
 	RouteID string     `json:"route_id"`
 	Version int64      `json:"version"`
 	State   RouteState `json:"state"`
-	// Active past its end. It blocks its whole path until it is completed.
+	// Active past its end, or off its booking and silent for a minute. It blocks its whole path until it is
+	// completed.
 	Overdue      bool        `json:"overdue"`
 	Project      string      `json:"project"`
 	Agent        string      `json:"agent"`
@@ -1855,9 +1946,12 @@ type Route struct {
 	GeoidOffsetGiven bool        `json:"geoid_offset_given,omitzero"`
 	Weather          Weather     `json:"weather,omitzero"`
 	Flexibility      Flexibility `json:"flexibility,omitzero"`
-	AllowManeuvers   bool        `json:"allow_maneuvers"`
-	UseMemory        bool        `json:"use_memory"`
-	Verdict          Verdict     `json:"verdict"`
+	Priority         Priority    `json:"priority,omitzero"`
+	// Why it is an emergency.
+	Reason         string  `json:"reason,omitzero"`
+	AllowManeuvers bool    `json:"allow_maneuvers"`
+	UseMemory      bool    `json:"use_memory"`
+	Verdict        Verdict `json:"verdict"`
 	// Where the filed path loses separation.
 	Overlaps []Location      `json:"overlaps"`
 	Maneuver *ChosenManeuver `json:"maneuver"`
@@ -1876,16 +1970,29 @@ type Route struct {
 	Safety                 Safety         `json:"safety"`
 	Counterfactual         Counterfactual `json:"counterfactual"`
 	EarliestClearDeparture time.Time      `json:"earliest_clear_departure,omitzero"`
-	Providers              Providers      `json:"providers"`
-	// How much later than booked it took off, if that moved the booking. Negative is early.
+	// Up to three for a blocked route, the soonest to land first.
+	Alternatives []Alternative `json:"alternatives,omitzero"`
+	// The bookings that give way to this emergency, by its latest receipt or plan.
+	Preempts  []string  `json:"preempts,omitzero"`
+	Providers Providers `json:"providers"`
+	// It took off without being activated, and is nonconforming until it is diverted.
+	Uncleared bool `json:"uncleared,omitzero"`
+	// How much later than first booked it leaves, after a take-off off schedule or a pre-emption. Negative is
+	// early.
 	MovedS float64 `json:"moved_s,omitzero"`
 	// When its trajectory was last replaced. Earlier receipts have what was booked before.
 	DivertedAt time.Time `json:"diverted_at,omitzero"`
 	// The zones and overdue routes that its diversion leads out of.
-	Leaving        []string `json:"leaving,omitzero"`
-	CompleteReason string   `json:"complete_reason,omitzero"`
+	Leaving []string `json:"leaving,omitzero"`
+	// Set once it has given way to an emergency, until it is booked again.
+	Preemption     *Preemption `json:"preemption,omitzero"`
+	CompleteReason string      `json:"complete_reason,omitzero"`
 	// PROJECT/AGENT of the admin who ended it from another project.
-	EndedBy string `json:"ended_by,omitzero"`
+	EndedBy     string      `json:"ended_by,omitzero"`
+	Conformance Conformance `json:"conformance,omitzero"`
+	// It has reported positions, but none from the last 10 s.
+	Silent       bool         `json:"silent,omitzero"`
+	LastPosition *PositionFix `json:"last_position,omitzero"`
 	// The rules that what is still to be flown would fail now. Do not fly on while there is one.
 	BarredBy  []RuleResult `json:"barred_by,omitzero"`
 	ReceiptID string       `json:"receipt_id,omitzero"`
@@ -1931,6 +2038,7 @@ const (
 	RouteStateCompleted RouteState = "completed"
 	RouteStateCancelled RouteState = "cancelled"
 	RouteStateExpired   RouteState = "expired"
+	RouteStatePreempted RouteState = "preempted"
 )
 
 // Rule names one test that every flight is put to.
@@ -2144,6 +2252,35 @@ type SimilarClaim struct {
 	Claim
 	// It certainly says the same: one value for one key, or the same text.
 	Same bool `json:"same"`
+}
+
+// Site is a site in a tenant's sky.
+type Site struct {
+	ID      string `json:"id"`
+	Version int64  `json:"version"`
+	SiteRequest
+}
+
+// SiteAdded is the reply to a SiteRequest.
+type SiteAdded struct {
+	Site
+	IdempotentReplay bool `json:"idempotent_replay"`
+}
+
+// SiteList is a page of sites.
+type SiteList struct {
+	Sites  []Site `json:"sites"`
+	Cursor string `json:"cursor,omitzero"`
+}
+
+// SiteRequest is a piece of sky, such as a hub's, in which one project's vehicles may fly closer to each other.
+type SiteRequest struct {
+	Name string `json:"name"`
+	// The operator. The caller's own project unless given.
+	Project               string  `json:"project,omitzero"`
+	HorizontalSeparationM float64 `json:"horizontal_separation_m"`
+	VerticalSeparationM   float64 `json:"vertical_separation_m"`
+	Layers                []Layer `json:"layers"`
 }
 
 // SourceSupport is a hit that a conflict's member cites.

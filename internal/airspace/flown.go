@@ -38,7 +38,8 @@ func (a achieved) outcome() Outcome {
 // learnFromFlight files the track of a route that is being completed, if it reported positions, and
 // the episode of its maneuver.
 func (s *Service) learnFromFlight(ctx context.Context, tx Tx, tenant string, route *RouteRecord) error {
-	fixes, err := tx.Positions(ctx, tenant, route.ID, flight.Time(0), maxPositionsRead)
+	// After a diversion, the route has only its new line to be measured against.
+	fixes, err := tx.Positions(ctx, tenant, route.ID, route.DivertedAt, maxPositionsRead)
 	if err != nil {
 		return err
 	}
@@ -46,23 +47,20 @@ func (s *Service) learnFromFlight(ctx context.Context, tx Tx, tenant string, rou
 	operator := scope.Caller{Tenant: tenant, Project: route.Project, Agent: route.Agent}
 	var flown []geometry.Point
 	for _, fix := range fixes {
-		// After a diversion, the route has only its new line to be measured against.
-		if !fix.Time.Before(route.DivertedAt) {
-			flown = append(flown, fix.Point())
-		}
+		flown = append(flown, fix.Point())
 	}
 	if len(flown) > 1 && route.Flight.Path != nil {
 		if err := s.putTrack(ctx, tx, operator, route.track(flown)); err != nil {
 			return err
 		}
 	}
-	return s.fileFlownManeuver(ctx, tx, operator, route, fixes)
+	return s.fileFlownManeuver(ctx, tx, operator, route)
 }
 
 // fileFlownManeuver files a route's episode, if its positions show how its maneuver went. Otherwise
 // the maneuver is left for its operator to report.
-func (s *Service) fileFlownManeuver(ctx context.Context, tx Tx, operator scope.Caller, route *RouteRecord, fixes []conformance.Fix) error {
-	measured, err := measureManeuver(ctx, tx, operator.Tenant, *route, fixes)
+func (s *Service) fileFlownManeuver(ctx context.Context, tx Tx, operator scope.Caller, route *RouteRecord) error {
+	measured, err := measureManeuver(ctx, tx, operator.Tenant, *route)
 	if measured == nil {
 		return err
 	}
@@ -76,15 +74,16 @@ func (s *Service) fileFlownManeuver(ctx context.Context, tx Tx, operator scope.C
 
 // measureManeuver compares a route's positions with the flight that it gave way to. It is nil if the
 // two bookings were not both flown, or the positions do not cover the encounter.
-func measureManeuver(ctx context.Context, from Reader, tenant string, route RouteRecord, fixes []conformance.Fix) (*achieved, error) {
+func measureManeuver(ctx context.Context, from Reader, tenant string, route RouteRecord) (*achieved, error) {
 	if route.Draft == nil || route.Uncleared || !route.DivertedAt.IsZero() {
 		return nil, nil
 	}
 	overlap := route.Draft.Overlap
 	metMS := overlap.Time.UnixMilli() + flight.Milliseconds(route.MovedS)
+	fixes, err := from.Positions(ctx, tenant, route.ID, flight.Time(0), maxPositionsRead)
 	own := conformance.StretchAround(fixes, route.Flight, metMS)
 	if own == nil {
-		return nil, nil
+		return nil, err
 	}
 	other, err := from.Route(ctx, tenant, overlap.RouteID)
 	if other == nil || (other.State != Active && other.State != Completed) {
