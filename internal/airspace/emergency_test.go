@@ -109,9 +109,9 @@ func TestAnEmergencyNeverTakesTheSpaceOfAFlightInTheAirOrOfAnotherEmergency(t *t
 func TestAnEmergencyTakesTheLatestPlaceInAFullCorridor(t *testing.T) {
 	s, here := newSky(t), site{56, 77}
 	apptest.Post[airspace.CorridorAdded](t, s.Admin, "/v1/corridors", corridorOver(here, 2))
-	s.book(s.kestrel, here.crossing(0, 860))
-	latest := s.book(s.kestrel, here.crossing(0, 900))
-	emergency := s.book(s.hospital(), urgent(rigid(here.crossing(0, 940))))
+	s.book(s.kestrel, here.crossing(0, 20))
+	latest := s.book(s.kestrel, here.crossing(0, 60))
+	emergency := s.book(s.hospital(), urgent(rigid(here.crossing(0, 100))))
 	wantPreempts(t, emergency, latest)
 	s.verifiedExport(emergency)
 	s.verifiedExport(s.do(s.kestrel, "commit", latest))

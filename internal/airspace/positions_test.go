@@ -59,6 +59,7 @@ func (s sky) flyEast(route airspace.Route, northM float64, fromS, toS int) (live
 
 func (s sky) wantCleanAudit() {
 	s.t.Helper()
+	s.StartFeed(s.t)
 	s.AwaitFeed(s.t)
 	reports, err := audit.Auditor{Store: app.AuditStore(s.Database.As(s.t, grants.Audit)), Keys: s.keys()}.Run(s.t.Context())
 	if err != nil || len(reports[0].Findings) > 0 {
@@ -135,7 +136,6 @@ func TestSilenceShowsWhereverAFlightIsRead(t *testing.T) {
 
 func TestAStrayFlightBlocksWhereItIsAndWarnsThoseInItsWay(t *testing.T) {
 	s := newSky(t)
-	s.StartFeed(t)
 	near, further, aside := s.book(s.orbital, waitingAt(250, 300, 20)), s.book(s.orbital, waitingAt(600, 300, 55)), s.book(s.orbital, waitingAt(250, 700, 20))
 	route := s.launch(s.kestrel, eastward())
 	s.flyEast(route, 0, 0, 3)
@@ -213,7 +213,6 @@ func TestBothAStrayFlightAndOneInItsWayCanDivert(t *testing.T) {
 
 func TestAVehicleInTheAirWithoutClearanceIsFollowedAllTheSame(t *testing.T) {
 	s := newSky(t)
-	s.StartFeed(t)
 	apptest.Post[airspace.CorridorAdded](t, s.Admin, "/v1/corridors", corridorOver(field, 1))
 	route := s.book(s.kestrel, eastward())
 	s.do(s.kestrel, "cancel", route)

@@ -46,7 +46,7 @@ func (l Lesson) Apply(line Line) ([]flight.Waypoint, *Learned) {
 		offS := timing.marginS(filed.Time.Sub(line.Departure).Seconds() + lateS)
 		filedS := max(filed.TimeUncertaintyS, line.UncertaintyS)
 		if line.FixedSpeeds {
-			offS = lateS + max(offS, line.UncertaintyS)
+			offS = lateS + max(offS, filedS)
 		} else {
 			delay := time.Duration(flight.Milliseconds(lateS)) * time.Millisecond
 			waypoints[i].Time, learned.RetimedS = filed.Time.Add(delay), delay.Seconds()

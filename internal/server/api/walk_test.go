@@ -61,9 +61,9 @@ func startWalk(t *testing.T) *walk {
 	return w
 }
 
-// allBut is the owner's own agent, short of one role.
+// allBut is the owner's own agent, short of one role. An admin may end any flight, so without fly it is no admin either.
 func (w *walk) allBut(role scope.Role) client.Client {
-	roles := slices.DeleteFunc(scope.AllRoles(), func(r scope.Role) bool { return r == role })
+	roles := slices.DeleteFunc(scope.AllRoles(), func(r scope.Role) bool { return r == role || role == scope.Fly && r == scope.Admin })
 	return w.As(w.t, scope.Caller{Tenant: scope.DefaultTenant, Project: "one", Agent: "owner", Roles: roles})
 }
 
@@ -126,6 +126,7 @@ func (w *walk) targets() map[string]target {
 	const layers = `"layers": [{"circle": {"center": {"lat": 5, "lon": 5}, "radius_m": 100}, "lower_m": 0, "upper_m": 100}]`
 	apptest.Post[wire.Raw](w.t, owner, "/v1/zones", wire.Raw(`{"zones": [{"identifier": "Z", "restriction": "PROHIBITED", `+layers+`}]}`))
 	apptest.Post[wire.Raw](w.t, owner, "/v1/corridors", wire.Raw(`{"name": "C", "capacity": 1, `+layers+`}`))
+	apptest.Post[wire.Raw](w.t, owner, "/v1/sites", wire.Raw(`{"name": "`+codeword+`", "horizontal_separation_m": 8, "vertical_separation_m": 8, `+layers+`}`))
 	apptest.Post[wire.Raw](w.t, owner, "/v1/vehicles", wire.Raw(`{"id": "V-1", "class": "`+codeword+`"}`))
 	apptest.Post[wire.Raw](w.t, owner, "/v1/tracks", wire.Raw(`{"vehicle": {"id": "V-1"}, "altitude_reference": "W84", "planned": `+pastLine+`, "positions": `+pastLine+`}`))
 	w.AwaitFeed(w.t)
@@ -141,6 +142,7 @@ func (w *walk) targets() map[string]target {
 		"/v1/ledger/proofs/": {id: w.value(`SELECT id::text FROM outbox WHERE type = 'route.committed'`)},
 		"/v1/zones/":         {id: w.value(`SELECT structure_id FROM structure_versions WHERE kind = 'zone'`)},
 		"/v1/corridors/":     {id: w.value(`SELECT structure_id FROM structure_versions WHERE kind = 'corridor'`)},
+		"/v1/sites/":         {id: w.value(`SELECT structure_id FROM structure_versions WHERE kind = 'site'`)},
 		"/v1/episodes/":      {id: "MEM-1", sharedInTenant: true},
 	}
 }
@@ -154,6 +156,7 @@ func TestEveryRouteKeepsOutThoseWhoDoNotBelong(t *testing.T) {
 	// Bodies that pass validation, so that a refusal is for who asks.
 	bodies := map[string]any{
 		"extend":    map[string]any{"waypoints": []any{map[string]any{"lat": 1, "lon": 10, "alt_m": 500, "time": w.Now().Add(2 * time.Hour)}}},
+		"positions": map[string]any{"positions": []any{map[string]any{"lat": 1, "lon": 10, "alt_m": 500, "time": w.Now()}}},
 		"outcome":   wire.Raw(`{"outcome": "safe"}`),
 		"authorise": wire.Raw(`{"project": "one"}`),
 		"review":    wire.Raw(`{"outcome": "rejected", "reason": "drifted"}`),
@@ -180,6 +183,9 @@ func TestEveryRouteKeepsOutThoseWhoDoNotBelong(t *testing.T) {
 			}
 			expect("no key", w.Admin.WithKey(""), 401)
 			expect("a wrong key", w.Admin.WithKey(w.holdings.Owner.Key+"A"), 401)
+			if strings.HasSuffix(path, "/complete") || strings.HasSuffix(path, "/cancel") {
+				route.Role = scope.Fly
+			}
 			if route.Role != "" {
 				expect("a wrong role", w.allBut(route.Role), 403)
 			} else if !slices.Contains(forAnyKey, route.Path) {

@@ -185,10 +185,11 @@ func TestAPilotPlansCommitsAndFetchesTheReceipt(t *testing.T) {
 
 		send.call("commit_route", commit, rival.at("route_id"), project+"-c2").wantText(t, "no_safe_route", "separation")
 
-		update := `{"action":%q,"route_id":%q,"reason":""}`
-		send.call("update_route", update, "outcome", first.at("route_id")).wantText(t, "must be activate")
-		send.call("update_route", update, "cancel", first.at("route_id")).want(t, "state", "cancelled")
-		send.call("get_route", `{"route_id":%q}`, first.at("route_id")).wantText(t, "cancelled, and reserves nothing")
 		plan("-3").wantText(t, "Blocked", "separation")
+
+		update := `{"action":%q,"route_id":%s,"reason":""}`
+		send.call("update_route", update, "outcome", first.at("route_id")).wantError(t, -32602, "must be activate")
+		send.call("update_route", update, "cancel", first.at("route_id")).want(t, "state", `"cancelled"`)
+		send.call("get_route", `{"route_id":%s}`, first.at("route_id")).wantText(t, "cancelled, and reserves nothing")
 	})
 }
