@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/rules"
@@ -12,7 +13,7 @@ import (
 )
 
 // repliesAt gives routes as they stand at a time, each with what bars it.
-func repliesAt(ctx context.Context, from Reader, tenant string, records []RouteRecord, now time.Time) (routes []Route, err error) {
+func (s *Service) repliesAt(ctx context.Context, from Reader, tenant string, records []RouteRecord, now time.Time) (routes []Route, err error) {
 	var tiles []int64
 	for _, record := range records {
 		routes = append(routes, record.at(now).reply())
@@ -25,6 +26,12 @@ func repliesAt(ctx context.Context, from Reader, tenant string, records []RouteR
 	}
 	if err := addPositions(ctx, from, tenant, routes, now); err != nil {
 		return nil, err
+	}
+	if s.OnlyPublished {
+		for i, record := range records {
+			routes[i].BarredBy = record.at(now).warnings()
+		}
+		return routes, nil
 	}
 	// Each booking was proved against those before it. So unless the policy has changed, one read of
 	// what can come later serves them all: zones, terrain, and flights that have left their bookings.
@@ -85,6 +92,17 @@ func barriersOf(failures []rules.Result) (barriers []barrier) {
 // key stands for the barrier in a route's Warned.
 func (b barrier) key() string {
 	return string(b.rule) + ":" + cmp.Or(b.at.ZoneID, b.at.CorridorID, b.at.RouteID)
+}
+
+// warnings are the rules that a live route's operator has been told bar it, with no word of what or where.
+func (r RouteRecord) warnings() (failures []rules.Result) {
+	for _, key := range r.Warned {
+		rule, _, _ := strings.Cut(key, ":")
+		if r.isLive() && !slices.ContainsFunc(failures, func(f rules.Result) bool { return f.Rule == rules.Rule(rule) }) {
+			failures = append(failures, rules.Result{Rule: rules.Rule(rule), Status: rules.Failed, Detail: "no longer passes this rule"})
+		}
+	}
+	return failures
 }
 
 // warn tells a route's operator of the barriers that it has not been told of: one event for each,

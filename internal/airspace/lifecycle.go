@@ -36,7 +36,7 @@ func (s *Service) Route(ctx context.Context, caller scope.Caller, routeID string
 	if record == nil || !sees(caller, record.Project) {
 		return Route{}, fault.Missing("route %q", routeID)
 	}
-	routes, err := repliesAt(ctx, s.Store, caller.Tenant, []RouteRecord{*record}, s.Now())
+	routes, err := s.repliesAt(ctx, s.Store, caller.Tenant, []RouteRecord{*record}, s.Now())
 	if err != nil {
 		return Route{}, err
 	}
@@ -58,7 +58,7 @@ func (s *Service) Routes(ctx context.Context, caller scope.Caller, states []Stat
 	if err != nil {
 		return RouteList{}, err
 	}
-	routes, err := repliesAt(ctx, s.Store, caller.Tenant, records, now)
+	routes, err := s.repliesAt(ctx, s.Store, caller.Tenant, records, now)
 	return listOf(routes, more), err
 }
 

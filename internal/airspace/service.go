@@ -25,6 +25,8 @@ type Service struct {
 	// ReceiptKey may be nil in a process that commits nothing.
 	ReceiptKey *signing.Key
 	Models     Models
+	// OnlyPublished is set where the store shows too little of the sky to judge a route again.
+	OnlyPublished bool
 }
 
 // Page asks for part of a list. A reply's cursor is empty on the last page.

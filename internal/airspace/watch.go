@@ -48,7 +48,7 @@ func (s *Service) watchTenant(ctx context.Context, tenant string) (err error) {
 		if err != nil {
 			return err
 		}
-		routes, err := repliesAt(ctx, s.Store, tenant, records, now)
+		routes, err := s.repliesAt(ctx, s.Store, tenant, records, now)
 		if err != nil {
 			return err
 		}

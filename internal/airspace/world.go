@@ -59,7 +59,7 @@ func (s *Service) World(ctx context.Context, caller scope.Caller, asOf string, p
 			for _, record := range records {
 				replies = append(replies, record.at(world.AsOf).reply())
 			}
-		} else if replies, err = repliesAt(ctx, from, caller.Tenant, records, world.AsOf); err != nil {
+		} else if replies, err = s.repliesAt(ctx, from, caller.Tenant, records, world.AsOf); err != nil {
 			return err
 		}
 		routes := listOf(replies, more)

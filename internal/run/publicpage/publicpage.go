@@ -84,7 +84,7 @@ func Open(ctx context.Context, parts Parts) (*Page, error) {
 		db.Close()
 		return nil, err
 	}
-	services.Access.Public = true
+	services.Access.Public, services.Airspace.OnlyPublished = true, true
 	demo.Mount(services, db)
 	return &Page{Handler: services.Handler(public.Routes(services, tenant, project)), DB: db}, nil
 }

@@ -92,6 +92,12 @@ func TestThePublicSeesOnlyWhatIsPublished(t *testing.T) {
 			t.Errorf("%s gave %d without %q: %.300s", path, reply.Code, want, reply.Body)
 		}
 	}
+	apptest.Post[wire.Raw](t, hidden.Owner, "/v1/zones", wire.Raw(`{"zones": [{"identifier": "quokkaberry", "restriction": "PROHIBITED",
+		"layers": [{"circle": {"center": {"lat": 1, "lon": 10}, "radius_m": 100}}]}]}`))
+	barred := v.send("GET", "/api/routes/"+shown.Route.RouteID, "").Body.String()
+	if expectNoSecret("a barred route", barred); !strings.Contains(barred, `"barred_by":[{"rule":"geozones"`) {
+		t.Errorf("a route under an unpublished zone reads as %.300s", barred)
+	}
 	for _, path := range []string{"/api/routes/" + hidden.Route.RouteID, "/api/receipts/" + hidden.Route.ReceiptID} {
 		if reply := v.send("GET", path, ""); reply.Code != 404 {
 			t.Errorf("%s gave %d", path, reply.Code)
