@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/maneuver"
@@ -24,6 +25,10 @@ func (d *decision) findAnotherWay(ctx context.Context, from Reader, models *mode
 	if err == nil && (way == nil || way.LandLaterS > 0) {
 		err = d.giveWay(ctx, from, way, models)
 	}
+	// Where the planner may choose the height, a maneuver seldom betters its way, and is dear to look for.
+	if err == nil && d.finding.Verdict == Blocked && (way == nil || !d.filing.Flexibility.Heights) {
+		err = d.giveWayLater(ctx, from, way, models)
+	}
 	if err == nil && d.finding.Verdict == Blocked && way != nil {
 		err = d.adjust(ctx, from, *way)
 	}
@@ -38,10 +43,10 @@ func (d *decision) giveWay(ctx context.Context, from Reader, rival *planner.Way,
 		return err
 	}
 	if rival != nil {
-		safe = slices.DeleteFunc(safe, func(o option) bool { return o.terms.DelayS >= rival.LandLaterS })
-		if len(safe) == 0 {
-			return nil
-		}
+		safe = slices.DeleteFunc(safe, func(o option) bool { return d.wait.Seconds()+o.terms.DelayS >= rival.LandLaterS })
+	}
+	if len(safe) == 0 && (rival != nil || d.wait > 0) {
+		return nil
 	}
 	if len(safe) > 0 {
 		d.finding.Counterfactual.WithoutMemory = &safe[0].maneuver.ID
@@ -66,6 +71,45 @@ func (d *decision) giveWay(ctx context.Context, from Reader, rival *planner.Way,
 	return err
 }
 
+// giveWayLater looks for a later departure at which a maneuver clears the traffic, and still lands
+// sooner than the planner's way. In a busy sky that comes long before the filed line is clear.
+func (d *decision) giveWayLater(ctx context.Context, from Reader, rival *planner.Way, models *modelCalls) error {
+	// The departures that are tried lie further apart as the wait grows.
+	const leastStep, stepShare = 5 * time.Second, 10
+	longest := seconds(d.filing.Flexibility.DepartWithinS)
+	if rival != nil {
+		longest = min(longest, seconds(rival.LandLaterS)-leastStep)
+	}
+	first := max(leastStep, d.now.Sub(flight.Time(d.filed.StartMS())).Truncate(time.Second)+time.Second)
+	if first > longest || d.extends() || !d.filing.AllowManeuvers || len(d.open.waypoints) == 0 {
+		return nil
+	}
+	reach := maneuver.Reach(d.policy(), d.filing.Vehicle)
+	reach.DelayMS += longest.Milliseconds()
+	if read, err := d.readWider(ctx, from, reach); !read {
+		return err
+	}
+	for wait := first; wait <= longest; wait += max(leastStep, wait/stepShare).Truncate(time.Second) {
+		later := *d
+		later.wait, later.filed = wait, d.filed.Delayed(wait.Milliseconds())
+		later.chosen = later.judge(option{flight: later.filed, terms: d.terms})
+		if failures := later.chosen.proof.Failures(); len(failures) != 1 || failures[0].Rule != rules.Separation {
+			continue
+		}
+		later.finding.Overlaps, later.finding.Candidates = later.chosen.proof.Overlaps(), slices.Clip(d.finding.Candidates[:1])
+		if err := later.giveWay(ctx, from, rival, models); err != nil {
+			return err
+		}
+		if later.finding.Verdict == Maneuvered {
+			later.finding.Overlaps = d.finding.Overlaps
+			later.finding.Adjustment = &planner.Adjustment{DepartLaterS: wait.Seconds(), LandLaterS: flight.Round(wait.Seconds()+later.chosen.terms.DelayS, 3)}
+			*d = later
+			return nil
+		}
+	}
+	return nil
+}
+
 // tryManeuvers judges every maneuver of the policy, and returns the safe ones, cheapest first.
 func (d *decision) tryManeuvers(ctx context.Context, from Reader) (safe []option, err error) {
 	if !d.filing.AllowManeuvers || len(d.open.waypoints) == 0 {
@@ -75,13 +119,19 @@ func (d *decision) tryManeuvers(ctx context.Context, from Reader) (safe []option
 	if err != nil {
 		return nil, err
 	}
-	obstructions := d.chosen.proof.Obstructions(open)
+	waitMS := d.wait.Milliseconds()
+	obstructions := d.chosen.proof.Obstructions(open.Delayed(waitMS))
 	if len(obstructions) == 0 {
 		return nil, nil
 	}
-	// One wider read serves every candidate.
-	if read, err := d.readWider(ctx, from, maneuver.Reach(d.policy(), d.filing.Vehicle)); !read {
-		return nil, err
+	for i, window := range obstructions {
+		obstructions[i] = rules.Window{FromMS: window.FromMS - waitMS, ToMS: window.ToMS - waitMS}
+	}
+	// One wider read serves every candidate. For later departures it has been made already.
+	if d.wait == 0 {
+		if read, err := d.readWider(ctx, from, maneuver.Reach(d.policy(), d.filing.Vehicle)); !read {
+			return nil, err
+		}
 	}
 	if err := d.readSource(ctx, from); err != nil {
 		return nil, err
@@ -108,8 +158,8 @@ func (d *decision) tryManeuvers(ctx context.Context, from Reader) (safe []option
 func (d *decision) place(m policy.Maneuver, obstructions []rules.Window) (first option, err error) {
 	open := maneuver.Route{Waypoints: d.open.waypoints, Volumes: d.open.volumes, Vehicle: d.filing.Vehicle}
 	for i, placement := range maneuver.Placements(open, m, d.policy(), obstructions) {
-		tried := option{maneuver: &placement.Maneuver, space: d.fixed.then(space{placement.Waypoints, placement.Volumes}), terms: d.terms}
-		tried.terms.DelayS, tried.terms.Changes = placement.DelayS, placement.Changes
+		tried := option{maneuver: &placement.Maneuver, space: d.fixed.then(space{placement.Waypoints, placement.Volumes}.delayed(d.wait)), terms: d.terms}
+		tried.terms.DelayS, tried.terms.Changes = placement.DelayS, flight.DelayedChanges(placement.Changes, d.wait)
 		tried.terms.EnergyPct = flight.Round(d.terms.EnergyPct+m.EnergyPct, 6)
 		if tried.flight, err = tried.space.flight(d.filing.TimeUncertaintyS); err != nil {
 			return tried, err

@@ -43,6 +43,8 @@ type decision struct {
 	tenant       string
 	now          time.Time
 	surroundings Surroundings
+	// wait is how much later than filed the maneuvers that are being tried set off.
+	wait time.Duration
 
 	// chosen is the filed route if nothing is safe. holds are what it needs.
 	chosen  option

@@ -40,6 +40,10 @@ func (s space) then(later space) space {
 	return space{slices.Concat(s.waypoints, later.waypoints), slices.Concat(s.volumes, later.volumes)}
 }
 
+func (s space) delayed(by time.Duration) space {
+	return space{flight.DelayedWaypoints(s.waypoints, by), flight.DelayedVolumes(s.volumes, by)}
+}
+
 func (s space) flight(uncertaintyS float64) (flight.Flight, error) {
 	prisms, err := flight.PrismsOf(s.volumes)
 	return flight.New(s.waypoints, prisms, uncertaintyS), err

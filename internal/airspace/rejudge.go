@@ -10,7 +10,7 @@ import (
 
 // asItStands proposes a route's own trajectory, moved in time by shift, with nothing left to choose.
 func (r RouteRecord) asItStands(shift time.Duration) (proposal, error) {
-	p := proposal{base: r, filing: r.Filing, fixed: space{flight.DelayedWaypoints(r.Trajectory, shift), flight.DelayedVolumes(r.Volumes, shift)}}
+	p := proposal{base: r, filing: r.Filing, fixed: space{r.Trajectory, r.Volumes}.delayed(shift)}
 	p.terms.Vehicle, p.terms.EnergyPct, p.terms.Leaving = r.Vehicle, r.EnergyPct, r.Leaving
 	if r.Maneuver != nil {
 		p.terms.DelayS = r.Maneuver.DelayS

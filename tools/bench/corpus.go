@@ -51,7 +51,7 @@ func readCorpus(size int) (c corpus, err error) {
 	})
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(files), func(i, j int) { files[i], files[j] = files[j], files[i] })
 
-	seen, holdOutEvery := map[string]bool{}, size/queryCount
+	seen, holdOutEvery := map[string]bool{}, max(size/queryCount, 2)
 	for _, path := range files {
 		for index, words := range paragraphs(path) {
 			text := strings.Join(words, " ")
