@@ -33,7 +33,7 @@ type Adjustment struct {
 	DepartLaterS float64 `json:"depart_later_s"`
 	// How much higher it cruises. Negative is lower.
 	ClimbM float64 `json:"climb_m"`
-	// How often it leaves the filed line to go round zones.
+	// How often it leaves the filed line to go round something.
 	Detours int `json:"detours"`
 	// What the detours add to its length.
 	LongerM float64 `json:"longer_m"`
@@ -1044,7 +1044,7 @@ type FileReply struct {
 type Flexibility struct {
 	// How much later it may leave, up to 3,600.
 	DepartWithinS float64 `json:"depart_within_s,omitzero"`
-	// It may go round zones, leaving out any waypoints that lie in them.
+	// It may go round zones and traffic, leaving out any waypoints that lie in its way.
 	Detour bool `json:"detour,omitzero"`
 	// It may cruise higher or lower, where the ground is known.
 	Heights bool `json:"heights,omitzero"`

@@ -79,11 +79,11 @@ func wantSameEnds(t *testing.T, filed, flown []flight.Waypoint) {
 	}
 }
 
-func TestACruiseMovesToTheNearestClearHeight(t *testing.T) {
+func TestACruiseMovesToTheNearestClearLevel(t *testing.T) {
 	s, heights := newSky(t), planner.Flexibility{Heights: true}
 	for i, c := range []struct{ filedM, otherM, wantClimbM, wantTopM float64 }{
 		{filedM: 60, otherM: 55, wantClimbM: 30, wantTopM: 490},
-		{filedM: 100, otherM: 100, wantClimbM: -30, wantTopM: 470}, // 30 m up is over the ceiling
+		{filedM: 100, otherM: 100, wantClimbM: -40, wantTopM: 460}, // the level above is too near, and the next is over the ceiling
 		{filedM: 40, otherM: 55, wantClimbM: 50, wantTopM: 490},    // 20 m down is under the floor
 	} {
 		here := site{20 + float64(i), 77}
@@ -173,4 +173,29 @@ func TestARefusalOffersAlternativesThatCommit(t *testing.T) {
 	if len(offered) != 1 || !offered[0].Flexibility.Detour || offered[0].Flexibility.DepartWithinS == 0 {
 		t.Fatalf("want a wait with a detour, got %+v", offered)
 	}
+}
+
+func TestADetourGoesRoundAReservedVolumeAndAHoveringVehicle(t *testing.T) {
+	s, here, there := newSky(t), site{34, 77}, site{35, 77}
+	s.book(s.orbital, reserving(here.square(200), 400, 600))
+	s.verifiedExport(s.book(s.kestrel, flexible(here.delivery(60), planner.Flexibility{Detour: true})))
+	hovering := s.book(s.orbital, there.hovering(0, 0, 460))
+	wantSeparated(t, hovering, s.book(s.kestrel, flexible(there.delivery(60), planner.Flexibility{Detour: true})))
+}
+
+func TestAShortWaitAndAManeuverBeatALongWait(t *testing.T) {
+	s, here := newSky(t), site{36, 77}
+	// One vehicle stands on the start until just after the departure, and another in the way for five minutes.
+	onThePad := s.book(s.orbital, request(here.at(0, -268, 900, -60), here.at(0, -268, 900, -10)))
+	inTheWay := s.book(s.orbital, request(here.at(0, 0, 900, -60), here.at(0, 0, 900, 240)))
+	filed := overGround(here.crossing(0, 900))
+	route := s.book(s.kestrel, flexible(filed, planner.Flexibility{DepartWithinS: 600}))
+	if route.Maneuver == nil || route.Adjustment == nil || route.Adjustment.DepartLaterS != 15 {
+		t.Fatalf("it is %s by %+v", route.Verdict, route.Adjustment)
+	}
+	if change := route.Changes[0]; change.Time.Sub(change.FiledTime) != 15*time.Second || !route.Trajectory[0].Time.Equal(filed.Waypoints[0].Time.Add(15*time.Second)) {
+		t.Errorf("it leaves at %s, and its first change is %+v", route.Trajectory[0].Time, change)
+	}
+	wantSeparated(t, onThePad, inTheWay, route)
+	s.verifiedExport(route)
 }

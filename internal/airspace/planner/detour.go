@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"math"
 	"reflect"
 	"slices"
 	"sort"
@@ -19,19 +20,45 @@ type detour struct {
 	distanceMM int64
 }
 
-// learn adds the zones that a flight meets, and reports whether that calls for another detour.
+// learn adds the zones and reserved volumes that a flight meets, and reports whether that calls for another detour.
 func (d *detour) learn(c rules.Case) (learned bool) {
-	met := rules.AreasMet(c)
+	met, marginM := rules.AreasMet(c), c.Policy.ZoneMarginM
+	if reserved := rules.VolumesMet(c); len(reserved) > 0 {
+		met, marginM = append(met, reserved...), c.Policy.ReachM()
+	}
 	for _, area := range met {
 		if !slices.ContainsFunc(d.areas, func(known geometry.Area) bool { return reflect.DeepEqual(known, area) }) {
 			d.areas, learned = append(d.areas, area), true
 		}
 	}
 	// A detour's corners widen a wing's line, which must then pass further out.
-	if neededMM := geometry.Millimetres(c.Policy.ZoneMarginM) + c.Flight.Path.MaxHorizontalAllowanceMM(); len(met) > 0 && neededMM > d.distanceMM {
+	if neededMM := geometry.Millimetres(marginM) + c.Flight.Path.MaxHorizontalAllowanceMM(); len(met) > 0 && neededMM > d.distanceMM {
 		d.distanceMM, learned = neededMM, true
 	}
 	return learned
+}
+
+// bends gives detours that swing the middle of the longest leg out to either side, and so past other traffic.
+func (s Search) bends() (bends []detour) {
+	var from, to geometry.Ground
+	for _, corners := range maneuver.Corners(s.Filed, s.Case) {
+		for i, corner := range corners[1:] {
+			if corners[i].Ground.DistanceMM(corner.Ground) > from.DistanceMM(to) {
+				from, to = corners[i].Ground, corner.Ground
+			}
+		}
+	}
+	leg := from.To(to)
+	middle := from.Moved(leg.Mul(0.5))
+	_, _, up := middle.Axes()
+	for _, outMM := range []float64{100_000, -100_000, 300_000, -300_000} {
+		// The shortest way round a circle that lies mostly to one side of the leg is on its other side.
+		if radiusMM := 1.25 * math.Abs(outMM); leg.Norm() > 4*radiusMM {
+			circle := geometry.Area{Centre: middle.Moved(leg.Cross(up).Normalize().Mul(-outMM / 4)), RadiusMM: int64(radiusMM)}
+			bends = append(bends, detour{areas: []geometry.Area{circle}})
+		}
+	}
+	return bends
 }
 
 // bypasses leads each cruise round the zones, through all of its filed corners that are clear of them.

@@ -20,16 +20,17 @@ import (
 const MaxWait = time.Hour
 
 const (
-	// Heights are tried in steps of a third of the vertical minimum, this many each way.
-	stepsPerMinimum, heightSteps = 3, 12
 	// maxDetours bounds how often a way round some zones may turn out to meet another.
 	maxDetours = 12
+	// soonEnoughS is how late a flight may land before ways that crowd the sky more are tried: a bend
+	// round traffic, and then a cruise between two levels.
+	soonEnoughS = 180
 )
 
 // Flexibility is what an operator lets the planner change. Both ends of the route stay.
 type Flexibility struct {
 	DepartWithinS float64 `json:"depart_within_s,omitzero" doc:"How much later it may leave, up to 3,600."`
-	Detour        bool    `json:"detour,omitzero" doc:"It may go round zones, leaving out any waypoints that lie in them."`
+	Detour        bool    `json:"detour,omitzero" doc:"It may go round zones and traffic, leaving out any waypoints that lie in its way."`
 	Heights       bool    `json:"heights,omitzero" doc:"It may cruise higher or lower, where the ground is known."`
 }
 
@@ -42,7 +43,7 @@ func (f Flexibility) Check() error {
 type Adjustment struct {
 	DepartLaterS float64 `json:"depart_later_s"`
 	ClimbM       float64 `json:"climb_m" doc:"How much higher it cruises. Negative is lower."`
-	Detours      int     `json:"detours" doc:"How often it leaves the filed line to go round zones."`
+	Detours      int     `json:"detours" doc:"How often it leaves the filed line to go round something."`
 	LongerM      float64 `json:"longer_m" doc:"What the detours add to its length."`
 	LandLaterS   float64 `json:"land_later_s" doc:"Negative if it lands sooner than filed."`
 }
@@ -73,11 +74,42 @@ type Search struct {
 // Soonest finds the way that lands soonest, or nil if there is none. Landing before the filed time
 // counts for nothing, so of the ways that are on time it takes the one that changes least.
 func (s Search) Soonest(ctx context.Context, flexibility Flexibility) (best *Way, err error) {
-	mostMS := flight.Milliseconds(flexibility.DepartWithinS)
-	var zones detour
+	levels, between := []float64{0}, []float64(nil)
+	if flexibility.Heights && s.Case.Flight.Path != nil {
+		levels, between = s.climbs()
+	}
+	tries := []try{{climbsM: levels}}
+	if flexibility.Detour && s.Case.Flight.Path != nil {
+		for _, bend := range s.bends() {
+			tries = append(tries, try{levels, bend})
+		}
+	}
+	for _, t := range append(tries, try{climbsM: between}) {
+		if err != nil || best != nil && best.LandLaterS <= soonEnoughS {
+			break
+		}
+		best, err = s.better(ctx, best, t, flexibility)
+	}
+	return best, err
+}
+
+// try is one kind of way: some changes of height, the first of them none, and what to go round from the start.
+type try struct {
+	climbsM []float64
+	around  detour
+}
+
+// better gives the soonest way of one kind, if that lands before the best so far.
+func (s Search) better(ctx context.Context, best *Way, t try, flexibility Flexibility) (*Way, error) {
+	mostMS, zones := flight.Milliseconds(flexibility.DepartWithinS), t.around
 	var bypasses []geometry.Path
 	for range maxDetours + 1 {
-		shapes := s.shapes(bypasses, flexibility.Heights)
+		if len(zones.areas) > 0 {
+			if bypasses = zones.bypasses(ctx, s.Filed, s.Case); bypasses == nil {
+				break
+			}
+		}
+		shapes := s.shapes(bypasses, t.climbsM)
 		if len(shapes) == 0 {
 			break
 		}
@@ -95,9 +127,6 @@ func (s Search) Soonest(ctx context.Context, flexibility Flexibility) (best *Way
 		if !flexibility.Detour || level.Flight.Path == nil || best != nil && best.LandLaterS <= 0 || !zones.learn(level) {
 			break
 		}
-		if bypasses = zones.bypasses(ctx, s.Filed, s.Case); bypasses == nil {
-			break
-		}
 	}
 	return best, ctx.Err()
 }
@@ -108,15 +137,10 @@ type shape struct {
 	rules.Case
 }
 
-// shapes flies some bypasses at the filed height, and then at each other that is allowed, the nearest first.
-func (s Search) shapes(bypasses []geometry.Path, otherHeights bool) (shapes []shape) {
-	if s.Case.Flight.Path == nil {
+// shapes flies some bypasses at each of some heights.
+func (s Search) shapes(bypasses []geometry.Path, climbsM []float64) (shapes []shape) {
+	if s.Case.Flight.Path == nil && len(climbsM) > 0 {
 		return []shape{{Way{Volumes: s.Filed.Volumes}, s.Case}}
-	}
-	climbsM := []float64{0}
-	for n := 1.0; n <= heightSteps && otherHeights; n++ {
-		stepM := flight.Round(n*s.Case.Policy.VerticalSeparationM/stepsPerMinimum, 3)
-		climbsM = append(climbsM, stepM, -stepM)
 	}
 	for _, climbM := range climbsM {
 		placed := maneuver.Reroute(s.Filed, s.Case, bypasses, climbM)

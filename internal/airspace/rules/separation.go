@@ -21,6 +21,18 @@ func separation(c Case) Result {
 	return found(locations, "loses separation from %d other route(s)")
 }
 
+// VolumesMet gives the ground beneath each volume of another route that a flight comes too close to.
+func VolumesMet(c Case) (areas []geometry.Area) {
+	for _, neighbour := range c.Sky.Neighbours {
+		for _, prism := range neighbour.Flight.Prisms {
+			if neighbour.Flight.Path, neighbour.Flight.Prisms = nil, []geometry.Prism{prism}; neighbour.meets(c.Policy, c.Ahead()) {
+				areas = append(areas, prism.Area)
+			}
+		}
+	}
+	return areas
+}
+
 // Minima are what a flight must keep from the neighbour.
 func (n Neighbour) Minima(p policy.Policy, f flight.Flight) geometry.Minima {
 	minima := distanceMinima(p)

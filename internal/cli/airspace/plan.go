@@ -49,7 +49,7 @@ flight that has no safe way through is refused.`,
 	flags.Float64("wind", 0, "the wind, in `KNOTS`")
 	flags.Float64("wind-from", 0, "where the wind blows from, in `DEGREES`")
 	flags.Duration("within", 0, "how much later it may leave, as a `TIME` such as 5m")
-	flags.Bool("detour", false, "let it go round zones")
+	flags.Bool("detour", false, "let it go round zones and traffic")
 	flags.Bool("heights", false, "let it cruise higher or lower")
 	flags.String("emergency", "", "pre-empt bookings that have not taken off, for this `REASON`; it needs the emergency role")
 	flags.Bool("maneuvers", true, "allow a maneuver around other traffic")

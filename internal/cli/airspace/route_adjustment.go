@@ -18,7 +18,7 @@ func adjustmentText(a client.Adjustment) string {
 		parts = append(parts, fmt.Sprintf("cruises %g m lower", -a.ClimbM))
 	}
 	if a.Detours > 0 {
-		parts = append(parts, fmt.Sprintf("goes round zones (%+g m)", a.LongerM))
+		parts = append(parts, fmt.Sprintf("takes a detour (%+g m)", a.LongerM))
 	}
 	return strings.Join(parts, " and ")
 }

@@ -107,6 +107,8 @@ func verdictOf(route client.Route) string {
 		return "blocked"
 	case !route.DivertedAt.IsZero():
 		return "diverted"
+	case route.Maneuver != nil && route.Adjustment != nil:
+		return "it " + adjustmentText(*route.Adjustment) + " and yields by " + route.Maneuver.Name
 	case route.Maneuver != nil:
 		return "it yields by " + route.Maneuver.Name
 	case route.Adjustment != nil:
