@@ -65,6 +65,11 @@ func decide(ctx context.Context, from Reader, tenant string, p proposal, now tim
 		return nil, err
 	}
 	d.terms.Vehicle = d.filing.Vehicle
+	if p.filing.Vehicle.Class == "" { // its profile gave the class, whose lesson has yet to be read
+		if err := d.read(ctx, from, d.holds); err != nil {
+			return nil, err
+		}
+	}
 	learned, err := d.applyLesson(ctx, from)
 	if err != nil {
 		return nil, err
@@ -137,9 +142,12 @@ func (d *decision) read(ctx context.Context, from SkyReader, around []geometry.C
 }
 
 func (d *decision) look(ctx context.Context, from SkyReader, around []geometry.CellSlot) (Surroundings, error) {
-	seen, err := from.Surroundings(ctx, d.tenant, SkyQuery{
-		Around: around, Now: d.now, RouteID: d.base.ID, Project: d.base.Project, VehicleID: d.filing.Vehicle.ID,
-	})
+	query := SkyQuery{Around: around, Now: d.now, RouteID: d.base.ID}
+	// What is known of the vehicle is only needed until the first proof.
+	if d.chosen.proof.Results == nil {
+		query.Project, query.VehicleID, query.Class = d.base.Project, d.filing.Vehicle.ID, d.filing.Vehicle.Class
+	}
+	seen, err := from.Surroundings(ctx, d.tenant, query)
 	return seen, cmp.Or(err, checkTerrainSize(len(seen.Ground.Patches)))
 }
 

@@ -35,13 +35,10 @@ func relearn(ctx context.Context, tx Tx, caller scope.Caller, class string) erro
 
 // applyLesson retimes and widens the open waypoints by what their class has shown. The result then
 // stands for the filed route, so no rule counts it as a maneuver's delay.
-func (d *decision) applyLesson(ctx context.Context, from Reader) (learned *track.Learned, err error) {
-	if !d.filing.UseMemory || len(d.open.waypoints) == 0 {
+func (d *decision) applyLesson(ctx context.Context, from SkyReader) (learned *track.Learned, err error) {
+	lesson := d.surroundings.Lesson
+	if lesson == nil || !d.filing.UseMemory || len(d.open.waypoints) == 0 {
 		return nil, nil
-	}
-	lesson, err := from.Lesson(ctx, d.tenant, d.base.Project, d.filing.Vehicle.Class)
-	if lesson == nil {
-		return nil, err
 	}
 	d.open.waypoints, learned = lesson.Apply(track.Line{
 		Waypoints: d.open.waypoints, Weather: d.filing.Weather,

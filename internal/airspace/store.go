@@ -13,6 +13,7 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/receipt"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/airspace/terrain"
+	"github.com/fleetline/fleetline/internal/airspace/track"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/once"
 	"github.com/fleetline/fleetline/internal/kernel/seal"
@@ -233,8 +234,9 @@ type SkyQuery struct {
 	Tiles []int64
 	Now   time.Time
 	// RouteID is the route itself, which is no neighbour of its own.
-	RouteID            string
-	Project, VehicleID string
+	RouteID string
+	// The vehicle's profile and its class's lesson are read if VehicleID is set.
+	Project, VehicleID, Class string
 }
 
 // Surroundings is the answer to a SkyQuery.
@@ -242,6 +244,7 @@ type Surroundings struct {
 	InForce PolicyInForce
 	// Vehicle is empty if the vehicle has no profile.
 	Vehicle VehicleProfile
+	Lesson  *track.Lesson
 	rules.Sky
 	// Ground is what the sky's terrain is made of, and Blocks are where it was looked for.
 	Ground terrain.Excerpt

@@ -25,7 +25,6 @@ type TrackReader interface {
 	Tracks(ctx context.Context, tenant, project, class string, after *track.Track, limit int) (items []track.Track, more bool, err error)
 	// TracksThatCount gives those of a class's tracks that track.Kept describes, the latest first.
 	TracksThatCount(ctx context.Context, tenant, project, class string) ([]track.Track, error)
-	Lesson(ctx context.Context, tenant, project, class string) (*track.Lesson, error)
 	Lessons(ctx context.Context, tenant, project string, page Page) (items []track.Lesson, more bool, err error)
 }
 

@@ -34,7 +34,7 @@ type DB struct {
 	// cachesStatements is false if the URL turns prepared statements off, as some poolers need.
 	cachesStatements bool
 	// pacer limits open transactions by this machine's cores, so it is nil if the database is on another machine.
-	pacer pacer
+	pacer *pacer
 }
 
 // Contention counts lost races, and the transactions that gave up after too many.
@@ -59,7 +59,7 @@ func Open(ctx context.Context, url string, tune ...Tuning) (*DB, error) {
 	db := &DB{Pool: pool, Engine: Postgres}
 	db.cachesStatements = config.ConnConfig.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement
 	if isLocal(config.ConnConfig.Host) {
-		db.pacer = make(pacer, pacedPerCore*runtime.GOMAXPROCS(0))
+		db.pacer = newPacer(pacedPerCore * runtime.GOMAXPROCS(0))
 	}
 	err = pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
 		if conn.Conn().PgConn().ParameterStatus("crdb_version") != "" {

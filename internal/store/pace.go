@@ -12,19 +12,33 @@ const (
 	maxPacingWait = 250 * time.Millisecond
 )
 
-// pacer is a semaphore that admits as many transactions as this machine can keep busy. More would
-// only stay open longer, and so lose more races to each other. A nil pacer sets no limit.
-type pacer chan struct{}
+// pacer admits one transaction for each name, and as many in all as this machine can keep busy. More
+// would only stay open longer, and so lose more races to each other. A nil pacer sets no limit.
+type pacer struct {
+	queues writerQueues
+	places chan struct{}
+}
 
-// enter waits for a place, and goes ahead without one after maxPacingWait.
-func (p pacer) enter(ctx context.Context) (leave func()) {
-	if p != nil {
+func newPacer(places int) *pacer { return &pacer{places: make(chan struct{}, places)} }
+
+// enter waits for its turn at each name and then for a place. It goes ahead without them after
+// maxPacingWait. A transaction with no names is not paced.
+func (p *pacer) enter(ctx context.Context, names []string) (leave func()) {
+	if p == nil || len(names) == 0 {
+		return func() {}
+	}
+	ctx, cancel := context.WithTimeout(ctx, maxPacingWait)
+	defer cancel()
+	var turn turn
+	if turn.await(ctx, &p.queues, names, true) == nil {
 		select {
-		case p <- struct{}{}:
-			return func() { <-p }
-		case <-time.After(maxPacingWait):
+		case p.places <- struct{}{}:
+			return func() {
+				<-p.places
+				turn.release()
+			}
 		case <-ctx.Done():
 		}
 	}
-	return func() {}
+	return turn.release
 }

@@ -6,22 +6,39 @@ import (
 	"time"
 )
 
+// expectWait enters the pacer, on a simulated clock.
+func expectWait(t *testing.T, p *pacer, want time.Duration, names ...string) (leave func()) {
+	t.Helper()
+	began := time.Now()
+	leave = p.enter(t.Context(), names)
+	if waited := time.Since(began); waited != want {
+		t.Errorf("%v waited %v, want %v", names, waited, want)
+	}
+	return leave
+}
+
 func TestAFullPacerDelaysButNeverBlocks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		room := make(pacer, 1)
-		expectWait := func(want time.Duration) (leave func()) {
-			t.Helper()
-			began := time.Now() // a simulated clock
-			leave = room.enter(t.Context())
-			if waited := time.Since(began); waited != want {
-				t.Errorf("waited %v, want %v", waited, want)
-			}
-			return leave
-		}
-		leaveFirst := expectWait(0)
-		expectWait(maxPacingWait)()
+		p := newPacer(1)
+		leaveFirst := expectWait(t, p, 0, "a")
+		expectWait(t, p, 0)()
+		expectWait(t, p, maxPacingWait, "b")()
 		time.AfterFunc(time.Millisecond, leaveFirst)
-		expectWait(time.Millisecond)()
-		expectWait(0)
+		expectWait(t, p, time.Millisecond, "b")()
+		expectWait(t, p, 0, "b")
+	})
+}
+
+func TestOnlyTransactionsThatShareANameWaitForEachOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPacer(8)
+		leaveFirst := expectWait(t, p, 0, "b", "c")
+		expectWait(t, p, 0, "a", "d")()
+		expectWait(t, p, maxPacingWait, "a", "b")()
+		time.AfterFunc(time.Millisecond, leaveFirst)
+		expectWait(t, p, time.Millisecond, "a", "c")()
+		if len(p.queues.byName) > 0 || len(p.places) > 0 {
+			t.Errorf("%d queues and %d places were never given up", len(p.queues.byName), len(p.places))
+		}
 	})
 }

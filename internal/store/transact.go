@@ -27,8 +27,10 @@ type TxOptions struct {
 	// Once a race has been lost over one of these, this process's writers take
 	// turns at it. That only saves retries: correctness never rests on it.
 	QueueOn []string
-	// Paced limits how many such transactions are open at once, which also only saves retries.
-	Paced bool
+	// PaceBy names the parts of an index that the transaction both reads and writes. PostgreSQL tracks
+	// reads by the index page, so it retries one of two such transactions even if they share no row.
+	// To save that work, they wait briefly for each other, and only a few are open at once.
+	PaceBy []string
 	// RaceConstraints names unique constraints whose violation means a lost race.
 	RaceConstraints []string
 	// Isolation replaces SERIALIZABLE.
@@ -77,9 +79,7 @@ func (db *DB) Transact(ctx context.Context, options TxOptions, work func(*Tx) er
 }
 
 func (db *DB) attempt(ctx context.Context, options TxOptions, retries int, work func(*Tx) error) (committing bool, err error) {
-	if options.Paced {
-		defer db.pacer.enter(ctx)()
-	}
+	defer db.pacer.enter(ctx, options.PaceBy)()
 	conn, err := db.Pool.Acquire(ctx)
 	if err != nil {
 		return false, err

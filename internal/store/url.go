@@ -1,16 +1,13 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/netip"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -44,19 +41,11 @@ func ParseURL(url string) (*pgxpool.Config, error) {
 	if conn.RuntimeParams["application_name"] == "" {
 		conn.RuntimeParams["application_name"] = "fleetline"
 	}
-	config.AfterConnect = scanTimesAsUTC
+	config.AfterConnect = registerTypes
 	return config, nil
 }
 
 func isLocal(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return (err == nil && address.IsLoopback()) || host == "localhost" || strings.HasPrefix(host, "/")
-}
-
-// scanTimesAsUTC keeps replies and hashes independent of the machine's time zone.
-func scanTimesAsUTC(_ context.Context, conn *pgx.Conn) error {
-	conn.TypeMap().RegisterType(&pgtype.Type{
-		Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC},
-	})
-	return nil
 }

@@ -30,6 +30,7 @@ func flight(id string, lat, lon, altM, heading float64, departs time.Time) map[s
 	return map[string]any{
 		"vehicle": map[string]any{"id": id, "class": "medium-cargo", "battery_pct": 80},
 		"region":  "af-south-1", "altitude_reference": "W84", "commit": true,
+		"time_uncertainty_s": 5, // stated, so that a release with another default does the same work
 		"waypoints": []map[string]any{
 			{"lat": lat, "lon": lon, "alt_m": altM, "time": departs},
 			{"lat": lat + lengthDegrees*math.Cos(heading), "lon": lon + lengthDegrees*math.Sin(heading), "alt_m": altM, "time": departs.Add(time.Minute)},

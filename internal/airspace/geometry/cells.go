@@ -118,14 +118,19 @@ func (c *Cover) Sorted() []CellSlot {
 	})
 }
 
-// Tiles lists the tiles that hold the given cells. A caller's own negative key is its own tile.
+// InTile gives the same slot of the tile that holds the cell. A caller's own negative key is its own tile.
+func (c CellSlot) InTile() CellSlot {
+	if c.Cell > 0 {
+		c.Cell = cellKey(s2.CellID(uint64(c.Cell) << 1).Parent(tileLevel))
+	}
+	return c
+}
+
+// Tiles lists the tiles that hold the given cells.
 func Tiles(members []CellSlot) []int64 {
 	tiles := make([]int64, len(members))
 	for i, member := range members {
-		tiles[i] = member.Cell
-		if member.Cell > 0 {
-			tiles[i] = cellKey(s2.CellID(uint64(member.Cell) << 1).Parent(tileLevel))
-		}
+		tiles[i] = member.InTile().Cell
 	}
 	slices.Sort(tiles)
 	return slices.Compact(tiles)

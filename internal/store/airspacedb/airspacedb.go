@@ -15,7 +15,7 @@ import (
 	"github.com/fleetline/fleetline/internal/store/trustdb"
 )
 
-// maxQueues bounds how many cells one writer queues for. Sharing a few is enough to take turns.
+// maxQueues bounds how many queues one writer joins. Sharing a few is enough to take turns.
 const maxQueues = 32
 
 // raceConstraints are the keys that two writers pick alike only if they did not see each other.
@@ -42,13 +42,12 @@ func Histories() []store.History {
 
 // Transact implements airspace.Store.
 func (s Store) Transact(ctx context.Context, contested []geometry.CellSlot, work func(airspace.Tx) error) error {
-	options := store.TxOptions{Paced: len(contested) > 0, RaceConstraints: raceConstraints, Isolation: s.Isolation}
-	queued := map[int64]bool{}
-	for _, key := range contested {
-		if !queued[key.Cell] && len(queued) < maxQueues {
-			queued[key.Cell] = true
-			options.QueueOn = append(options.QueueOn, "cell/"+strconv.FormatInt(key.Cell, 36))
-		}
+	options := store.TxOptions{
+		RaceConstraints: raceConstraints,
+		Isolation:       s.Isolation,
+		QueueOn:         queueNames(contested, func(key geometry.CellSlot) geometry.CellSlot { return geometry.CellSlot{Cell: key.Cell} }),
+		// The holds of one tile and slot lie together in the index.
+		PaceBy: queueNames(contested, geometry.CellSlot.InTile),
 	}
 	return s.db.Transact(ctx, options, func(tx *store.Tx) error {
 		// A table that was small when it was last analysed would be scanned whole, and a serializable
@@ -59,6 +58,18 @@ func (s Store) Transact(ctx context.Context, contested []geometry.CellSlot, work
 		}
 		return work(writer{reader{tx}, tx})
 	})
+}
+
+// queueNames names the first few groups that some holds fall into.
+func queueNames(holds []geometry.CellSlot, groupOf func(geometry.CellSlot) geometry.CellSlot) (names []string) {
+	seen := map[geometry.CellSlot]bool{}
+	for _, key := range holds {
+		if group := groupOf(key); !seen[group] && len(seen) < maxQueues {
+			seen[group] = true
+			names = append(names, "holds/"+strconv.FormatInt(group.Cell, 36)+"/"+strconv.FormatInt(group.Slot, 36))
+		}
+	}
+	return names
 }
 
 // View implements airspace.Store.

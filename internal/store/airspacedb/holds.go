@@ -32,6 +32,10 @@ const selectStraying = `SELECT neighbour FROM routes WHERE tenant = $1 AND stray
 
 const selectStructuresIn = `SELECT placed FROM structures WHERE tenant = $1 AND tiles && $2`
 
+const selectKnownOfVehicle = `SELECT
+	(SELECT profile FROM vehicles WHERE tenant = $1 AND project = $2 AND id = $3),
+	(SELECT lesson FROM lessons WHERE tenant = $1 AND project = $2 AND class = $4)`
+
 // holder is one route's holds among those read. Its neighbour is nil if the route is not live.
 type holder struct {
 	slots, cells, seqs []int64
@@ -53,7 +57,7 @@ func (r reader) Surroundings(ctx context.Context, tenant string, query airspace.
 	found := airspace.Surroundings{HighestSeq: map[geometry.CellSlot]int64{}, Blocks: terrain.BlocksUnder(around)}
 	var holders []holder
 	var straying []rules.Neighbour
-	var profiles []airspace.VehicleProfile
+	var profile *airspace.VehicleProfile
 	var patches []tilePatch
 	var batch pgx.Batch
 	queuePolicy(&batch, tenant, &found.InForce)
@@ -61,14 +65,18 @@ func (r reader) Surroundings(ctx context.Context, tenant string, query airspace.
 	store.QueueAll(&batch, &found.Neighbours, store.RowToJSON[rules.Neighbour], selectOverdue, tenant, query.Now, tiles)
 	store.QueueAll(&batch, &straying, store.RowToJSON[rules.Neighbour], selectStraying, tenant, tiles)
 	store.QueueAll(&batch, &found.Structures, store.RowToJSON[rules.Structure], selectStructuresIn, tenant, tiles)
-	store.QueueAll(&batch, &profiles, store.RowToJSON[airspace.VehicleProfile], selectVehicle, tenant, query.Project, query.VehicleID)
+	if query.VehicleID != "" {
+		batch.Queue(selectKnownOfVehicle, tenant, query.Project, query.VehicleID, query.Class).QueryRow(func(row pgx.Row) error {
+			return row.Scan(store.JSONInto(&profile), store.JSONInto(&found.Lesson))
+		})
+	}
 	queueTerrain(&batch, &patches, tenant, found.Blocks)
 	if err := r.q.Send(ctx, &batch); err != nil {
 		return found, err
 	}
 
-	if len(profiles) > 0 {
-		found.Vehicle = profiles[0]
+	if profile != nil {
+		found.Vehicle = *profile
 	}
 	for i := range found.Neighbours {
 		found.Neighbours[i].Overdue = true

@@ -38,11 +38,6 @@ func (r reader) TracksThatCount(ctx context.Context, tenant, project, class stri
 	return store.All(ctx, r.q, store.RowToJSON[track.Track], selectTracksThatCount, tenant, project, class, track.Bands, track.Kept)
 }
 
-func (r reader) Lesson(ctx context.Context, tenant, project, class string) (*track.Lesson, error) {
-	return store.Optional(store.One(ctx, r.q, store.RowToJSON[track.Lesson],
-		`SELECT lesson FROM lessons WHERE tenant = $1 AND project = $2 AND class = $3`, tenant, project, class))
-}
-
 func (r reader) Lessons(ctx context.Context, tenant, project string, page airspace.Page) ([]track.Lesson, bool, error) {
 	return store.Page(ctx, r.q, page.Limit, store.RowToJSON[track.Lesson],
 		`SELECT lesson FROM lessons WHERE tenant = $1 AND project = $2 AND class > $3 ORDER BY class LIMIT $4`,

@@ -8,10 +8,9 @@ import (
 	"github.com/fleetline/fleetline/internal/store"
 )
 
-const selectVehicle = `SELECT profile FROM vehicles WHERE tenant = $1 AND project = $2 AND id = $3`
-
 func (r reader) Vehicle(ctx context.Context, tenant, project, id string) (*airspace.VehicleProfile, error) {
-	return store.Optional(store.One(ctx, r.q, store.RowToJSON[airspace.VehicleProfile], selectVehicle, tenant, project, id))
+	return store.Optional(store.One(ctx, r.q, store.RowToJSON[airspace.VehicleProfile],
+		`SELECT profile FROM vehicles WHERE tenant = $1 AND project = $2 AND id = $3`, tenant, project, id))
 }
 
 func (r reader) Vehicles(ctx context.Context, tenant, project string, page airspace.Page) ([]airspace.VehicleProfile, bool, error) {
