@@ -10,26 +10,18 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/fleetline/fleetline/internal/ledger"
 )
 
-const (
-	// hashAttribute is the extended attribute that stands in for an S3 object's metadata.
-	hashAttribute = "user.sha256"
-	// Files that are synced together share the disk's flushes. One at a time, they could not keep up with a high rate of commits.
-	parallelPuts = 16
-)
-
-// creating serialises file creation. The kernel locks a folder for that anyway, but threads that wait for its lock spin.
-var creating sync.Mutex
+// hashAttribute is the extended attribute that stands in for an S3 object's metadata.
+const hashAttribute = "user.sha256"
 
 // Archive is a folder that implements ledger.Archive.
 type Archive string
@@ -61,46 +53,51 @@ func (a Archive) putAll(ctx context.Context, objects []ledger.Object, failures [
 	}
 	defer backupLock.Close()
 
-	var puts errgroup.Group
-	puts.SetLimit(parallelPuts)
+	// Every file is whole on the disk before it gets its name.
+	drafts := make([]string, len(objects))
 	for i, object := range objects {
-		puts.Go(func() error {
-			if failures[i] = ctx.Err(); failures[i] == nil {
-				failures[i] = a.put(object)
-			}
-			return nil
-		})
+		if failures[i] = ctx.Err(); failures[i] == nil {
+			drafts[i], failures[i] = a.draft(object)
+			defer os.Remove(drafts[i])
+		}
 	}
-	_ = puts.Wait() // each outcome is in failures
+	if err := syncFiles(slices.DeleteFunc(slices.Clone(drafts), func(path string) bool { return path == "" })); err != nil {
+		return err
+	}
+	for i, object := range objects {
+		if failures[i] == nil {
+			failures[i] = a.name(drafts[i], object)
+		}
+	}
 	// One sync of each folder makes the whole batch's names durable.
 	for _, folder := range append(folders, string(a)) {
-		if err := syncFolder(folder); err != nil {
+		if err := syncPath(folder); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// put links a finished file into place. Unlike a rename, a link never replaces.
-func (a Archive) put(object ledger.Object) error {
+// draft writes an object under a temporary name.
+func (a Archive) draft(object ledger.Object) (path string, err error) {
 	if !filepath.IsLocal(object.Name) {
-		return fmt.Errorf("%q is not a name inside the archive", object.Name)
+		return "", fmt.Errorf("%q is not a name inside the archive", object.Name)
 	}
-	path := a.path(object.Name)
-	creating.Lock()
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-")
-	creating.Unlock()
+	file, err := os.CreateTemp(filepath.Dir(a.path(object.Name)), ".new-")
 	if err != nil {
-		return err
+		return "", err
 	}
-	defer os.Remove(file.Name())
 	_, err = file.Write(object.Content)
 	// Not every file system has attributes. The hash is in the database either way.
-	_ = unix.Setxattr(file.Name(), hashAttribute, []byte(object.SHA256), 0)
-	if err := errors.Join(err, file.Chmod(0o400), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Link(file.Name(), path); !errors.Is(err, fs.ErrExist) {
+	_ = unix.Fsetxattr(int(file.Fd()), hashAttribute, []byte(object.SHA256), 0)
+	return file.Name(), errors.Join(err, file.Chmod(0o400), file.Close())
+}
+
+// name links a draft into place. Unlike a rename, a link never replaces.
+func (a Archive) name(draft string, object ledger.Object) error {
+	path := a.path(object.Name)
+	err := os.Link(draft, path)
+	if !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	existing, err := os.ReadFile(path)
@@ -147,11 +144,3 @@ func (a Archive) List(_ context.Context, folder string) iter.Seq2[string, error]
 }
 
 func (a Archive) path(name string) string { return filepath.Join(string(a), name) }
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
-}

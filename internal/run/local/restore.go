@@ -2,6 +2,7 @@ package local
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -151,7 +152,13 @@ func (d Dir) restoreFile(name string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(d.Path(name)), 0o700); err != nil {
 		return err
 	}
-	return d.Archive().put(ledger.Object{Name: object, Content: content, SHA256: signing.SHA256(content)})
+	restored := ledger.Object{Name: object, Content: content, SHA256: signing.SHA256(content)}
+	draft, err := d.Archive().draft(restored)
+	defer os.Remove(draft)
+	if err := cmp.Or(err, syncPath(draft)); err != nil {
+		return err
+	}
+	return d.Archive().name(draft, restored)
 }
 
 func (d Dir) checkEmpty() error {
