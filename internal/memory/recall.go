@@ -9,6 +9,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/model"
 )
@@ -27,29 +28,31 @@ type recallQuery struct {
 	rules Rulebook
 }
 
-// Recall answers one read. It writes nothing. A page that would be too large
-// comes back shorter, with a cursor to the rest.
-func (s *Service) Recall(ctx context.Context, caller scope.Caller, request RecallRequest) (Result, error) {
+// Recall answers one read. It writes nothing. A page that would be too large comes back shorter,
+// with a cursor to the rest. Measuring it takes encoding it, so it returns the JSON too.
+func (s *Service) Recall(ctx context.Context, caller scope.Caller, request RecallRequest) (Result, []byte, error) {
 	q, err := newRecallQuery(caller, request, s.Now())
 	if err != nil {
-		return Result{}, err
+		return Result{}, nil, err
 	}
 	// A search reads what it needs of the rules by itself.
 	if q.Action != "search" {
 		if q.rules, err = rulesOf(ctx, s.Store.Reader(caller, q.view), caller); err != nil {
-			return Result{}, err
+			return Result{}, nil, err
 		}
 	}
 	for {
 		result := s.newResult(caller, "recall", q.Action, q.rules)
 		if err := s.answer(ctx, q, &result); err != nil {
-			return Result{}, err
+			return Result{}, nil, err
 		}
-		if result.fits() {
-			return result, nil
+		if encoded, err := wire.MarshalWithin(result, maxResultBytes); encoded != nil || err != nil {
+			return result, encoded, err
 		}
 		if q.limit = result.Data.items() / 2; q.limit == 0 {
-			return result.truncated()
+			short, err := result.truncated()
+			encoded, encodeErr := wire.Marshal(short)
+			return short, encoded, cmp.Or(err, encodeErr)
 		}
 	}
 }

@@ -8,15 +8,13 @@ import (
 // maxResultBytes leaves room for a headline within the 768 KiB of an MCP result.
 const maxResultBytes = 700 << 10
 
-func (r Result) fits() bool { return wire.Fits(r, maxResultBytes) }
-
 // items counts the entries of whichever list the data holds.
 func (d Data) items() int { return len(d.Hits) + len(d.Claims) + len(d.Conflicts) + len(d.Events) }
 
 // truncated returns the result, with its long texts and lists cut if it is too large.
 func (r Result) truncated() (short Result, err error) {
-	if r.fits() {
-		return r, nil
+	if encoded, err := wire.MarshalWithin(r, maxResultBytes); encoded != nil {
+		return r, err
 	}
 	whole, err := wire.Marshal(r)
 	if err != nil {

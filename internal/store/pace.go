@@ -7,7 +7,7 @@ import (
 
 const (
 	// pacedPerCore lets one transaction compute while others wait for the disk.
-	pacedPerCore = 3
+	pacedPerCore = 2
 	// maxPacingWait keeps a few slow transactions from holding up all the rest.
 	maxPacingWait = 250 * time.Millisecond
 )

@@ -54,20 +54,25 @@ func CheckDepth(field string, value Raw) error {
 	return nil
 }
 
-// Fits reports whether v encodes in at most maxBytes, without encoding much more than that.
-// What cannot be encoded fits: whoever sends it will meet the error, and report it.
-func Fits(v any, maxBytes int) bool {
-	left := limitedWriter(maxBytes)
-	_ = json.MarshalWrite(&left, v, output)
-	return left >= 0
+// MarshalWithin encodes v, unless that takes more than maxBytes. It then gives up early, and returns nil.
+func MarshalWithin(v any, maxBytes int) ([]byte, error) {
+	buffer := limitedBuffer{maxBytes: maxBytes}
+	err := json.MarshalWrite(&buffer, v, output)
+	if errors.Is(err, io.ErrShortWrite) {
+		return nil, nil
+	}
+	return buffer.data, err
 }
 
-// limitedWriter counts down the bytes that it still accepts.
-type limitedWriter int
+type limitedBuffer struct {
+	data     []byte
+	maxBytes int
+}
 
-func (w *limitedWriter) Write(data []byte) (int, error) {
-	if *w -= limitedWriter(len(data)); *w < 0 {
+func (b *limitedBuffer) Write(data []byte) (int, error) {
+	if len(b.data)+len(data) > b.maxBytes {
 		return 0, io.ErrShortWrite
 	}
+	b.data = append(b.data, data...)
 	return len(data), nil
 }

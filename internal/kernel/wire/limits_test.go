@@ -45,7 +45,8 @@ func TestDepthCountsNestingAndNotBrackets(t *testing.T) {
 func TestFitsIsExactToTheByte(t *testing.T) {
 	value := strings.Fields(strings.Repeat("word ", 5000))
 	encoded, _ := wire.Marshal(value)
-	if !wire.Fits(value, len(encoded)) || wire.Fits(value, len(encoded)-1) {
+	within, _ := wire.MarshalWithin(value, len(encoded))
+	if over, err := wire.MarshalWithin(value, len(encoded)-1); string(within) != string(encoded) || over != nil || err != nil {
 		t.Errorf("it should fit in %d bytes and no fewer", len(encoded))
 	}
 }

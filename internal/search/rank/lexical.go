@@ -43,9 +43,10 @@ type lexicalLane struct {
 	claims       map[int64]lexicalScore
 
 	// Buffers that the next search reuses.
-	postings []segment.Posting
-	matches  []match
-	pool     []scored
+	postings       []segment.Posting
+	matches        []match
+	matchedParents []int32
+	pool           []scored
 }
 
 type parentScore struct {
@@ -99,8 +100,9 @@ func (l *lexicalLane) match(term analysis.Term) []match {
 	for i := range l.corpus.tables {
 		info, start := &l.corpus.tables[i].Info, l.corpus.starts[i]
 		l.postings = l.block(info.ID, info.BlockOf(term)).AppendPostings(l.postings[:0], term)
+		allLive := info.Live == info.Entries
 		for _, posting := range l.postings {
-			if position := start + int32(posting.Ordinal); info.Live == info.Entries || l.corpus.chunks[position].parent != removed {
+			if position := start + int32(posting.Ordinal); allLive || l.corpus.chunks[position].parent != removed {
 				matches = append(matches, match{position, float32(posting.Count)})
 			}
 		}
@@ -129,8 +131,9 @@ func saturation(count, length, meanLength float32) float32 {
 func (l *lexicalLane) addTerm(weight float32, matches []match, claims []ClaimPosting) {
 	weight *= idf(l.documents, len(matches)+len(claims))
 	l.fullMatch += (1 + parentShare) * weight * saturation(1, 1, 1)
+	own, chunks, meanLength := l.own, l.corpus.chunks, l.meanLength
 	for _, m := range matches {
-		l.own[m.position] += weight * saturation(m.count, l.corpus.chunks[m.position].length, l.meanLength)
+		own[m.position] += weight * saturation(m.count, chunks[m.position].length, meanLength)
 	}
 	for _, posting := range claims {
 		score := l.claims[posting.Claim]
@@ -153,14 +156,16 @@ func (l *lexicalLane) addOpening(matches []match, claims []ClaimPosting) {
 
 // addTermToParents is BM25 again, with each parent as one document.
 func (l *lexicalLane) addTermToParents(weight float32, matches []match) {
-	var matched []int32
+	matched := l.matchedParents[:0]
+	parents, chunks := l.parents, l.corpus.chunks
 	for _, m := range matches {
-		parent := l.corpus.chunks[m.position].parent
-		if l.parents[parent].count == 0 {
+		parent := chunks[m.position].parent
+		if parents[parent].count == 0 {
 			matched = append(matched, parent)
 		}
-		l.parents[parent].count += m.count
+		parents[parent].count += m.count
 	}
+	l.matchedParents = matched
 	documents := float32(len(l.parents))
 	meanLength := float32(l.corpus.totalLength) / documents
 	weight *= idf(documents, len(matched))
@@ -172,13 +177,13 @@ func (l *lexicalLane) addTermToParents(weight float32, matches []match) {
 }
 
 // borrowed is what a chunk gains from its neighbours.
-func (l *lexicalLane) borrowed(near neighbours) float32 {
-	return neighbourShare * (l.own[near.previous] + l.own[near.next] + (l.own[near.beforePrevious]+l.own[near.afterNext])/2)
+func (near *neighbours) borrowed(own []float32) float32 {
+	return neighbourShare * (own[near.previous] + own[near.next] + (own[near.beforePrevious]+own[near.afterNext])/2)
 }
 
 func (l *lexicalLane) scoreAt(position int32) lexicalScore {
 	return lexicalScore{
-		own: l.own[position], opening: l.opening[position], neighbours: l.borrowed(l.corpus.neighbours[position]),
+		own: l.own[position], opening: l.opening[position], neighbours: l.corpus.neighbours[position].borrowed(l.own),
 		parent: parentShare * l.parents[l.corpus.chunks[position].parent].score,
 	}
 }
@@ -187,18 +192,20 @@ func (l *lexicalLane) scoreAt(position int32) lexicalScore {
 // Walking all of the corpus in order is quicker than jumping to each match's neighbours.
 func (l *lexicalLane) reached() []scored {
 	pool, count := slices.Grow(l.pool[:0], l.corpus.Size())[:l.corpus.Size()], 0
-	for position, near := range l.corpus.neighbours {
+	// As locals these stay in registers. Fields would be read again after each write.
+	own, opening, parents, near, chunks := l.own, l.opening, l.parents, l.corpus.neighbours, l.corpus.chunks
+	for position := range near {
 		// Writing every chunk and keeping some has no branch to mispredict.
-		item := scoredAt(int32(position), l.own[position]+l.borrowed(near))
+		item := scoredAt(int32(position), own[position]+near[position].borrowed(own))
 		pool[count] = item
 		if item >= leastScored {
 			count++
 		}
 	}
 	l.pool = pool[:count]
-	for i, item := range l.pool {
+	for i, item := range pool[:count] {
 		position := item.position()
-		l.pool[i] = scoredAt(position, item.score()+l.opening[position]+parentShare*l.parents[l.corpus.chunks[position].parent].score)
+		pool[i] = scoredAt(position, item.score()+opening[position]+parentShare*parents[chunks[position].parent].score)
 	}
 	return l.pool
 }

@@ -80,8 +80,12 @@ func (b Block) lists() iter.Seq2[analysis.Term, []byte] {
 
 func unpack(postings []Posting, list []byte) []Posting {
 	for ordinal := uint16(0); len(list) > 0; {
-		gap, gapWidth := binary.Uvarint(list)
-		count, countWidth := binary.Uvarint(list[gapWidth:])
+		// In a long list, nearly every gap and count takes one byte.
+		gap, count, gapWidth, countWidth := uint64(list[0]), uint64(list[1]), 1, 1
+		if gap|count >= 0x80 {
+			gap, gapWidth = binary.Uvarint(list)
+			count, countWidth = binary.Uvarint(list[gapWidth:])
+		}
 		list = list[gapWidth+countWidth:]
 		ordinal += uint16(gap)
 		postings = append(postings, Posting{ordinal, uint16(count)})

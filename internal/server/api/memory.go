@@ -13,8 +13,9 @@ func (s *Services) memoryRoutes() []router.Route {
 	return []router.Route{{
 		Method: http.MethodPost, Path: "/v1/recall", Function: FunctionRecall, Role: scope.Read,
 		Summary: "Search, get or list chunks, claims, conflicts and history",
-		Handler: router.JSON(func(ctx context.Context, c *router.Call, request memory.RecallRequest) (memory.Result, error) {
-			return s.Memory.Recall(ctx, c.Caller, request)
+		Handler: router.JSON(func(ctx context.Context, c *router.Call, request memory.RecallRequest) (router.Encoded[memory.Result], error) {
+			_, encoded, err := s.Memory.Recall(ctx, c.Caller, request)
+			return encoded, err
 		}),
 	}, {
 		Method: http.MethodPost, Path: "/v1/remember", Function: FunctionRemember,

@@ -33,7 +33,7 @@ type Result struct {
 }
 
 func (s *site) recall(ctx context.Context, c *router.Call, request memory.RecallRequest) (Result, error) {
-	result, err := s.services.Memory.Recall(ctx, c.Caller, request)
+	result, _, err := s.services.Memory.Recall(ctx, c.Caller, request)
 	return Result{result.Data, result.Conflicts, result.Coverage, result.Warnings, result.Diagnostics, c.Caller.Tenant == scope.DemoTenant}, err
 }
 
@@ -67,7 +67,7 @@ func (s *site) addEvidence(ctx context.Context, c *router.Call, conflicts []memo
 	remaining := maxClaimsWithEvidence
 	for _, conflict := range conflicts {
 		for i, member := range conflict.Members[:min(len(conflict.Members), remaining)] {
-			found, err := s.services.Memory.Recall(ctx, c.Caller, memory.RecallRequest{Action: "get", Kind: "claim", ID: memory.Ref(member.ID.String())})
+			found, _, err := s.services.Memory.Recall(ctx, c.Caller, memory.RecallRequest{Action: "get", Kind: "claim", ID: memory.Ref(member.ID.String())})
 			if err != nil {
 				return err
 			}

@@ -57,14 +57,29 @@ func JSON[In, Out any](serve func(context.Context, *Call, In) (Out, error)) Hand
 	return handler
 }
 
+// Encoded is a reply of type T that is JSON already.
+type Encoded[T any] []byte
+
+func (e Encoded[T]) encoded() ([]byte, reflect.Type) { return e, reflect.TypeFor[T]() }
+
+type preEncoded interface{ encoded() ([]byte, reflect.Type) }
+
 // Reply serves a JSON reply to a request that has no JSON body.
 func Reply[Out any](serve func(context.Context, *Call) (Out, error)) Handler {
-	return Handler{reply: reflect.TypeFor[Out](), Serve: func(ctx context.Context, call *Call) error {
+	replyType, encode := reflect.TypeFor[Out](), wire.Marshal
+	if zero, is := any(*new(Out)).(preEncoded); is {
+		_, replyType = zero.encoded()
+		encode = func(reply any) ([]byte, error) {
+			encoded, _ := reply.(preEncoded).encoded()
+			return encoded, nil
+		}
+	}
+	return Handler{reply: replyType, Serve: func(ctx context.Context, call *Call) error {
 		reply, err := serve(ctx, call)
 		if err != nil {
 			return err
 		}
-		encoded, err := wire.Marshal(reply)
+		encoded, err := encode(reply)
 		if err != nil {
 			return err
 		}
