@@ -2,6 +2,7 @@ package rank
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -39,8 +40,10 @@ type lexicalLane struct {
 	fullMatch float32
 
 	own, opening []float32 // by position
-	parents      []parentScore
-	claims       map[int64]lexicalScore
+	// matched are the chunks with a score of their own, and beside are those and their neighbours.
+	matched, beside positionSet
+	parents         []parentScore
+	claims          map[int64]lexicalScore
 
 	// Buffers that the next search reuses.
 	postings       []segment.Posting
@@ -69,6 +72,7 @@ func scoreLexically(corpus *Corpus, query analysis.Query, index Index) *lexicalL
 	lane.meanLength = float32(corpus.totalLength+float64(index.Claims.TotalLength)) / lane.documents
 	lane.fullMatch = 0
 	lane.own, lane.opening = zeroed(lane.own, corpus.Size()+1), zeroed(lane.opening, corpus.Size())
+	lane.matched, lane.beside = zeroed(lane.matched, corpus.Size()/64+1), zeroed(lane.beside, corpus.Size()/64+1)
 	lane.parents = zeroed(lane.parents, len(corpus.parentLengths))
 	for _, term := range query.Terms {
 		matches := lane.match(term.Term)
@@ -82,7 +86,7 @@ func scoreLexically(corpus *Corpus, query analysis.Query, index Index) *lexicalL
 	return lane
 }
 
-func zeroed[T any](buffer []T, length int) []T {
+func zeroed[S ~[]T, T any](buffer S, length int) S {
 	buffer = slices.Grow(buffer[:0], length)[:length]
 	clear(buffer)
 	return buffer
@@ -131,8 +135,9 @@ func saturation(count, length, meanLength float32) float32 {
 func (l *lexicalLane) addTerm(weight float32, matches []match, claims []ClaimPosting) {
 	weight *= idf(l.documents, len(matches)+len(claims))
 	l.fullMatch += (1 + parentShare) * weight * saturation(1, 1, 1)
-	own, chunks, meanLength := l.own, l.corpus.chunks, l.meanLength
+	own, matched, chunks, meanLength := l.own, l.matched, l.corpus.chunks, l.meanLength
 	for _, m := range matches {
+		matched.add(m.position)
 		own[m.position] += weight * saturation(m.count, chunks[m.position].length, meanLength)
 	}
 	for _, posting := range claims {
@@ -189,23 +194,40 @@ func (l *lexicalLane) scoreAt(position int32) lexicalScore {
 }
 
 // reached returns the chunks that have a term of the query or lie beside one that does.
-// Walking all of the corpus in order is quicker than jumping to each match's neighbours.
 func (l *lexicalLane) reached() []scored {
-	pool, count := slices.Grow(l.pool[:0], l.corpus.Size())[:l.corpus.Size()], 0
 	// As locals these stay in registers. Fields would be read again after each write.
 	own, opening, parents, near, chunks := l.own, l.opening, l.parents, l.corpus.neighbours, l.corpus.chunks
-	for position := range near {
-		// Writing every chunk and keeping some has no branch to mispredict.
-		item := scoredAt(int32(position), own[position]+near[position].borrowed(own))
-		pool[count] = item
-		if item >= leastScored {
-			count++
+	beside := l.beside
+	for position := range l.matched.all {
+		n := &near[position]
+		beside.add(position)
+		beside.add(n.beforePrevious)
+		beside.add(n.previous)
+		beside.add(n.next)
+		beside.add(n.afterNext)
+	}
+	pool := l.pool[:0]
+	for position := range beside.all {
+		if int(position) < len(near) {
+			pool = append(pool, scoredAt(position,
+				own[position]+near[position].borrowed(own)+opening[position]+parentShare*parents[chunks[position].parent].score))
 		}
 	}
-	l.pool = pool[:count]
-	for i, item := range pool[:count] {
-		position := item.position()
-		pool[i] = scoredAt(position, item.score()+opening[position]+parentShare*parents[chunks[position].parent].score)
+	l.pool = pool
+	return pool
+}
+
+// positionSet has a bit for each position. Going through it in order keeps the reads of other tables in order too.
+type positionSet []uint64
+
+func (s positionSet) add(position int32) { s[position>>6] |= 1 << (position & 63) }
+
+func (s positionSet) all(yield func(int32) bool) {
+	for i, word := range s {
+		for ; word != 0; word &= word - 1 {
+			if !yield(int32(i<<6 + bits.TrailingZeros64(word))) {
+				return
+			}
+		}
 	}
-	return l.pool
 }
