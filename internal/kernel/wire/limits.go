@@ -56,7 +56,7 @@ func CheckDepth(field string, value Raw) error {
 
 // MarshalWithin encodes v, unless that takes more than maxBytes. It then gives up early, and returns nil.
 func MarshalWithin(v any, maxBytes int) ([]byte, error) {
-	buffer := limitedBuffer{maxBytes: maxBytes}
+	buffer := limitedBuffer{data: make([]byte, 0, min(maxBytes, 16<<10)), maxBytes: maxBytes}
 	err := json.MarshalWrite(&buffer, v, output)
 	if errors.Is(err, io.ErrShortWrite) {
 		return nil, nil

@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"iter"
@@ -53,6 +54,9 @@ type Posting struct{ Ordinal, Count uint16 }
 
 // AppendPostings appends a term's postings, if the block has any.
 func (b Block) AppendPostings(postings []Posting, term analysis.Term) []Posting {
+	// Each step of the walk waits for the one before. Reading the block straight through first brings
+	// it into the processor's cache far sooner.
+	bytes.Count(b, []byte{0})
 	for candidate, list := range b.lists() {
 		if candidate == term {
 			return unpack(postings, list)
