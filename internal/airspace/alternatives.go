@@ -75,7 +75,7 @@ func (d *decision) giveWay(ctx context.Context, from Reader, rival *planner.Way,
 // sooner than the planner's way. In a busy sky that comes long before the filed line is clear.
 func (d *decision) giveWayLater(ctx context.Context, from Reader, rival *planner.Way, models *modelCalls) error {
 	// The departures that are tried lie further apart as the wait grows.
-	const leastStep, stepShare = 5 * time.Second, 10
+	const leastStep, stepShare = 3 * time.Second, 30
 	longest := seconds(d.filing.Flexibility.DepartWithinS)
 	if rival != nil {
 		longest = min(longest, seconds(rival.LandLaterS)-leastStep)

@@ -87,7 +87,7 @@ func learnAirspeed(tracks []Track) *Airspeed {
 	}
 	limited = usual(limited, func(t Track) float64 { return -t.AirspeedMPS }, sameLimitMPS/2)
 	typicalMPS, slowMPS := quantile(limited, 0.5).AirspeedMPS, quantile(limited, 0.9).AirspeedMPS
-	return &Airspeed{TypicalMPS: typicalMPS, SureMPS: flight.Round(min(slowMPS, typicalMPS-forecastErrorMPS), 2), TrackIDs: idsOf(limited)}
+	return &Airspeed{TypicalMPS: typicalMPS, SureMPS: flight.Round(min(slowMPS-forecastErrorMPS/2, typicalMPS-forecastErrorMPS), 2), TrackIDs: idsOf(limited)}
 }
 
 // metLimit reports whether the track fell short because its class can go no faster, and not for a
