@@ -37,7 +37,13 @@ func fetchStored(ctx context.Context, api client.Client, tree Tree) (*stored, er
 	}
 	var spellings []string
 	for _, collection := range list.Collections {
-		if tree.isSpelled(collection.SourceConfigID) {
+		isOwn := tree.isSpelled(collection.SourceConfigID)
+		if !isOwn {
+			if isOwn, err = tree.wasNamed(ctx, api, collection.SourceConfigID); err != nil {
+				return nil, err
+			}
+		}
+		if isOwn {
 			spellings = append(spellings, collection.SourceConfigID)
 		}
 	}

@@ -133,6 +133,35 @@ func TestSyncingARepository(t *testing.T) {
 			p.sync("main")
 			p.syncs("other", 0, "a1")
 		},
+		"a repository whose origin is renamed keeps its collection": func(p *project) {
+			p.repository("a.md=a1", "b.md=b1")
+			p.sync("main")
+			p.git("main", "remote set-url origin https://git.example.com/acme/store.git")
+			p.commit("main", "a.md=a2", "-b.md")
+			p.syncs("main", 0, "a2")
+		},
+		"a repository with no origin keeps its collection when it moves": func(p *project) {
+			p.repository("a.md=a1", "b.md=b1")
+			p.git("main", "remote remove origin")
+			p.sync("main")
+			p.check(os.Rename(p.path("main"), p.path("moved")))
+			p.commit("moved", "a.md=a2", "-b.md")
+			p.syncs("moved", 0, "a2")
+		},
+		"a fork, a chosen name and a new repository in the same folder stay apart": func(p *project) {
+			p.repository("a.md=a1")
+			p.clone("fork", "")
+			p.git("fork", "remote set-url origin https://git.example.com/other/shop.git")
+			p.commit("fork", "a.md=f1")
+			p.sync("main@release/1.0")
+			p.commit("main", "a.md=a2")
+			p.syncs("main", 0, "a1 a2")
+			p.syncs("fork", 0, "a1 a2 f1")
+			p.write(".", "-main")
+			p.git(".", "init -b main main", "-C main remote add origin https://git.example.com/acme/new.git")
+			p.commit("main", "a.md=n1")
+			p.syncs("main", 0, "a1 a2 f1 n1")
+		},
 		"what the first release stored, under two spellings": func(p *project) {
 			p.repository("a.md=a1", "b.md=b1", "c.md=c1")
 			p.git("main", "worktree add ../old -b old")
