@@ -52,7 +52,7 @@ func (l Lineage) Key() Key {
 	return Key{l.Subject, l.Predicates[0]}
 }
 
-// Conflict is a disagreement between claims: on one key, or between the two of a dispute.
+// Conflict is a disagreement between claims: on one key, or between the two sides of a dispute.
 type Conflict struct {
 	Lineage          `json:",embed"`
 	Project          string        `json:"project"`

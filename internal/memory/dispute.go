@@ -9,8 +9,8 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 )
 
-// A dispute is a conflict between two claims that an agent opened, because no rule could see that they
-// disagree. It lasts until it is resolved, or until one of the two is withdrawn or expires.
+// A dispute is a conflict that an agent opened between two claims, because no rule could see that they disagree.
+// Each claim and its repeats are a side. It lasts until it is resolved, or until one side is withdrawn or expires.
 
 func (l Lineage) isDispute() bool { return l.Detector == DisputedByAgent }
 
@@ -42,11 +42,15 @@ func (e *edit) dispute(ctx context.Context, id, to ID, reason string) (ID, error
 	if i := slices.IndexFunc(pair[:], func(c Claim) bool { return c.Key().whole() }); i >= 0 {
 		conflict.Subject, conflict.Predicates = pair[i].Key().Subject, []string{pair[i].Key().Predicate}
 	}
-	err := e.changeConflict(conflict, ConflictEvent{
-		Type: ConflictOpened, State: Open, Reason: reason,
-		Joined: []ID{min(id, to), max(id, to)}, LapsesAt: earlier(pair[0].ValidTo, pair[1].ValidTo),
-	})
-	return conflict.ID, cmp.Or(err, e.markDisputed(pair[0], conflict.Lineage), e.markDisputed(pair[1], conflict.Lineage))
+	ids, err := e.withRepeats(ctx, id, to)
+	if err != nil {
+		return 0, err
+	}
+	members, err := e.currentClaims(ctx, ids)
+	if err != nil {
+		return 0, err
+	}
+	return conflict.ID, e.setMembers(conflict, members, ConflictEvent{Type: ConflictOpened, Reason: reason})
 }
 
 // conflictBetween returns the open conflict in which two claims oppose each other, or 0.
@@ -79,37 +83,119 @@ func (e *edit) markDisputed(claim Claim, dispute Lineage) error {
 	return e.changeClaim(claim.version(), ClaimEvent{Type: ClaimDisputed, State: Disputed, ConflictID: dispute.ID})
 }
 
-// endDisputes closes the disputes of claims that are no longer current.
-func (e *edit) endDisputes(ctx context.Context, ids ...ID) error {
-	disputes, err := e.tx.Disputes(ctx, ids)
-	for _, dispute := range disputes {
-		err = cmp.Or(err, e.closeDispute(ctx, dispute, ConflictEvent{ResolutionKind: resolvedByAgreement}))
+// joinDisputes adds a new claim to the disputes of those of the candidates that it repeats.
+func (e *edit) joinDisputes(ctx context.Context, id ID, candidates []ID) error {
+	if len(candidates) == 0 {
+		return nil
 	}
-	return err
-}
-
-// passOnDisputes puts a claim in the place of the one that it superseded. New words for one side do not
-// settle a dispute, unless they say what the other side says.
-func (e *edit) passOnDisputes(ctx context.Context, oldID, successorID ID) error {
-	disputes, err := e.tx.Disputes(ctx, []ID{oldID})
-	for _, dispute := range disputes {
-		err = cmp.Or(err, e.passOnDispute(ctx, dispute, oldID, successorID))
-	}
-	return err
-}
-
-func (e *edit) passOnDispute(ctx context.Context, dispute LiveConflict, oldID, successorID ID) error {
-	pair, err := e.tx.Everyone().Claims(ctx, ClaimFilter{IDs: append(without(dispute.Members, []ID{oldID}), successorID), Abridge: true})
+	claims, err := e.currentClaims(ctx, append([]ID{id}, candidates...))
 	if err != nil {
 		return err
 	}
-	if len(pair) != 2 || lapsed(dispute.LapsesAt, e.now) || e.rules.same(pair[0], pair[1]) {
+	claim := claims[slices.IndexFunc(claims, func(c Claim) bool { return c.ID == id })]
+	disputes, err := e.tx.Disputes(ctx, claimIDs(e.rules.sideOf(claim, claims)))
+	for _, dispute := range disputes {
+		if !lapsed(dispute.LapsesAt, e.now) {
+			err = cmp.Or(err, e.updateDispute(ctx, dispute, []ID{id}))
+		}
+	}
+	return err
+}
+
+// leaveDisputes takes claims that are no longer current out of their disputes.
+func (e *edit) leaveDisputes(ctx context.Context, ids ...ID) error {
+	disputes, err := e.tx.Disputes(ctx, ids)
+	for _, dispute := range disputes {
+		err = cmp.Or(err, e.updateDispute(ctx, dispute, nil))
+	}
+	return err
+}
+
+// passOnDisputes puts a claim in the place of the one that it superseded, if that was the last of its side.
+// New words for one side do not settle a dispute, unless they say what the other side says.
+func (e *edit) passOnDisputes(ctx context.Context, old Claim, successorID ID) error {
+	disputes, err := e.tx.Disputes(ctx, []ID{old.ID})
+	for _, dispute := range disputes {
+		err = cmp.Or(err, e.passOnDispute(ctx, dispute, old, successorID))
+	}
+	return err
+}
+
+func (e *edit) passOnDispute(ctx context.Context, dispute LiveConflict, old Claim, successorID ID) error {
+	members, err := e.currentClaims(ctx, dispute.Members)
+	if err != nil {
+		return err
+	}
+	var joining []ID
+	if len(e.rules.sideOf(old, members)) == 0 {
+		if joining, err = e.withRepeats(ctx, successorID); err != nil {
+			return err
+		}
+	}
+	return e.updateDispute(ctx, dispute, joining)
+}
+
+// updateDispute adds members, drops those that are no longer current, and closes the dispute if the rest agree.
+func (e *edit) updateDispute(ctx context.Context, dispute LiveConflict, joining []ID) error {
+	members, err := e.currentClaims(ctx, slices.Concat(dispute.Members, joining))
+	if err != nil {
+		return err
+	}
+	disagrees := func(c Claim) bool { return c.ID != members[0].ID && !e.rules.same(members[0], c) }
+	if lapsed(dispute.LapsesAt, e.now) || !slices.ContainsFunc(members, disagrees) {
 		return e.closeDispute(ctx, dispute, ConflictEvent{ResolutionKind: resolvedByAgreement})
 	}
-	err = e.changeConflict(dispute, ConflictEvent{
-		Type: ConflictUpdated, State: Open, Joined: []ID{successorID}, Left: []ID{oldID}, LapsesAt: earlier(pair[0].ValidTo, pair[1].ValidTo),
+	if e.sees(dispute.PrivateTo) {
+		e.Open = append(e.Open, dispute.ID)
+	}
+	return e.setMembers(dispute, members, ConflictEvent{Type: ConflictUpdated})
+}
+
+// setMembers gives an open dispute its next revision, if its members have changed.
+func (e *edit) setMembers(dispute LiveConflict, members []Claim, change ConflictEvent) error {
+	ids := slices.Sorted(slices.Values(claimIDs(members)))
+	if slices.Equal(ids, dispute.Members) {
+		return nil
+	}
+	change.State, change.Joined, change.Left = Open, without(ids, dispute.Members), without(dispute.Members, ids)
+	for _, member := range members {
+		change.LapsesAt = earlier(change.LapsesAt, member.ValidTo)
+	}
+	err := e.changeConflict(dispute, change)
+	for _, member := range members {
+		err = cmp.Or(err, e.markDisputed(member, dispute.Lineage))
+	}
+	return err
+}
+
+// withRepeats returns the claims, and all the others of their sides.
+func (e *edit) withRepeats(ctx context.Context, ids ...ID) ([]ID, error) {
+	candidates, err := e.tx.PossibleRepeats(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	claims, err := e.currentClaims(ctx, slices.Concat(ids, candidates))
+	all := slices.Clone(ids)
+	for _, claim := range claims {
+		if slices.Contains(ids, claim.ID) {
+			all = append(all, claimIDs(e.rules.sideOf(claim, claims))...)
+		}
+	}
+	return all, err
+}
+
+// currentClaims returns those of the claims that are current, whoever may see them.
+func (e *edit) currentClaims(ctx context.Context, ids []ID) ([]Claim, error) {
+	claims, err := e.tx.Everyone().Claims(ctx, ClaimFilter{IDs: slices.Compact(slices.Sorted(slices.Values(ids))), Abridge: true})
+	return slices.DeleteFunc(claims, func(c Claim) bool { return !c.State.current() }), err
+}
+
+// sideOf returns the others among claims that say what claim says, in the same form, for the same time and audience.
+func (r Rules) sideOf(claim Claim, claims []Claim) []Claim {
+	return slices.DeleteFunc(slices.Clone(claims), func(other Claim) bool {
+		return other.ID == claim.ID || other.PrivateTo() != claim.PrivateTo() || other.ConflictEligible != claim.ConflictEligible ||
+			!sameWindow(claim, other) || !r.same(claim, other)
 	})
-	return cmp.Or(err, e.markDisputed(pair[0], dispute.Lineage), e.markDisputed(pair[1], dispute.Lineage))
 }
 
 // closeDispute resolves a dispute, and restores each member that no other conflict holds.

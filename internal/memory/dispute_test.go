@@ -1,7 +1,9 @@
 package memory_test
 
 import (
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -46,8 +48,10 @@ func TestADisputeIsAnOrdinaryConflict(t *testing.T) {
 
 func TestHowADisputeEnds(t *testing.T) {
 	instance, ada, ben := pair(t)
+	file := 0
 	open := func(more ...fields) (hers, his, conflict memory.ID) {
-		hers, his = ada.say("Tabs."), ben.say("Spaces.", more...)
+		file++
+		hers, his = ada.say(fmt.Sprint("Tabs in file ", file)), ben.say(fmt.Sprint("Spaces in file ", file), more...)
 		return hers, his, ben.remember(disputing(hers, his)).Data.Conflict.ID
 	}
 	ended := func(how string, survivors ...memory.ID) {
@@ -75,11 +79,52 @@ func TestHowADisputeEnds(t *testing.T) {
 	reworded := ben.say("Spaces, four of them.", superseding(his))
 	equal(t, "the conflict after rewording", []any{ada.conflict().ID, memberIDs(ada.conflict())}, []any{conflict, sorted(hers, reworded)})
 	are(t, "states", ada.states(hers, reworded), memory.Disputed, memory.Disputed)
-	ended("conceding", hers, ben.say("tabs", superseding(reworded)))
+	ended("conceding", hers, ben.say(fmt.Sprint("tabs in file ", file), superseding(reworded)))
 
 	hers, _, _ = open(fields{"valid_to": instance.Now().Add(time.Hour)})
 	instance.Advance(2 * time.Hour)
 	ended("expiry", hers)
+}
+
+func TestADisputeHoldsEveryRepeatOfItsClaims(t *testing.T) {
+	instance, ada, ben := pair(t)
+	instance.StartFeed(t)
+	tabs, tabsBefore, spaces := ada.say("Tabs."), ben.say("tabs"), ben.say("Spaces.")
+	hunch := ada.say("Tabs.", private)
+	conflict := ben.remember(disputing(spaces, tabs)).Data.Conflict.ID
+	repeated := ada.remember(prose("spaces"))
+	spacesAfter := repeated.Data.Claim.ID
+	equal(t, "the reply to a repeat", []any{repeated.Data.Claim.State, len(repeated.Conflicts)}, []any{memory.Disputed, 1})
+	are(t, "members", memberIDs(ada.conflict()), sorted(tabs, tabsBefore, spaces, spacesAfter)...)
+
+	ada.change("retract", tabs)
+	reworded := ben.say("Spaces, four of them.", superseding(spaces))
+	are(t, "members, while others hold each side", memberIDs(ada.conflict()), sorted(tabsBefore, spacesAfter)...)
+
+	tabsAfter, spacesLast := ada.say("Tabs!"), ben.say("Spaces")
+	ada.remember(resolution(conflict, spacesAfter))
+	are(t, "the side that lost", ada.states(tabsBefore, tabsAfter), memory.Retracted, memory.Retracted)
+	are(t, "the rest", ada.states(spacesAfter, spacesLast, reworded, hunch), memory.Active, memory.Active, memory.Active, memory.Active)
+
+	port, closed := ada.record("api", "port", 8080), ben.say("The API has no open port.")
+	ben.remember(disputing(port, closed))
+	samePort := ben.record("the API", "port", "8080", fields{"text": "Port 8080 serves the API."})
+	are(t, "a repeat by key", ada.states(samePort), memory.Disputed)
+	ben.change("retract", closed)
+	are(t, "once the other side has gone", ada.states(port, samePort), memory.Active, memory.Active)
+	equal(t, "open conflicts", len(ada.conflicts()), 0)
+	are(t, "the audit's findings", audited(t, instance))
+}
+
+func TestACrowdedDisputeShowsBothSides(t *testing.T) {
+	_, ada, ben := pair(t)
+	spaces := ben.say("Spaces.")
+	ben.remember(disputing(spaces, ada.say("Tabs.")))
+	for range 35 {
+		ada.say("Tabs.")
+	}
+	conflict := ada.conflict()
+	equal(t, "its size, and whether the lone claim shows", []any{conflict.MemberCount, slices.Contains(memberIDs(conflict), spaces)}, []any{37, true})
 }
 
 func TestAClaimIsDisputedWhileAnyConflictHoldsIt(t *testing.T) {

@@ -69,7 +69,7 @@ func (e *edit) retract(ctx context.Context, id ID, reason string) error {
 // leaveConflicts updates the conflicts of a claim that is no longer current. That also
 // clears the key's stored assertion digest, from which a forgotten value could be guessed.
 func (e *edit) leaveConflicts(ctx context.Context, claim Claim) error {
-	if err := e.endDisputes(ctx, claim.ID); err != nil || !claim.ConflictEligible {
+	if err := e.leaveDisputes(ctx, claim.ID); err != nil || !claim.ConflictEligible {
 		return err
 	}
 	if err := e.updateConflicts(ctx, claim.Key()); err != nil {

@@ -144,12 +144,18 @@ func (r RememberRequest) queueName() string {
 func (s *Service) write(ctx context.Context, caller scope.Caller, request RememberRequest, idempotent once.Request) (done outcome, err error) {
 	// No key can search the verdicts, so the processes that write them need no model.
 	var prepared *search.PreparedClaim
+	var inDispute []ID
 	if addsClaim(request.Action) && caller.Project != scope.VerdictProject {
 		claim, err := s.Search.PrepareClaim(ctx, caller, search.ClaimText{Text: request.Text, Keywords: request.keywords()})
 		if err != nil {
 			return done, err
 		}
 		prepared = &claim
+		// Read in the transaction, this would make writers of unrelated claims retry.
+		key, _ := NewKey(request.Subject, request.Predicate)
+		if inDispute, err = s.Store.Reader(caller, View{}).DisputedRepeats(ctx, key, request.Text); err != nil {
+			return done, err
+		}
 	}
 	err = transact(ctx, s.Store, caller, request.queueName(), s.Now, func(e *edit) (err error) {
 		done = outcome{ClaimID: request.ID, ConflictID: request.ConflictID}
@@ -172,6 +178,9 @@ func (s *Service) write(ctx context.Context, caller scope.Caller, request Rememb
 			err = e.relate(ctx, request.ID, Relation{request.Relation, request.To})
 		case "resolve":
 			err = e.resolve(ctx, request)
+		}
+		if err == nil {
+			err = e.joinDisputes(ctx, done.ClaimID, inDispute)
 		}
 		if err != nil {
 			return err

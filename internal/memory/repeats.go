@@ -40,9 +40,12 @@ func sameText(a, b Claim) bool {
 
 // repeats reports whether b adds nothing to a but its author. A claim in other conflicts has more to tell.
 func (r Rules) repeats(a, b Claim) bool {
+	return a.ID != b.ID && a.State == b.State && a.State.live() && slices.Equal(a.ConflictIDs, b.ConflictIDs) && sameWindow(a, b) && r.same(a, b)
+}
+
+func sameWindow(a, b Claim) bool {
 	sameTime := func(x, y *time.Time) bool { return x == y || (x != nil && y != nil && x.Equal(*y)) }
-	return a.ID != b.ID && a.State == b.State && a.State.live() && slices.Equal(a.ConflictIDs, b.ConflictIDs) &&
-		sameTime(a.ValidFrom, b.ValidFrom) && sameTime(a.ValidTo, b.ValidTo) && r.same(a, b)
+	return sameTime(a.ValidFrom, b.ValidFrom) && sameTime(a.ValidTo, b.ValidTo)
 }
 
 // repeatsOf returns a function that finds the repeats of any of the claims.

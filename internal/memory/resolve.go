@@ -39,7 +39,7 @@ func (e *edit) resolve(ctx context.Context, request RememberRequest) error {
 	if err != nil {
 		return err
 	}
-	if err := e.endDisputes(ctx, loserIDs...); err != nil {
+	if err := e.leaveDisputes(ctx, loserIDs...); err != nil {
 		return err
 	}
 	// Under the rules in force, the members may no longer share one key.
@@ -52,7 +52,7 @@ func (e *edit) resolve(ctx context.Context, request RememberRequest) error {
 	return err
 }
 
-// resolveDispute may keep both claims, which says that they do not disagree. That needs no review
+// resolveDispute may keep both sides, which says that they do not disagree. That needs no review
 // role of the agent who opened the dispute.
 func (e *edit) resolveDispute(ctx context.Context, conflict Conflict, request RememberRequest) error {
 	disputes, err := e.tx.Disputes(ctx, claimIDs(conflict.Members))
@@ -60,14 +60,20 @@ func (e *edit) resolveDispute(ctx context.Context, conflict Conflict, request Re
 		return err
 	}
 	dispute := disputes[slices.IndexFunc(disputes, func(c LiveConflict) bool { return c.ID == conflict.ID })]
-	loserIDs := without(dispute.Members, request.Keep)
-	if len(loserIDs) > 0 || conflict.DisputedBy != e.caller.Agent {
+	members, err := e.currentClaims(ctx, dispute.Members)
+	if err != nil {
+		return err
+	}
+	losers := slices.DeleteFunc(slices.Clone(members), func(member Claim) bool {
+		kept := func(c Claim) bool { return slices.Contains(request.Keep, c.ID) }
+		return kept(member) || slices.ContainsFunc(e.rules.sideOf(member, members), kept)
+	})
+	if len(losers) > 0 || conflict.DisputedBy != e.caller.Agent {
 		err = e.caller.Require(scope.Review)
 	}
 	if err := cmp.Or(err, dispute.checkMembers(request.Keep)); err != nil {
 		return err
 	}
-	losers, err := e.tx.Claims(ctx, ClaimFilter{IDs: loserIDs, Abridge: true})
 	for _, loser := range losers {
 		err = cmp.Or(err, e.overrule(loser.version(), dispute.Lineage, request.Reason))
 	}

@@ -110,6 +110,8 @@ type ClaimReader interface {
 	RecentlyChanged(ctx context.Context, since time.Time, limit int) ([]ID, error)
 	// PossibleRepeats returns other current claims with the key or the text of one of these.
 	PossibleRepeats(ctx context.Context, ids []ID) ([]ID, error)
+	// DisputedRepeats returns the claims in open disputes that have this key or this text, whoever may see them.
+	DisputedRepeats(ctx context.Context, key Key, text string) ([]ID, error)
 	// Rulings returns the latest rulings against claims with the key or the text of this one, or among others.
 	Rulings(ctx context.Context, id ID, others []ID) ([]Ruling, error)
 	Chunks(ctx context.Context, chunkIDs []string) (map[string]chunk.Coordinates, error)

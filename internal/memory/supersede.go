@@ -60,7 +60,7 @@ func (e *edit) supersede(ctx context.Context, request RememberRequest, id ID, pr
 	if err := e.record(ctx, request.statement(id, e.caller.Agent, tier, e.now), prepared, ClaimEvent{Supersedes: old.ID}); err != nil {
 		return err
 	}
-	if err := e.passOnDisputes(ctx, old.ID, id); err != nil {
+	if err := e.passOnDisputes(ctx, old, id); err != nil {
 		return err
 	}
 	return e.leaveConflicts(ctx, old)

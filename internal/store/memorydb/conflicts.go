@@ -22,7 +22,9 @@ const selectConflicts = `
 			WHERE m.conflict_id = k.id AND m.tenant = @tenant AND m.project = @project
 				AND m.joined_revision <= s.revision AND (m.left_revision IS NULL OR m.left_revision > s.revision)),
 		ARRAY(SELECT id FROM (
-			SELECT c.id, c.created_at, row_number() OVER (PARTITION BY t.value_digest, c.polarity ORDER BY c.created_at DESC, c.id) AS turn
+			SELECT c.id, c.created_at, row_number() OVER (
+				PARTITION BY t.value_digest, CASE WHEN length(t.value_digest) > 0 THEN '' ELSE t.text_digest END, c.polarity
+				ORDER BY c.created_at DESC, c.id) AS turn
 			FROM conflict_members m
 			JOIN LATERAL (
 				SELECT * FROM claims c WHERE c.id = m.claim_id AND c.tenant = @tenant AND c.project = @project LIMIT 1

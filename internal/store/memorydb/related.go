@@ -38,6 +38,33 @@ func (r reader) PossibleRepeats(ctx context.Context, ids []memory.ID) ([]memory.
 	return store.All(ctx, r.q, pgx.RowTo[memory.ID], selectPossibleRepeats, r.args(pgx.NamedArgs{"ids": numbers(ids), "limit": maxRepeats}))
 }
 
+// selectDisputedRepeats works out the text's digest as the column text_digest does.
+const selectDisputedRepeats = `
+	SELECT candidate.claim_id FROM (
+		(SELECT claim_id FROM claim_states
+		WHERE match_key = nullif(@match_key, '') AND tenant = @tenant AND project = @project AND state IN ('active', 'disputed')
+		LIMIT @limit)
+		UNION
+		(SELECT claim_id FROM claim_contents
+		WHERE text_digest = md5(rtrim(regexp_replace(lower(@text::text), '\s+', ' ', 'g'), '.! ')) AND tenant = @tenant AND project = @project
+		LIMIT @limit)
+	) candidate
+	JOIN LATERAL (
+		SELECT 1 FROM conflict_members m
+		JOIN LATERAL (
+			SELECT k.detector FROM conflicts k WHERE k.tenant = @tenant AND k.project = @project AND k.id = m.conflict_id LIMIT 1
+		) k ON k.detector = 'disputed_by_agent'
+		JOIN LATERAL (
+			SELECT s.state FROM conflict_states s WHERE s.tenant = @tenant AND s.project = @project AND s.conflict_id = m.conflict_id LIMIT 1
+		) s ON s.state = 'open'
+		WHERE m.claim_id = candidate.claim_id AND m.tenant = @tenant AND m.project = @project AND m.left_revision IS NULL LIMIT 1
+	) disputed ON true`
+
+func (r reader) DisputedRepeats(ctx context.Context, key memory.Key, text string) ([]memory.ID, error) {
+	return store.All(ctx, r.q, pgx.RowTo[memory.ID], selectDisputedRepeats,
+		r.args(pgx.NamedArgs{"match_key": key.Matched().String(), "text": text, "limit": maxRepeats}))
+}
+
 const selectRulings = `
 	SELECT v.conflict_id, v.actor, v.changed_at, coalesce(w.reason, ''), v.claim_id, ''
 	FROM (
