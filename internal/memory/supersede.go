@@ -23,10 +23,13 @@ func (s *Service) inherit(ctx context.Context, caller scope.Caller, request *Rem
 	old, draft := found[0], &request.Draft
 	draft.Kind = cmp.Or(draft.Kind, old.Kind)
 	draft.Subject, draft.Predicate = cmp.Or(draft.Subject, string(old.Subject)), cmp.Or(draft.Predicate, string(old.Predicate))
+	// Holding many values is a property of the predicate, whatever the value.
+	key, _ := NewKey(draft.Subject, draft.Predicate)
+	draft.ManyValued = draft.ManyValued || old.ManyValued && key.Matched().Predicate == old.Key().Matched().Predicate
 	if len(sent.Value) > 0 {
 		return nil, nil
 	}
-	draft.Value, draft.ManyValued = old.Value, draft.ManyValued || old.ManyValued
+	draft.Value = old.Value
 	draft.Polarity = cmp.Or(sent.Polarity, &old.Polarity)
 	draft.ValidFrom, draft.ValidTo = cmp.Or(draft.ValidFrom, old.ValidFrom), cmp.Or(draft.ValidTo, old.ValidTo)
 	return warnOfKeptValue(old, draft.Text), draft.check()

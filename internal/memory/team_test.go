@@ -84,6 +84,13 @@ func TestSupersedeKeepsWhatItIsNotGiven(t *testing.T) {
 
 	claim = ada.remember(write("supersede", fields{"id": claim.ID, "text": "8080 after all.", "value": 8080})).Data.Claim
 	equal(t, "with a new value", []any{claim.Polarity, claim.ValidTo == nil, claim.State}, []any{1, true, memory.Active})
+
+	many := fields{"many_valued": true}
+	redis, kafka := ada.record("api", "talks to", "redis", many), ben.record("api", "talks to", "kafka", many)
+	valkey := ada.remember(write("supersede", fields{"id": redis, "text": "Valkey now.", "value": "valkey"})).Data.Claim.ID
+	are(t, "one of many values, replaced", ada.states(valkey, kafka), memory.Active, memory.Active)
+	claim = ada.remember(write("supersede", fields{"id": valkey, "text": "Valkey is the cache.", "predicate": "cache"})).Data.Claim
+	equal(t, "many-valued under another predicate", claim.ManyValued, false)
 }
 
 func TestAssertingWhatWasRejectedShowsTheRuling(t *testing.T) {
