@@ -89,3 +89,21 @@ func expectInNoTable(t *testing.T, instance *apptest.Instance, secret string) {
 		equal(t, "rows of "+table, dbtest.Value[int](t, admin, `SELECT count(*) FROM `+table+` t WHERE t::text LIKE $1`, "%"+secret+"%"), 0)
 	}
 }
+
+func TestWithdrawingAClaimNamesTheRepeatsThatAreLeft(t *testing.T) {
+	_, ada, ben := pair(t)
+	const text = "The courier lives on Elm Street."
+	first, second, third, his := ada.say(text), ada.say(text), ada.say(text), ben.say(text)
+	ben.say(text, private)
+	named := func(result memory.Result) (ids []memory.ID) {
+		for _, warning := range result.Warnings {
+			equal(t, "the warning", warning.Code, "repeat_kept")
+			ids = append(ids, warning.ClaimID)
+		}
+		return sorted(ids...)
+	}
+	are(t, "her own, after a retraction", named(ada.change("retract", first)), sorted(second, third)...)
+	are(t, "all that she can read, after forgetting", named(ada.change("forget", second)), sorted(first, third, his)...)
+	reworded := ada.say(text, superseding(third))
+	are(t, "no version that was erased with it", named(ada.change("forget", reworded)), sorted(first, his)...)
+}

@@ -21,6 +21,8 @@ type outcome struct {
 	ClaimID    ID `json:"claim_id"`
 	ConflictID ID `json:"conflict_id"`
 	Erasure    `json:",embed"`
+	// Repeats said the same as a claim that was retracted or forgotten.
+	Repeats []ID `json:"repeats,omitzero"`
 }
 
 // Remember carries out one write, once per idempotency key. A replay returns
@@ -157,8 +159,14 @@ func (s *Service) write(ctx context.Context, caller scope.Caller, request Rememb
 			return done, err
 		}
 	}
+	var repeatIDs []ID
+	if request.Action == "retract" || request.Action == "forget" {
+		if repeatIDs, err = s.repeatsOf(ctx, caller, request.ID); err != nil {
+			return done, err
+		}
+	}
 	err = transact(ctx, s.Store, caller, request.queueName(), s.Now, func(e *edit) (err error) {
-		done = outcome{ClaimID: request.ID, ConflictID: request.ConflictID}
+		done = outcome{ClaimID: request.ID, ConflictID: request.ConflictID, Repeats: repeatIDs}
 		switch request.Action {
 		case "record":
 			done.ClaimID = newID()

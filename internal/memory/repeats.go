@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 
 // maxCorroborators bounds the other agents that are named beside one claim.
@@ -62,6 +64,23 @@ func (r presenter) repeatsOf(ctx context.Context, claims []Claim) (func(Claim) [
 	return func(claim Claim) []Claim {
 		return slices.DeleteFunc(slices.Clone(candidates), func(other Claim) bool { return !rules.repeats(claim, other) })
 	}, err
+}
+
+// repeatsOf returns the claims, in any state, that say what a claim says.
+func (s *Service) repeatsOf(ctx context.Context, caller scope.Caller, id ID) ([]ID, error) {
+	reader := s.Store.Reader(caller, View{})
+	candidates, err := reader.PossibleRepeats(ctx, []ID{id})
+	if err != nil || len(candidates) == 0 {
+		return nil, err
+	}
+	claims, err := reader.Claims(ctx, ClaimFilter{IDs: append(candidates, id), Abridge: true})
+	at := slices.IndexFunc(claims, func(c Claim) bool { return c.ID == id })
+	if err != nil || at < 0 {
+		return nil, err
+	}
+	rules, err := reader.Rules(ctx)
+	claim := claims[at]
+	return claimIDs(slices.DeleteFunc(claims, func(other Claim) bool { return other.ID == id || !rules.same(claim, other) })), err
 }
 
 // corroboration names each other agent once, with the first of its claims in repeats.

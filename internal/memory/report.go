@@ -47,6 +47,9 @@ func (s *Service) report(ctx context.Context, caller scope.Caller, action, idemp
 	switch {
 	case action == "forget":
 		result.warnOfWhatIsLeft()
+		err = now.warnOfRepeats(ctx, &result, without(done.Repeats, done.Kept), func(c Claim) bool { return c.State != Forgotten })
+	case action == "retract":
+		err = now.warnOfRepeats(ctx, &result, done.Repeats, func(c Claim) bool { return c.State.live() && c.Actor == caller.Agent })
 	case addsClaim(action) && caller.Project != scope.VerdictProject:
 		err = s.showRelated(ctx, caller, now, &result, rules.Rules)
 	}
@@ -66,4 +69,21 @@ func (r *Result) warnOfWhatIsLeft() {
 		warning.ClaimID = later
 		r.Warnings = append(r.Warnings, warning)
 	}
+}
+
+// warnOfRepeats names the claims that still say what a withdrawn one said. A search had shown them all as one hit.
+func (r presenter) warnOfRepeats(ctx context.Context, result *Result, ids []ID, isLeft func(Claim) bool) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	repeats, err := r.claims(ctx, ClaimFilter{IDs: ids, Abridge: true})
+	for _, repeat := range repeats {
+		if isLeft(repeat) && repeat.ID != result.Data.Claim.SupersededBy {
+			warning := warn("repeat_kept", "claim %s, by %q, says the same and is still there; its author or a reviewer can %s it too",
+				repeat.ID, repeat.Actor, result.Data.Operation)
+			warning.ClaimID = repeat.ID
+			result.Warnings = append(result.Warnings, warning)
+		}
+	}
+	return err
 }
