@@ -55,6 +55,7 @@ var (
 		{"a password or key", []string{"--"}, regexp.MustCompile(`--(?:password|token|api-key)[ \t]+["']?` + bareValue), isBarePassword},
 		{"a password or key", credentialHints, regexp.MustCompile(credentialName + stated + "[\"'`]?" + bareValue), isPasswordInProse},
 		{"a password or key", []string{"curl"}, regexp.MustCompile(`curl\b.* (?:-u|--user)[ =]?["']?[^\s:]+:` + bareValue), isBarePassword},
+		{"a password or key", []string{"mysql", "mariadb"}, regexp.MustCompile(`(?:mysql|mariadb)[^|;&\n]* -p["']?` + bareValue), isBarePassword},
 	}
 
 	example = regexp.MustCompile(`(?i)example|placeholder|changeme|your|xxxx|\.\.\.|…|\*\*\*|^[$%<{\[]|\$[{(]|\{\{|\{\w*\}|<\w+>`)

@@ -41,6 +41,7 @@ func TestOnlyTheSecretGoes(t *testing.T) {
 		"The API key is: " + random:                                    "The API key is: ?",
 		"Password for staging: Xk29fjq1z":                              "Password for staging: ?",
 		"curl -s -u admin:Xk29fjq1z https://ci":                        "curl -s -u admin:? https://ci",
+		"mysqldump -uroot -pXk29fjq1z shop":                            "mysqldump -uroot -p? shop",
 	} {
 		clean, found := secret.Remove(text)
 		if want = strings.ReplaceAll(want, "?", secret.Placeholder); clean != want || len(found) == 0 {
@@ -69,6 +70,7 @@ func TestHarmlessTextStays(t *testing.T) {
 		"The encryption key is AES256GCM, the signing key is ed25519-sk, and the token is RFC-7519 compliant.",
 		"password: argon2id\nmax token: 128000tokens\nThe secret for the API is prod/api-v2.",
 		"The password for the database is in Vault. The token of that job was revoked. The region is eu-west-1.",
+		"mysql -u root -p shop_2027_eu\ndocker run --name mysql -p3306:3306 mysql",
 		"-----BEGIN CERTIFICATE-----",
 		"A key starts with " + keyStart + " on a line of its own.\n\nUsage\n",
 		keyStart + "\n...\n" + keyEnd,
