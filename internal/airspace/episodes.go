@@ -161,7 +161,8 @@ func (s *Service) ReportOutcome(ctx context.Context, caller scope.Caller, key, r
 	})
 }
 
-// report describes the maneuver for the whole tenant, so it names no vehicle, place or other route.
+// report describes the maneuver for the whole tenant, so it names no vehicle, place or route.
+// Other operators know routes by their ids, and must not learn whose they are.
 func (o Outcome) report(route RouteRecord, measured *achieved) (episode.Report, error) {
 	draft := route.Draft
 	rejected := slices.DeleteFunc(slices.Clone(draft.Considered), func(c Candidate) bool { return c.ID == draft.Choice.ID })
@@ -169,7 +170,7 @@ func (o Outcome) report(route RouteRecord, measured *achieved) (episode.Report, 
 		map[string]any{"maneuver": draft.Choice.Maneuver, "filed_horizontal_m": draft.Overlap.HorizontalM, "filed_vertical_m": draft.Overlap.VerticalM, "achieved": measured},
 		map[string]any{"policy_version": route.Safety.PolicyVersion, "time_uncertainty_s": route.TimeUncertaintyS},
 		attempted(rejected),
-		map[string]any{"source": "flown", "route_id": route.ID, "receipt_id": route.ReceiptID, "guided_by": draft.Choice.MemoryID},
+		map[string]any{"source": "flown", "guided_by": draft.Choice.MemoryID},
 	}
 	report := episode.Report{
 		ID:     episode.NewID(),

@@ -2,6 +2,7 @@ package airspace_test
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/fleetline/fleetline/client"
@@ -65,6 +66,9 @@ func TestAFlownManeuverFilesItsOwnEpisode(t *testing.T) {
 				return
 			}
 			filed := apptest.Get[airspace.Reviewed](t, s.orbital, "/v1/episodes/"+done.EpisodeID)
+			if text, _ := wire.Marshal(filed); strings.Contains(string(text), route.RouteID) || strings.Contains(string(text), route.ReceiptID) {
+				t.Errorf("another operator learns whose route it was: %s", text)
+			}
 			geometry, err := client.Decode[struct {
 				Achieved struct {
 					VerticalM float64 `json:"vertical_m"`

@@ -121,6 +121,9 @@ func (s *Service) end(ctx context.Context, caller scope.Caller, key, routeID str
 			}
 		}
 		ended := routeEvent(caller, "route."+string(t.to), route)
+		if route.EpisodeID != record.EpisodeID {
+			ended.Facts["episode_id"] = route.EpisodeID
+		}
 		if route.Project != caller.Project {
 			route.EndedBy = caller.Project + "/" + caller.Agent
 			ended.Facts["ended_by"] = route.EndedBy
