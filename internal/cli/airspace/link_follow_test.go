@@ -92,6 +92,9 @@ func TestALinkReportsAVehicleThatTookOffUncleared(t *testing.T) {
 	l.want(client.RouteStateCancelled, client.ConformanceUnknown, "DO NOT TAKE OFF")
 	l.goes(true, 47.0003, 3)
 	l.want(client.RouteStateActive, client.ConformanceNonconforming, "NOT CLEARED")
+	if verdict := verdictOf(l.route); verdict != "it took off without clearance" {
+		t.Errorf("it is described as %q", verdict)
+	}
 }
 
 func TestALinkKeepsPositionsWhileTheServerIsAway(t *testing.T) {

@@ -52,7 +52,7 @@ func describeRoute(w io.Writer, route client.Route) {
 	if last := route.LastPosition; last != nil {
 		facts.Add("Last seen", fmt.Sprintf("%s at %s", last.Time.Format(clockLayout), placeOf(*last)))
 	}
-	if route.Verdict != client.VerdictBlocked && len(route.BarredBy) == 0 && route.State != client.RouteStatePreempted {
+	if route.Verdict != client.VerdictBlocked && len(route.BarredBy) == 0 && route.State != client.RouteStatePreempted && !route.Uncleared {
 		addSafety(&facts, route.Safety)
 	}
 	if route.ReceiptID != "" {
@@ -101,6 +101,8 @@ func verdictOf(route client.Route) string {
 	switch {
 	case len(route.BarredBy) > 0:
 		return "barred"
+	case route.Uncleared:
+		return "it took off without clearance"
 	case route.State == client.RouteStatePreempted:
 		return "it gave way to an emergency"
 	case route.Verdict == client.VerdictBlocked:
