@@ -772,6 +772,8 @@ type DivertRequest struct {
 	Waypoints    []Waypoint `json:"waypoints,omitzero"`
 	// ASTM F3548 Volume4D. Beside waypoints, further space that the vehicle may be in.
 	Volumes []Volume `json:"volumes,omitzero"`
+	// Raises the route's. A lower one changes nothing.
+	TimeUncertaintyS *float64 `json:"time_uncertainty_s,omitzero"`
 	// The charge now. Otherwise it is worked out from the filed charge and drain.
 	BatteryPct *float64 `json:"battery_pct,omitzero"`
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fleetline/fleetline/internal/airspace/conformance"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
@@ -29,7 +30,8 @@ const (
 // vehicle is now, or where it will turn off its booking.
 type DivertRequest struct {
 	Shape
-	BatteryPct *float64 `json:"battery_pct,omitzero" doc:"The charge now. Otherwise it is worked out from the filed charge and drain."`
+	TimeUncertaintyS *float64 `json:"time_uncertainty_s,omitzero" doc:"Raises the route's. A lower one changes nothing."`
+	BatteryPct       *float64 `json:"battery_pct,omitzero" doc:"The charge now. Otherwise it is worked out from the filed charge and drain."`
 }
 
 // Divert books a new line for a flight in the air, exactly as it is given, and frees the old one.
@@ -45,7 +47,11 @@ func (s *Service) Divert(ctx context.Context, caller scope.Caller, key, routeID 
 			return Route{}, err
 		}
 		now := s.Now()
-		p, err := request.proposal(booked, now)
+		recent, err := tx.Positions(ctx, caller.Tenant, routeID, now.Add(-silentAfter), maxPositionsRead)
+		if err != nil {
+			return Route{}, err
+		}
+		p, err := request.proposal(booked, recent, now)
 		if err != nil {
 			return Route{}, err
 		}
@@ -66,9 +72,9 @@ func (s *Service) Divert(ctx context.Context, caller scope.Caller, key, routeID 
 	})
 }
 
-func (r DivertRequest) proposal(booked RouteRecord, now time.Time) (proposal, error) {
-	line, err := r.line(booked, now)
-	if err := cmp.Or(err, wire.CheckRanges("", wire.BetweenIfGiven("battery_pct", r.BatteryPct, 0, 100))); err != nil {
+func (r DivertRequest) proposal(booked RouteRecord, recent []conformance.Fix, now time.Time) (proposal, error) {
+	line, err := r.line(booked, recent, now)
+	if err := cmp.Or(err, checkUncertainty(r.TimeUncertaintyS), wire.CheckRanges("", wire.BetweenIfGiven("battery_pct", r.BatteryPct, 0, 100))); err != nil {
 		return proposal{}, err
 	}
 	// From here on the route is its new line. Its earlier versions and receipts keep what was booked before.
@@ -76,6 +82,7 @@ func (r DivertRequest) proposal(booked RouteRecord, now time.Time) (proposal, er
 	route.Filed, route.FiledVolumes, route.SourceName = line.waypoints, line.volumes, ""
 	route.Finding = Finding{Verdict: Clear, Trajectory: line.waypoints, Volumes: line.volumes, Providers: builtInProviders}
 	route.Vehicle.BatteryPct = cmp.Or(r.BatteryPct, booked.chargeAt(start))
+	route.TimeUncertaintyS = max(booked.TimeUncertaintyS, valueOr(r.TimeUncertaintyS, 0))
 	route.EnergyPct, route.Leaving, route.DivertedAt = 0, nil, now
 
 	p, err := route.asItStands(0)
@@ -93,7 +100,7 @@ func (r RouteRecord) chargeAt(t time.Time) *float64 {
 }
 
 // line checks the request's shape, and gives all the space that the vehicle needs from now on.
-func (r DivertRequest) line(booked RouteRecord, now time.Time) (line space, err error) {
+func (r DivertRequest) line(booked RouteRecord, recent []conformance.Fix, now time.Time) (line space, err error) {
 	if len(r.Waypoints) == 0 {
 		return line, fault.Field("waypoints", "must be given, starting where the vehicle is")
 	}
@@ -110,10 +117,17 @@ func (r DivertRequest) line(booked RouteRecord, now time.Time) (line space, err 
 		}
 	case len(line.waypoints) == 1:
 		return line, errOneWaypoint
+	case len(recent) > 0 && !slices.ContainsFunc(recent, func(fix conformance.Fix) bool { return isNear(fix.Point(), first.Point()) }):
+		last := recent[len(recent)-1]
+		return line, fault.Field("waypoints[0]", "is over %d m from where the vehicle has just reported, at %.5f, %.5f; start there", maxStrayMM/1000, last.Lat, last.Lon)
 	case !booked.mayBeAt(first.Point(), now):
 		return line, fault.Field("waypoints[0]", "is over %d m from anywhere that the flight can have reached; start where the vehicle is", maxStrayMM/1000)
 	}
 	return line, flight.CheckWaypoints(line.waypoints)
+}
+
+func isNear(a, b geometry.Point) bool {
+	return math.Hypot(a.Ground.DistanceMM(b.Ground), float64(a.HeightMM-b.HeightMM)) <= maxStrayMM
 }
 
 // mayBeAt reports whether a place is near what the flight can have flown by a time.
@@ -124,8 +138,8 @@ func (r RouteRecord) mayBeAt(place geometry.Point, now time.Time) bool {
 		return true
 	}
 	return slices.ContainsFunc(f.Prisms, func(prism geometry.Prism) bool {
-		_, isNear := prism.Approach(here, near)
-		return isNear
+		_, within := prism.Approach(here, near)
+		return within
 	})
 }
 

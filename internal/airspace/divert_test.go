@@ -96,3 +96,11 @@ func TestADiversionStartsWhereTheVehicleCanBe(t *testing.T) {
 		t.Error("a flight that has said where it is, and where it is going, is still overdue")
 	}
 }
+
+func TestADiversionStartsWhereTheVehicleHasJustReported(t *testing.T) {
+	s, here, flying := northbound(t)
+	s.report(s.kestrel, flying, reportOf(here.at(0, -10, 100, -1), here.at(0, 0, 100, 0)))
+	fromHome := along(here.at(0, -1000, 100, 0), here.at(600, -1000, 100, 60))
+	s.refused(http.StatusUnprocessableEntity, "invalid_input", s.kestrel, "/v1/routes/"+flying.RouteID+"/divert", fromHome)
+	s.divert(flying, here.at(0, 0, 100, 0), here.at(600, 0, 100, 60))
+}

@@ -1,6 +1,7 @@
 package airspace
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -41,10 +42,17 @@ type missionFile struct {
 	server  client.Client
 	path    string
 	content []byte
+	// booked is the route that the file goes on from, if any. Its vehicle and its wind stand in for flags.
+	booked client.Route
 }
 
-// readMission opens the file before it connects, so that a mistyped name starts no instance.
-func readMission(cmd *cobra.Command, path string) (file missionFile, mission client.FileReply, err error) {
+func readMission(cmd *cobra.Command, path string) (missionFile, client.FileReply, error) {
+	return readMissionAfter(cmd, path, "")
+}
+
+// readMissionAfter reads a file as the vehicle of a route would fly it, if one is named.
+// It opens the file before it connects, so that a mistyped name starts no instance.
+func readMissionAfter(cmd *cobra.Command, path, routeID string) (file missionFile, mission client.FileReply, err error) {
 	file = missionFile{cmd: cmd, path: path}
 	if file.content, err = input.Bytes(cmd, path); err != nil {
 		return file, mission, err
@@ -55,13 +63,25 @@ func readMission(cmd *cobra.Command, path string) (file missionFile, mission cli
 	if file.server, err = connect.Client(cmd); err != nil {
 		return file, mission, err
 	}
+	var unread error
+	if routeID != "" {
+		file.booked, unread = file.server.GetRoute(cmd.Context(), routeID)
+	}
 	mission, err = file.read()
+	// A file that keeps its own times needs nothing of the route, so a key that may only fly can send it.
+	if unread != nil && (err != nil || mission.DepartureAssumed || cmd.Flags().Changed("depart") || cmd.Flags().Changed("speed")) {
+		err = output.Failure(cmd, unread)
+	}
 	return file, mission, err
 }
 
 // read has the server read the file, with the flags as they now stand.
 func (f missionFile) read() (client.FileReply, error) {
-	cmd := f.cmd
+	cmd, vehicle := f.cmd, f.booked.Vehicle
+	var windKn, windFromDeg *float64
+	if weather := f.booked.Weather; weather.WindKn > 0 {
+		windKn, windFromDeg = &weather.WindKn, &weather.WindFromDeg
+	}
 	mission, err := f.server.ReadFile(cmd.Context(), f.content, client.ReadFileOptions{
 		Depart:            command.String(cmd, "depart"),
 		Speed:             command.Float(cmd, "speed"),
@@ -71,15 +91,15 @@ func (f missionFile) read() (client.FileReply, error) {
 		GroundAlt:         command.Float(cmd, "ground-alt"),
 		Name:              command.String(cmd, "name"),
 		Home:              command.String(cmd, "home"),
-		Vehicle:           command.String(cmd, "vehicle"),
-		Airframe:          command.String(cmd, "airframe"),
-		Autopilot:         command.String(cmd, "autopilot"),
+		Vehicle:           cmp.Or(command.String(cmd, "vehicle"), vehicle.ID),
+		Airframe:          cmp.Or(command.String(cmd, "airframe"), string(vehicle.Airframe)),
+		Autopilot:         cmp.Or(command.String(cmd, "autopilot"), string(vehicle.Autopilot)),
 		ReturnAlt:         command.Float(cmd, "return-alt"),
 		Duration:          command.String(cmd, "duration"),
 		Finish:            command.String(cmd, "finish"),
 		TakeoffHeading:    command.Float(cmd, "takeoff-heading"),
-		Wind:              command.Float(cmd, "wind"),
-		WindFrom:          command.Float(cmd, "wind-from"),
+		Wind:              cmp.Or(command.Float(cmd, "wind"), windKn),
+		WindFrom:          cmp.Or(command.Float(cmd, "wind-from"), windFromDeg),
 		Filename:          labelOf(filepath.Base(f.path)),
 	})
 	switch {

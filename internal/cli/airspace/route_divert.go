@@ -1,12 +1,14 @@
 package airspace
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/cli/command"
 	"github.com/fleetline/fleetline/internal/cli/output"
 )
@@ -27,7 +29,10 @@ If it is refused, the booking stands as it was.`,
 }
 
 func divertRoute(cmd *cobra.Command, routeID, path string) error {
-	file, mission, err := readMission(cmd, path)
+	file, mission, err := readMissionAfter(cmd, path, routeID)
+	if err == nil && geofile.Format(mission.Format).IsMission() {
+		return fmt.Errorf("%s is a mission, which is booked from the ground at its home: divert along a line that starts where the vehicle is, in CSV, GeoJSON, KML or GPX", path)
+	}
 	if err == nil && mission.DepartureAssumed {
 		command.Pin(cmd, "depart", time.Now().UTC().Format(time.RFC3339Nano))
 		mission, err = file.read()

@@ -33,16 +33,14 @@ should start where the booking ends.`,
 }
 
 func extendRoute(cmd *cobra.Command, routeID, path string) error {
-	file, mission, err := readMission(cmd, path)
+	file, mission, err := readMissionAfter(cmd, path, routeID)
 	if err != nil {
 		return err
 	}
 	// A command that is repeated to replay it has its departure spelled out.
 	var booked client.Route
 	if mission.DepartureAssumed || cmd.Flags().Changed("depart") {
-		if booked, err = file.server.GetRoute(cmd.Context(), routeID); err != nil {
-			return output.Failure(cmd, err)
-		}
+		booked = file.booked
 	}
 	if n := len(booked.Trajectory); mission.DepartureAssumed && n > 0 {
 		command.Pin(cmd, "depart", booked.Trajectory[n-1].Time.Format(time.RFC3339Nano))
