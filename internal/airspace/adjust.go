@@ -10,8 +10,33 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 )
 
-// soonestWay asks the planner. It has no way for an extension, which departs where its booking ends.
+// soonestWay gives the planner's way. If the route's mission cannot hold that, it does without the kind of change that it made.
 func (d *decision) soonestWay(ctx context.Context, from Reader, flexibility planner.Flexibility) (*planner.Way, error) {
+	way, err := d.askPlanner(ctx, from, flexibility)
+	if err != nil || way == nil || way.ClimbM == 0 && way.Detours == 0 {
+		return way, err
+	}
+	if err := d.readSource(ctx, from); err != nil {
+		return nil, err
+	}
+	tried := d.checkWritable(d.optionOf(*way))
+	if tried.proof.Safe() {
+		return way, nil
+	}
+	less := flexibility
+	if way.ClimbM != 0 {
+		less.Heights = false
+	} else {
+		less.Detour = false
+	}
+	if way, err = d.soonestWay(ctx, from, less); way == nil && flexibility == d.filing.Flexibility {
+		d.finding.Candidates = append(d.finding.Candidates, tried.candidate())
+	}
+	return way, err
+}
+
+// askPlanner has no way for an extension, which departs where its booking ends.
+func (d *decision) askPlanner(ctx context.Context, from Reader, flexibility planner.Flexibility) (*planner.Way, error) {
 	if d.extends() || flexibility == (planner.Flexibility{}) {
 		return nil, nil
 	}
@@ -30,10 +55,15 @@ func (d *decision) soonestWay(ctx context.Context, from Reader, flexibility plan
 	}.Soonest(ctx, flexibility)
 }
 
+func (d *decision) optionOf(way planner.Way) option {
+	o := option{adjustment: &way.Adjustment, space: space{way.Waypoints, way.Volumes}, terms: d.terms}
+	o.terms.Changes = way.Changes
+	return o
+}
+
 // adjust proves the planner's way against the sky around it, and chooses it if it is safe.
 func (d *decision) adjust(ctx context.Context, from SkyReader, way planner.Way) (err error) {
-	adjusted := option{adjustment: &way.Adjustment, space: space{way.Waypoints, way.Volumes}, terms: d.terms}
-	adjusted.terms.Changes = way.Changes
+	adjusted := d.optionOf(way)
 	if adjusted.flight, err = adjusted.space.flight(d.filing.TimeUncertaintyS); err != nil {
 		return err
 	}

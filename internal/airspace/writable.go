@@ -16,7 +16,7 @@ func (d *decision) readSource(ctx context.Context, from RouteReader) (err error)
 	return err
 }
 
-// checkWritable fails a safe maneuver that the route's mission file could not be given, since the
+// checkWritable fails a safe maneuver or way that the route's mission file could not be given, since the
 // vehicle would have no way to fly it. A file that does not even hold the filed line is not asked.
 func (d *decision) checkWritable(o option) option {
 	if d.source == nil || !o.proof.Safe() {

@@ -138,7 +138,10 @@ func (d document) revised(booking Booking, format geofile.Format) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	items := flown.Revise(booking.Changes, booking.FiledDeparture)
+	items, err := flown.Revise(booking.Changes, booking.FiledDeparture)
+	if err != nil {
+		return nil, err
+	}
 	var file []byte
 	switch format {
 	case d.format:

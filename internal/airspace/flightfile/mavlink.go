@@ -90,15 +90,18 @@ var unplaceable = map[int]string{
 	42702:      "it hands the vehicle to a script",
 }
 
+// releases lists the commands that may let something go: relays, servos, actuators, grippers, sprayers and winches.
+var releases = []int{181, 182, 183, 184, 187, 211, 216, 42600}
+
 // leavesPathAlone lists the commands known not to move the vehicle. An unknown one is refused.
 var leavesPathAlone = slices.Concat(
 	[]int{112, 114, 115, 4501},                             // conditions on other commands, and yaw
-	[]int{181, 182, 183, 184, 187, 211, 216, 223, 42600},   // relays, servos, engines and payloads
-	[]int{188, 207, 210, 212, 215, cmdJumpTag},             // markers and switches
+	[]int{188, 207, 210, 212, 215, 223, cmdJumpTag},        // markers, switches and engines
 	[]int{80, 195, 196, 197, 198, 201},                     // regions of interest
 	[]int{204, 205, 220, 1000, 1001},                       // gimbals
 	[]int{200, 202, 203, 206, 214, 530, 531, 532, 534},     // cameras
 	[]int{2000, 2001, 2003, 2500, 2501, 2502, 2503, 42006}, // capture
+	releases,
 )
 
 // itemsOf translates rows, one for one.
@@ -195,7 +198,7 @@ func (r row) item() (flightmodel.Item, error) {
 	if !slices.Contains(leavesPathAlone, r.command) {
 		return item{}, fmt.Errorf("command %d cannot be placed: %s", r.command, cmp.Or(unplaceable[r.command], "its effect on the path is unknown"))
 	}
-	return item{}, nil
+	return item{Releases: slices.Contains(releases, r.command)}, nil
 }
 
 // placed adds the row's position and height to an item.

@@ -51,7 +51,7 @@ type Kind int
 
 // The kinds of item. Each comment names the fields of Item that the kind uses besides Place and Height.
 const (
-	Action       Kind = iota // leaves the path alone, as a camera command does
+	Action       Kind = iota // Releases; it leaves the path alone, as a camera command does
 	Waypoint                 // HoldS, PauseS, CornerM, MayStop, Curved
 	TakeOff                  // PitchDeg
 	Land                     //
@@ -85,6 +85,9 @@ type Item struct {
 	MayStop bool
 	// Curved makes the leg to the waypoint a spline.
 	Curved bool
+
+	// Releases marks an action that may let something go, as a gripper or a servo does.
+	Releases bool
 
 	// Vertical marks the take-off or landing of a VTOL.
 	Vertical bool

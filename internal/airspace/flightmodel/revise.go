@@ -2,6 +2,7 @@ package flightmodel
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -24,6 +25,9 @@ type Revised struct {
 
 // Added marks an item that the original mission does not have.
 const Added = -1
+
+// releaseWithinM is how far the place of a release may move, which is less than a vehicle can hold.
+const releaseWithinM = 1
 
 // station is a point that the revised mission passes: a point of the filed line, or a maneuver's.
 type station struct {
@@ -52,8 +56,9 @@ type reviser struct {
 }
 
 // Revise gives the mission's own items, with what a booking's changes need added: their waypoints,
-// holds and speeds. The changes' filed times count from departure.
-func (f *Flight) Revise(changes []flight.Change, departure time.Time) []Revised {
+// holds and speeds. The changes' filed times count from departure. It fails if they move a waypoint at which
+// something is let go, since that would land somewhere else.
+func (f *Flight) Revise(changes []flight.Change, departure time.Time) ([]Revised, error) {
 	r := reviser{flyer: f.flown}
 	stations := r.stations(changes, departure)
 	byStep := make([][]Revised, len(r.steps))
@@ -61,6 +66,9 @@ func (f *Flight) Revise(changes []flight.Change, departure time.Time) []Revised 
 		count := 0
 		for count < len(stations) && stations[count].step == step {
 			count++
+		}
+		if item := r.mission.Items[index]; item.Releases && r.previous.Kind != TakeOff && r.from.offset.Norm() > releaseWithinM {
+			return nil, fmt.Errorf("%s may release a payload, and would do so %.0f m from its place", item.Label, r.from.offset.Norm())
 		}
 		r.out = nil
 		r.revise(index, stations[:count])
@@ -76,9 +84,9 @@ func (f *Flight) Revise(changes []flight.Change, departure time.Time) []Revised 
 		byStep[0] = slices.Insert(byStep[0], 0, Revised{Item: Item{Kind: Delay, HoldS: changes[0].HoldS}, Original: Added})
 	}
 	if inPlace {
-		return r.editedInPlace(byStep)
+		return r.editedInPlace(byStep), nil
 	}
-	return r.unrolled(byStep)
+	return r.unrolled(byStep), nil
 }
 
 // stations merges the changes into the filed line, leaving out its first point.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/cli/clitest"
@@ -121,4 +122,69 @@ func TestHomesHeightSaysNothingOfTheGroundUnderAManeuver(t *testing.T) {
 
 func changesHeight(route client.Route) bool {
 	return slices.ContainsFunc(route.Changes, func(c client.Change) bool { return c.UpM != 0 })
+}
+
+func TestNoWayIsBookedOrOfferedThatItsMissionCannotHold(t *testing.T) {
+	o := clitest.Start(t)
+	o.Says("1 new", "zones", "import", o.File(`{"type": "Feature", "properties": {"radius_m": 80}, "geometry": {"type": "Point", "coordinates": [8, 47.01]}}`))
+	litchi := o.File("latitude,longitude,altitude(m),curvesize(m),speed(m/s)\n47,8,50,0,8\n47.02,8,50,0,8\n")
+	plan := func(finish string, flags ...string) []string {
+		return append([]string{"plan", litchi, "--home", "first", "--home-alt", "450", "--speed", "8", "--return-alt", "60", "--duration", "15m", "--finish", finish}, flags...)
+	}
+
+	o.Refuses("cannot be written into its mission", plan("reverse", "--detour", "--commit")...)
+	if blocked := o.Route(plan("reverse")...); len(blocked.Alternatives) > 0 {
+		t.Errorf("it is offered %+v", blocked.Alternatives[0].Adjustment)
+	}
+	o.Says("curvesize", "route", "export", o.Route(plan("land", "--detour", "--commit")...).RouteID)
+}
+
+func TestAPayloadIsReleasedAtItsOwnWaypoint(t *testing.T) {
+	o := clitest.Start(t)
+	depart := o.Now().Format("2006-01-02T15:04:05Z")
+	o.Says("is committed", "plan", o.File("lat,lon,alt_amsl,t\n47.01,8,510,0\n47.01,8,510,300\n"), "--depart", depart, "--commit")
+	plan := func(action string, flags ...string) []string {
+		mission := o.File("QGC WPL 110\n0 1 0 16 0 0 0 0 47 8 450 1\n1 0 3 22 0 0 0 0 0 0 60 1\n2 0 3 16 0 0 0 0 47.01 8 60 1\n" +
+			"3 0 2 " + action + " 1 0 0 0 0 0 0 1\n4 0 3 21 0 0 0 0 47.02 8 0 1\n")
+		return append([]string{"plan", mission, "--depart", depart, "--speed", "10", "--airframe", "multirotor", "--autopilot", "ardupilot", "--ground-alt", "450"}, flags...)
+	}
+	const camera, gripper = "203", "211"
+
+	o.Says("it yields by", plan(camera)...)
+	o.Refuses("may release a payload", plan(gripper, "--commit")...)
+	booked := o.Route(plan(gripper, "--heights", "--detour", "--within", "10m", "--commit")...)
+	if len(booked.Changes) > 0 || booked.Adjustment.DepartLaterS == 0 {
+		t.Errorf("it does not wait, but has the changes %+v", booked.Changes)
+	}
+}
+
+func TestTheOriginalIsStillWrongAtTakeOff(t *testing.T) {
+	o := clitest.Start(t)
+	depart := o.Now().Format("2006-01-02T15:04:05Z")
+	o.Says("is committed", "plan", o.File("lat,lon,alt_amsl,t\n46.9495,7.4425,600,0\n46.9495,7.4425,600,300\n"), "--depart", depart, "--commit")
+	booked := o.Route("plan", exampleFlights+"crossing.waypoints", "--depart", depart, "--airframe", "multirotor", "--autopilot", "ardupilot", "--commit")
+	o.Says("must not be flown", "route", "activate", booked.RouteID)
+}
+
+func TestADiversionIsALineAsTheRoutesOwnVehicleFliesIt(t *testing.T) {
+	o := clitest.Start(t)
+	now := o.Now().Format("2006-01-02T15:04:05Z")
+	o.Says("W-1", "vehicles", "set", "W-1", "--class", "survey", "--airframe", "fixed-wing", "--autopilot", "px4", "--speed", "18", "--turn-radius", "80")
+	id := o.Route("plan", o.File("lat,lon,alt_amsl,t\n47,8,500,0\n47.02,8,500,120\n"), "--depart", now, "--vehicle", "W-1", "--commit").RouteID
+	o.Says("is active", "route", "activate", id)
+
+	mission := o.File("QGC WPL 110\n0 1 0 16 0 0 0 0 47 8 450 1\n1 0 3 22 0 0 0 0 47.005 8 50 1\n2 0 3 21 0 0 0 0 47.02 8 0 1\n")
+	o.Refuses("is a mission", "route", "divert", id, mission, "--depart", now)
+
+	diverted := o.Route("route", "divert", id, o.File("lat,lon,alt_amsl\n47,8,500\n47.01,8,500\n47.01,8.02,500\n"), "--depart", now)
+	if diverted.TimeUncertaintyS != 15 {
+		t.Errorf("a line with no times is booked give or take %g s", diverted.TimeUncertaintyS)
+	}
+	if !slices.ContainsFunc(diverted.Trajectory, func(w client.Waypoint) bool { return w.HorizontalAllowanceM > 25 }) {
+		t.Errorf("the wing has no room to turn: %+v", diverted.Trajectory)
+	}
+
+	t.Setenv("FLEETLINE_KEY", strings.TrimSpace(o.Says("", "keys", "create", "--agent", "pilot", "--roles", "fly")))
+	o.Refuses(`"read" role`, "route", "divert", id, o.File("lat,lon,alt_amsl\n47,8,500\n47.01,8,500\n"), "--speed", "18")
+	o.Says("diverted", "route", "divert", id, o.File("lat,lon,alt_amsl,time\n47,8,500,"+now+"\n47.01,8,500,"+o.Now().Add(time.Minute).Format(time.RFC3339)+"\n"))
 }

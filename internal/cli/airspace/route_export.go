@@ -81,7 +81,7 @@ func maneuverWarning(route client.Route) string {
 // originalWarning says that the file which a route came from is not what is booked. It is empty if
 // the route is not one that is still to be flown.
 func originalWarning(route client.Route, cause string) string {
-	when := map[client.RouteState]string{client.RouteStateCommitted: "Get", client.RouteStatePlanned: "Once it is committed, get"}[route.State]
+	when := map[client.RouteState]string{client.RouteStateCommitted: "Get", client.RouteStateActive: "Get", client.RouteStatePlanned: "Once it is committed, get"}[route.State]
 	if when == "" || route.Verdict == client.VerdictBlocked {
 		return ""
 	}
