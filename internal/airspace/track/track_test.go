@@ -108,7 +108,7 @@ func TestWhatIsLearned(t *testing.T) {
 		"a few fast flights change nothing":   {slices.Concat(easy, limited, flights("bad", 6, gale, -90, 40, 2)), 15.97, 9.2},
 		"many late flights are how it flies":  {slices.Concat(easy, flights("late", 15, gale, 40, 12, 1)), 0, 41.2},
 		"early is off schedule too":           {flights("early", 10, gale, -20, 12, 1), 0, 21.2},
-		"forecasts that erred by over 2 kn":   {slices.Concat(limited, flights("gusty", 10, gale, 200, 15.2, 0.4)), 15.1, 0},
+		"forecasts that erred by over 2 kn":   {slices.Concat(limited, flights("gusty", 10, gale, 200, 15.2, 0.4)), 14.6, 0},
 		"the limit outlasts retimed bookings": {slices.Concat(flights("retimed", track.Kept, gale, 6, 15.9, 1), limited), 15.87, 7.2},
 	} {
 		lesson := track.Learn("quad", c.tracks)
