@@ -49,7 +49,7 @@ func TestSimilarClaimsOnTheDefaultModel(t *testing.T) {
 	if !*realModel {
 		t.Skip("needs -real")
 	}
-	loaded, err := model.Load(t.Context(), model.Options{})
+	loaded, err := model.Load(t.Context(), model.OptionsFromEnvironment(os.Getenv))
 	if err != nil {
 		t.Fatal(err)
 	}
