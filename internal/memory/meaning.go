@@ -126,6 +126,7 @@ var (
 	// address is a path, a URL, a host or a mail address, where punctuation is not mere spelling.
 	address = regexp.MustCompile(`[/\\@]|\.[^.]+\.[^.]`)
 
+	timeLayouts = []string{time.RFC3339, "2006-1-2", "15:04", "15:04:05"}
 	numberWords = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve")
 	separators  = strings.NewReplacer(",", "", "_", "")
 )
@@ -146,8 +147,10 @@ func textMeaning(text, property string) meaning {
 	if quantity, ok := quantityMeaning(text); ok {
 		return quantity
 	}
-	if at, err := time.Parse(time.RFC3339, text); err == nil {
-		return meaning{forms: []string{"time " + at.UTC().Format(time.RFC3339Nano)}}
+	for _, layout := range timeLayouts {
+		if at, err := time.Parse(layout, text); err == nil {
+			return meaning{forms: []string{"time " + at.UTC().Format(time.RFC3339Nano)}}
+		}
 	}
 	if nameList.MatchString(text) {
 		var parts []meaning

@@ -54,7 +54,7 @@ func Measure(planned geometry.Path, positions []geometry.Point, forecast *flight
 			m.OffScheduleS = offS
 		}
 	}
-	m.OffScheduleS, m.DurationS = flight.Round(m.OffScheduleS, 1), math.Round(marks[len(marks)-1].plannedS-first.plannedS)
+	m.OffScheduleS, m.DurationS = flight.Round(m.OffScheduleS, 1)+0, math.Round(marks[len(marks)-1].plannedS-first.plannedS)
 	if forecast == nil {
 		return m
 	}

@@ -43,7 +43,7 @@ func tracksListCommand() *cobra.Command {
 func describeTracks(w io.Writer, tracks []client.Track) {
 	var rows output.Table
 	for _, t := range tracks {
-		forecast, found := "none", fmt.Sprintf("%+.0f s off schedule", t.OffScheduleS)
+		forecast, found := "none", fmt.Sprintf("%+.1f s off schedule", t.OffScheduleS)
 		if t.Weather != nil {
 			forecast = fmt.Sprintf("%g kn", t.Weather.WindKn)
 		}
