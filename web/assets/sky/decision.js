@@ -184,7 +184,8 @@ function comparison(route, chosen, policy) {
  */
 function candidates(route, policy) {
   const rows = route.candidates.map((candidate) => {
-    const flown = candidate.safe && candidate.id === (route.maneuver?.id ?? (route.adjustment ? "ADJUSTED" : "AS-FILED"));
+    const flown =
+      candidate.safe && candidate.id === (route.maneuver?.id ?? (route.adjustment ? "ADJUSTED" : "AS-FILED"));
     const verdict = candidate.safe ? (flown ? "Chosen" : "Safe") : "Unsafe";
     const putLast = candidate.put_last && h("small", {}, `Put last: ${candidate.put_last.detail}`);
     const name = h("p", { title: candidate.id }, capitalised(candidate.name));
