@@ -2,6 +2,7 @@ package local
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,6 +77,16 @@ func (a Archive) putAll(ctx context.Context, objects []ledger.Object, failures [
 		}
 	}
 	return nil
+}
+
+// put stores one object, and leaves syncing its folder to the caller.
+func (a Archive) put(object ledger.Object) error {
+	draft, err := a.draft(object)
+	defer os.Remove(draft)
+	if err := cmp.Or(err, syncPath(draft)); err != nil {
+		return err
+	}
+	return a.name(draft, object)
 }
 
 // draft writes an object under a temporary name.

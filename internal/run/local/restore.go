@@ -2,7 +2,6 @@ package local
 
 import (
 	"archive/zip"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -152,13 +151,7 @@ func (d Dir) restoreFile(name string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(d.Path(name)), 0o700); err != nil {
 		return err
 	}
-	restored := ledger.Object{Name: object, Content: content, SHA256: signing.SHA256(content)}
-	draft, err := d.Archive().draft(restored)
-	defer os.Remove(draft)
-	if err := cmp.Or(err, syncPath(draft)); err != nil {
-		return err
-	}
-	return d.Archive().name(draft, restored)
+	return d.Archive().put(ledger.Object{Name: object, Content: content, SHA256: signing.SHA256(content)})
 }
 
 func (d Dir) checkEmpty() error {
