@@ -153,15 +153,15 @@ func (f *follower) update(route client.Route, err error) error {
 
 func (f *follower) show(route client.Route) {
 	f.route = route
-	line := "The route is " + stateOf(route) + "."
+	sentences := []string{"The route is " + stateOf(route) + "."}
 	for _, failure := range route.BarredBy {
-		line += " It is BARRED: it " + failure.Detail + "."
+		sentences = append(sentences, "It is BARRED: it "+failure.Detail+".")
 	}
 	isBooked := route.State == client.RouteStateCommitted || route.State == client.RouteStateActive
 	if !f.hasFlown && route.State != client.RouteStateCompleted && (!isBooked || len(route.BarredBy) > 0) {
-		line += " DO NOT TAKE OFF."
+		sentences = append(sentences, "DO NOT TAKE OFF.")
 	}
-	f.sayOnce("route", line)
+	f.sayOnce("route", strings.Join(sentences, " "))
 }
 
 func (f *follower) describeVehicle(heard mavlink.Heard, now time.Time) {

@@ -66,7 +66,7 @@ func describeReceipt(w io.Writer, reply client.SignedReceipt) {
 	facts.Add("Commit", fmt.Sprintf("%s by %s/%s (retries: %d)", r.IssuedAt.Format(dateLayout), r.Project, r.Agent, r.RetryCount))
 	facts.Add("Token", fmt.Sprintf("valid from %s to %s", r.Grant.NotBefore.Format(dateLayout), r.Grant.NotAfter.Format(dateLayout)))
 	if revoked := reply.Revoked; revoked != nil {
-		facts.Add("Revoked", revocationText(string(revoked.Reason), revoked.ReplacedBy))
+		facts.Add("Revoked", revocationText(revoked.Reason, revoked.ReplacedBy))
 	}
 	facts.Add("Hash", reply.ContentHash)
 	switch {

@@ -15,9 +15,6 @@ func scoredAt(position int32, score float32) scored {
 	return scored(math.Float32bits(score))<<32 | scored(position)
 }
 
-// leastScored is the least of those whose score is above zero.
-const leastScored scored = 1 << 32
-
 func (s scored) position() int32 { return int32(s) }
 
 func (s scored) score() float32 { return math.Float32frombits(uint32(s >> 32)) }
