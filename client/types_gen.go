@@ -448,7 +448,7 @@ type CommitRequest struct {
 	AsPlanned bool `json:"as_planned,omitzero"`
 }
 
-// Conflict is a disagreement between claims: on one key, or between the two of a dispute.
+// Conflict is a disagreement between claims: on one key, or between the two sides of a dispute.
 type Conflict struct {
 	ID             ID          `json:"id"`
 	Subject        string      `json:"subject"`
