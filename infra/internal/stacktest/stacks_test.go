@@ -76,21 +76,28 @@ func TestTheModelIsOnlyWhereTextIsEmbedded(t *testing.T) {
 	})
 }
 
-func TestPendingTextsAreEmbeddedEveryMinute(t *testing.T) {
+func TestPendingTextsAreEmbeddedAndTheSkyIsWatchedEveryMinute(t *testing.T) {
 	forEachVariant(t, func(t *testing.T, a *assembly) {
-		rule, worker := a.all("Events::Rule")[0], a.programs()[assets.Embed]
-		wantProperties(t, rule, like{"ScheduleExpression": "rate(1 minute)", "State": "ENABLED"})
-		if target := a.mentioned(rule.values.text("Targets", 0, "Arn")); target != worker.resource {
-			t.Errorf("the schedule runs %s", target.name)
+		for _, name := range []string{assets.Embed, assets.Watch} {
+			rules, worker := a.all("Events::Rule"), a.programs()[name]
+			i := slices.IndexFunc(rules, func(rule *resource) bool {
+				return a.mentioned(rule.values.text("Targets", 0, "Arn")) == worker.resource
+			})
+			if i < 0 {
+				t.Fatalf("no schedule runs %s", name)
+			}
+			wantProperties(t, rules[i], like{"ScheduleExpression": "rate(1 minute)", "State": "ENABLED"})
+			allowsTheRule := func(permission *resource) bool {
+				return permission.values.text("Principal") == "events.amazonaws.com" &&
+					a.mentioned(permission.values.text("FunctionName")) == worker.resource && a.mentioned(permission.values.text("SourceArn")) == rules[i]
+			}
+			if !slices.ContainsFunc(a.all("Lambda::Permission"), allowsTheRule) {
+				t.Errorf("the schedule may not invoke %s", name)
+			}
 		}
-		allowsTheRule := func(permission *resource) bool {
-			return permission.values.text("Principal") == "events.amazonaws.com" &&
-				a.mentioned(permission.values.text("FunctionName")) == worker.resource && a.mentioned(permission.values.text("SourceArn")) == rule
+		for _, config := range a.all("Lambda::EventInvokeConfig") {
+			wantProperties(t, config, like{"MaximumRetryAttempts": 0})
 		}
-		if !slices.ContainsFunc(a.all("Lambda::Permission"), allowsTheRule) {
-			t.Error("the schedule may not invoke the function")
-		}
-		wantProperties(t, a.all("Lambda::EventInvokeConfig")[0], like{"MaximumRetryAttempts": 0})
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// Autopilots send a heartbeat each second, so after rollCall all have been heard.
+	// Autopilots send their state each second, so after rollCall all have been heard, and whether they are in the air.
 	rollCall = 1500 * time.Millisecond
 	// fixInterval thins a fast stream to five fixes a second.
 	fixInterval = 190 * time.Millisecond
@@ -22,7 +22,7 @@ type Heard struct {
 	// Since is when InAir last changed.
 	Since time.Time
 	Last  Fix
-	// Fixes are those that have not been taken yet, from the first take-off on.
+	// Fixes are those that have not been taken yet.
 	Fixes []Fix
 }
 
@@ -68,9 +68,7 @@ func (s *Stream) hear(datagram []byte, at time.Time) {
 			s.firstHeardAt = at
 		}
 		if placed && at.Sub(heard.Last.Time) >= fixInterval {
-			if heard.Last = fix; !heard.Since.IsZero() {
-				heard.Fixes = append(heard.Fixes, fix)
-			}
+			heard.Last, heard.Fixes = fix, append(heard.Fixes, fix)
 		}
 	}
 }
@@ -79,6 +77,9 @@ func (s *Stream) hear(datagram []byte, at time.Time) {
 func (s *Stream) Take(now time.Time) (Heard, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.firstHeardAt.IsZero() || now.Sub(s.firstHeardAt) < rollCall {
+		return Heard{}, nil
+	}
 	if s.system == 0 {
 		var known []int
 		for system, heard := range s.systems {
@@ -88,9 +89,6 @@ func (s *Stream) Take(now time.Time) (Heard, error) {
 		}
 		if len(known) > 1 {
 			return Heard{}, fmt.Errorf("the stream has several vehicles, with the system ids %v", known)
-		}
-		if len(known) == 0 || now.Sub(s.firstHeardAt) < rollCall {
-			return Heard{}, nil
 		}
 		s.system = uint8(known[0])
 	}

@@ -30,7 +30,7 @@ func TestAStreamOfSeveralVehiclesNeedsOneChosen(t *testing.T) {
 	end := replay(t, &second)
 	heard, err := second.Take(end)
 	// It took off at second 3, had no position at 4, and was down at 8 of 11.
-	if err != nil || heard.InAir || end.Sub(heard.Since) != 3*time.Second || len(heard.Fixes) != 8 {
+	if err != nil || heard.InAir || end.Sub(heard.Since) != 3*time.Second || len(heard.Fixes) != 11 {
 		t.Errorf("heard %+v: %v", heard, err)
 	}
 	if again, _ := second.Take(end); again.Fixes != nil || again.Last != heard.Last {

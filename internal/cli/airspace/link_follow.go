@@ -46,10 +46,13 @@ type follower struct {
 
 // step acts on what has been heard since the last one. It fails only if trying again cannot help.
 func (f *follower) step(ctx context.Context, heard mavlink.Heard, now time.Time) error {
-	f.unsent = append(f.unsent, heard.Fixes...)
 	if heard.InAir && !f.hasFlown {
 		f.hasFlown, f.mayActivate = true, true
+		heard.Fixes = slices.DeleteFunc(heard.Fixes, func(fix mavlink.Fix) bool { return fix.Time.Before(heard.Since) })
 		f.say("It has taken off.")
+	}
+	if f.hasFlown {
+		f.unsent = append(f.unsent, heard.Fixes...)
 	}
 	f.describeVehicle(heard, now)
 

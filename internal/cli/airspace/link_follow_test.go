@@ -18,11 +18,13 @@ type linked struct {
 	t     *testing.T
 	lines *strings.Builder
 	heard mavlink.Heard
+	// clock goes a second a step, however long the step really takes.
+	clock time.Time
 }
 
 func newLinked(t *testing.T) *linked {
 	l := &linked{Instance: apptest.Start(t), t: t, lines: &strings.Builder{}}
-	l.api, l.log = l.Admin, l.lines
+	l.api, l.log, l.clock = l.Admin, l.lines, l.Now()
 	l.api.MaxAttempts = 1
 	var waypoints []map[string]any
 	for i, lat := range []float64{47, 47.001, 47.001, 47} {
@@ -38,14 +40,15 @@ func newLinked(t *testing.T) *linked {
 func (l *linked) goes(inAir bool, toLat float64, seconds int) {
 	l.t.Helper()
 	if l.heard.Known = true; l.heard.InAir != inAir {
-		l.heard.InAir, l.heard.Since = inAir, l.Now()
+		l.heard.InAir, l.heard.Since = inAir, l.clock
 	}
 	for left := seconds; left > 0 && l.route.State != client.RouteStateCompleted; left-- {
-		l.Advance(time.Second)
+		l.clock = l.clock.Add(time.Second)
+		l.Advance(l.clock.Sub(l.Now()))
 		lat := max(l.heard.Last.Lat, 47)
-		l.heard.Last = mavlink.Fix{Lat: lat + (toLat-lat)/float64(left), Lon: 8, AltAMSLM: 500, Time: l.Now()}
+		l.heard.Last = mavlink.Fix{Lat: lat + (toLat-lat)/float64(left), Lon: 8, AltAMSLM: 500, Time: l.clock}
 		l.heard.Fixes = []mavlink.Fix{l.heard.Last}
-		if err := l.step(l.t.Context(), l.heard, l.Now()); err != nil {
+		if err := l.step(l.t.Context(), l.heard, l.clock); err != nil {
 			l.t.Fatal(err)
 		}
 	}
@@ -61,13 +64,15 @@ func (l *linked) want(state client.RouteState, conformance client.Conformance, s
 
 func TestALinkStaysWithADeliveryThatLandsOnItsWay(t *testing.T) {
 	l := newLinked(t)
-	l.goes(true, 47.001, 10)
+	l.goes(false, 47, 1)
+	l.want(client.RouteStateCommitted, client.ConformanceUnknown, "Following system")
+	l.goes(true, 47.001, 9)
 	l.goes(false, 47.001, 20)
 	l.want(client.RouteStateActive, client.ConformanceConforming, "It has taken off.")
 	l.goes(true, 47, 10)
 	l.goes(false, 47, 1)
 	l.want(client.RouteStateActive, client.ConformanceConforming, "")
-	l.goes(false, 47, 2)
+	l.goes(false, 47, 1)
 	l.want(client.RouteStateCompleted, client.ConformanceUnknown, "The route is completed.")
 	if track, err := l.Admin.GetTrack(t.Context(), l.route.RouteID); err != nil || track.Ignored != "" {
 		t.Errorf("it left the track %+v: %v", track, err)
