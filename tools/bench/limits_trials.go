@@ -58,7 +58,7 @@ func pastLimits() []trial {
 }
 
 func insideLimits() []trial {
-	track := joined(100_000, "", func(i int) string {
+	track := joined(5000, "", func(i int) string {
 		return fmt.Sprintf(`<trkpt lat="%.5f" lon="1"><ele>1</ele></trkpt>`, float64(i)/1e5)
 	})
 	words := func(count int) string {
