@@ -32,9 +32,11 @@ func (c projectTx) Tables(ctx context.Context, segments []segment.Info) ([]segme
 		batch.Queue(selectTable, scoped(c.caller, info.ID)...).
 			QueryRow(func(row pgx.Row) error {
 				var entries []byte
-				err := row.Scan(&entries)
+				if err := row.Scan(&entries); err != nil {
+					return err
+				}
 				tables[i] = segment.DecodeTable(info, entries)
-				return err
+				return nil
 			})
 	}
 	return tables, c.Send(ctx, &batch)
