@@ -2,9 +2,7 @@ package airspace
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
@@ -31,7 +29,7 @@ func (s *Service) Activate(ctx context.Context, caller scope.Caller, key, routeI
 		if shift.Abs() <= seconds(booked.TimeUncertaintyS) {
 			shift = 0
 		}
-		p, err := booked.leaving(shift, now)
+		p, err := booked.asFlownFrom(now, shift)
 		if err != nil {
 			return Route{}, err
 		}
@@ -53,15 +51,8 @@ func (s *Service) Activate(ctx context.Context, caller scope.Caller, key, routeI
 	})
 }
 
-// leaving proposes a booking's trajectory for a departure that is shift later.
-func (r RouteRecord) leaving(shift time.Duration, now time.Time) (proposal, error) {
-	p, err := r.asItStands(shift)
-	p.terms.ProvedFrom = now
-	return p, err
-}
-
 func judgeTakeOff(ctx context.Context, from SkyReader, tenant string, booked RouteRecord, shift time.Duration, now time.Time) (*decision, error) {
-	p, err := booked.leaving(shift, now)
+	p, err := booked.asFlownFrom(now, shift)
 	if err != nil {
 		return nil, err
 	}
@@ -124,10 +115,9 @@ func (d *decision) nextClearDeparture(ctx context.Context, from SkyReader, wait 
 
 // barredError refuses a trajectory that had to be flown as it is. Its detail goes on from subject.
 func barredError(code, subject string, failures []rules.Result) *fault.Error {
-	var causes []string
 	var witnesses []rules.Location
 	for _, failure := range failures {
-		causes, witnesses = append(causes, fmt.Sprintf("%s (%s)", failure.Detail, failure.Rule)), append(witnesses, failure.Locations...)
+		witnesses = append(witnesses, failure.Locations...)
 	}
-	return fault.New(fault.Conflict, code, "%s %s", subject, strings.Join(causes, ", and ")).With("barred_by", failures).With("witnesses", witnesses)
+	return fault.New(fault.Conflict, code, "%s %s", subject, causesOf(failures)).With("barred_by", failures).With("witnesses", witnesses)
 }

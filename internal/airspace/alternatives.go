@@ -176,7 +176,11 @@ func (d *decision) place(m policy.Maneuver, obstructions []rules.Window) (first 
 
 // readWider reads the sky within reach of the filed route, unless that is too much to read.
 func (d *decision) readWider(ctx context.Context, from SkyReader, reach flight.Reach) (read bool, err error) {
-	around, within := d.around(d.filed, reach, maxCellSlotsRead)
+	return d.readWithin(ctx, from, reach, maxCellSlotsRead)
+}
+
+func (d *decision) readWithin(ctx context.Context, from SkyReader, reach flight.Reach, maxCellSlots int) (read bool, err error) {
+	around, within := d.around(d.filed, reach, maxCellSlots)
 	if !within {
 		return false, nil
 	}

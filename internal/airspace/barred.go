@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
@@ -51,8 +52,8 @@ func (s *Service) repliesAt(ctx context.Context, from Reader, tenant string, rec
 		}
 		d := &decision{proposal: p, tenant: tenant, now: now, surroundings: shared}
 		d.surroundings.Neighbours = slices.DeleteFunc(slices.Clone(shared.Neighbours), func(n rules.Neighbour) bool { return n.RouteID == record.ID })
-		if holds, err := p.holdsFor(p.filed, d.policy()); err == nil && !record.Overdue && record.Safety.PolicyVersion != shared.InForce.Version {
-			if err := d.read(ctx, from, holds); err != nil {
+		if !record.Overdue && record.Safety.PolicyVersion != shared.InForce.Version {
+			if _, err := d.readWithin(ctx, from, flight.Reach{HorizontalM: d.policy().ReachM()}, flight.MaxHolds); err != nil {
 				return nil, err
 			}
 		}
@@ -63,8 +64,7 @@ func (s *Service) repliesAt(ctx context.Context, from Reader, tenant string, rec
 
 // stillAhead proposes what a live route has yet to fly. For an overdue one, that is any of it.
 func (r RouteRecord) stillAhead(now time.Time) (proposal, error) {
-	p, err := r.asItStands(0)
-	p.terms.ProvedFrom = now
+	p, err := r.asFlownFrom(now, 0)
 	switch {
 	case r.Overdue:
 		p.filed, p.terms.Changes, p.terms.Leaving = p.filed.AnywhereAt(now.UnixMilli()), nil, nil

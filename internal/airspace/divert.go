@@ -85,8 +85,8 @@ func (r DivertRequest) proposal(booked RouteRecord, recent []conformance.Fix, no
 	route.TimeUncertaintyS = max(booked.TimeUncertaintyS, valueOr(r.TimeUncertaintyS, 0))
 	route.EnergyPct, route.Leaving, route.DivertedAt = 0, nil, now
 
-	p, err := route.asItStands(0)
-	p.terms.ProvedFrom, p.replacing = now, "route.diverted"
+	p, err := route.asFlownFrom(now, 0)
+	p.replacing = "route.diverted"
 	return p, err
 }
 

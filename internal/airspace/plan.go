@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/once"
@@ -161,13 +162,18 @@ func routeEvent(caller scope.Caller, eventType string, route RouteRecord) event.
 	return e
 }
 
-// noSafeRoute refuses a commit, with each candidate and what it failed on.
-func noSafeRoute(finding Finding) error {
+// causesOf says what a flight does that fails some rules.
+func causesOf(failures []rules.Result) string {
 	var causes []string
-	for _, failure := range finding.Candidates[0].Failures {
+	for _, failure := range failures {
 		causes = append(causes, fmt.Sprintf("%s (%s)", failure.Detail, failure.Rule))
 	}
-	detail := "no safe route: as filed, it " + strings.Join(causes, ", and ")
+	return strings.Join(causes, ", and ")
+}
+
+// noSafeRoute refuses a commit, with each candidate and what it failed on.
+func noSafeRoute(finding Finding) error {
+	detail := "no safe route: as filed, it " + causesOf(finding.Candidates[0].Failures)
 	if tried := len(finding.Candidates) - 1; tried > 0 {
 		detail += fmt.Sprintf("; none of the %d maneuvers is safe", tried)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
 const (
@@ -79,16 +78,14 @@ func (r PositionReport) check(now time.Time) error {
 		return fault.Field("positions", "must have from 1 to %d entries", maxPositionsInReport)
 	}
 	for i, p := range r.Positions {
-		field := fmt.Sprintf("positions[%d].", i)
+		field := fmt.Sprintf("positions[%d]", i)
 		if lead := p.Time.Sub(now); lead > maxClockLead {
-			return fault.Field(field+"time", "is %.0f s in the future; set the sender's clock", lead.Seconds())
+			return fault.Field(field+".time", "is %.0f s in the future; set the sender's clock", lead.Seconds())
 		}
 		if now.Sub(p.Time) > positionLife {
-			return fault.Field(field+"time", "is over %.0f days ago, and no position is kept that long", positionLife.Hours()/24)
+			return fault.Field(field+".time", "is over %.0f days ago, and no position is kept that long", positionLife.Hours()/24)
 		}
-		err := wire.CheckRanges(field, wire.Between("lat", p.Lat, -90, 90), wire.Between("lon", p.Lon, -180, 180),
-			wire.Between("alt_m", p.AltM, flight.LowestAltM, flight.HighestAltM))
-		if err != nil {
+		if err := p.Waypoint().Check(field); err != nil {
 			return err
 		}
 	}

@@ -23,6 +23,13 @@ func (r RouteRecord) asItStands(shift time.Duration) (proposal, error) {
 	return p, err
 }
 
+// asFlownFrom is asItStands for a booking, of which only what is ahead at a time has to be clear.
+func (r RouteRecord) asFlownFrom(now time.Time, shift time.Duration) (proposal, error) {
+	p, err := r.asItStands(shift)
+	p.terms.ProvedFrom = now
+	return p, err
+}
+
 // rejudge puts a proposal to every rule as it is. Unlike decide it tries no other way, so the
 // route keeps the account of how its trajectory was chosen.
 func rejudge(ctx context.Context, from SkyReader, tenant string, p proposal, now time.Time) (*decision, error) {
@@ -30,7 +37,9 @@ func rejudge(ctx context.Context, from SkyReader, tenant string, p proposal, now
 	if err := d.readAroundFiled(ctx, from); err != nil {
 		return nil, err
 	}
-	d.prove()
+	d.chosen = d.judge(option{space: d.fixed, flight: d.filed, terms: d.terms})
+	d.finding.Trajectory, d.finding.Volumes, d.finding.Changes = d.fixed.waypoints, d.fixed.volumes, d.terms.Changes
+	d.finding.Safety = d.safety(d.closestApproach())
 	return d, nil
 }
 
@@ -42,11 +51,4 @@ func rejudgeFor(ctx context.Context, from Reader, caller scope.Caller, p proposa
 		return nil, err
 	}
 	return d.withPriority(ctx, from, caller, judge)
-}
-
-// prove judges the proposal's fixed space under the decision's terms, and records the result.
-func (d *decision) prove() {
-	d.chosen = d.judge(option{space: d.fixed, flight: d.filed, terms: d.terms})
-	d.finding.Trajectory, d.finding.Volumes, d.finding.Changes = d.fixed.waypoints, d.fixed.volumes, d.terms.Changes
-	d.finding.Safety = d.safety(d.closestApproach())
 }

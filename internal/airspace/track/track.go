@@ -7,8 +7,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/golang/geo/r3"
-
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 )
@@ -60,7 +58,7 @@ func Measure(planned geometry.Path, positions []geometry.Point, forecast *flight
 	}
 	var mostAskedMPS float64
 	for leg, pace := range paces(planned, marks) {
-		velocity, wind := velocityOn(planned[leg], planned[leg+1]), forecast.WindAt(planned[leg].Ground)
+		velocity, wind := planned.VelocityAt(planned[leg+1].TimeMS), forecast.WindAt(planned[leg].Ground)
 		if askedMPS := velocity.Sub(wind).Norm(); pace > 0 && askedMPS > mostAskedMPS {
 			mostAskedMPS = askedMPS
 			m.AirspeedMPS, m.Pace = flight.Round(velocity.Mul(pace).Sub(wind).Norm(), 2), flight.Round(pace, 3)
@@ -86,9 +84,4 @@ func paces(planned geometry.Path, marks []mark) []float64 {
 		}
 	}
 	return paces
-}
-
-// velocityOn is the velocity over the ground between two points, in metres per second.
-func velocityOn(from, to geometry.Point) r3.Vector {
-	return from.Ground.To(to.Ground).Mul(1 / float64(to.TimeMS-from.TimeMS))
 }
