@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,29 +29,44 @@ var errUnavailable = errors.New("the answer is 503")
 
 // limits sends what is past each limit, and then the costliest that is inside.
 func (b *bench) limits(ctx context.Context, s *server) error {
-	_, ordinary, err := together(ctx, 1, 100, func(ctx context.Context, n int) error {
-		_, err := book(ctx, s.admin, n, 0)
+	var ordinary []time.Duration
+	commit := func(count int) error {
+		_, times, err := together(ctx, 1, count, func(ctx context.Context, n int) error {
+			_, err := book(ctx, s.admin, len(ordinary)+n, 0)
+			return err
+		})
+		ordinary = append(ordinary, times...)
 		return err
-	})
-	if err != nil {
+	}
+	const warmingCommits, commitsPerTrial = 100, 10
+	if err := commit(warmingCommits); err != nil {
 		return err
 	}
 	restingMB, hasPeak := s.peakMemoryMB()
 
 	progress("Going past the limits")
-	slowest, err := slowestOf(ctx, s.admin, pastLimits(), false)
-	if err != nil {
-		return err
+	var slowest time.Duration
+	for _, t := range pastLimits() {
+		took, err := t.run(ctx, s.admin, false)
+		if err = cmp.Or(err, commit(commitsPerTrial)); err != nil {
+			return err
+		}
+		slowest = max(slowest, took)
 	}
 	b.add("refusal_slowest_ms", slowest.Seconds()*1000)
-	b.add("refusal_slowest_ratio", slowest.Seconds()*1000/percentileMS(ordinary, 50))
+	b.add("refusal_slowest_ratio", slowest.Seconds()*1000/percentileMS(ordinary[warmingCommits:], 50))
 	refusingMB, _ := s.peakMemoryMB()
 
 	progress("Staying just inside the limits")
-	if slowest, err = slowestOf(ctx, s.admin, insideLimits(), true); err != nil {
-		return err
+	var costliest time.Duration
+	for _, t := range insideLimits() {
+		took, err := t.run(ctx, s.admin, true)
+		if err != nil {
+			return err
+		}
+		costliest = max(costliest, took)
 	}
-	b.add("costliest_request_s", slowest.Seconds())
+	b.add("costliest_request_s", costliest.Seconds())
 	if peakMB, _ := s.peakMemoryMB(); hasPeak {
 		b.add("refusal_memory_growth_mb", refusingMB-restingMB)
 		b.add("limits_peak_memory_mb", peakMB)
@@ -60,29 +74,25 @@ func (b *bench) limits(ctx context.Context, s *server) error {
 	return nil
 }
 
-// slowestOf times each trial alone, and then sends several at once with no Content-Length.
+// run times a trial alone, and then sends several at once with no Content-Length.
 // Costly requests take turns, so the last of those may run out of time.
-func slowestOf(ctx context.Context, api client.Client, trials []trial, mayRunOutOfTime bool) (time.Duration, error) {
+func (t trial) run(ctx context.Context, api client.Client, mayRunOutOfTime bool) (time.Duration, error) {
 	const atOnce = 4
-	var times []time.Duration
-	for _, t := range trials {
-		took, err := timed(func() error { return t.send(ctx, api, true) })
-		if err == nil {
-			_, _, err = together(ctx, atOnce, atOnce, func(ctx context.Context, _ int) error {
-				err := t.send(ctx, api, false)
-				if mayRunOutOfTime && errors.Is(err, errUnavailable) {
-					return nil
-				}
-				return err
-			})
-		}
-		if err != nil {
-			return 0, fmt.Errorf("%s: %w", t.name, err)
-		}
-		progress("  %6d ms  %s", took.Milliseconds(), t.name)
-		times = append(times, took)
+	took, err := timed(func() error { return t.send(ctx, api, true) })
+	if err == nil {
+		_, _, err = together(ctx, atOnce, atOnce, func(ctx context.Context, _ int) error {
+			err := t.send(ctx, api, false)
+			if mayRunOutOfTime && errors.Is(err, errUnavailable) {
+				return nil
+			}
+			return err
+		})
 	}
-	return slices.Max(times), nil
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", t.name, err)
+	}
+	progress("  %6d ms  %s", took.Milliseconds(), t.name)
+	return took, nil
 }
 
 func (t trial) send(ctx context.Context, api client.Client, withLength bool) error {

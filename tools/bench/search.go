@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -93,8 +92,7 @@ func (b *bench) search(ctx context.Context, s *server) error {
 	}
 	all := b.corpus.passages
 	first, rest := all[:len(all)/5], all[len(all)/5:]
-	baselinePerS, err := insertRowByRow(ctx, s, vectors, first)
-	if err != nil {
+	if err := b.compareIngest(ctx, s, projects["new"], vectors, first); err != nil {
 		return err
 	}
 	progress("Loading %d passages into both", len(all))
@@ -106,11 +104,7 @@ func (b *bench) search(ctx context.Context, s *server) error {
 	if err := b.compareSearch(ctx, s, projects); err != nil {
 		return err
 	}
-	if err := b.denseRecall(ctx, projects["large"], vectors); err != nil {
-		return err
-	}
-	// This comes last, because the server goes on to embed what it was given.
-	return b.compareIngest(ctx, projects["new"], first, baselinePerS)
+	return b.denseRecall(ctx, projects["large"], vectors)
 }
 
 // compareSearch leaves the query's embedding out of both sides. The baseline is handed its vector, and
@@ -146,37 +140,6 @@ func (b *bench) compareSearch(ctx context.Context, s *server, projects map[strin
 	b.add("recall_speedup", b.addTimes("baseline_recall", times[3])/largeMS)
 	b.add("recall_growth", largeMS/smallMS)
 	return nil
-}
-
-// compareIngest times an import until its words can be searched. Neither side's time has any embedding in it.
-func (b *bench) compareIngest(ctx context.Context, project client.Client, passages []passage, baselinePerS float64) error {
-	progress("Ingesting %d passages", len(passages))
-	took, err := timed(func() error { return ingest(ctx, project, passages) })
-	if err != nil {
-		return err
-	}
-	last := passages[len(passages)-1]
-	hits, err := recall(ctx, project, map[string]any{"query": last.Text, "lane": "lexical"})
-	if err != nil || !slices.ContainsFunc(hits, func(h hit) bool { return h.SourceID == last.SourceID }) {
-		return errors.Join(err, errors.New("the last record was not searchable once it was acknowledged"))
-	}
-	perS := float64(len(passages)) / took.Seconds()
-	b.add("ingest_per_s", perS)
-	b.add("baseline_ingest_per_s", baselinePerS)
-	b.add("ingest_speedup", perS/baselinePerS)
-	return nil
-}
-
-func insertRowByRow(ctx context.Context, s *server, vectors embedded, passages []passage) (perS float64, err error) {
-	progress("Inserting %d passages row by row", len(passages))
-	if _, err := s.sql.Exec(ctx, baselineTable); err != nil {
-		return 0, err
-	}
-	perS, _, err = together(ctx, 1, len(passages), func(ctx context.Context, n int) error {
-		_, err := s.sql.Exec(ctx, baselineInsert, passages[n].Text, spell(vectors.Embed(passages[n].Text)))
-		return err
-	})
-	return perS, err
 }
 
 // fillBaseline loads in bulk and then builds the index, which leaves the baseline at its best.
