@@ -3,6 +3,7 @@ package ledger_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -103,6 +104,17 @@ func TestCursors(t *testing.T) {
 		t.Errorf("a stream from beyond the end gave %+v", problem)
 	}
 	apptest.Refused(t, http.StatusBadRequest, reader, http.MethodGet, api.StreamPath, nil)
+
+	// Another ledger of the same length is what a restore leaves, once it has grown again.
+	other := apptest.Start(t)
+	otherReader := other.As(t, ann)
+	other.StartFeed(t)
+	note(t, other.Database.DB, "w", "x", "y", "z")
+	other.AwaitFeed(t)
+	for _, cursor := range []string{afterB, apptest.Get[ledger.Page](t, reader, "/v1/events?since=latest").Cursor} {
+		apptest.Refused(t, http.StatusConflict, otherReader, http.MethodGet, "/v1/events?since="+cursor, nil)
+	}
+	wantNoted(t, apptest.Get[ledger.Page](t, otherReader, fmt.Sprint("/v1/events?since=", events[len(events)-2].Position)).Events, "y", "z")
 }
 
 func TestABrowserOffersItsKeyAsASubprotocol(t *testing.T) {

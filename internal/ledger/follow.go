@@ -45,7 +45,7 @@ func (l *Log) Follow(ctx context.Context, caller scope.Caller, since string, sen
 		}
 		// With no later size to go by, it asks. That also finds a database that is down, or has been restored.
 		if span.UpTo <= reached {
-			if span, err = l.span(ctx, caller.Tenant, cursorAt(reached), span.Limit); err != nil {
+			if span, err = l.span(ctx, caller.Tenant, page.Cursor, span.Limit); err != nil {
 				return err
 			}
 		}

@@ -33,7 +33,10 @@ func (l *Log) Leaves(ctx context.Context, caller scope.Caller, since string, lim
 	if err != nil {
 		return Leaves{}, err
 	}
-	page := Leaves{Cursor: cursorAt(span.reached(entries))}
+	var page Leaves
+	if page.Cursor, err = l.cursorAfter(ctx, span, entries); err != nil {
+		return Leaves{}, err
+	}
 	for _, entry := range entries {
 		if entry.Lost() || len(entry.Hashes) == 0 {
 			continue // the auditor sees a gap

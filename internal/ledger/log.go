@@ -4,14 +4,12 @@ package ledger
 
 import (
 	"context"
-	"strconv"
 	"time"
 
 	"github.com/google/uuid"
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/fleetline/fleetline/internal/kernel/event"
-	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/seal"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
@@ -22,9 +20,6 @@ const (
 	DefaultPageSize = 100
 	MaxPageSize     = 1000
 )
-
-// Latest is the cursor that skips everything sealed so far.
-const Latest = "latest"
 
 // Readers says who may see an entry, within its tenant. An empty field admits anyone.
 type Readers struct{ Project, Agent string }
@@ -131,7 +126,7 @@ func (l *Log) span(ctx context.Context, tenant, since string, limit int) (Span, 
 	if err != nil {
 		return Span{}, err
 	}
-	after, err := parseCursor(since, size)
+	after, err := l.positionOf(ctx, tenant, since, size)
 	return Span{Tenant: tenant, After: after, UpTo: size, Limit: limit}, err
 }
 
@@ -145,12 +140,11 @@ func (l *Log) page(ctx context.Context, caller scope.Caller, span Span) (page Pa
 	}
 	for _, entry := range entries {
 		if !entry.Lost() {
-			page.Events = append(page.Events, eventFor(caller, entry.Entry))
+			page.Events = append(page.Events, eventFor(caller, entry))
 		}
 	}
-	reached = span.reached(entries)
-	page.Cursor = cursorAt(reached)
-	return page, reached, nil
+	page.Cursor, err = l.cursorAfter(ctx, span, entries)
+	return page, span.reached(entries), err
 }
 
 func (s Span) reached(entries []Sealed) int64 {
@@ -160,9 +154,9 @@ func (s Span) reached(entries []Sealed) int64 {
 	return entries[len(entries)-1].Position
 }
 
-func eventFor(caller scope.Caller, entry seal.Entry) Event {
+func eventFor(caller scope.Caller, entry Sealed) Event {
 	seen := Event{
-		Cursor: cursorAt(entry.Position), Position: entry.Position,
+		Cursor: cursorAt(entry.Position, entry.Hashes), Position: entry.Position,
 		ID: entry.ID, Type: entry.Type, SubjectID: entry.SubjectID,
 		OccurredAt: entry.OccurredAt, CommittedAt: entry.CommittedAt, Facts: entry.Facts,
 	}
@@ -170,29 +164,4 @@ func eventFor(caller scope.Caller, entry seal.Entry) Event {
 		seen.Project, seen.Agent = entry.Project, entry.Agent
 	}
 	return seen
-}
-
-func cursorAt(position int64) string { return strconv.FormatInt(position, 10) }
-
-func parseCursor(cursor string, size int64) (int64, error) {
-	switch cursor {
-	case "":
-		return 0, nil
-	case Latest:
-		return size, nil
-	}
-	position, err := strconv.ParseInt(cursor, 10, 64)
-	if err != nil || position < 0 {
-		return 0, fault.Field("since", "must be a cursor from an earlier reply, or %q", Latest)
-	}
-	if position > size {
-		return 0, cursorAhead(position, size)
-	}
-	return position, nil
-}
-
-func cursorAhead(position, size int64) error {
-	return fault.New(fault.Conflict, "cursor_ahead",
-		"since is %d and the ledger ends at %d: the cursor is from another instance, or from before a restore; read again with since 0",
-		position, size)
 }

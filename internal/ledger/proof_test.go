@@ -48,7 +48,7 @@ func TestProofsHoldAcrossGrowthAndKeyRotation(t *testing.T) {
 		if event.Project != ann.Project {
 			continue
 		}
-		proof := apptest.Get[seal.Proof](t, reader, "/v1/ledger/proofs/"+event.Cursor)
+		proof := apptest.Get[seal.Proof](t, reader, fmt.Sprint("/v1/ledger/proofs/", event.Position))
 		if _, err := proof.Verify(keys); err != nil || proof.Entry.ID != event.ID {
 			t.Errorf("position %d: %v", event.Position, err)
 		}

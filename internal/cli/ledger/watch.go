@@ -90,7 +90,7 @@ func (flags watchFlags) wants(eventType string) bool {
 }
 
 func describeEvent(out io.Writer, event client.Event) {
-	fmt.Fprintf(out, "%6s  %s  %-20s %s", event.Cursor, event.CommittedAt.Format(time.RFC3339), event.Type, event.SubjectID)
+	fmt.Fprintf(out, "%15s  %s  %-20s %s", event.Cursor, event.CommittedAt.Format(time.RFC3339), event.Type, event.SubjectID)
 	if event.Agent != "" {
 		fmt.Fprintf(out, "  by %s", event.Agent)
 	}

@@ -14,6 +14,8 @@ export class Feed {
   /** How far the ledger has been read. */
   position = 0;
 
+  /** The same place as the server names it, which it refuses if a restore has undone that event. */
+  #cursor = "";
   #signal;
   #changes = new EventTarget();
   #connected = false;
@@ -35,7 +37,8 @@ export class Feed {
   async start() {
     /** @type {Api.EventPage} */
     const end = await get("/v1/events", { query: { since: "latest" } });
-    this.position = Math.max(0, Number(end.cursor) - KEPT_EVENTS);
+    this.position = Math.max(0, parseInt(end.cursor, 10) - KEPT_EVENTS);
+    this.#cursor = String(this.position);
     await this.#readPage();
     if (isPublic) {
       this.#setConnected(true);
@@ -60,7 +63,7 @@ export class Feed {
   }
 
   async #readPage() {
-    this.#accept(await get("/v1/events", { query: { since: this.position } }));
+    this.#accept(await get("/v1/events", { query: { since: this.#cursor } }));
   }
 
   // An open socket says nothing of the consumer behind it, and a stalled feed looks like a quiet one.
@@ -79,12 +82,13 @@ export class Feed {
     const close = () => socket.close();
     this.#signal.addEventListener("abort", close);
     socket.onopen = () => {
-      socket.send(JSON.stringify({ since: String(this.position) }));
+      socket.send(JSON.stringify({ since: this.#cursor }));
       this.#setConnected(true);
     };
     socket.onmessage = (message) => {
       if (!message.data) return; // API Gateway may answer the subscription with an empty message
       const page = JSON.parse(message.data);
+      if (page.code === "cursor_ahead") location.reload();
       if (page.events) this.#accept(page); // anything else is the problem that closes the socket
     };
     socket.onclose = () => {
@@ -99,7 +103,8 @@ export class Feed {
   /** @param {Api.EventPage} page */
   #accept(page) {
     const events = page.events.filter((event) => event.position > this.position);
-    this.position = Math.max(this.position, Number(page.cursor));
+    this.position = Math.max(this.position, parseInt(page.cursor, 10));
+    this.#cursor = page.cursor;
     this.recent = [...events.toReversed(), ...this.recent].slice(0, KEPT_EVENTS);
     if (events.length > 0) this.#announce(events);
   }
