@@ -176,11 +176,15 @@ func (c Client) ChangeRulebook(ctx context.Context, request RulebookRules) (Rule
 type IngestOptions struct {
 	// true stores what looks like a credential, which is otherwise taken out.
 	AllowSecrets bool
+	// From the list of collections. If someone else has since changed one that these records are for, the import
+	// stops with 409 collection_changed.
+	Basis string
 }
 
 func (o IngestOptions) query() url.Values {
 	query := url.Values{}
 	setQuery(query, "allow_secrets", o.AllowSecrets)
+	setQuery(query, "basis", o.Basis)
 	return query
 }
 

@@ -450,6 +450,9 @@ type Collection struct {
 // CollectionList lists a project's collections by name.
 type CollectionList struct {
 	Collections []Collection `json:"collections"`
+	// Send it with the writes that you plan from here on. They are refused if someone else changes their collection
+	// first.
+	Basis string `json:"basis"`
 }
 
 // Command is an instruction for a vehicle, written in the transaction that decided it.
@@ -1657,6 +1660,8 @@ type Project struct {
 	CreatedAt time.Time `json:"created_at"`
 	// Whether the public page's login may read it.
 	Published bool `json:"published"`
+	// Set on a deleted project whose flights remain. Only admins and auditors can read them.
+	DeletedAt time.Time `json:"deleted_at,omitzero"`
 }
 
 // ProjectList is a tenant's projects, by name.
@@ -1905,6 +1910,9 @@ type RememberRequest struct {
 // RemoveChunksRequest names the chunks to remove.
 type RemoveChunksRequest struct {
 	ChunkIDs []string `json:"chunk_ids"`
+	// From the list of collections. If someone else has since changed one that holds these chunks, the answer is
+	// 409 collection_changed.
+	Basis string `json:"basis,omitzero"`
 }
 
 // Removed is the reply to a removal.

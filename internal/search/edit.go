@@ -3,6 +3,7 @@ package search
 import (
 	"bytes"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -51,12 +52,15 @@ func (e *edit) adopt(model string) string {
 
 // upsert writes the rows that differ from what is stored, and counts them. Their vectors are from the given model.
 // If the project has just left that model, the backlog replaces them like any others.
-func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, model string) (written int, err error) {
+func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, model string, basis Basis) (written int, err error) {
 	ids := make([]string, len(rows))
 	for i, row := range rows {
 		ids[i] = row.ChunkID
 	}
 	err = s.edit(ctx, caller, func(e *edit) error {
+		if err := e.checkBasis(ctx, basis, collectionsOf(rows)); err != nil {
+			return err
+		}
 		e.adopt(model)
 		stored, err := e.Versions(ctx, ids)
 		if err != nil {
@@ -79,6 +83,7 @@ func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, m
 		if written = len(changed); written == 0 {
 			return nil
 		}
+		e.MarkChanged(collectionsOf(changed), basis)
 		if err := e.remove(ctx, replaced); err != nil {
 			return err
 		}
@@ -96,6 +101,7 @@ func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, m
 // Removal names the chunks to remove.
 type Removal struct {
 	ChunkIDs []string `json:"chunk_ids"`
+	Basis    Basis    `json:"basis,omitempty" doc:"From the list of collections. If someone else has since changed one that holds these chunks, the answer is 409 collection_changed."`
 }
 
 // Removed is the reply to a Removal.
@@ -118,6 +124,11 @@ func (s *Service) Remove(ctx context.Context, caller scope.Caller, removal Remov
 		if reply.Removed = len(stored); err != nil || len(stored) == 0 {
 			return err
 		}
+		collections := collectionsOf(slices.Collect(maps.Values(stored)))
+		if err := e.checkBasis(ctx, removal.Basis, collections); err != nil {
+			return err
+		}
+		e.MarkChanged(collections, removal.Basis)
 		var docs []int64
 		for _, version := range stored {
 			docs = append(docs, version.Doc)

@@ -34,18 +34,23 @@ type Ingested struct {
 	SecretsRemoved []chunk.Redaction `json:"secrets_removed,omitempty" doc:"The first 1,000 credentials that were not stored."`
 }
 
+// ImportOptions change what an import accepts. The zero value takes credentials out of the records.
+type ImportOptions struct {
+	AllowSecrets bool
+	Basis        Basis
+}
+
 // Import ingests an NDJSON stream of the given size, which is negative if it is unknown.
-// Credentials are taken out of the records, unless they are allowed.
-func (s *Service) Import(ctx context.Context, caller scope.Caller, input io.Reader, size int64, allowSecrets bool) (Ingested, error) {
+func (s *Service) Import(ctx context.Context, caller scope.Caller, input io.Reader, size int64, options ImportOptions) (Ingested, error) {
 	if size > chunk.MaxImportBytes {
 		return Ingested{}, importTooLarge(chunk.MaxImportBytes, "bytes")
 	}
-	return s.ingest(ctx, caller, allowSecrets, chunk.Scan(input))
+	return s.ingest(ctx, caller, options, chunk.Scan(input))
 }
 
 // Ingest adds or replaces chunks, without their credentials. Of two records for one chunk, the later wins.
 func (s *Service) Ingest(ctx context.Context, caller scope.Caller, records []chunk.Record) (Ingested, error) {
-	return s.ingest(ctx, caller, false, func(yield func(chunk.Record, error) bool) {
+	return s.ingest(ctx, caller, ImportOptions{}, func(yield func(chunk.Record, error) bool) {
 		for i, record := range records {
 			err := record.Check()
 			if err != nil {
@@ -60,7 +65,7 @@ func (s *Service) Ingest(ctx context.Context, caller scope.Caller, records []chu
 
 // ingest checks every record before it writes any. It then commits batch by batch, and
 // each batch is searchable once committed. After a failure, the same import again finishes the job.
-func (s *Service) ingest(ctx context.Context, caller scope.Caller, allowSecrets bool, records iter.Seq2[chunk.Record, error]) (Ingested, error) {
+func (s *Service) ingest(ctx context.Context, caller scope.Caller, options ImportOptions, records iter.Seq2[chunk.Record, error]) (Ingested, error) {
 	var rows []Row
 	var redactions []chunk.Redaction
 	heldBytes, resume := 0, func() {}
@@ -72,7 +77,7 @@ func (s *Service) ingest(ctx context.Context, caller scope.Caller, allowSecrets 
 		if len(rows) == chunk.MaxRecords {
 			return Ingested{}, importTooLarge(chunk.MaxRecords, "records")
 		}
-		if !allowSecrets {
+		if !options.AllowSecrets {
 			removed, err := record.RemoveSecrets()
 			if err != nil {
 				return Ingested{}, fault.Field(fmt.Sprintf("record %d:", len(rows)+1), "%s", fault.From(err).Detail)
@@ -106,7 +111,7 @@ func (s *Service) ingest(ctx context.Context, caller scope.Caller, allowSecrets 
 	}
 	for len(rows) > 0 {
 		batch := rows[:batchLength(rows)]
-		written, err := s.upsert(ctx, caller, batch, serving.identity)
+		written, err := s.upsert(ctx, caller, batch, serving.identity, options.Basis)
 		if err != nil {
 			return Ingested{}, err
 		}

@@ -20,6 +20,7 @@ type Collection struct {
 // Collections lists a project's collections by name.
 type Collections struct {
 	Collections []Collection `json:"collections"`
+	Basis       Basis        `json:"basis" doc:"Send it with the writes that you plan from here on. They are refused if someone else changes their collection first."`
 }
 
 // ListedChunk is what a sync needs to know of a stored chunk.
@@ -41,6 +42,11 @@ type ListedRow struct {
 // Collections returns the collections that hold the project's ingested chunks.
 func (s *Service) Collections(ctx context.Context, caller scope.Caller) (list Collections, err error) {
 	err = s.store.View(ctx, caller, func(reader Reader) (err error) {
+		lastEdit, err := reader.LastEdit(ctx)
+		if err != nil {
+			return err
+		}
+		list.Basis = newBasis(lastEdit)
 		list.Collections, err = reader.Collections(ctx)
 		return err
 	})

@@ -95,6 +95,8 @@ type RowReader interface {
 	Page(ctx context.Context, sourceConfigID string, after int64, limit int) ([]Row, error)
 	ListedPage(ctx context.Context, sourceConfigID string, after int64, limit int) ([]ListedRow, error)
 	Collections(ctx context.Context) ([]Collection, error)
+	// LastEdit numbers the project's last edit, from 1.
+	LastEdit(ctx context.Context) (int64, error)
 }
 
 // SegmentWriter changes a project's segments.
@@ -106,10 +108,14 @@ type SegmentWriter interface {
 
 // ChunkWriter changes a project's chunks.
 type ChunkWriter interface {
-	// Versions returns the Version, SHA256 and ChangedAt of those chunks that exist.
+	// Versions returns the Version, SourceConfigID, SHA256 and ChangedAt of those chunks that exist.
 	Versions(ctx context.Context, chunkIDs []string) (map[string]Row, error)
 	InsertChunks(rows []Row)
 	DeleteChunks(docs []int64, at time.Time)
+	// MarkChanged records this edit as the last change to some collections.
+	MarkChanged(collections []string, basis Basis)
+	// ChangedCollections returns those whose last change came after an edit, and was not made on the given basis.
+	ChangedCollections(ctx context.Context, collections []string, afterEdit int64, except Basis) ([]string, error)
 }
 
 // BacklogReader finds the work that writes have left for later.

@@ -84,7 +84,7 @@ func (s *server) loadEmbedded(ctx context.Context, vectors embedded, project str
 	corpus := search.New(searchdb.Store{DB: db}, vectors, nil, time.Now)
 	caller := scope.Caller{Tenant: scope.DefaultTenant, Project: project, Agent: "bench"}
 	for batch := range slices.Chunk(passages, importRecords) {
-		if _, err := corpus.Import(ctx, caller, bytes.NewReader(ndjson(batch).Content), -1, false); err != nil {
+		if _, err := corpus.Import(ctx, caller, bytes.NewReader(ndjson(batch).Content), -1, search.ImportOptions{}); err != nil {
 			return err
 		}
 	}

@@ -84,12 +84,11 @@ func (f *ingestFlags) run(cmd *cobra.Command, paths []string) error {
 			return output.Failure(cmd, fmt.Errorf("nothing was written: %w", err))
 		}
 	}
-	summary := pending.Preview()
 	if f.dryRun {
+		summary := pending.Preview()
 		printNotices(cmd, importNotices(summary, math.MaxInt))
 		return output.Value(cmd, summary, describePreview)
 	}
-	printNotices(cmd, importNotices(summary, maxAlikeNotices))
 	return f.send(cmd, api, pending)
 }
 
@@ -111,8 +110,9 @@ func (f *ingestFlags) check(paths []string) error {
 func (f *ingestFlags) send(cmd *cobra.Command, api client.Client, pending *ingest.Import) error {
 	bar := newProgressBar(cmd, "Ingesting", pending.Len())
 	summary, err := pending.Send(cmd.Context(), func(records int) { _ = bar.Add(records) })
+	_ = bar.Finish() // a second plan may have had fewer records
+	printNotices(cmd, importNotices(summary, maxAlikeNotices))
 	if err != nil {
-		_ = bar.Clear()
 		return output.Failure(cmd, err)
 	}
 	if summary.PendingVectors > 0 && (f.wait || showsProgress() && !cmd.Flags().Changed("wait")) {

@@ -92,7 +92,7 @@ exists comes back with the next ingest, unless it is ignored or excluded.`,
 			done, outcome := sourcesRemoved{sources, len(ids)}, "Dry run, so nothing was changed. Would remove"
 			if !dryRun {
 				outcome = "Removed"
-				if done.Removed, err = ingest.RemoveChunks(cmd.Context(), api, ids); err != nil {
+				if done.Removed, err = ingest.RemoveChunks(cmd.Context(), api, ids, ""); err != nil {
 					return output.Failure(cmd, err)
 				}
 			}

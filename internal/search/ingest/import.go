@@ -6,6 +6,7 @@
 package ingest
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -32,19 +33,40 @@ type Options struct {
 type Import struct {
 	api     client.Client
 	options Options
-	stored  map[string]*stored // by the collection that a tree asks for
+	plan
+	// given holds the NDJSON records, which are part of every plan.
+	given []givenRecord
 
 	spoolFile  *os.File
 	spoolBytes int64
-	toSend     []span
+	// sentBefore holds the digests of records that an earlier import sent, which need not be sent again if their text is stored.
+	sentBefore map[digest]bool
+}
+
+// A plan is what an import will write and remove.
+type plan struct {
+	trees  []Tree
+	stored map[string]*stored // by the collection that a tree asks for
+	// basis is from before any of that was read. The server refuses the plan's writes if it has changed since.
+	basis string
+
+	toSend []span
 	// current holds the ids of the chunks that the input has. Those in replaced are removed, unless they are current.
 	current  map[string]bool
 	replaced []string
-	// sentBefore holds the digests of records that an earlier import sent, which need not be sent again if their text is stored.
-	sentBefore map[digest]bool
-	sent       map[digest]bool
+	sent     map[digest]bool
 
 	summary Summary
+}
+
+func newPlan() plan {
+	return plan{stored: map[string]*stored{}, current: map[string]bool{}, sent: map[digest]bool{}}
+}
+
+type givenRecord struct {
+	chunkID string
+	at      span
+	secrets []chunk.Redaction
 }
 
 type digest = [sha256.Size]byte
@@ -62,7 +84,7 @@ func New(api client.Client, options Options) (*Import, error) {
 	if err != nil {
 		return nil, err
 	}
-	i := &Import{api: api, options: options, spoolFile: file, stored: map[string]*stored{}, current: map[string]bool{}, sent: map[digest]bool{}}
+	i := &Import{api: api, options: options, spoolFile: file, plan: newPlan()}
 	// Without a name, the file is gone however the process ends.
 	return i, os.Remove(file.Name())
 }
@@ -80,24 +102,43 @@ func (i *Import) AddNDJSON(input io.Reader) error {
 		if err != nil {
 			return err
 		}
+		given := givenRecord{chunkID: record.ID()}
 		if count++; !i.options.AllowSecrets {
-			removed, err := record.RemoveSecrets()
-			if err != nil {
+			if given.secrets, err = record.RemoveSecrets(); err != nil {
 				return fmt.Errorf("record %d: %w", count, err)
 			}
-			i.summary.SecretsRemoved = append(i.summary.SecretsRemoved, removed...)
 		}
-		if i.current[record.ID()] {
+		if i.current[given.chunkID] {
 			return fmt.Errorf("chunk %d of %q is in an earlier input too", record.ChunkIndex, record.SourceID)
 		}
-		at, err := i.spool(record)
-		if err != nil {
+		if given.at, err = i.spool(record); err != nil {
 			return err
 		}
-		i.current[record.ID()], i.toSend = true, append(i.toSend, at)
+		i.given = append(i.given, given)
+		i.acceptRecord(given)
 	}
 	if count == 0 {
 		return errors.New("there are no records in it")
+	}
+	return nil
+}
+
+func (i *Import) acceptRecord(record givenRecord) {
+	i.current[record.chunkID], i.toSend = true, append(i.toSend, record.at)
+	i.summary.SecretsRemoved = append(i.summary.SecretsRemoved, record.secrets...)
+}
+
+// planAgain judges the trees against what is stored now.
+func (i *Import) planAgain(ctx context.Context) error {
+	trees := i.trees
+	i.plan = newPlan()
+	for _, record := range i.given {
+		i.acceptRecord(record)
+	}
+	for _, tree := range trees {
+		if err := i.AddTree(ctx, tree); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -101,10 +101,19 @@ func (p *project) clone(dir, flags string) {
 // sync takes a path, with the collection's name after an @ if it has one.
 func (p *project) sync(target string, options ...ingest.Options) ingest.Summary {
 	p.Helper()
+	return p.send(p.plan(target, options...))
+}
+
+func (p *project) plan(target string, options ...ingest.Options) *ingest.Import {
+	p.Helper()
 	dir, name, _ := strings.Cut(target, "@")
 	pending := must(ingest.New(p.api, append(options, ingest.Options{})[0]))
-	defer pending.Close()
+	p.Cleanup(func() { _ = pending.Close() })
 	p.check(pending.AddTree(p.Context(), must(ingest.Locate(p.Context(), p.path(dir), name))))
+	return pending
+}
+
+func (p *project) send(pending *ingest.Import) ingest.Summary {
 	return must(pending.Send(p.Context(), func(int) {}))
 }
 

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/kernel/retry"
 	"github.com/fleetline/fleetline/internal/search/chunk"
 )
 
@@ -14,6 +16,8 @@ const (
 	maxBatchBytes = 2 << 20
 	// maxBatchRecords keeps a request well inside API Gateway's 30 s, and the progress bar moving.
 	maxBatchRecords = 2000
+	// maxPlans outlasts about two minutes of other syncs.
+	maxPlans = 30
 )
 
 // Summary says what an import did, or would do.
@@ -84,14 +88,34 @@ func (i *Import) Preview() Summary {
 
 // Send writes the records, calling progress with the size of each batch. Only then does it remove
 // the stale chunks, so an interrupted import loses nothing, and running it again finishes it.
+// If another sync changes a collection first, it plans again.
 func (i *Import) Send(ctx context.Context, progress func(records int)) (Summary, error) {
+	pauses := retry.NewBackoff(20*time.Millisecond, 5*time.Second)
+	for plans := 1; ; plans++ {
+		summary, err := i.sendPlan(ctx, progress)
+		if client.ProblemOf(err).Code != "collection_changed" {
+			return summary, err
+		}
+		if plans == maxPlans {
+			return summary, fmt.Errorf("others kept changing the collection, so this sync is unfinished; run it again: %w", err)
+		}
+		if !pauses.Wait(ctx) {
+			return summary, ctx.Err()
+		}
+		if err := i.planAgain(ctx); err != nil {
+			return summary, err
+		}
+	}
+}
+
+func (i *Import) sendPlan(ctx context.Context, progress func(records int)) (Summary, error) {
 	summary := i.Preview()
 	for sent := 0; sent < len(i.toSend); {
 		lines, count, err := i.readBatch(i.toSend[sent:])
 		if err != nil {
 			return summary, err
 		}
-		reply, err := i.api.Ingest(ctx, lines, client.IngestOptions{AllowSecrets: i.options.AllowSecrets})
+		reply, err := i.api.Ingest(ctx, lines, client.IngestOptions{AllowSecrets: i.options.AllowSecrets, Basis: i.basis})
 		if err != nil && sent > 0 {
 			return summary, fmt.Errorf("%w; %d of %d records were stored, and running the import again is safe", err, sent, i.Len())
 		}
@@ -104,7 +128,7 @@ func (i *Import) Send(ctx context.Context, progress func(records int)) (Summary,
 		progress(count)
 	}
 	var err error
-	if summary.Removed, err = RemoveChunks(ctx, i.api, i.stale()); err != nil {
+	if summary.Removed, err = RemoveChunks(ctx, i.api, i.stale(), i.basis); err != nil {
 		return summary, fmt.Errorf("the records were stored, but stale chunks could not be removed: %w", err)
 	}
 	return summary, nil
@@ -130,10 +154,10 @@ func (i *Import) stale() []string {
 	return slices.DeleteFunc(ids, func(id string) bool { return i.current[id] })
 }
 
-// RemoveChunks removes any number of chunks, and counts those that were there.
-func RemoveChunks(ctx context.Context, api client.Client, ids []string) (removed int, err error) {
+// RemoveChunks removes any number of chunks, and counts those that were there. The basis may be empty.
+func RemoveChunks(ctx context.Context, api client.Client, ids []string, basis string) (removed int, err error) {
 	for batch := range slices.Chunk(ids, maxBatchRecords) {
-		reply, err := api.RemoveChunks(ctx, client.RemoveChunksRequest{ChunkIDs: batch})
+		reply, err := api.RemoveChunks(ctx, client.RemoveChunksRequest{ChunkIDs: batch, Basis: basis})
 		if err != nil {
 			return removed, err
 		}

@@ -24,6 +24,7 @@ func (v *version) content() string { return strings.Join(slices.Sorted(slices.Va
 type stored struct {
 	// collection is the spelling to write to: the tree's own, unless only another is in use.
 	collection string
+	basis      string
 	// versions has, by source_id, one version for each spelling that holds the file.
 	versions map[string][]*version
 	folders  map[string]bool
@@ -47,7 +48,7 @@ func fetchStored(ctx context.Context, api client.Client, tree Tree) (*stored, er
 			spellings = append(spellings, collection.SourceConfigID)
 		}
 	}
-	found := &stored{collection: tree.Collection, versions: map[string][]*version{}, folders: map[string]bool{}, cited: citedTexts{}}
+	found := &stored{collection: tree.Collection, basis: list.Basis, versions: map[string][]*version{}, folders: map[string]bool{}, cited: citedTexts{}}
 	if len(spellings) > 0 && !slices.Contains(spellings, tree.Collection) {
 		found.collection = spellings[0]
 	}

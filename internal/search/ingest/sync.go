@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -50,8 +51,9 @@ func (i *Import) AddTree(ctx context.Context, tree Tree) error {
 		if onServer, err = fetchStored(ctx, i.api, tree); err != nil {
 			return err
 		}
-		i.stored[tree.Collection] = onServer
+		i.stored[tree.Collection], i.basis = onServer, cmp.Or(i.basis, onServer.basis)
 	}
+	i.trees = append(i.trees, tree)
 	tree = tree.within(onServer.folders)
 	tree.Collection = onServer.collection
 

@@ -28,6 +28,37 @@ func TestSyncingARepository(t *testing.T) {
 			p.syncs("old", 3, "a2 c2 d1")
 			p.syncs("old", 0, "a1 b1 c2", forced)
 		},
+		"of two syncs planned against one state, the newer stands whichever writes last": func(p *project) {
+			p.repository("a.md=a1", "b.md=b1")
+			p.sync("main")
+			p.commit("main", "a.md=a2", "c.md=c1")
+			p.clone("old", "")
+			p.commit("main", "a.md=a3", "-c.md")
+			p.clone("new", "")
+			p.commit("main", "a.md=a4", "-b.md")
+			older, newer, newest := p.plan("old"), p.plan("new"), p.plan("main")
+			p.check(older.AddNDJSON(strings.NewReader(`{"source":"note","source_id":"n","text":"n1"}`)))
+			p.send(newer)
+			if summary := p.send(older); p.texts() != "a3 b1 n1" || len(summary.HeldBack) != 2 {
+				p.Fatalf("the older sync left %q, and held back %v", p.texts(), summary.HeldBack)
+			}
+			if p.send(newest); p.texts() != "a4 n1" {
+				p.Fatalf("the newest sync left %q", p.texts())
+			}
+		},
+		"a basis holds for its own writes and across other collections, and guards removals": func(p *project) {
+			p.repository("a.md=a1", "b.md=b1", "c.md=c1")
+			p.sync("main")
+			stored := p.chunks()
+			mine, theirs := must(p.api.ListCollections(p.Context())).Basis, must(p.api.ListCollections(p.Context())).Basis
+			p.storeAsReleased("files:other", chunk.Origin{}, "d.md=d1")
+			must(ingest.RemoveChunks(p.Context(), p.api, []string{stored[0].ChunkID}, mine))
+			must(ingest.RemoveChunks(p.Context(), p.api, []string{stored[1].ChunkID}, mine))
+			_, err := ingest.RemoveChunks(p.Context(), p.api, []string{stored[2].ChunkID}, theirs)
+			if client.ProblemOf(err).Code != "collection_changed" || p.texts() != "c1 d1" {
+				p.Fatalf("a removal on an old basis gave %v, and left %q", err, p.texts())
+			}
+		},
 		"an older commit in the same folder, and a revert": func(p *project) {
 			p.repository("a.md=a1")
 			p.commit("main", "a.md=a2")
@@ -243,7 +274,7 @@ func TestSyncingAFolder(t *testing.T) {
 				p.write("kb", ".gitignore=out/\n.gitignore\nb.md")
 				p.syncs("kb"+name, map[string]int{"": 1}[name], "a1 c1 s1")
 				for _, stored := range p.chunks() {
-					must(ingest.RemoveChunks(p.Context(), p.api, []string{stored.ChunkID}))
+					must(ingest.RemoveChunks(p.Context(), p.api, []string{stored.ChunkID}, ""))
 				}
 			}
 		},

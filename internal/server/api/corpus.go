@@ -15,11 +15,15 @@ const defaultChunksPerPage, maxChunksPerPage = 1000, 10_000
 func (s *Services) corpusRoutes() []router.Route {
 	return []router.Route{{
 		Method: http.MethodPost, Path: "/v1/ingest", Function: FunctionCorpus, Role: scope.Ingest,
-		Summary:      "Add or replace chunks, one JSON record on each line",
-		Query:        []router.Parameter{{Name: "allow_secrets", Description: "true stores what looks like a credential, which is otherwise taken out."}},
+		Summary: "Add or replace chunks, one JSON record on each line",
+		Query: []router.Parameter{
+			{Name: "allow_secrets", Description: "true stores what looks like a credential, which is otherwise taken out."},
+			{Name: "basis", Description: "From the list of collections. If someone else has since changed one that these records are for, the import stops with 409 collection_changed."},
+		},
 		MaxBodyBytes: chunk.MaxImportBytes, BodyCost: router.Streamed, LongRunning: true,
 		Handler: router.Reply(func(ctx context.Context, c *router.Call) (search.Ingested, error) {
-			return s.Search.Import(ctx, c.Caller, c.Request.Body, c.Request.ContentLength, c.Query("allow_secrets") == "true")
+			options := search.ImportOptions{AllowSecrets: c.Query("allow_secrets") == "true", Basis: c.Query("basis")}
+			return s.Search.Import(ctx, c.Caller, c.Request.Body, c.Request.ContentLength, options)
 		}).Accepting("application/x-ndjson"),
 	}, {
 		Method: http.MethodGet, Path: "/v1/collections", Function: FunctionCorpus, Role: scope.Ingest,

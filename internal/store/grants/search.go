@@ -3,6 +3,7 @@ package grants
 var search = Matrix{
 	"search_models":        {Runtime: appendEdit, Audit: read},
 	"search_locks":         {Runtime: appendEdit},
+	"collection_changes":   {Runtime: appendEdit},
 	"search_leases":        {Runtime: appendEdit},
 	"chunks":               {Runtime: readWrite, Audit: read},
 	"search_segments":      {Runtime: readWrite, Audit: read},

@@ -83,8 +83,8 @@ func (c projectTx) Versions(ctx context.Context, chunkIDs []string) (map[string]
 	var batch pgx.Batch
 	var id string
 	var version search.Row
-	queueEach(&batch, []any{&id, &version.Doc, &version.Fingerprint, &version.SHA256, &version.ChangedAt}, func() { versions[id] = version },
-		`SELECT chunk_id, doc, fingerprint, sha256, changed_at FROM chunks
+	queueEach(&batch, []any{&id, &version.Doc, &version.Fingerprint, &version.SourceConfigID, &version.SHA256, &version.ChangedAt}, func() { versions[id] = version },
+		`SELECT chunk_id, doc, fingerprint, source_config_id, sha256, changed_at FROM chunks
 		WHERE chunk_id = ANY($3) AND tenant IS NOT DISTINCT FROM $1 AND project IS NOT DISTINCT FROM $2`, scoped(c.caller, chunkIDs)...)
 	return versions, c.Send(ctx, &batch)
 }

@@ -19,6 +19,24 @@ func (c projectTx) Collections(ctx context.Context) ([]search.Collection, error)
 		GROUP BY source_config_id ORDER BY source_config_id`, scoped(c.caller)...)
 }
 
+func (c projectTx) LastEdit(ctx context.Context) (int64, error) {
+	edit, _, err := store.One(ctx, c, pgx.RowTo[int64], `SELECT edits FROM search_locks WHERE tenant = $1 AND project = $2`, scoped(c.caller)...)
+	return edit, err
+}
+
+func (c projectTx) MarkChanged(collections []string, basis search.Basis) {
+	c.Write(`INSERT INTO collection_changes (tenant, project, source_config_id, edit, basis)
+		SELECT $1::text, $2::text, unnest($3::text[]), (SELECT edits FROM search_locks WHERE tenant = $1 AND project = $2), $4::text
+		ON CONFLICT (tenant, project, source_config_id) DO UPDATE SET edit = excluded.edit, basis = excluded.basis`,
+		scoped(c.caller, collections, basis)...)
+}
+
+func (c projectTx) ChangedCollections(ctx context.Context, collections []string, afterEdit int64, except search.Basis) ([]string, error) {
+	return store.All(ctx, c, pgx.RowTo[string], `SELECT source_config_id FROM collection_changes
+		WHERE tenant = $1 AND project = $2 AND source_config_id = ANY($3) AND edit > $4 AND basis <> $5`,
+		scoped(c.caller, collections, afterEdit, except)...)
+}
+
 func (c projectTx) ListedPage(ctx context.Context, sourceConfigID string, after int64, limit int) ([]search.ListedRow, error) {
 	scan := func(row pgx.CollectableRow) (r search.ListedRow, err error) {
 		err = row.Scan(&r.Doc, &r.ChunkID, &r.SourceConfigID, &r.Source, &r.SourceID, &r.SHA256, &r.TextBytes, &r.Metadata, &r.Cited)
