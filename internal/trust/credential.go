@@ -24,7 +24,7 @@ func (t Tenants) Enter(ctx context.Context, caller scope.Caller, escapedProject 
 	if caller.Project, err = CheckProjectName(project); err != nil {
 		return scope.Caller{}, err
 	}
-	exists, err := t.Store.HasProject(ctx, caller.Tenant, caller.Project)
+	_, exists, err := t.Store.Project(ctx, caller.Tenant, caller.Project)
 	if err != nil {
 		return scope.Caller{}, err
 	}

@@ -31,7 +31,7 @@ type Holdings struct {
 }
 
 // HasFlown reports whether the project has records in the tenant's sky. Such a project is emptied
-// and keeps its name, so that the records can still be read and no newcomer inherits them unawares.
+// and keeps its name, so that an admin can still read the records and no newcomer inherits them.
 func (h Holdings) HasFlown() bool { return h.Routes+h.Episodes > 0 }
 
 // CheckDeletable refuses a project that does not exist, or has a vehicle that counts on it.

@@ -33,7 +33,7 @@ type Key struct {
 
 // KeyStore keeps keys, each under the hash of its secret.
 type KeyStore interface {
-	// AddKey creates the key's tenant and project if they are new. Adding a
+	// AddKey creates the key's tenant and project if they are new, and fails if that is not open. Adding a
 	// secret that is already there changes nothing.
 	AddKey(ctx context.Context, key Key, secretSHA256 []byte, events ...event.Event) error
 	// KeysBySecret returns the keys that it finds, by the hash of their secrets.

@@ -3,7 +3,6 @@ package trust
 import (
 	"context"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -35,17 +34,26 @@ func CheckProjectName(name string) (string, error) {
 
 // Project is a team's or an operator's memory inside a tenant.
 type Project struct {
-	Name      string    `json:"name"`
-	CreatedAt time.Time `json:"created_at"`
-	Published bool      `json:"published" doc:"Whether the public page's login may read it."`
+	Name      string     `json:"name"`
+	CreatedAt time.Time  `json:"created_at"`
+	Published bool       `json:"published" doc:"Whether the public page's login may read it."`
+	DeletedAt *time.Time `json:"deleted_at,omitzero" doc:"Set on a deleted project whose flights remain. Only admins and auditors can read them."`
+}
+
+// CheckOpen refuses newcomers to a deleted project, who would inherit its flights.
+func (p Project) CheckOpen() error {
+	if p.DeletedAt == nil {
+		return nil
+	}
+	return fault.New(fault.Conflict, "project_deleted", "project %q was deleted, and its name stays with its flights; choose another name", p.Name)
 }
 
 // TenantStore keeps tenants and their projects.
 type TenantStore interface {
 	// Projects returns none for an unknown tenant.
 	Projects(ctx context.Context, tenant string) ([]Project, error)
-	HasProject(ctx context.Context, tenant, project string) (bool, error)
-	// AddProject changes nothing if the project is there.
+	Project(ctx context.Context, tenant, name string) (project Project, found bool, err error)
+	// AddProject changes nothing if the project is there, and fails if that is not open.
 	AddProject(ctx context.Context, tenant, project string) error
 	// SetPublished appends changed only if the project was not so already.
 	SetPublished(ctx context.Context, project string, published bool, changed event.Event) error
@@ -104,11 +112,9 @@ func (t Tenants) Projects(ctx context.Context, admin scope.Caller) (ProjectList,
 
 // OwnProject describes the caller's project, so that anyone can tell whether what they write there is public.
 func (t Tenants) OwnProject(ctx context.Context, caller scope.Caller) (Project, error) {
-	projects, err := t.Store.Projects(ctx, caller.Tenant)
-	if at := slices.IndexFunc(projects, func(p Project) bool { return p.Name == caller.Project }); at >= 0 {
-		return projects[at], nil
-	}
-	return Project{Name: caller.Project}, err
+	project, _, err := t.Store.Project(ctx, caller.Tenant, caller.Project)
+	project.Name = caller.Project
+	return project, err
 }
 
 // ProjectName names a project in the admin's own tenant.
@@ -127,22 +133,19 @@ func (t Tenants) AddProject(ctx context.Context, admin scope.Caller, request Pro
 
 // SetPublished opens a project to the public page's login, or closes it.
 func (t Tenants) SetPublished(ctx context.Context, admin scope.Caller, name string, published bool) (Project, error) {
-	projects, err := t.Store.Projects(ctx, admin.Tenant)
+	project, found, err := t.Store.Project(ctx, admin.Tenant, name)
 	if err != nil {
 		return Project{}, err
 	}
-	for _, project := range projects {
-		if project.Name != name {
-			continue
-		}
-		eventType := "project.unpublished"
-		if project.Published = published; published {
-			eventType = "project.published"
-		}
-		// The project's own agents should hear that the public can read them.
-		changed := event.New(admin, eventType, name, t.Keys.Now())
-		changed.Project = name
-		return project, t.Store.SetPublished(ctx, name, published, changed)
+	if !found {
+		return Project{}, fault.Missing("project %q", name)
 	}
-	return Project{}, fault.Missing("project %q", name)
+	eventType := "project.unpublished"
+	if project.Published = published; published {
+		eventType = "project.published"
+	}
+	// The project's own agents should hear that the public can read them.
+	changed := event.New(admin, eventType, name, t.Keys.Now())
+	changed.Project = name
+	return project, t.Store.SetPublished(ctx, name, published, changed)
 }

@@ -63,6 +63,8 @@ func describeProject(out io.Writer, project client.Project) {
 	visibility := "private"
 	if project.Published {
 		visibility = "published"
+	} else if !project.DeletedAt.IsZero() {
+		visibility = "deleted"
 	}
 	fmt.Fprintf(out, "%-9s  %s\n", visibility, project.Name)
 }

@@ -91,7 +91,7 @@ func listHoldings(h trust.Holdings) string {
 func describeDeletion(out io.Writer, h trust.Holdings) {
 	fmt.Fprintf(out, "Deleted project %s: %s.\n", h.Project, listHoldings(h))
 	if h.HasFlown() {
-		fmt.Fprintf(out, "Its name stays in the list, for %s with any receipts, and %s. Other projects' proofs may cite them.\n",
+		fmt.Fprintf(out, "Its name cannot be used again: it stays with %s with any receipts, and %s. Other projects' proofs may cite them.\n",
 			output.Counted(h.Routes, "route"), output.Counted(h.Episodes, "episode"))
 	}
 }

@@ -135,8 +135,12 @@ func TestDeletingAProjectTakesItsMemoryAndKeysAndNothingElse(t *testing.T) {
 		t.Errorf("the ledger records the deletion of %v", recorded)
 	}
 
+	o.Refuses("stays with its flights", "keys", "create", "--project", "ops", "--agent", "newcomer", "--roles", "read")
+	o.Refuses("stays with its flights", "projects", "create", "ops")
+	o.Says("deleted", "projects", "list")
+
 	// The deletion excuses neither a later claim nor a flight.
-	apptest.Record(t, o.Agent(t, "ops", "owner"), "port", "8080")
+	apptest.Record(t, o.Admin.InProject("ops"), "port", "8080")
 	for _, table := range []string{"claim_contents", "commands"} {
 		dbtest.Value[int](t, o.Database.Admin(t), `DELETE FROM `+table+` WHERE tenant = 'default' AND project = 'ops' RETURNING 1`)
 		if found := fmt.Sprint(findings(t, o)); !strings.Contains(found, table+"/") {

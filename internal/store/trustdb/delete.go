@@ -74,7 +74,9 @@ func (s Store) DeleteProject(ctx context.Context, deleted event.Event) (holdings
 		}
 		// A saved reply's key starts with its project and a tab.
 		tx.Write(`DELETE FROM idempotency_keys WHERE tenant = $1 AND strpos(key, $2) = 1`, tenant, project+"\t")
-		if !holdings.HasFlown() {
+		if holdings.HasFlown() {
+			tx.Write(`UPDATE projects SET deleted_at = $3 WHERE tenant = $1 AND name = $2`, tenant, project, deleted.OccurredAt)
+		} else {
 			tx.Write(`DELETE FROM projects WHERE tenant = $1 AND name = $2`, tenant, project)
 		}
 		deleted.Facts = map[string]any{

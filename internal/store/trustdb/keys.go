@@ -20,7 +20,9 @@ var scanKey = pgx.RowToAddrOfStructByPos[trust.Key]
 // AddKey implements trust.KeyStore.
 func (s Store) AddKey(ctx context.Context, key trust.Key, secretSHA256 []byte, events ...event.Event) error {
 	return s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
-		addProject(tx, key.Tenant, key.Project)
+		if err := addProject(ctx, tx, key.Tenant, key.Project); err != nil {
+			return err
+		}
 		added, err := store.Exec(ctx, tx, `INSERT INTO api_keys (id, secret_sha256, tenant, project, agent, roles, created_at, expires_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (secret_sha256) DO NOTHING`,
 			key.ID, secretSHA256, key.Tenant, key.Project, key.Agent, key.Roles, key.CreatedAt, key.ExpiresAt)

@@ -13,15 +13,19 @@ import (
 // AddProject creates a project, and its tenant, if they are new.
 func (s Store) AddProject(ctx context.Context, tenant, project string) error {
 	return s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
-		addProject(tx, tenant, project)
-		return nil
+		return addProject(ctx, tx, tenant, project)
 	})
 }
 
-func addProject(tx *store.Tx, tenant, project string) {
+func addProject(ctx context.Context, tx *store.Tx, tenant, project string) error {
 	tx.Write(`INSERT INTO tenants (name, created_at) VALUES ($1, now()) ON CONFLICT (name) DO NOTHING`, tenant)
 	tx.Write(`INSERT INTO projects (tenant, name, created_at) VALUES ($1, $2, now()) ON CONFLICT (tenant, name) DO NOTHING`,
 		tenant, project)
+	found, _, err := findProject(ctx, tx, tenant, project)
+	if err != nil {
+		return err
+	}
+	return found.CheckOpen()
 }
 
 // Tenants returns every tenant's name.
@@ -35,11 +39,21 @@ func (s Store) HasProject(ctx context.Context, tenant, project string) (bool, er
 	return found, err
 }
 
+const selectProjects = `SELECT p.name, p.created_at, shown.project IS NOT NULL, p.deleted_at
+	FROM projects p LEFT JOIN published_projects shown ON shown.tenant = p.tenant AND shown.project = p.name WHERE p.tenant = $1`
+
+func findProject(ctx context.Context, q store.Querier, tenant, name string) (trust.Project, bool, error) {
+	return store.One(ctx, q, pgx.RowToStructByPos[trust.Project], selectProjects+` AND p.name = $2`, tenant, name)
+}
+
+// Project implements trust.TenantStore.
+func (s Store) Project(ctx context.Context, tenant, name string) (trust.Project, bool, error) {
+	return findProject(ctx, s.DB, tenant, name)
+}
+
 // Projects implements trust.TenantStore.
 func (s Store) Projects(ctx context.Context, tenant string) ([]trust.Project, error) {
-	return store.All(ctx, s.DB, pgx.RowToStructByPos[trust.Project], `SELECT p.name, p.created_at, shown.project IS NOT NULL
-		FROM projects p LEFT JOIN published_projects shown ON shown.tenant = p.tenant AND shown.project = p.name
-		WHERE p.tenant = $1 ORDER BY p.name`, tenant)
+	return store.All(ctx, s.DB, pgx.RowToStructByPos[trust.Project], selectProjects+` ORDER BY p.name`, tenant)
 }
 
 // SetPublished implements trust.TenantStore.

@@ -36,7 +36,7 @@ type Settings struct {
 	RolePrefix string
 }
 
-// Projects creates the project that a token names, the first time it is seen.
+// Projects creates the project that a token names, if it is new, and refuses one that is not open.
 type Projects interface {
 	AddProject(ctx context.Context, tenant, project string) error
 }
@@ -48,8 +48,9 @@ type Verifier struct {
 	Projects Projects
 	Now      func() time.Time
 
-	discovered    atomic.Pointer[oidc.IDTokenVerifier]
-	addedProjects sync.Map
+	discovered atomic.Pointer[oidc.IDTokenVerifier]
+	// openAt holds when each project was last found open.
+	openAt sync.Map
 }
 
 // Issuer returns the issuer's URL.
@@ -87,11 +88,12 @@ func (v *Verifier) Authenticate(ctx context.Context, token string) (scope.Caller
 	if err != nil {
 		return scope.Caller{}, err
 	}
-	if _, added := v.addedProjects.Load(caller.Project); !added {
+	now := v.Now()
+	if at, known := v.openAt.Load(caller.Project); !known || now.Sub(at.(time.Time)).Abs() >= trust.RevocationDelay {
 		if err := v.Projects.AddProject(ctx, caller.Tenant, caller.Project); err != nil {
 			return scope.Caller{}, err
 		}
-		v.addedProjects.Store(caller.Project, true)
+		v.openAt.Store(caller.Project, now)
 	}
 	return caller, nil
 }

@@ -84,6 +84,20 @@ func TestATokenBecomesACaller(t *testing.T) {
 	}
 }
 
+func TestATokenCannotEnterADeletedProjectThatHasFlown(t *testing.T) {
+	issuer := startIssuer(t)
+	fleetline := start(t, issuer.URL)
+	holder := fleetline.Admin.WithKey(issuer.token(t, nil))
+	apptest.Get[scope.Caller](t, holder, "/v1/me")
+	flown := fleetline.Fill(t, "default", "ops", "quokkaberry", 1)
+	apptest.Post[any](t, flown.Owner, "/v1/routes/"+flown.Route.RouteID+"/cancel", nil)
+	admin := scope.Caller{Tenant: "default", Project: "default", Agent: "admin"}
+	if _, err := app.NewDeleter(fleetline.Database.Admin(t)).Delete(t.Context(), admin, "ops"); err != nil {
+		t.Fatal(err)
+	}
+	apptest.Refused(t, 409, holder, "GET", "/v1/routes", nil)
+}
+
 func TestBadTokensAreRefused(t *testing.T) {
 	issuer, impostor := startIssuer(t), startIssuer(t)
 	fleetline := start(t, issuer.URL)
