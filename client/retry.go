@@ -107,9 +107,10 @@ func isRefusal(status int) bool {
 	return status >= http.StatusMultipleChoices && status < http.StatusInternalServerError
 }
 
-// waitsOut reports whether a call that began at started should ask again because the server is only busy.
+// waitsOut reports whether a call that began at started should ask again because the server is only busy, or limits its rate.
 func (c Client) waitsOut(problem Problem, started time.Time) bool {
-	return problem.Code == CodeBusy && cmp.Or(c.MaxAttempts, DefaultMaxAttempts) > 1 && time.Since(started) < maxBusyTime
+	isBusy := problem.Code == CodeBusy || problem.Code == CodeRateLimited && problem.RetryAfter <= maxRetryAfter
+	return isBusy && cmp.Or(c.MaxAttempts, DefaultMaxAttempts) > 1 && time.Since(started) < maxBusyTime
 }
 
 // settlesKey reports whether a refusal shows that no earlier attempt succeeded either. The server looks

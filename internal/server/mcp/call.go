@@ -70,7 +70,7 @@ func (t *tool) call(ctx context.Context, api *instance, call *sdk.CallToolReques
 	switch {
 	case slices.Contains(misuseStatuses, problem.Status), slices.Contains(misuseCodes, problem.Code):
 		return t.misused(call, given, problem)
-	case problem.Code == client.CodeBusy:
+	case problem.Code == client.CodeBusy, problem.Code == client.CodeRateLimited:
 		return t.failed(given, failure{Error: encode(problem)}), nil
 	case ctx.Err() != nil, problem.Code == "deadline_exceeded", problem.Status == http.StatusGatewayTimeout:
 		return nil, t.timedOut(given)

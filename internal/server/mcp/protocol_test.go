@@ -100,6 +100,23 @@ func TestACallHasADeadline(t *testing.T) {
 	})
 }
 
+func TestARateLimitIsWaitedOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var refusals atomic.Int32
+		limited := inprocess.Client(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if refusals.Add(1) > 3 {
+				fmt.Fprint(w, `{"data":{"status":"ready"}}`)
+				return
+			}
+			w.Header().Set("Retry-After", "1")
+			w.WriteHeader(http.StatusTooManyRequests)
+			fmt.Fprint(w, `{"code":"rate_limited"}`)
+		}), "key")
+		limited.MaxAttempts = client.DefaultMaxAttempts
+		overStdio(t, always(limited), contractRevision).call("recall", `{"action":"status"}`).want(t, "data.status", `"ready"`)
+	})
+}
+
 func TestASessionOutlivesItsInstance(t *testing.T) {
 	gone := httptest.NewServer(http.NotFoundHandler())
 	gone.Close()
