@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,6 +18,11 @@ type Ends struct {
 	LastEntry, LastCheckpoint int64
 	Head                      ledger.Tree
 }
+
+// ErrLostRace says that the database gave up a stream of rows because of a concurrent write. The tenant's audit then starts again.
+var ErrLostRace = errors.New("a read lost a race")
+
+const maxAttempts = 10
 
 // Store is the database as an audit reads it. A method with a visitor streams
 // its rows from one snapshot.
@@ -71,16 +77,27 @@ func (a Auditor) Run(ctx context.Context, tenants ...string) ([]*Report, error) 
 		if !slices.Contains(known, tenant) {
 			return nil, fmt.Errorf("there is no tenant %q; the tenants are %q", tenant, known)
 		}
-		report := &Report{Tenant: tenant}
-		reports.all = append(reports.all, report)
-		for _, check := range []func(context.Context, *Report) error{a.checkLog, a.checkEarlier, a.checkRows, a.checkRecordedObjects} {
-			if err := check(ctx, report); err != nil {
-				return nil, fmt.Errorf("audit tenant %q: %w", tenant, err)
-			}
+		report, err := a.checkTenant(ctx, tenant)
+		for attempts := 1; errors.Is(err, ErrLostRace) && attempts < maxAttempts; attempts++ {
+			report, err = a.checkTenant(ctx, tenant)
 		}
+		if err != nil {
+			return nil, fmt.Errorf("audit tenant %q: %w", tenant, err)
+		}
+		reports.all = append(reports.all, report)
 	}
 	if err := a.checkListedObjects(ctx, reports); err != nil {
 		return nil, fmt.Errorf("audit the archive: %w", err)
 	}
 	return reports.all, nil
+}
+
+func (a Auditor) checkTenant(ctx context.Context, tenant string) (*Report, error) {
+	report := &Report{Tenant: tenant}
+	for _, check := range []func(context.Context, *Report) error{a.checkLog, a.checkEarlier, a.checkRows, a.checkRecordedObjects} {
+		if err := check(ctx, report); err != nil {
+			return nil, err
+		}
+	}
+	return report, nil
 }

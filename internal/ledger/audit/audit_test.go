@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -252,4 +254,22 @@ func TestARewrittenLedgerIsCaughtByWhatWasKeptOutside(t *testing.T) {
 	s.keys = trueKeys
 	_, findings = s.audit(t, nil)
 	wantFirst(t, findings, "altered checkpoint")
+}
+
+func TestAnAuditStartsAgainAfterALostRace(t *testing.T) {
+	s := newScene(t)
+	want, _ := s.audit(t, s.archive)
+	_, err := s.admin.Pool.Exec(t.Context(), `CREATE SEQUENCE reads;
+		CREATE FUNCTION loses_twice(text) RETURNS SETOF text LANGUAGE plpgsql AS
+		$$ BEGIN IF nextval('reads') <= 2 THEN RAISE serialization_failure; END IF; END $$`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	racing := app.AuditStore(s.admin)
+	racing.Histories = slices.Clone(racing.Histories)
+	racing.Histories[0].Drift = `SELECT loses_twice($1)`
+	reports, err := audit.Auditor{Store: racing, Archive: s.archive, Keys: s.keys}.Run(t.Context())
+	if err != nil || !reflect.DeepEqual(reports[0], want) {
+		t.Fatalf("got %+v, %v; want %+v", reports, err, want)
+	}
 }

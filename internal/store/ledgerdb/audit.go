@@ -2,6 +2,7 @@ package ledgerdb
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/ledger"
@@ -26,8 +28,15 @@ type AuditStore struct {
 	Derivations []store.Derivation
 }
 
+const serializationFailure = "40001"
+
 // each streams a result that may be larger than memory.
-func each[Row any](ctx context.Context, db *store.DB, scan pgx.RowToFunc[Row], visit func(Row) error, sql string, args ...any) error {
+func each[Row any](ctx context.Context, db *store.DB, scan pgx.RowToFunc[Row], visit func(Row) error, sql string, args ...any) (err error) {
+	defer func() {
+		if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == serializationFailure {
+			err = fmt.Errorf("%w: %w", audit.ErrLostRace, err)
+		}
+	}()
 	rows, err := db.Pool.Query(ctx, sql, args...)
 	if err != nil {
 		return err
