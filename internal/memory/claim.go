@@ -117,11 +117,6 @@ type Citation struct {
 	Relation       string `json:"relation,omitzero"`
 }
 
-// CitationOf returns a citation of the chunk as it is now.
-func CitationOf(c chunk.Chunk) Citation {
-	return Citation{SourceConfigID: c.SourceConfigID, Source: c.Source, SourceID: c.SourceID, ChunkID: c.ChunkID, ContentSHA256: c.SHA256}
-}
-
 // Support is a citation, with whether it still holds.
 type Support struct {
 	Citation      `json:",embed"`

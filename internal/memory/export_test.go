@@ -32,7 +32,7 @@ func (a agent) export() string {
 
 func (a agent) importing(file string) projectfile.Counts {
 	a.Helper()
-	counts, err := projectfile.Import(a.Context(), a.api, strings.NewReader(file))
+	counts, err := projectfile.Import(a.Context(), a.api, strings.NewReader(file), projectfile.ImportOptions{})
 	if err != nil {
 		a.Fatal(err)
 	}
@@ -123,7 +123,7 @@ func TestAnExportIsCheckedBeforeAnyOfItIsWritten(t *testing.T) {
 		"line 3: history[0].t": strings.Replace(file, `"state":"active"`, `"state":"retracted"`, 1),
 		"line 5: the export":   file + file,
 	} {
-		if _, err := projectfile.Import(t.Context(), target.api, strings.NewReader(broken)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := projectfile.Import(t.Context(), target.api, strings.NewReader(broken), projectfile.ImportOptions{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}

@@ -135,7 +135,7 @@ func (a agent) ingest(sourceID, text string) memory.Citation {
 	a.Helper()
 	record := chunk.Record{Source: "markdown", SourceID: sourceID, SourceConfigID: chunk.DefaultSourceConfigID, Text: text}
 	apptest.Post[fields](a, a.api, "/v1/ingest", record)
-	return memory.CitationOf(chunk.Chunk{ChunkID: record.ID(), Record: record, SHA256: chunk.HashText(text)})
+	return memory.Citation{SourceConfigID: record.SourceConfigID, Source: record.Source, SourceID: sourceID, ChunkID: record.ID(), ContentSHA256: chunk.HashText(text)}
 }
 
 // setRules changes the tenant's memory rules.

@@ -14,6 +14,9 @@ import (
 const (
 	// MaxImportRecords bounds one batch of an import.
 	MaxImportRecords = 500
+	// FirstDerivedID starts the ids that follow from what a claim says, and so name the same claim whatever its time.
+	// Fourteen digits are clear of the nine that recorded claims have, and make a collision unlikely.
+	FirstDerivedID ID = 1e13
 	// keysPerFinish is how many keys one transaction judges at the end of an import.
 	keysPerFinish = 200
 )
@@ -22,7 +25,7 @@ const (
 type ImportBatch struct {
 	Records []Record `json:"records,omitempty"`
 	// Finish waits for the last batch, since an earlier one may hold only one side of a conflict.
-	Finish bool `json:"finish,omitzero" doc:"PredicateRules the imported keys. Send it after the last batch, until the reply says finished."`
+	Finish bool `json:"finish,omitzero" doc:"Judge the imported keys. Send it after the last batch, until the reply says finished."`
 }
 
 // Imported counts what a batch added.
@@ -121,7 +124,7 @@ func (e *edit) importClaim(ctx context.Context, claim ClaimRecord, prepared sear
 		return false, err
 	}
 	if len(existing) > 0 {
-		if !existing[0].CreatedAt.Equal(claim.CreatedAt) {
+		if claim.ID < FirstDerivedID && !existing[0].CreatedAt.Equal(claim.CreatedAt) {
 			return false, idTaken("claim", claim.ID)
 		}
 		return false, nil

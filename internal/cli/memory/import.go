@@ -13,22 +13,25 @@ import (
 )
 
 func importCommand() *cobra.Command {
-	return &cobra.Command{
+	var options projectfile.ImportOptions
+	cmd := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Add an export, or another memory's file, to the project",
 		Long: `Add an export, or another memory's file, to the project. It needs the admin role.
 
 An export's claims and conflicts keep their ids, authors, times and histories.
-The MCP memory server's memory.jsonl and mem0's memories, as JSON, become claims
-that the whole project can read. The whole file is checked before anything is
-written, and importing it again changes nothing.`,
+The MCP memory server's memory.jsonl and mem0's memories, as JSON, become claims.
+What mem0 kept for a user is private to the agent of that name. The whole file is
+checked before anything is written, and importing it again changes nothing.`,
 		Example: "  fleetline import project.ndjson\n  fleetline import memory.jsonl\n  gunzip -c project.ndjson.gz | fleetline import -",
 		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return importProject(cmd, args[0]) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return importProject(cmd, args[0], options) },
 	}
+	cmd.Flags().BoolVar(&options.Share, "share", false, "let the whole project read what mem0 kept for each user")
+	return cmd
 }
 
-func importProject(cmd *cobra.Command, path string) error {
+func importProject(cmd *cobra.Command, path string, options projectfile.ImportOptions) error {
 	reader := cmd.InOrStdin()
 	if path != "-" {
 		file, err := os.Open(path)
@@ -42,7 +45,7 @@ func importProject(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	counts, err := projectfile.Import(cmd.Context(), api, reader)
+	counts, err := projectfile.Import(cmd.Context(), api, reader, options)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
@@ -53,6 +56,9 @@ func importProject(cmd *cobra.Command, path string) error {
 		}
 		if counts.Secrets > 0 {
 			fmt.Fprintf(out, "Claims and conflicts from which something like a secret was left out: %d.\n", counts.Secrets)
+		}
+		if counts.Personal > 0 {
+			fmt.Fprintf(out, "Memories that only the agent named after their user can read: %d. To give them to the whole project, import with --share.\n", counts.Personal)
 		}
 		if counts.Deleted > 0 {
 			fmt.Fprintf(out, "Memories that are marked as deleted, and were left out: %d.\n", counts.Deleted)

@@ -42,6 +42,8 @@ type Counts struct {
 	Secrets int `json:"secrets_removed,omitzero"`
 	// Deleted counts the memories that mem0 marks as deleted, which are left out.
 	Deleted int `json:"deleted_left_out,omitzero"`
+	// Personal counts mem0's memories that are private to their users.
+	Personal int `json:"private_to_users,omitzero"`
 	// MorePages says that the file is one page of mem0's memories, and not the last.
 	MorePages bool `json:"more_pages,omitzero"`
 }

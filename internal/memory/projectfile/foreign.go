@@ -35,16 +35,19 @@ var errUnknownFormat = fmt.Errorf(`an export starts with {"format":%q}, and this
 
 // A converter turns other programs' memories into claims.
 type converter struct {
+	ImportOptions
 	now     time.Time
 	claims  []memory.ClaimRecord
 	seen    map[memory.ID]bool
 	deleted int
+	// users are those whose memories the current document has had. "" stands for memories of no user.
+	users map[string]bool
 	// morePages is set while the last page read says that another follows.
 	morePages bool
 }
 
 // convert reads a series of JSON values: one document, or one value to a line. Its errors name the line.
-func convert(input io.Reader, now time.Time) (*converter, error) {
+func convert(input io.Reader, now time.Time, options ImportOptions) (*converter, error) {
 	text, err := io.ReadAll(io.LimitReader(input, maxForeignBytes+1))
 	switch {
 	case err != nil:
@@ -60,7 +63,7 @@ func convert(input io.Reader, now time.Time) (*converter, error) {
 	if !utf8.Valid(text) {
 		return nil, fmt.Errorf("line %d is not UTF-8; save the file as UTF-8", lineAt(int64(bytes.IndexRune(text, utf8.RuneError))))
 	}
-	c := &converter{now: now, seen: map[memory.ID]bool{}}
+	c := &converter{ImportOptions: options, now: now, users: map[string]bool{}, seen: map[memory.ID]bool{}}
 	values := jsontext.NewDecoder(bytes.NewBuffer(text), lenient)
 	for {
 		value, err := values.ReadValue()
@@ -122,12 +125,13 @@ func (c *converter) add(value jsontext.Value) error {
 	case f.has("entityType"), string(f["type"]) == `"entity"`:
 		return c.addEntity(f)
 	case f.has("relationType"), string(f["type"]) == `"relation"`:
-		return c.addRelation(mcpMemory, f, "from", "relationType", "to")
+		return c.addRelation(origin{program: mcpMemory, rest: f}, "from", "relationType", "to")
 	case f.has("source", "relationship", "destination"):
-		return c.addRelation(mem0, f, "source", "relationship", "destination")
+		return c.addMem0Relation(f, "destination")
 	case f.has("source", "relationship"):
-		return c.addRelation(mem0, f, "source", "relationship", "target")
+		return c.addMem0Relation(f, "target")
 	case f.has("results"), f.has("memories"), f.has("entities"):
+		clear(c.users)
 		c.morePages = f["next"].Kind() == '"'
 		if err := nameOpenMemoryIDs(f); err != nil {
 			return err
@@ -160,8 +164,10 @@ func (c *converter) addEach(name string, list jsontext.Value) error {
 
 // An origin says where a claim came from.
 type origin struct {
-	// program becomes the claim's author, and name is what that program called it.
+	// program becomes a shared claim's author, and name is what that program called it.
 	program, name string
+	// user, unless it is empty, is whom the program kept it for.
+	user string
 	// rest holds what the claim has no field for.
 	rest fields
 	// withdrawn, unless it is empty, is why the program no longer served it.
@@ -170,20 +176,23 @@ type origin struct {
 
 // addClaim completes a statement. Its id follows from what it says, so a second import finds it in place.
 func (c *converter) addClaim(from origin, statement memory.Statement) error {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", from.program, from.name, statement.Predicate, statement.Text))
-	// Fourteen digits are clear of the nine that recorded claims have, and make a collision unlikely.
-	id := memory.ID(1e13 + binary.BigEndian.Uint64(digest[:])%9e13)
+	statement.Actor, statement.PrivacyTier = from.program, memory.TierProject
+	if from.user != "" && !c.Share {
+		statement.Actor, statement.PrivacyTier = from.user, memory.TierPrivate
+	}
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q%s", from.program, from.name, statement.Predicate, statement.Text, statement.PrivateTo()))
+	id := memory.FirstDerivedID + memory.ID(binary.BigEndian.Uint64(digest[:])%9e13)
 	if c.seen[id] {
 		return nil
 	}
 	c.seen[id] = true
-	statement.ID, statement.Actor, statement.PrivacyTier = id, from.program, memory.TierProject
+	statement.ID = id
 	statement.Polarity, statement.Confidence, statement.CreatedAt = 1, 1, cmp.Or(statement.CreatedAt, c.now)
 	var err error
 	if statement.Support, err = from.citations(); err != nil {
 		return err
 	}
-	recorded := memory.ClaimEvent{Type: memory.ClaimRecorded, ClaimID: id, Revision: 1, State: memory.Active, Actor: from.program, At: statement.CreatedAt}
+	recorded := memory.ClaimEvent{Type: memory.ClaimRecorded, ClaimID: id, Revision: 1, State: memory.Active, Actor: statement.Actor, At: statement.CreatedAt}
 	claim := memory.ClaimRecord{Statement: statement, History: []memory.ClaimEvent{recorded}}
 	if from.withdrawn != "" {
 		retracted := recorded
@@ -222,14 +231,16 @@ func (o origin) citations() (support []memory.Support, err error) {
 }
 
 // addRelation makes a fact that other values may stand beside, as they can in a graph.
-func (c *converter) addRelation(program string, f fields, fromName, typeName, toName string) error {
+func (c *converter) addRelation(about origin, fromName, typeName, toName string) error {
+	f := about.rest
 	var from, relation, to string
 	if err := cmp.Or(f.takeText(fromName, &from), f.takeText(typeName, &relation), f.takeText(toName, &to)); err != nil {
 		return err
 	}
 	delete(f, "type")
 	words := strings.ReplaceAll(relation, "_", " ")
-	return c.addFact(origin{program: program, name: from, rest: f}, words, to, from+" "+words+" "+to)
+	about.name = from
+	return c.addFact(about, words, to, from+" "+words+" "+to)
 }
 
 func (c *converter) addFact(about origin, predicate, value, text string) error {

@@ -27,9 +27,9 @@ func sample(t *testing.T, name string) string {
 	return string(text)
 }
 
-func importing(t *testing.T, api client.Client, file string, want projectfile.Counts) {
+func importing(t *testing.T, api client.Client, file string, want projectfile.Counts, options ...projectfile.ImportOptions) {
 	t.Helper()
-	if got, err := projectfile.Import(t.Context(), api, strings.NewReader(file)); err != nil || got != want {
+	if got, err := projectfile.Import(t.Context(), api, strings.NewReader(file), append(options, projectfile.ImportOptions{})[0]); err != nil || got != want {
 		t.Fatalf("got %+v (error %v), want %+v", got, err, want)
 	}
 }
@@ -70,11 +70,23 @@ func TestTheMCPMemoryServersFileBecomesClaims(t *testing.T) {
 		projectfile.Counts{Claims: 1, Present: 1})
 }
 
-func TestMem0sMemoriesBecomeClaims(t *testing.T) {
+func TestMem0sMemoriesStayWithTheirUsers(t *testing.T) {
 	instance := apptest.Start(t)
+	third := `{"results": [{"id": "c", "memory": "Is left-handed", "user_id": "user-3"}], "relations": [{"source": "rex", "relationship": "is", "target": "dog"}]}`
+	file := sample(t, "mem0.json") + third + `{"id": "d", "memory": "Builds take a minute", "agent_id": "ci"}`
+	importing(t, instance.Admin, file, projectfile.Counts{Claims: 6, Personal: 5})
+	importing(t, instance.Admin, file, projectfile.Counts{Present: 6, Personal: 5})
+	const forAll = "mem0, active: ci: Builds take a minute"
+	claims(t, instance.Admin, forAll)
+	claims(t, instance.Agent(t, "default", "user-1"), forAll, "user-1, active: user-1 works on billing", "user-1, active: user-1: Prefers café meetings")
+	claims(t, instance.Agent(t, "default", "user-3"), forAll, "user-3, active: rex is dog", "user-3, active: user-3: Is left-handed")
+}
+
+func TestMem0sMemoriesBecomeClaims(t *testing.T) {
+	instance, shared := apptest.Start(t), projectfile.ImportOptions{Share: true}
 	api := instance.Admin
-	importing(t, api, sample(t, "mem0.json"), projectfile.Counts{Claims: 3})
-	importing(t, api, sample(t, "mem0.json"), projectfile.Counts{Present: 3})
+	importing(t, api, sample(t, "mem0.json"), projectfile.Counts{Claims: 3}, shared)
+	importing(t, api, sample(t, "mem0.json"), projectfile.Counts{Present: 3}, shared)
 	first := claims(t, api, "mem0, active: user-1 works on billing", "mem0, active: user-1: Prefers café meetings",
 		"mem0, expired: user-2: Is on call")["user-1: Prefers café meetings"]
 	if !first.CreatedAt.Equal(time.Date(2026, 3, 1, 17, 0, 0, 123456000, time.UTC)) || !strings.Contains(first.Support[0].Excerpt, `{"ticket":12345678901234567890}`) {
@@ -88,7 +100,7 @@ func TestMem0sMemoriesBecomeClaims(t *testing.T) {
 		"export_meta": {"version": "1"}, "memories": [
 		{"id": "1", "user_id": "u", "app_id": "p", "content": "Uses tabs", "state": "active", "category_ids": ["c"]},
 		{"id": "2", "user_id": "u", "content": "Used spaces", "state": "archived"},
-		{"id": "3", "user_id": "u", "content": "Regretted", "state": "deleted"}]}`, projectfile.Counts{Claims: 2, Deleted: 1})
+		{"id": "3", "user_id": "u", "content": "Regretted", "state": "deleted"}]}`, projectfile.Counts{Claims: 2, Deleted: 1}, shared)
 	kept := claims(t, api, "mem0, active: user-1: Uses tabs", "mem0, retracted: user-1: Used spaces")["user-1: Uses tabs"].Support[0].Excerpt
 	if !strings.Contains(kept, `"app":"editor"`) || !strings.Contains(kept, `"categories":["work"]`) {
 		t.Errorf("of the memory's app and categories, %s is kept", kept)
@@ -108,9 +120,10 @@ func TestAnotherProgramsFileIsCheckedBeforeAnyOfItIsWritten(t *testing.T) {
 		"entry 1: memory must be text":            `[{"memory": 5}]`,
 		"unpack it, and import the memories.json": "PK\x03\x04",
 		"results 1: it is neither a memory":       `{"results": [{"id": "a"}]}`,
+		"nothing shows which user's":              strings.Replace(sample(t, "mem0.json"), `"source": "user-1"`, `"source": "rex"`, 1),
 		"the file is empty":                       "\n",
 	} {
-		if _, err := projectfile.Import(t.Context(), api, strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := projectfile.Import(t.Context(), api, strings.NewReader(file), projectfile.ImportOptions{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}

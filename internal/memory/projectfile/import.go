@@ -24,9 +24,15 @@ const headerBytes = 4096
 
 var exportHeader = regexp.MustCompile(`^\s*\{\s*"format"\s*:`)
 
+// ImportOptions change how another program's file is read.
+type ImportOptions struct {
+	// Share lets the whole project read what mem0 kept for each user.
+	Share bool
+}
+
 // Import checks the whole file, and then adds it to the client's project in batches. It tells an export
 // from another program's file by its content. After a failure, the same import again finishes the job.
-func Import(ctx context.Context, api client.Client, input io.Reader) (Counts, error) {
+func Import(ctx context.Context, api client.Client, input io.Reader, options ImportOptions) (Counts, error) {
 	text := bufio.NewReaderSize(transform.NewReader(input, unicode.BOMOverride(transform.Nop)), headerBytes)
 	start, err := text.Peek(headerBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -36,7 +42,7 @@ func Import(ctx context.Context, api client.Client, input io.Reader) (Counts, er
 	if exportHeader.Match(start) {
 		err = upload.addExport(ctx, text)
 	} else {
-		err = upload.addForeign(ctx, text)
+		err = upload.addForeign(ctx, text, options)
 	}
 	upload.batch.Finish = true
 	for err == nil && !upload.finished {
@@ -65,21 +71,15 @@ func (u *upload) addExport(ctx context.Context, input io.Reader) error {
 	return scan(file, func(record []byte) error { return u.add(ctx, record) })
 }
 
-func (u *upload) addForeign(ctx context.Context, input io.Reader) error {
-	converted, err := convert(input, time.Now().UTC().Truncate(time.Microsecond))
+func (u *upload) addForeign(ctx context.Context, input io.Reader, options ImportOptions) error {
+	converted, err := convert(input, time.Now().UTC().Truncate(time.Microsecond), options)
 	if err != nil {
 		return fmt.Errorf("%w; nothing was written", err)
 	}
 	u.counts.Deleted, u.counts.MorePages = converted.deleted, converted.morePages
 	for _, claim := range converted.claims {
-		// The server knows a claim again by its id and its time, and these may have been given today's.
-		found, err := u.api.Get(ctx, client.GetRequest{Kind: "claim", ID: claim.ID.String()})
-		if err != nil {
-			return err
-		}
-		if found.Data.Claim != nil {
-			u.counts.Present++
-			continue
+		if claim.PrivateTo() != "" {
+			u.counts.Personal++
 		}
 		record, err := wire.Marshal(memory.Record{Claim: &claim})
 		if err == nil {

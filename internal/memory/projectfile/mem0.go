@@ -2,7 +2,9 @@ package projectfile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +26,8 @@ func (c *converter) addMem0Memory(f fields) error {
 	if err := f.takeText(textName, &text); err != nil {
 		return err
 	}
+	user := f.text("user_id", "userId")
+	c.users[user] = true
 	if f.text("state") == "deleted" {
 		c.deleted++
 		return nil
@@ -44,11 +48,26 @@ func (c *converter) addMem0Memory(f fields) error {
 	if !expires.IsZero() {
 		statement.ValidTo = &expires
 	}
-	from := origin{program: mem0, name: cmp.Or(f.text("id"), "memory"), rest: f}
+	from := origin{program: mem0, name: cmp.Or(f.text("id"), "memory"), user: user, rest: f}
 	if state := f.text("state"); state == "archived" || state == "paused" {
 		from.withdrawn = "It was " + state + " in mem0."
 	}
 	return c.addClaim(from, statement)
+}
+
+// addMem0Relation must find a relation's user by the memories beside it, since mem0 seldom says.
+func (c *converter) addMem0Relation(f fields, toName string) error {
+	user, source := f.text("user_id", "userId"), f.text("source")
+	switch {
+	case user != "", c.Share:
+	case len(c.users) == 1:
+		user = slices.Collect(maps.Keys(c.users))[0]
+	case c.users[source]:
+		user = source
+	default:
+		return errors.New("nothing shows which user's this relation is; export each user's memories apart, or pass --share to let the whole project read them all")
+	}
+	return c.addRelation(origin{program: mem0, user: user, rest: f}, "source", "relationship", toName)
 }
 
 // text returns the first of the members that is a string or a number, as text.
