@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/fleetline/fleetline/internal/kernel/scope"
 )
 
 // ReasonsErased is the event after which the reasons given for a claim or a conflict may be gone.
@@ -48,6 +50,18 @@ func (e *edit) forget(ctx context.Context, id ID, reason string) (done Erasure, 
 		}
 	}
 	return done, nil
+}
+
+// ForgetAgain erases one claim that a restore has brought back, whoever wrote it. It reports whether there was one to erase.
+func (s *Service) ForgetAgain(ctx context.Context, caller scope.Caller, id ID) (erased bool, err error) {
+	err = transact(ctx, s.Store, caller, id.String(), s.Now, func(e *edit) error {
+		found, err := e.tx.Claims(ctx, ClaimFilter{IDs: []ID{id}})
+		if erased = len(found) > 0 && found[0].State != Forgotten; err != nil || !erased {
+			return err
+		}
+		return e.erase(ctx, found[0], "It was forgotten after the restored backup was taken.")
+	})
+	return erased, err
 }
 
 func (e *edit) erase(ctx context.Context, claim Claim, reason string) error {

@@ -53,7 +53,7 @@ type DeletionStore interface {
 	// RevokeProjectKeys appends what revoked returns for each key that it ends, and says how many those were.
 	RevokeProjectKeys(ctx context.Context, tenant, project string, revoked func(keyID string) event.Event) (int, error)
 	// DeleteProject checks and deletes the project that is the event's subject, in one transaction.
-	DeleteProject(ctx context.Context, deleted event.Event) (Holdings, error)
+	DeleteProject(ctx context.Context, deleted event.Event, check func(Holdings) error) (Holdings, error)
 }
 
 // Deleter deletes projects.
@@ -87,7 +87,7 @@ func (d Deleter) Delete(ctx context.Context, admin scope.Caller, project string)
 	}
 	// The keys end first, so that no server goes on writing to the project afterwards.
 	revoked, err := d.Store.RevokeProjectKeys(ctx, admin.Tenant, holdings.Project, func(keyID string) event.Event {
-		return adminEvent(admin, "key.revoked", keyID, d.Now())
+		return adminEvent(admin, KeyRevoked, keyID, d.Now())
 	})
 	if err != nil {
 		return Holdings{}, err
@@ -95,5 +95,5 @@ func (d Deleter) Delete(ctx context.Context, admin scope.Caller, project string)
 	if revoked > 0 && !wait.For(ctx, RevocationDelay) {
 		return Holdings{}, ctx.Err()
 	}
-	return d.Store.DeleteProject(ctx, adminEvent(admin, ProjectDeleted, holdings.Project, d.Now()))
+	return d.Store.DeleteProject(ctx, adminEvent(admin, ProjectDeleted, holdings.Project, d.Now()), Holdings.CheckDeletable)
 }

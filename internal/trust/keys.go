@@ -22,6 +22,9 @@ const (
 	maxNameBytes = 256
 )
 
+// KeyRevoked is the type of the event that ends a key.
+const KeyRevoked = "key.revoked"
+
 // Key is an API key without its secret.
 type Key struct {
 	ID uuid.UUID `json:"id"`
@@ -120,7 +123,7 @@ func (k *Keys) Revoke(ctx context.Context, admin scope.Caller, id string) (Key, 
 		// What was given may be the secret itself, so it is not repeated.
 		return Key{}, fault.Missing("the key with that id (`fleetline keys list` shows ids)")
 	}
-	key, err := k.Store.RevokeKey(ctx, keyID, adminEvent(admin, "key.revoked", keyID.String(), k.Now()))
+	key, err := k.Store.RevokeKey(ctx, keyID, adminEvent(admin, KeyRevoked, keyID.String(), k.Now()))
 	if err != nil {
 		return Key{}, err
 	}

@@ -12,6 +12,9 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
+// ProjectUnpublished is the type of the event that closes a project to the public.
+const ProjectUnpublished = "project.unpublished"
+
 // A tenant's name appears in archive paths, so it is kept plain.
 var tenantName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,62}$`)
 
@@ -140,7 +143,7 @@ func (t Tenants) SetPublished(ctx context.Context, admin scope.Caller, name stri
 	if !found {
 		return Project{}, fault.Missing("project %q", name)
 	}
-	eventType := "project.unpublished"
+	eventType := ProjectUnpublished
 	if project.Published = published; published {
 		eventType = "project.published"
 	}

@@ -20,6 +20,7 @@ func Commands() []*cobra.Command {
 		wholeInstance(migrateCommand()),
 		wholeInstance(backupCommand()),
 		wholeInstance(restoreCommand()),
+		wholeInstance(repeatWithdrawalsCommand()),
 		smokeCommand(),
 		doctorCommand(),
 		modelCommand(),

@@ -3,6 +3,7 @@ package local
 import (
 	"archive/zip"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ const (
 const archiveDir, archiveLockFile = "archive", ".lock"
 
 // notBackedUp lists what describes only this running copy. The database is backed up as a dump instead.
-var notBackedUp = []string{postgresDir, connectionFile, PublicationFile, logFile, instanceLockFile, startLockFile, restoringFile}
+var notBackedUp = []string{postgresDir, connectionFile, PublicationFile, logFile, instanceLockFile, startLockFile, restoringFile, idFile}
 
 // Manifest describes a backup.
 type Manifest struct {
@@ -41,6 +42,36 @@ type Manifest struct {
 	// Roles are the database users that the dump names as owners and grantees.
 	Roles []string `json:"roles"`
 	Files int      `json:"files"`
+	// Source is the directory that was backed up. The first release recorded neither it nor its id.
+	Source   Dir    `json:"source,omitempty"`
+	SourceID string `json:"source_id,omitempty"`
+}
+
+// FindSource returns the directory that was backed up, if it is where it was or has been renamed there, and otherwise "".
+func (m Manifest) FindSource() Dir {
+	if m.SourceID == "" {
+		return ""
+	}
+	candidates, parent := []Dir{m.Source}, filepath.Dir(string(m.Source))
+	entries, _ := os.ReadDir(parent) // the parent may be gone too
+	for _, entry := range entries {
+		candidates = append(candidates, Dir(filepath.Join(parent, entry.Name())))
+	}
+	for _, dir := range candidates {
+		if id, _ := os.ReadFile(dir.Path(idFile)); string(id) == m.SourceID && dir.HasDatabase() {
+			return dir
+		}
+	}
+	return ""
+}
+
+func (d Dir) id() (string, error) {
+	id, err := os.ReadFile(d.Path(idFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		id = []byte(rand.Text())
+		err = d.WriteFile(idFile, id)
+	}
+	return string(id), err
 }
 
 // Backup writes the database, the keys and the receipt archive, as they stood at
@@ -78,13 +109,16 @@ func renameToNew(from, to string) error {
 }
 
 func (d Dir) writeBackup(ctx context.Context, databaseURL string, to io.Writer) (Manifest, error) {
-	manifest := Manifest{Format: backupFormat, TakenAt: time.Now().UTC().Truncate(time.Second)}
+	manifest := Manifest{Format: backupFormat, TakenAt: time.Now().UTC().Truncate(time.Second), Source: d}
 	snapshot, files, err := d.takeSnapshot(ctx, databaseURL)
 	if err != nil {
 		return manifest, err
 	}
 	defer snapshot.Close(ctx)
 	manifest.Roles, manifest.Files = snapshot.Roles, len(files)
+	if manifest.SourceID, err = d.id(); err != nil {
+		return manifest, err
+	}
 
 	backup := zip.NewWriter(to)
 	add := func(name string, write func(io.Writer) error) error {

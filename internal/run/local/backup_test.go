@@ -33,6 +33,8 @@ func wantError(t *testing.T, err error, words string) {
 	}
 }
 
+func nothingMore(Manifest, string) error { return nil }
+
 // archiveOne does what the feed's consumer does: a row, then its object, then the mark.
 func archiveOne(t *testing.T, dir Dir, conn *pgx.Conn, id int) error {
 	if _, err := conn.Exec(t.Context(), "INSERT INTO receipts VALUES ($1, false)", id); err != nil {
@@ -87,7 +89,7 @@ func TestBackupUnderWritesHasRowsAndFilesOfOneInstant(t *testing.T) {
 	must(t, target.WriteFile("archive/receipts/stray", nil))
 	_, err := target.Acquire()
 	wantError(t, err, "run `fleetline restore` again")
-	_, err = target.Restore(t.Context(), path, io.Discard)
+	_, err = target.Restore(t.Context(), path, io.Discard, nothingMore)
 	must(t, err)
 
 	var rows, marked int
@@ -147,7 +149,7 @@ func TestBadBackupLeavesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path, dir := filepath.Join(t.TempDir(), "backup.zip"), Dir(t.TempDir())
 			must(t, os.WriteFile(path, c.content, 0o600))
-			_, err := dir.Restore(t.Context(), path, io.Discard)
+			_, err := dir.Restore(t.Context(), path, io.Discard, nothingMore)
 			wantError(t, err, c.says)
 			if left, _ := dir.contents(); len(left) > 0 || exists(dir.Path(restoringFile)) {
 				t.Errorf("left behind: %v", left)
@@ -164,7 +166,7 @@ func TestNothingIsOverwritten(t *testing.T) {
 	wantError(t, err, "never overwrites")
 	_, err = dir.Backup(t.Context(), dir.Path("other.zip"), io.Discard)
 	wantError(t, err, "no embedded database")
-	_, err = dir.Restore(t.Context(), dir.Path("backup.zip"), io.Discard)
+	_, err = dir.Restore(t.Context(), dir.Path("backup.zip"), io.Discard, nothingMore)
 	wantError(t, err, "never overwrites")
 	if entries, _ := os.ReadDir(string(dir)); len(entries) != 1 {
 		t.Errorf("the directory now holds %v", entries)

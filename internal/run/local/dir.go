@@ -19,6 +19,8 @@ const (
 	instanceLockFile = "instance.lock"
 	startLockFile    = "start.lock"
 	restoringFile    = "restore.unfinished"
+	// idFile tells the directory from its restored copies, whatever it is renamed to.
+	idFile = "instance.id"
 	// PublicationFile holds the publication login alone, so that the public page
 	// need not read connection.json, which has the administrator's.
 	PublicationFile = "publication.url"

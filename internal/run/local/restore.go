@@ -15,51 +15,44 @@ import (
 
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/ledger"
-	"github.com/fleetline/fleetline/internal/store"
-	"github.com/fleetline/fleetline/internal/store/trustdb"
-	"github.com/fleetline/fleetline/internal/trust"
 )
 
-// Restored describes a backup that has been restored.
-type Restored struct {
-	Manifest
-	// LiveKeys are the API keys that work in it, which includes any that have been revoked since it was taken.
-	LiveKeys []trust.Key `json:"live_keys"`
-}
+// A finisher works on a restored database before anything else can.
+type finisher func(manifest Manifest, databaseURL string) error
 
 // Restore fills the directory, which must be new or empty, from a backup. If it
 // fails, the directory is left empty; if it is killed, the directory refuses to
 // serve until a restore has finished.
-func (d Dir) Restore(ctx context.Context, path string, progress io.Writer) (restored Restored, err error) {
+func (d Dir) Restore(ctx context.Context, path string, progress io.Writer, finish finisher) (Manifest, error) {
 	backup, manifest, err := openBackup(path)
 	if err != nil {
-		return restored, err
+		return manifest, err
 	}
 	defer backup.Close()
 	// Looking before locking keeps our lock files out of a folder that is not ours.
 	if err := d.checkEmpty(); err != nil {
-		return restored, err
+		return manifest, err
 	}
 	lock, err := d.acquire()
 	if err != nil {
-		return restored, err
+		return manifest, err
 	}
 	defer lock.Release()
 	if err := d.checkEmpty(); err != nil {
-		return restored, err
+		return manifest, err
 	}
 
 	if err := errors.Join(d.WriteFile(restoringFile, nil), d.clear()); err != nil {
-		return restored, err
+		return manifest, err
 	}
-	liveKeys, failure := lock.load(ctx, backup, manifest, progress)
+	failure := lock.load(ctx, backup, manifest, progress, finish)
 	if failure != nil {
 		failure = fmt.Errorf("restore %s: %w", path, failure)
 		if err := d.clear(); err != nil {
-			return restored, errors.Join(failure, err)
+			return manifest, errors.Join(failure, err)
 		}
 	}
-	return Restored{manifest, liveKeys}, errors.Join(failure, os.Remove(d.Path(restoringFile)))
+	return manifest, errors.Join(failure, os.Remove(d.Path(restoringFile)))
 }
 
 // openBackup reads the whole file once, so that damage is found before anything is written.
@@ -126,7 +119,7 @@ func dataFileName(entry *zip.File) (string, bool) {
 	return name, ok && !entry.FileInfo().IsDir()
 }
 
-func (l *Lock) load(ctx context.Context, backup *zip.ReadCloser, manifest Manifest, progress io.Writer) (liveKeys []trust.Key, err error) {
+func (l *Lock) load(ctx context.Context, backup *zip.ReadCloser, manifest Manifest, progress io.Writer, finish finisher) (err error) {
 	for _, entry := range backup.File {
 		name, ok := dataFileName(entry)
 		if !ok {
@@ -134,31 +127,26 @@ func (l *Lock) load(ctx context.Context, backup *zip.ReadCloser, manifest Manife
 		}
 		content, err := fs.ReadFile(backup, entry.Name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if err := l.dir.restoreFile(name, content); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	dump, err := backup.Open(dumpEntry)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer dump.Close()
 	database, err := l.StartDatabase(ctx, progress)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = errors.Join(err, database.Stop()) }()
 	if err := database.server.Load(ctx, databaseName, manifest.Roles, dump); err != nil {
-		return nil, err
+		return err
 	}
-	db, err := store.Open(ctx, database.URL())
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	return trustdb.Store{DB: db}.LiveKeys(ctx)
+	return finish(manifest, database.URL())
 }
 
 // restoreFile leaves an archived object as the archive would: read-only, and with its hash.
@@ -177,7 +165,7 @@ func (d Dir) checkEmpty() error {
 	contents, err := d.contents()
 	if err == nil && len(contents) > 0 && !exists(d.Path(restoringFile)) {
 		err = fmt.Errorf("%s is not empty (it has %s), and a restore never overwrites: "+
-			"choose a new --data-dir, or stop Fleetline and move this one aside", d, contents[0])
+			"choose a new --data-dir, or stop Fleetline and rename this one", d, contents[0])
 	}
 	return err
 }

@@ -47,3 +47,18 @@ func (d Dir) Secret(name string, generate func() string) (string, error) {
 func (d Dir) ReplaceSecret(name, secret string) error {
 	return d.WriteFile(filepath.Join(keysDir, name), []byte(secret+"\n"))
 }
+
+// TakeSecrets replaces each of the directory's secrets with the one that another has under that name, if it has one.
+func (d Dir) TakeSecrets(from Dir) error {
+	entries, err := os.ReadDir(d.Path(keysDir))
+	for _, entry := range entries {
+		text, err := os.ReadFile(from.SecretPath(entry.Name()))
+		if secret := strings.TrimSpace(string(text)); err == nil && secret != "" {
+			err = d.ReplaceSecret(entry.Name(), secret)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return err
+}

@@ -51,14 +51,14 @@ func (s Store) RevokeProjectKeys(ctx context.Context, tenant, project string, re
 }
 
 // DeleteProject implements trust.DeletionStore.
-func (s Store) DeleteProject(ctx context.Context, deleted event.Event) (holdings trust.Holdings, err error) {
+func (s Store) DeleteProject(ctx context.Context, deleted event.Event, check func(trust.Holdings) error) (holdings trust.Holdings, err error) {
 	tenant, project := deleted.Tenant, deleted.SubjectID
 	err = s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
 		holdings, _, err = store.One(ctx, tx, pgx.RowToStructByPos[trust.Holdings], selectHoldings, tenant, project, deleted.OccurredAt)
 		if err != nil {
 			return err
 		}
-		if err := holdings.CheckDeletable(); err != nil {
+		if err := check(holdings); err != nil {
 			return err
 		}
 		// The audit excuses the rows of events up to this one's time, so a server whose clock is ahead must not fall outside it.

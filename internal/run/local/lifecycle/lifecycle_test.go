@@ -126,8 +126,8 @@ func TestRestoredInstanceKeepsItsKeys(t *testing.T) {
 	source.ok("keys", "revoke", revokedSince)
 
 	source.refused("never overwrites", "restore", backup)
-	said := target.ok("restore", backup).stdout
-	if !strings.Contains(said, "revoked since the backup work again") || !strings.Contains(said, revokedSince) || strings.Contains(said, issuedSince) {
+	said := target.ok("restore", backup, "--as-taken").stdout
+	if !strings.Contains(said, "revoked is back") || !strings.Contains(said, revokedSince) || strings.Contains(said, issuedSince) {
 		t.Errorf("restore said:\n%s", said)
 	}
 	restored := target.up()

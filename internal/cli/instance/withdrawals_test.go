@@ -1,0 +1,38 @@
+package instance_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/cli/clitest"
+	"github.com/fleetline/fleetline/internal/store/grants"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
+)
+
+func TestWithdrawalsAreRepeatedOnlyInACopy(t *testing.T) {
+	old, restored := apptest.StartFrom(t, dbtest.Format1(t)), apptest.StartFrom(t, dbtest.Format1(t))
+	found, err := old.Admin.Lookup(t.Context(), client.LookupRequest{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	id := found.Data.Claims[0].ID
+	apptest.Post[any](t, old.Admin, "/v1/remember", map[string]any{"action": "forget", "idempotency_key": "regret", "id": id, "reason": "no"})
+	keys, err := old.Admin.ListKeys(t.Context(), client.ListKeysOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := old.Admin.RevokeKey(t.Context(), keys.Keys[0].ID); err != nil {
+		t.Fatal(err)
+	}
+
+	o := clitest.Start(t)
+	t.Setenv("FLEETLINE_OLD_DATABASE_URL", old.Database.URL(grants.Audit))
+	t.Setenv("FLEETLINE_DATABASE_URL", o.Database.URL(grants.Migrator))
+	o.Refuses("not a copy", "repeat-withdrawals")
+	t.Setenv("FLEETLINE_DATABASE_URL", restored.Database.URL(grants.Migrator))
+	o.Says("forgotten 1 claim, deleted 0 projects, unpublished 0 projects and revoked 1 key", "repeat-withdrawals")
+	o.Says("forgotten 0 claims, deleted 0 projects, unpublished 0 projects and revoked 0 keys", "repeat-withdrawals")
+	apptest.Refused(t, http.StatusUnauthorized, restored.Admin, http.MethodGet, "/v1/me", nil)
+}

@@ -1,0 +1,69 @@
+package lifecycle
+
+import (
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/testkit/apptest"
+)
+
+func TestARestoreUndoesNoWithdrawal(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	original := m.up()
+	api := client.New(original.URL, original.Key)
+	key := strings.TrimSpace(m.ok("keys", "create", "--agent", "leaver").stdout)
+	record := func(text string, scope map[string]any) int64 {
+		return apptest.Post[struct {
+			Data struct {
+				Claim struct {
+					ID int64 `json:"id"`
+				} `json:"claim"`
+			} `json:"data"`
+		}](t, api, "/v1/remember", map[string]any{"action": "record", "idempotency_key": text, "kind": "note", "text": text, "scope": scope}).Data.Claim.ID
+	}
+	record("wombatberry", nil)
+	regretted := []int64{record("quokkaberry", nil), record("numbatberry", map[string]any{"privacy_tier": "t0_private"})}
+	m.ok("projects", "create", "ops")
+	m.ok("remember", "dingoberry", "--project", "ops")
+	m.ok("projects", "publish", "default")
+	backup := m.dir.Path("..", "fleet.zip")
+	m.ok("backup", backup)
+
+	for i, id := range append(regretted, record("newer than the backup", nil)) {
+		apptest.Post[any](t, api, "/v1/remember", map[string]any{"action": "forget", "idempotency_key": string(rune('a' + i)), "id": id, "reason": "no"})
+	}
+	m.ok("projects", "delete", "ops", "--yes")
+	m.ok("projects", "unpublish", "default")
+	keys, err := api.ListKeys(t.Context(), client.ListKeysOptions{})
+	must(t, err)
+	m.ok("keys", "revoke", keys.Keys[1].ID)
+	signingKeys := publicKeys(t, original.URL)
+	m.ok("rotate", "receipt")
+	eventually(t, "the new key is published", func() bool { return publicKeys(t, original.URL) != signingKeys })
+	signingKeys = publicKeys(t, original.URL)
+	rotated, err := os.ReadFile(m.dir.SecretPath("receipt"))
+	must(t, err)
+	m.ok("down")
+	must(t, os.Rename(string(m.dir), string(m.dir)+".old"))
+
+	if said := m.ok("restore", backup).stdout; !strings.Contains(said, "forgotten 2 claims, deleted 1 project, unpublished 1 project and revoked 1 key") {
+		t.Errorf("restore said:\n%s", said)
+	}
+	restored := m.up()
+	exported := m.ok("export", "--include-private").stdout
+	if strings.Count(exported, "berry") != strings.Count(exported, "wombatberry") || !strings.Contains(exported, "wombatberry") {
+		t.Errorf("the restored project has %s", exported)
+	}
+	if projects := m.ok("projects", "list").stdout; strings.Contains(projects, "ops") || strings.Contains(projects, "published") {
+		t.Errorf("the restored projects are %s", projects)
+	}
+	apptest.Refused(t, http.StatusUnauthorized, client.New(restored.URL, key), http.MethodGet, "/v1/me", nil)
+	if secret, _ := os.ReadFile(m.dir.SecretPath("receipt")); string(secret) != string(rotated) || publicKeys(t, restored.URL) != signingKeys {
+		t.Error("the restore undid the rotation of the receipt key")
+	}
+	m.ok("audit")
+}
