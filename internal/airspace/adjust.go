@@ -32,7 +32,7 @@ func (d *decision) soonestWay(ctx context.Context, from Reader, flexibility plan
 		tried, _ = d.fitToMission(d.optionOf(*way))
 	}
 	if tried.proof.Safe() {
-		way.Waypoints = tried.space.waypoints
+		way.Waypoints, way.Volumes = tried.space.waypoints, tried.space.volumes
 		return way, nil
 	}
 	less := flexibility

@@ -142,7 +142,7 @@ func (d *decision) tryManeuvers(ctx context.Context, from Reader) (safe []option
 		if groundUnknown && m.RightM != 0 {
 			m.ClimbM = 0 // it may not change height, but can still pass to the side
 		}
-		tried, err := d.place(m, obstructions)
+		tried, err := d.place(ctx, from, m, obstructions)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
@@ -156,13 +156,13 @@ func (d *decision) tryManeuvers(ctx context.Context, from Reader) (safe []option
 }
 
 // place gives the first safe placement of a maneuver, or the first of all if none is safe.
-func (d *decision) place(m policy.Maneuver, obstructions []rules.Window) (first option, err error) {
+func (d *decision) place(ctx context.Context, from SkyReader, m policy.Maneuver, obstructions []rules.Window) (first option, err error) {
 	open := maneuver.Route{Waypoints: d.open.waypoints, Volumes: d.open.volumes, Vehicle: d.filing.Vehicle}
 	for i, placement := range maneuver.Placements(open, m, d.policy(), obstructions) {
 		tried := option{maneuver: &placement.Maneuver, space: d.fixed.then(space{placement.Waypoints, placement.Volumes}.delayed(d.wait)), terms: d.terms}
 		tried.terms.DelayS, tried.terms.Changes = placement.DelayS, flight.DelayedChanges(placement.Changes, d.wait)
 		tried.terms.EnergyPct = flight.Round(d.terms.EnergyPct+m.EnergyPct, 6)
-		if tried, err = d.judgeManeuver(tried); err != nil || tried.proof.Safe() {
+		if tried, err = d.judgeManeuver(ctx, from, tried); err != nil || tried.proof.Safe() {
 			return tried, err
 		}
 		if i == 0 {
@@ -172,8 +172,8 @@ func (d *decision) place(m policy.Maneuver, obstructions []rules.Window) (first 
 	return first, nil
 }
 
-// judgeManeuver proves a placement, with the times that its mission needs.
-func (d *decision) judgeManeuver(o option) (_ option, err error) {
+// judgeManeuver proves a placement, with the times and the space that its mission needs.
+func (d *decision) judgeManeuver(ctx context.Context, from SkyReader, o option) (_ option, err error) {
 	if o.flight, err = o.space.flight(d.filing.TimeUncertaintyS); err != nil {
 		return o, err
 	}
@@ -182,6 +182,9 @@ func (d *decision) judgeManeuver(o option) (_ option, err error) {
 		return o, nil
 	}
 	if o.flight, err = o.space.flight(d.filing.TimeUncertaintyS); err != nil {
+		return o, err
+	}
+	if err := d.readAlso(ctx, from, o.flight); err != nil {
 		return o, err
 	}
 	return d.judge(o), nil

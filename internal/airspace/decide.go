@@ -43,6 +43,8 @@ type decision struct {
 	tenant       string
 	now          time.Time
 	surroundings Surroundings
+	// seen are the cell-slots that surroundings were read around.
+	seen []geometry.CellSlot
 	// wait is how much later than filed the maneuvers that are being tried set off.
 	wait time.Duration
 
@@ -137,8 +139,25 @@ func (d *decision) readAroundFiled(ctx context.Context, from SkyReader) (err err
 }
 
 func (d *decision) read(ctx context.Context, from SkyReader, around []geometry.CellSlot) (err error) {
+	d.seen = around
 	d.surroundings, err = d.look(ctx, from, around)
 	return err
+}
+
+// readAlso adds the sky around a flight to what has been read.
+func (d *decision) readAlso(ctx context.Context, from SkyReader, f flight.Flight) error {
+	holds, err := d.holdsFor(f, d.policy())
+	if err != nil {
+		return err
+	}
+	both := geometry.NewCover(len(d.seen) + len(holds))
+	for _, slot := range slices.Concat(d.seen, holds) {
+		both.Add(slot)
+	}
+	if around := both.Sorted(); len(around) > len(d.seen) {
+		return d.read(ctx, from, around)
+	}
+	return nil
 }
 
 func (d *decision) look(ctx context.Context, from SkyReader, around []geometry.CellSlot) (Surroundings, error) {

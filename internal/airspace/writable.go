@@ -18,7 +18,7 @@ func (d *decision) readSource(ctx context.Context, from RouteReader) (err error)
 	return err
 }
 
-// fitToMission gives a maneuver or a way the time uncertainty of the mission that would fly it. It fails one that the
+// fitToMission gives a maneuver or a way the times and the space of the mission that would fly it. It fails one that the
 // mission's file could not be given, since the vehicle would have no way to fly it. A file that does not even hold
 // the filed line is not asked. An option that is widened must be judged again.
 func (d *decision) fitToMission(o option) (_ option, widened bool) {
@@ -26,18 +26,19 @@ func (d *decision) fitToMission(o option) (_ option, widened bool) {
 		return o, false
 	}
 	filed := flightfile.Booking{
-		Waypoints: d.filing.Filed, TimeUncertaintyS: d.filing.TimeUncertaintyS, FiledDeparture: d.filing.Filed[0].Time, File: d.source.Content,
+		Waypoints: d.filing.Filed, Volumes: d.filing.FiledVolumes, TimeUncertaintyS: d.filing.TimeUncertaintyS,
+		FiledDeparture: d.filing.Filed[0].Time, File: d.source.Content,
 	}
 	if json.Unmarshal(d.source.Settings, &filed.Options) != nil {
 		return o, false
 	}
 	filed.Options.Ground = d.surroundings.Terrain.HeightM
 	booked := filed
-	booked.Waypoints, booked.Changes = o.space.waypoints, o.terms.Changes
+	booked.Waypoints, booked.Volumes, booked.Changes = o.space.waypoints, o.space.volumes, o.terms.Changes
 	fitted, err := flightfile.Fit(booked)
 	if err == nil {
-		o.space.waypoints = fitted
-		return o, !slices.Equal(fitted, booked.Waypoints)
+		o.space = space{fitted.Waypoints, fitted.Volumes}
+		return o, !slices.Equal(fitted.Waypoints, booked.Waypoints) || len(fitted.Volumes) > len(booked.Volumes)
 	}
 	if _, filedErr := flightfile.Fit(filed); filedErr == nil {
 		o.proof.Results = append(o.proof.Results, rules.Result{

@@ -96,14 +96,14 @@ func TestSimulatedFlightsOfAdjustedMissionsStayInsideTheirBookings(t *testing.T)
 			kind = map[bool]string{true: "round on wings", false: "round"}[tr.vehicle.isWing]
 		}
 		kinds[kind]++
-		booking.Waypoints, booking.Changes = way.Waypoints, way.Changes
+		booking.Waypoints, booking.Volumes, booking.Changes = way.Waypoints, way.Volumes, way.Changes
 		booking = fitted(booking)
 		file, err := Export(booking, "")
 		if err != nil {
 			t.Errorf("seed %d, %+v: %v\n%s", seed, way.Adjustment, err, tr.wpl)
 			continue
 		}
-		if stray := tr.strayPoint(string(file.Content), movedByGeoid(booking.Waypoints, -1), way.Volumes); stray != "" {
+		if stray := tr.strayPoint(string(file.Content), movedByGeoid(booking.Waypoints, -1), booking.Volumes); stray != "" {
 			t.Errorf("seed %d, %+v: %s\n%s\n%s", seed, way.Adjustment, stray, tr.wpl, file.Content)
 		}
 	}

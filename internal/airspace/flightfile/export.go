@@ -18,6 +18,7 @@ type Booking struct {
 	// Waypoints are the line as it is booked, in W84. TimeUncertaintyS is the least of their uncertainties.
 	Waypoints        []flight.Waypoint
 	TimeUncertaintyS float64
+	Volumes          []flight.Volume
 	// Changes are what a maneuver did to the line that was filed to leave at FiledDeparture.
 	Changes        []flight.Change
 	FiledDeparture time.Time
@@ -106,9 +107,13 @@ func Export(booking Booking, name string) (File, error) {
 
 	var err error
 	if isMAVLink := to.Format == geofile.FormatQGCPlan || to.Format == geofile.FormatWPL; doc.mission != nil && (to.Format == doc.format || isMAVLink && doc.rows != nil) {
-		var fitted []flight.Waypoint
-		if file.Content, fitted, err = doc.revised(booking, to.Format); err == nil && !slices.Equal(fitted, booking.Waypoints) {
-			err = errors.New("it may run earlier or later than is booked")
+		var fitted Booking
+		switch file.Content, fitted, err = doc.revised(booking, to.Format); {
+		case err != nil:
+		case !slices.Equal(fitted.Waypoints, booking.Waypoints):
+			err = errors.New("it may run earlier, later or wider than is booked")
+		case len(fitted.Volumes) > len(booking.Volumes):
+			err = errors.New("it may take up space beside its line that is not booked")
 		}
 		if err != nil {
 			return File{}, fmt.Errorf("the booking cannot be written into its %s file (%w): cancel it and plan the file again, "+
@@ -127,30 +132,30 @@ func Export(booking Booking, name string) (File, error) {
 	return file, err
 }
 
-// Fit gives a booking's waypoints, with times uncertain enough to hold the mission that would be exported for it.
+// Fit widens a booking, in its times, its allowances and its volumes, to hold the mission that would be exported for it.
 // It fails if the booking cannot be written into that mission. For a route, or a file that it cannot read, it changes nothing.
-func Fit(booking Booking) ([]flight.Waypoint, error) {
+func Fit(booking Booking) (Booking, error) {
 	if doc, unreadable := parse(booking.File, booking.Options); unreadable == nil && doc.mission != nil {
 		_, fitted, err := doc.revised(booking, doc.format)
 		return fitted, err
 	}
-	return booking.Waypoints, nil
+	return booking, nil
 }
 
 // revised writes the mission with the booking's changes. It then reads what it wrote and flies that,
-// to give the waypoints that a booking of the file needs.
-func (d document) revised(booking Booking, format geofile.Format) (file []byte, fitted []flight.Waypoint, err error) {
+// to give the booking that the file needs.
+func (d document) revised(booking Booking, format geofile.Format) (file []byte, _ Booking, err error) {
 	if booking.Extended {
-		return nil, nil, errors.New("its extension goes on after the mission ends")
+		return nil, booking, errors.New("its extension goes on after the mission ends")
 	}
 	options := booking.Options
 	flown, err := d.fly(options)
 	if err != nil {
-		return nil, nil, err
+		return nil, booking, err
 	}
 	items, err := flown.Revise(booking.Changes, booking.FiledDeparture)
 	if err != nil {
-		return nil, nil, err
+		return nil, booking, err
 	}
 	switch format {
 	case d.format:
@@ -161,7 +166,7 @@ func (d document) revised(booking Booking, format geofile.Format) (file []byte, 
 		file, err = newPlan(homeRow(*d.mission), reviseRows(d.rows, items, flown.Vehicle.Autopilot), flown.Vehicle)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, booking, err
 	}
 
 	// Another format may have no place for these, and an added first waypoint must not move home.
@@ -178,7 +183,10 @@ func (d document) revised(booking Booking, format geofile.Format) (file []byte, 
 		again, err = written.fly(options)
 	}
 	if err == nil {
-		fitted, err = again.FitInto(booking.Waypoints, booking.TimeUncertaintyS)
+		booking.Waypoints, err = again.FitInto(booking.Waypoints, booking.TimeUncertaintyS)
 	}
-	return file, fitted, err
+	if err == nil {
+		booking.Volumes, err = again.AddVolumes(booking.Waypoints, booking.Volumes, booking.TimeUncertaintyS)
+	}
+	return file, booking, err
 }

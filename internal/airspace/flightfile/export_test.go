@@ -32,7 +32,8 @@ func movedByGeoid(waypoints []flight.Waypoint, sign float64) []flight.Waypoint {
 // bookingOf books a file as it was read.
 func bookingOf(file string, options Options, reading Reading) Booking {
 	booking := Booking{
-		Name: "test", Waypoints: reading.Waypoints, TimeUncertaintyS: 5, FiledDeparture: reading.Waypoints[0].Time, File: []byte(file), Options: options,
+		Name: "test", Waypoints: reading.Waypoints, Volumes: reading.Volumes, TimeUncertaintyS: 5,
+		FiledDeparture: reading.Waypoints[0].Time, File: []byte(file), Options: options,
 	}
 	if reading.Datum == geofile.AMSL {
 		booking.Waypoints = movedByGeoid(reading.Waypoints, 1)
@@ -56,14 +57,15 @@ func maneuvered(t *testing.T, file string, options Options, id string, share flo
 		// The rules would refuse it.
 		return booking, reading.Volumes
 	}
-	booking.Waypoints, booking.Changes = placed.Waypoints, placed.Changes
-	return fitted(booking), placed.Volumes
+	booking.Waypoints, booking.Volumes, booking.Changes = placed.Waypoints, placed.Volumes, placed.Changes
+	booking = fitted(booking)
+	return booking, booking.Volumes
 }
 
 // fitted widens a booking as a commit does. One that cannot be fitted is left for Export to refuse.
 func fitted(booking Booking) Booking {
-	if waypoints, err := Fit(booking); err == nil {
-		booking.Waypoints = waypoints
+	if wider, err := Fit(booking); err == nil {
+		return wider
 	}
 	return booking
 }
@@ -88,7 +90,34 @@ func TestAnExportAtItsSlowestLandsWithinItsBooking(t *testing.T) {
 		booking.Waypoints[i].TimeUncertaintyS = min(booking.Waypoints[i].TimeUncertaintyS, filed[len(filed)-1].TimeUncertaintyS)
 	}
 	_, err := Export(booking, "")
-	expectMention(t, err, "may run earlier or later than is booked")
+	expectMention(t, err, "may run earlier, later or wider than is booked")
+}
+
+func TestAnExportsVolumesAndAllowancesMustBeBooked(t *testing.T) {
+	file := wplOf("3 22 0 0 0 0 0 0 60", "3 16 0 0 0 0 47.01 8 60", "3 82 0 0 0 0 47.012 8.001 60", "3 18 2 0 40 0 47.02 8.005 60", landRow)
+	for name, narrow := range map[string]func(*Booking){
+		"no volumes": func(b *Booking) { b.Volumes = nil },
+		"a late one": func(b *Booking) { b.Volumes = flight.DelayedVolumes(b.Volumes, 3*time.Minute) },
+		"a low one":  func(b *Booking) { *b.Volumes[0].Volume.AltitudeUpper.Value -= 0.8 },
+		"a small one": func(b *Booking) {
+			circle := slices.IndexFunc(b.Volumes, func(v flight.Volume) bool { return v.Volume.OutlineCircle != nil })
+			b.Volumes[circle].Volume.OutlineCircle.Radius.Value -= 2
+		},
+		"no allowances": func(b *Booking) {
+			for i := range b.Waypoints {
+				b.Waypoints[i].HorizontalAllowanceM = 0
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			booking := bookingOf(file, copterOptions, mustRead(t, file, copterOptions))
+			mustExport(t, booking, "")
+			narrow(&booking)
+			_, err := Export(booking, "")
+			expectMention(t, err, "booked")
+			mustExport(t, fitted(booking), "")
+		})
+	}
 }
 
 func TestAMissionAsFiledIsExportedWithNoWiderBooking(t *testing.T) {

@@ -155,18 +155,23 @@ func (d document) readMission(options Options) (Reading, error) {
 	}
 	depart := reading.departure(options.Depart, options.Now)
 	reading.Waypoints, reading.Volumes = flown.Waypoints(depart), flown.Volumes(depart, false)
-	if flown.Vehicle.Airframe == flight.VTOL {
-		d.coverExport(reading.Waypoints, options)
+	if flown.Vehicle.Airframe != flight.Multirotor {
+		d.coverExport(&reading, options)
 	}
 	return reading, reading.addFenceCeiling()
 }
 
-// coverExport widens a VTOL's times to hold its export too. That states its speed on the wing, which
-// its rotors then keep to as well. Where no widening will do, it is the export that is refused.
-func (d document) coverExport(line []flight.Waypoint, options Options) {
-	_, fitted, _ := d.revised(Booking{Waypoints: aboveEllipsoid(line), FiledDeparture: line[0].Time, Options: options}, d.format)
-	for i, w := range fitted {
-		line[i].TimeUncertaintyS = w.TimeUncertaintyS
+// coverExport widens a wing's booking to hold its export too. That states its speed, which a VTOL's rotors and
+// a landing sequence then keep to as well. Where no widening will do, it is the export that is refused.
+func (d document) coverExport(reading *Reading, options Options) {
+	line := reading.Waypoints
+	filed := Booking{Waypoints: aboveEllipsoid(line), Volumes: reading.Volumes, FiledDeparture: line[0].Time, Options: options}
+	if _, fitted, err := d.revised(filed, d.format); err == nil {
+		reading.Volumes = fitted.Volumes
+		for i, w := range fitted.Waypoints {
+			w.AltM = line[i].AltM
+			line[i] = w
+		}
 	}
 }
 

@@ -83,30 +83,34 @@ func (f *Flight) Waypoints(depart time.Time) []flight.Waypoint {
 func (f *Flight) Volumes(depart time.Time, heightsAreW84 bool) []flight.Volume {
 	var volumes []flight.Volume
 	for _, s := range f.flown.spaces {
-		var shape flight.Volume3D
-		if len(s.places) == 1 {
-			shape.OutlineCircle = s.places[0].Circle(roundedUp(s.marginM))
-		} else {
-			shape.OutlinePolygon = Polygon(hull(s.places, s.marginM))
-		}
-		offsetM := 0.0
-		if !heightsAreW84 {
-			offsetM = geoid.OffsetM(s.places[0].Lat, s.places[0].Lon)
-		}
-		// A volume must have some depth. Any that it lacks goes underneath, where no ceiling is.
-		const leastDepthM = 1
-		upperM := flight.Round(s.heights.most+offsetM, 3)
-		lowerM := flight.Round(min(s.heights.least+offsetM, upperM-leastDepthM), 3)
-		shape.AltitudeLower = flight.Altitude{Value: &lowerM, Reference: "W84", Units: "M"}
-		shape.AltitudeUpper = flight.Altitude{Value: &upperM, Reference: "W84", Units: "M"}
-		startS := max(s.seconds.least, 0)
-		volumes = append(volumes, flight.Volume{
-			Volume:    shape,
-			TimeStart: flight.Timestamp{Value: after(depart, startS), Format: "RFC3339"},
-			TimeEnd:   flight.Timestamp{Value: after(depart, max(s.seconds.most, startS+1)), Format: "RFC3339"},
-		})
+		volumes = append(volumes, s.volume(depart, heightsAreW84))
 	}
 	return volumes
+}
+
+func (s space) volume(depart time.Time, heightsAreW84 bool) flight.Volume {
+	var shape flight.Volume3D
+	if len(s.places) == 1 {
+		shape.OutlineCircle = s.places[0].Circle(roundedUp(s.marginM))
+	} else {
+		shape.OutlinePolygon = Polygon(hull(s.places, s.marginM))
+	}
+	offsetM := 0.0
+	if !heightsAreW84 {
+		offsetM = geoid.OffsetM(s.places[0].Lat, s.places[0].Lon)
+	}
+	// A volume must have some depth. Any that it lacks goes underneath, where no ceiling is.
+	const leastDepthM = 1
+	upperM := flight.Round(s.heights.most+offsetM, 3)
+	lowerM := flight.Round(min(s.heights.least+offsetM, upperM-leastDepthM), 3)
+	shape.AltitudeLower = flight.Altitude{Value: &lowerM, Reference: "W84", Units: "M"}
+	shape.AltitudeUpper = flight.Altitude{Value: &upperM, Reference: "W84", Units: "M"}
+	startS := max(s.seconds.least, 0)
+	return flight.Volume{
+		Volume:    shape,
+		TimeStart: flight.Timestamp{Value: after(depart, startS), Format: "RFC3339"},
+		TimeEnd:   flight.Timestamp{Value: after(depart, max(s.seconds.most, startS+1)), Format: "RFC3339"},
+	}
 }
 
 // Circle gives the outline of everything within a distance of the place.

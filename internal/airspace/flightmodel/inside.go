@@ -8,21 +8,24 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/geometry/geoid"
 )
 
 // MaxWideningS is the most that FitInto adds to a waypoint's time uncertainty.
 const MaxWideningS = 120
 
-// FitInto gives a booked line with the time uncertainties that it needs to hold the flight, at its earliest and
-// at its latest. Added waypoints make a flight less certain than the mission that was filed. FitInto fails
+// roundingS keeps times that are rounded to milliseconds from widening anything.
+const roundingS = 0.1
+
+// FitInto gives a booked line with the time uncertainties and the allowances that it needs to hold the flight. Added
+// waypoints make a flight less certain than the mission that was filed, and change how it rounds its corners. FitInto fails
 // where the flight leaves the line. The booked waypoints are W84, and uncertaintyS is the least of their uncertainties.
 func (f *Flight) FitInto(booked []flight.Waypoint, uncertaintyS float64) ([]flight.Waypoint, error) {
 	line := bookedLineOf(booked, uncertaintyS)
 	// widerS only grows along the flight, as uncertainty does. neededS has it for each leg's start.
 	widerS, neededS := 0.0, make([]float64, len(booked))
-	// roundingS keeps times that are rounded to milliseconds from widening anything.
-	const samplesPerLeg, roundingS = 4, 0.1
+	const samplesPerLeg = 4
 	for i, to := range f.line[1:] {
 		if f.flown.lap > 0 && to.step >= len(f.flown.steps)-f.flown.lap {
 			// From here on an endless circuit only repeats itself, inside the volume that is booked for it.
@@ -40,16 +43,51 @@ func (f *Flight) FitInto(booked []flight.Waypoint, uncertaintyS float64) ([]flig
 						time.Duration(max(at.timeS, 0))*time.Second, at.Lat, at.Lon)
 				}
 				neededS[leg] = widerS
+				if end := &line.points[leg+1]; at.excessM(*end) > roundingM {
+					end.horizontalM, end.verticalM = max(end.horizontalM, roundedUp(at.horizontalM)), max(end.verticalM, roundedUp(at.verticalM))
+				}
 			}
 		}
 	}
 	fitted, addedS := slices.Clone(booked), 0.0
 	for i, w := range fitted {
+		fitted[i].HorizontalAllowanceM, fitted[i].VerticalAllowanceM = line.points[i].horizontalM, line.points[i].verticalM
 		if addedS = max(addedS, neededS[i]); addedS > 0 {
 			fitted[i].TimeUncertaintyS = flight.Round(max(w.TimeUncertaintyS, uncertaintyS)+addedS, 3)
 		}
 	}
 	return fitted, nil
+}
+
+// AddVolumes gives a booking's volumes, followed by each of the flight's own that none of them holds.
+// Added waypoints can change where a curve swings, or when a loiter ends.
+func (f *Flight) AddVolumes(line []flight.Waypoint, volumes []flight.Volume, uncertaintyS float64) ([]flight.Volume, error) {
+	prisms, err := flight.PrismsOf(volumes)
+	if err != nil {
+		return nil, err
+	}
+	booked, volumes := flight.New(line, prisms, uncertaintyS), slices.Clip(volumes)
+	for _, s := range f.flown.spaces {
+		core := s
+		core.marginM -= roundingM
+		own, err := flight.PrismsOf([]flight.Volume{core.volume(line[0].Time, false)})
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(booked.Prisms, func(p geometry.Prism) bool { return holds(p, booked.UncertaintyMS, own[0]) }) {
+			volumes = append(volumes, s.volume(line[0].Time, false))
+		}
+	}
+	_, err = flight.PrismsOf(volumes)
+	return volumes, err
+}
+
+// holds reports whether a booked prism has all of another, even if the flight sets off early or late.
+func holds(booked geometry.Prism, uncertaintyMS int64, inner geometry.Prism) bool {
+	spareMS := uncertaintyMS + booked.ExtraUncertaintyMS - flight.Milliseconds(departureErrorS-roundingS)
+	spareMM := geometry.Millimetres(roundingM)
+	return booked.StartMS-spareMS <= inner.StartMS && inner.EndMS <= booked.EndMS+spareMS &&
+		booked.LowerMM-spareMM <= inner.LowerMM && inner.UpperMM <= booked.UpperMM+spareMM && booked.Area.Encloses(inner.Area)
 }
 
 // bookedLine is a booking in the flight model's terms: heights above sea level, and seconds from its start.
@@ -70,7 +108,8 @@ func bookedLineOf(booked []flight.Waypoint, uncertaintyS float64) (line bookedLi
 	return line
 }
 
-// legHolding finds the first leg that would hold a point if its times were widerS less certain, or else gives -1.
+// legHolding finds a leg that would hold a point if its times were widerS less certain, or else gives -1.
+// Of several, it takes the first whose allowances are the nearest to enough.
 func (l bookedLine) legHolding(at point, widerS float64) int {
 	widened := func(p point) point {
 		p.window = span{p.window.least - widerS, p.window.most + widerS}
@@ -78,12 +117,18 @@ func (l bookedLine) legHolding(at point, widerS float64) int {
 	}
 	reachS := l.mostUncertaintyS + widerS
 	first := sort.Search(len(l.points)-1, func(leg int) bool { return l.points[leg+1].timeS >= at.timeS-reachS })
-	for leg := first; leg+1 < len(l.points) && l.points[leg].timeS <= at.timeS+reachS; leg++ {
-		if at.isOnLeg(widened(l.points[leg]), widened(l.points[leg+1])) {
-			return leg
+	best, bestM := -1, math.Inf(1)
+	for leg := first; bestM > roundingM && leg+1 < len(l.points) && l.points[leg].timeS <= at.timeS+reachS; leg++ {
+		if excessM := at.excessM(l.points[leg+1]); excessM < bestM && at.isOnLeg(widened(l.points[leg]), widened(l.points[leg+1])) {
+			best, bestM = leg, excessM
 		}
 	}
-	return -1
+	return best
+}
+
+// excessM is how much wider the point's allowances are than another's.
+func (p point) excessM(other point) float64 {
+	return max(p.horizontalM-other.horizontalM, p.verticalM-other.verticalM, 0)
 }
 
 // isOnLeg reports whether the point is within a leg's allowances, at a time that the leg allows there.

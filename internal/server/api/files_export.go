@@ -49,7 +49,7 @@ func (s *Services) exportRoute(ctx context.Context, c *router.Call) error {
 func (s *Services) bookingOf(ctx context.Context, c *router.Call, route airspace.Route) (flightfile.Booking, error) {
 	booking := flightfile.Booking{
 		Name: cmp.Or(route.Label, route.RouteID), Waypoints: route.Trajectory, TimeUncertaintyS: route.TimeUncertaintyS, Changes: route.Changes,
-		OnWings: route.Vehicle.CruisesOnWings(),
+		Volumes: route.Volumes, OnWings: route.Vehicle.CruisesOnWings(),
 	}
 	if ground := route.Ground; ground != nil {
 		booking.GroundAltM = new(min(max(route.Trajectory[0].AltM, ground.LowM), ground.HighM))
