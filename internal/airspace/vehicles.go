@@ -85,6 +85,9 @@ func (s *Service) SaveVehicle(ctx context.Context, caller scope.Caller, key stri
 		if stored != nil && !request.Replace {
 			profile = given.or(*stored)
 		}
+		if top := profile.MaxSpeedMPS; top > 0 && profile.CruiseSpeedMPS > top {
+			return VehicleSaved{}, fault.Field("cruise_speed_mps", "would be %g, which is above the vehicle's max_speed_mps of %g", profile.CruiseSpeedMPS, top)
+		}
 		return VehicleSaved{VehicleProfile: profile}, tx.PutVehicle(profile, event.New(caller, "vehicle.saved", profile.ID, s.Now()))
 	})
 }

@@ -35,7 +35,11 @@ func TestAProfileIsChangedFieldByFieldAndIsItsProjectsOwn(t *testing.T) {
 		t.Errorf("the pages are %+v and %+v, and another project's %+v", first, rest, theirs)
 	}
 
-	for _, bad := range []string{`{"id": " "}`, `{"id": "x", "airframe": "blimp"}`, `{"id": "x", "turn_radius_m": -1}`} {
+	s.saveVehicle(`{"id": "quick", "cruise_speed_mps": 12, "max_speed_mps": 12}`)
+	for _, bad := range []string{
+		`{"id": " "}`, `{"id": "x", "airframe": "blimp"}`, `{"id": "x", "turn_radius_m": -1}`,
+		`{"id": "x", "cruise_speed_mps": 13, "max_speed_mps": 12}`, `{"id": "quick", "cruise_speed_mps": 13}`, `{"id": "quick", "max_speed_mps": 11}`,
+	} {
 		s.refused(http.StatusUnprocessableEntity, "invalid_input", s.kestrel, "/v1/vehicles", wire.Raw(bad))
 	}
 	s.refused(http.StatusNotFound, "not_found", s.orbital, path+"/remove", nil)
