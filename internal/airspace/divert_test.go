@@ -112,3 +112,42 @@ func TestWithNoPositionsADiversionStartsWhereTheBookingIs(t *testing.T) {
 	s.report(s.kestrel, flying, reportOf(fromHome[0]))
 	s.divert(flying, fromHome...)
 }
+
+func TestTheWayFromTheVehicleToADiversionIsProvedAndReserved(t *testing.T) {
+	for name, c := range map[string]struct {
+		reportsEastM []float64
+		startS       float64
+	}{
+		"by its booking":           {},
+		"by its position":          {reportsEastM: []float64{0}},
+		"from where it strayed to": {reportsEastM: []float64{800}, startS: 40},
+		"sooner than it can be":    {startS: 6},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, here, flying := northbound(t)
+			fromM := 0.0
+			for _, fromM = range c.reportsEastM {
+				s.report(s.kestrel, flying, reportOf(here.at(fromM, 0, 100, 0)))
+			}
+			line := []flight.Waypoint{here.at(400, 0, 100, c.startS), here.at(400, 600, 100, c.startS+60)}
+			between := rigid(here.hovering((fromM+400)/2, 0, 100))
+			other := s.book(s.orbital, between)
+			s.cannotDivert(flying, line...)
+			apptest.Post[airspace.Route](t, s.orbital, "/v1/routes/"+other.RouteID+"/cancel", nil)
+
+			s.divert(flying, line...)
+			s.blocked(s.orbital, between, rules.Separation)
+			// At 10 m/s it reaches the end 100 s from now.
+			s.blocked(s.orbital, rigid(request(here.at(400, 600, 100, 98), here.at(400, 600, 100, 102))), rules.Separation)
+		})
+	}
+}
+
+func TestADiversionThatTheVehicleIsOnIsBookedAsGiven(t *testing.T) {
+	s, here, flying := northbound(t)
+	s.report(s.kestrel, flying, reportOf(here.at(190, -200, 100, -1), here.at(200, -192, 100, 0)))
+	line := []flight.Waypoint{here.at(0, -200, 100, -20), here.at(600, -200, 100, 40)}
+	if got := s.divert(flying, line...).Trajectory; len(got) != 2 || !got[1].Time.Equal(line[1].Time) {
+		t.Errorf("got %+v", got)
+	}
+}

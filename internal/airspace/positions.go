@@ -9,6 +9,8 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace/conformance"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
@@ -47,11 +49,7 @@ func (s *Service) ReportPositions(ctx context.Context, caller scope.Caller, rout
 	if err != nil {
 		return LiveFlight{}, err
 	}
-	inForce, err := s.Store.Policy(ctx, caller.Tenant)
-	if err != nil {
-		return LiveFlight{}, err
-	}
-	sites, err := s.Store.Sites(ctx, caller.Tenant)
+	minimaAt, err := minimaOf(ctx, s.Store, caller.Tenant, record.Project)
 	if err != nil {
 		return LiveFlight{}, err
 	}
@@ -59,8 +57,7 @@ func (s *Service) ReportPositions(ctx context.Context, caller scope.Caller, rout
 	fixes := make([]conformance.Fix, len(report.Positions))
 	for i, p := range report.Positions {
 		fix := conformance.Fix{Lat: p.Lat, Lon: p.Lon, AltM: flight.Round(p.AltM+heights.offsetM(p.Waypoint()), 3), Time: flight.Time(p.Time.UnixMilli())}
-		minima := rules.PolicyAt(fix.Point(), record.Project, inForce.Policy, sites)
-		fix.OnBooking = !record.Uncleared && conformance.Covers(record.Flight, minima, fix.Point())
+		fix.OnBooking = !record.Uncleared && conformance.Covers(record.Flight, minimaAt(fix.Point()), fix.Point())
 		fixes[i] = fix
 	}
 	heard, err := s.Store.AddPositions(ctx, caller.Tenant, record, fixes)
@@ -74,6 +71,16 @@ func (s *Service) ReportPositions(ctx context.Context, caller scope.Caller, rout
 		}
 	}
 	return liveFlight(record.reply().hearing(heard, s.Now())), nil
+}
+
+// minimaOf gives the policy that a project's vehicle must keep to at each place.
+func minimaOf(ctx context.Context, from Reader, tenant, project string) (func(geometry.Point) policy.Policy, error) {
+	inForce, err := from.Policy(ctx, tenant)
+	if err != nil {
+		return nil, err
+	}
+	sites, err := from.Sites(ctx, tenant)
+	return func(at geometry.Point) policy.Policy { return rules.PolicyAt(at, project, inForce.Policy, sites) }, err
 }
 
 func (r PositionReport) check(now time.Time) error {

@@ -82,6 +82,11 @@ func (c Course) until(t time.Time) geometry.Path {
 	}}
 }
 
+// At is where the vehicle is at a time, if it has kept its course.
+func (c Course) At(t time.Time) geometry.Point {
+	return c.until(t)[1]
+}
+
 // Space is where the vehicle may soon be, whether it stops, turns or goes on: the circle that has
 // its way ahead as a diameter. It lasts until end.
 func (c Course) Space(now, end time.Time) geometry.Prism {

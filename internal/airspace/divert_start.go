@@ -1,0 +1,163 @@
+package airspace
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace/conformance"
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
+	"github.com/fleetline/fleetline/internal/airspace/policy"
+	"github.com/fleetline/fleetline/internal/kernel/fault"
+)
+
+const (
+	// A first waypoint between these two times says where the vehicle is now.
+	oldestStart, latestStart = -time.Minute, 5 * time.Second
+	// onBookedLineMM is how near a later first waypoint must be to the booking, to count as a turn off it.
+	onBookedLineMM = 5000
+	// maxStrayMM is how far from what it has flown a vehicle is believed to be. A start beyond that is mistyped.
+	maxStrayMM = 500_000
+)
+
+// whereabouts is what is known of where a flight is.
+type whereabouts struct {
+	booked   RouteRecord
+	recent   []conformance.Fix
+	now      time.Time
+	minimaAt func(geometry.Point) policy.Policy
+}
+
+// join gives a diversion with the way to its start, unless the vehicle is on it already.
+func (w whereabouts) join(line space) (space, error) {
+	first, booked := line.waypoints[0], w.booked
+	start, startsLater := first.Point(), first.Time.After(w.now.Add(latestStart))
+	if err := w.checkStart(line.waypoints, startsLater); err != nil {
+		return line, err
+	}
+	if len(w.recent) == 0 {
+		// The operator's word is taken where the booking agrees with it, or cannot say.
+		if isLost := booked.Overdue || booked.Straying() || booked.Uncleared; !startsLater && (isLost || w.covers(booked.Flight, start)) {
+			return line, nil
+		}
+		return w.leadInTo(line)
+	}
+	last, here := w.recent[len(w.recent)-1], conformance.CourseOf(w.recent).At(w.now)
+	if startsLater && last.OnBooking && booked.Flight.Path != nil && !booked.Straying() {
+		return w.leadInTo(line)
+	}
+	if !startsLater {
+		seen := here
+		if !last.Time.Before(first.Time) {
+			seen = last.Point()
+		}
+		if w.covers(flight.New(line.waypoints, nil, booked.TimeUncertaintyS), seen) {
+			return line, nil
+		}
+	}
+	return space{waypoints: []flight.Waypoint{flight.WaypointAt(here)}}.then(w.reachedFrom(here, line)), nil
+}
+
+// checkStart refuses a start that cannot be meant.
+func (w whereabouts) checkStart(waypoints []flight.Waypoint, startsLater bool) error {
+	first := waypoints[0]
+	isNear := func(fix conformance.Fix) bool { return distanceMM(fix.Point(), first.Point()) <= maxStrayMM }
+	switch {
+	case first.Time.Before(w.now.Add(oldestStart)) || !waypoints[len(waypoints)-1].Time.After(w.now):
+		return fault.Field("waypoints", "must start where the vehicle is now, at %s, and go on from there", w.now.UTC().Format(time.RFC3339))
+	case startsLater:
+	case len(waypoints) == 1:
+		return errOneWaypoint
+	case len(w.recent) > 0 && !slices.ContainsFunc(w.recent, isNear):
+		last := w.recent[len(w.recent)-1]
+		return fault.Field("waypoints[0]", "is over %d m from where the vehicle has just reported, at %.5f, %.5f; start there", maxStrayMM/1000, last.Lat, last.Lon)
+	case !w.booked.mayBeAt(first.Point(), time.Time{}, w.now):
+		return fault.Field("waypoints[0]", "is over %d m from anywhere that the flight can have reached; start where the vehicle is", maxStrayMM/1000)
+	case len(w.recent) == 0 && !w.booked.Overdue && !w.booked.mayBeAt(first.Point(), first.Time, w.now):
+		return fault.Field("waypoints[0]", "is over %d m from where the booking has the vehicle now; start there, or first report its position", maxStrayMM/1000)
+	}
+	return flight.CheckWaypoints(waypoints)
+}
+
+func (w whereabouts) covers(f flight.Flight, at geometry.Point) bool {
+	return conformance.Covers(f, w.minimaAt(at), at)
+}
+
+// reachedFrom makes a line as much later as a vehicle needs to get to its start. Its times become that
+// much less certain, so that those which were asked for stay booked too.
+func (w whereabouts) reachedFrom(here geometry.Point, line space) space {
+	// Metres a second are also millimetres a millisecond. The vertical rate is an autopilot's usual descent.
+	const leastSpeedMPS, verticalMPS, leastWayMS = 1, 1.5, 100
+	start := line.waypoints[0].Point()
+	speedMPS := max(flight.PathThrough(line.waypoints).TopSpeedMPS(), w.booked.Flight.Path.TopSpeedMPS(), leastSpeedMPS)
+	wayMS := max(here.Ground.DistanceMM(start.Ground)/speedMPS, math.Abs(float64(start.HeightMM-here.HeightMM))/verticalMPS)
+	late := w.now.Add(time.Duration(max(wayMS, leastWayMS)) * time.Millisecond).Sub(line.waypoints[0].Time).Truncate(time.Millisecond)
+	if late <= 0 {
+		return line
+	}
+	line = line.delayed(late)
+	for i, waypoint := range line.waypoints {
+		line.waypoints[i].TimeUncertaintyS = flight.Round(max(waypoint.TimeUncertaintyS, w.booked.TimeUncertaintyS)+late.Seconds(), 3)
+	}
+	return line
+}
+
+func distanceMM(a, b geometry.Point) float64 {
+	return math.Hypot(a.Ground.DistanceMM(b.Ground), float64(a.HeightMM-b.HeightMM))
+}
+
+// mayBeAt reports whether a place is near anywhere that the flight can have been between two times.
+func (r RouteRecord) mayBeAt(place geometry.Point, since, now time.Time) bool {
+	f, here := r.blocked(), geometry.Path{place, place}
+	near := geometry.Minima{HorizontalMM: maxStrayMM, VerticalMM: maxStrayMM, TimeMS: geometry.AnyTimeMS}
+	fromMS, toMS := since.UnixMilli()-f.MaxUncertaintyMS(), now.UnixMilli()+f.MaxUncertaintyMS()
+	if f.Path != nil && here.Overlaps(f.Path.Between(min(max(fromMS, f.StartMS()), f.Path.EndMS()), max(toMS, f.Path.StartMS())), near) {
+		return true
+	}
+	return slices.ContainsFunc(f.Prisms, func(prism geometry.Prism) bool {
+		_, within := prism.Approach(here, near)
+		return within && prism.EndMS >= fromMS
+	})
+}
+
+// leadInTo joins the booking to a line that starts later. The vehicle keeps to its booking until then
+// if the line starts on it, and otherwise makes straight for the start.
+func (w whereabouts) leadInTo(line space) (space, error) {
+	r, path, nowMS := w.booked, w.booked.Flight.Path, w.now.UnixMilli()
+	if path == nil || r.Overdue || r.Straying() || r.Uncleared {
+		return line, fault.Field("waypoints[0]", "must be where the vehicle is now, since its booking does not say where that is")
+	}
+	first := line.waypoints[0].Point()
+	turnMS := first.TimeMS
+	if turnMS <= nowMS || distanceMM(path.At(turnMS), first) > onBookedLineMM {
+		turnMS, line = nowMS, w.reachedFrom(path.At(nowMS), line)
+		first = line.waypoints[0].Point()
+	}
+	// A late vehicle is still behind where it should be, and an early one is past it.
+	uncertaintyMS := r.Flight.MaxUncertaintyMS()
+	kept := path.Between(min(nowMS-uncertaintyMS, path.EndMS()), max(turnMS, path.StartMS()))
+	var lead space
+	for _, point := range kept {
+		if waypoint := r.Flight.WaypointOn(point); point.TimeMS < first.TimeMS && (lead.waypoints == nil || waypoint.Time.After(lead.waypoints[len(lead.waypoints)-1].Time)) {
+			lead.waypoints = append(lead.waypoints, waypoint)
+		}
+	}
+	for _, volume := range r.Volumes {
+		if volume.TimeStart.Value.UnixMilli() <= turnMS+uncertaintyMS && volume.TimeEnd.Value.UnixMilli() >= nowMS-uncertaintyMS {
+			lead.volumes = append(lead.volumes, volume)
+		}
+	}
+	turn, joint := path.At(turnMS), &line.waypoints[0]
+	acrossMM, upMM := turn.HorizontalAllowanceMM, turn.VerticalAllowanceMM
+	if turnMS == nowMS {
+		for _, point := range path.Between(nowMS-uncertaintyMS, nowMS+uncertaintyMS) {
+			acrossMM = max(acrossMM, int64(point.Ground.DistanceMM(turn.Ground))+point.HorizontalAllowanceMM)
+			upMM = max(upMM, point.HeightMM-turn.HeightMM, turn.HeightMM-point.HeightMM)
+		}
+	}
+	joint.HorizontalAllowanceM = max(joint.HorizontalAllowanceM, geometry.Metres(acrossMM))
+	joint.VerticalAllowanceM = max(joint.VerticalAllowanceM, geometry.Metres(upMM))
+	noMoreCertainThan(r.Flight.WaypointOn(turn), line.waypoints)
+	return lead.then(line), nil
+}
