@@ -2,12 +2,12 @@
 import { keepDigits, remember, search } from "../api/memory.js";
 import { may } from "../api/session.js";
 import { link } from "../app/place.js";
+import { ask } from "../ui/ask.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { verbatim } from "../ui/markdown.js";
 import { field, loaderOf } from "../ui/parts.js";
 import { isLive, isPrivate, keyLabel } from "./claim-parts.js";
-import { ask } from "./dialog.js";
 import { inPlainWords } from "./refusals.js";
 
 /** @import { Page } from "./view.js" */
@@ -30,8 +30,8 @@ export function changeButtons(page, claim, similar) {
   const repeats = similar.filter((other) => other.same);
   /** @type {[string, boolean, () => void][]} */
   const changes = [
-    ["Correct", mayChange && isLive(claim), () => correct(page, claim)],
-    ["Dispute", writes && isLive(claim), () => dispute(page, claim, similar)],
+    ["Correct", mayChange && isLive(claim), () => correct(claim)],
+    ["Dispute", writes && isLive(claim), () => dispute(claim, similar)],
     ["Retract", mayChange && isLive(claim), () => retract(page, claim, repeats)],
     ["Forget", mayChange && claim.state !== "forgotten", () => forget(page, claim, repeats)],
   ];
@@ -53,11 +53,8 @@ function reasonField(placeholder, required = true) {
   return field(required ? "Reason" : "Reason (optional)", h("input", { name: "reason", required, placeholder }));
 }
 
-/**
- * @param {Page} page
- * @param {Api.Claim} claim
- */
-function correct(page, claim) {
+/** @param {Api.Claim} claim */
+function correct(claim) {
   const isText = typeof claim.value === "string";
   const written = isText ? String(claim.value) : claim.value === null ? "" : JSON.stringify(claim.value);
   const value = h("input", { name: "value", value: written });
@@ -99,17 +96,18 @@ function correct(page, claim) {
   }
   const keepEvidence = h("input", { type: "checkbox", name: "evidence", checked: true });
   ask(
-    page,
     "Correct this claim",
+    [
+      h("p", "muted", "Your version takes its place. This one stays in the history."),
+      field("Claim", h("textarea", { name: "text", required: true, rows: 4 }, claim.text)),
+      (written || (claim.subject && claim.predicate)) &&
+        field(claim.polarity < 0 ? "Value that it denies" : "Value", value, keyLabel(claim)),
+      h("div", "field-grid", field("Valid from (UTC)", from), field("Valid until (UTC)", to)),
+      citations.length > 0 && h("label", "keep", keepEvidence, "Keep the evidence that has not changed"),
+      reasonField("What was wrong", false),
+    ],
     "Save the correction",
     submit,
-    h("p", "muted", "Your version takes its place. This one stays in the history."),
-    field("Claim", h("textarea", { name: "text", required: true, rows: 4 }, claim.text)),
-    (written || (claim.subject && claim.predicate)) &&
-      field(claim.polarity < 0 ? "Value that it denies" : "Value", value, keyLabel(claim)),
-    h("div", "field-grid", field("Valid from (UTC)", from), field("Valid until (UTC)", to)),
-    citations.length > 0 && h("label", "keep", keepEvidence, "Keep the evidence that has not changed"),
-    reasonField("What was wrong", false),
   );
 }
 
@@ -148,11 +146,10 @@ function citation(support) {
 }
 
 /**
- * @param {Page} page
  * @param {Api.Claim} claim
  * @param {Similar[]} similar
  */
-function dispute(page, claim, similar) {
+function dispute(claim, similar) {
   const own = h("input", { type: "radio", name: "rival", value: "", checked: true });
   const text = h("textarea", { name: "text", rows: 3, "aria-label": "What is right", oninput: () => own.click() });
   const options = (/** @type {Api.Claim[]} */ claims) =>
@@ -191,15 +188,16 @@ function dispute(page, claim, similar) {
     location.assign(link("memory/conflicts", { id: data.conflict?.id }));
   }
   ask(
-    page,
     "Dispute this claim",
+    [
+      h("p", "muted", "Agents will see both sides until a reviewer decides."),
+      h("div", "field", h("label", "keep", own, "Say what is right"), text),
+      field("Or choose a claim that says it", finder),
+      rivals,
+      reasonField("Why both cannot hold"),
+    ],
     "Open a dispute",
     submit,
-    h("p", "muted", "Agents will see both sides until a reviewer decides."),
-    h("div", "field", h("label", "keep", own, "Say what is right"), text),
-    field("Or choose a claim that says it", finder),
-    rivals,
-    reasonField("Why both cannot hold"),
   );
 }
 
@@ -223,13 +221,14 @@ function repeatNotice(repeats) {
  */
 function retract(page, { id }, repeats) {
   ask(
-    page,
     "Retract this claim",
+    [
+      h("p", "muted", "Agents will no longer be told it. It stays in the history."),
+      repeatNotice(repeats),
+      reasonField("Why it no longer holds"),
+    ],
     "Retract it",
     ({ reason }) => change({ action: "retract", id, reason }).then(page.refresh),
-    h("p", "muted", "Agents will no longer be told it. It stays in the history."),
-    repeatNotice(repeats),
-    reasonField("Why it no longer holds"),
   );
 }
 
@@ -240,19 +239,20 @@ function retract(page, { id }, repeats) {
  */
 function forget(page, { id, superseded_by: later }, repeats) {
   ask(
-    page,
     "Forget this claim",
+    [
+      h("p", {}, "This erases its text, value and evidence, and cannot be undone."),
+      h(
+        "p",
+        "muted",
+        may(page.caller, "review") ? "The versions that it replaced go too. " : "Your own earlier versions go too. ",
+        later && "The version that replaced it stays. ",
+        "So that others can see that it existed, its subject, author and dates are kept.",
+      ),
+      repeatNotice(repeats),
+      reasonField("Why, without repeating what it said"),
+    ],
     "Erase it for good",
     ({ reason }) => change({ action: "forget", id, reason }).then(page.refresh),
-    h("p", {}, "This erases its text, value and evidence, and cannot be undone."),
-    h(
-      "p",
-      "muted",
-      may(page.caller, "review") ? "The versions that it replaced go too. " : "Your own earlier versions go too. ",
-      later && "The version that replaced it stays. ",
-      "So that others can see that it existed, its subject, author and dates are kept.",
-    ),
-    repeatNotice(repeats),
-    reasonField("Why, without repeating what it said"),
   );
 }

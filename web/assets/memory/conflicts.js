@@ -2,14 +2,15 @@
 import { getClaim, isId, recall, remember } from "../api/memory.js";
 import { isPublic, may } from "../api/session.js";
 import { link, linkHere } from "../app/place.js";
+import { ask } from "../ui/ask.js";
 import { h } from "../ui/dom.js";
 import { count, moment } from "../ui/format.js";
 import { verbatim } from "../ui/markdown.js";
 import { badge, empty, form, section } from "../ui/parts.js";
 import { claimBody, isPrivate, privateBadge } from "./claim-parts.js";
-import { ask, rulingReason } from "./dialog.js";
 import { arrivalNotice } from "./drafts.js";
 import { inPlainWords, isOutdated } from "./refusals.js";
+import { rulingReason } from "./ruling.js";
 
 /** @import { Page } from "./view.js" */
 
@@ -193,7 +194,7 @@ function resolution(page, conflict, members) {
     if (!conflict.private_to || kept.some((claim) => !isPrivate(claim))) return send(keep, reason);
     const theirs = members.filter((claim) => !isPrivate(claim)).length > 1 ? "team's claims" : "team's claim";
     const effect = `The ${theirs} will be retracted for everyone. They will see neither your claim nor your reason.`;
-    ask(page, `Overrule the ${theirs}?`, `Retract the ${theirs}`, () => send(keep, reason), h("p", {}, effect));
+    ask(`Overrule the ${theirs}?`, h("p", {}, effect), `Retract the ${theirs}`, () => send(keep, reason));
   }
 
   const choice = (/** @type {Api.Claim} */ claim) => {

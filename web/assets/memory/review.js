@@ -1,12 +1,13 @@
 // Giving, correcting and ruling on verdicts.
 import { post } from "../api/http.js";
 import { may } from "../api/session.js";
+import { ask } from "../ui/ask.js";
 import { h } from "../ui/dom.js";
 import { verbatim } from "../ui/markdown.js";
 import { form } from "../ui/parts.js";
-import { ask, rulingReason } from "./dialog.js";
 import { arrivalNotice } from "./drafts.js";
 import { inPlainWords, isOutdated } from "./refusals.js";
+import { rulingReason } from "./ruling.js";
 
 /** @import { Page } from "./view.js" */
 
@@ -61,12 +62,13 @@ export function reviewForm(page, episode) {
     const [verb, outcome] = choice.split(" ");
     if (outcome === REJECTED || readsAsSafe(episode)) return send(verb, outcome, reason);
     ask(
-      page,
       "Was it safe?",
+      [
+        h("p", {}, "A verified episode leads other flights to fly the same maneuver. Its operator reported:"),
+        h("div", "outcome wait", h("strong", {}, verbatim(episode.outcome ?? ""))),
+      ],
       "It was safe",
       () => send(verb, outcome, reason),
-      h("p", {}, "A verified episode leads other flights to fly the same maneuver. Its operator reported:"),
-      h("div", "outcome wait", h("strong", {}, verbatim(episode.outcome ?? ""))),
     );
   }
 

@@ -22,7 +22,6 @@ import { searchPage } from "./search.js";
  * @property {Record<string, string | undefined>} query
  * @property {() => Promise<void>} refresh
  * @property {Drafts} drafts
- * @property {HTMLElement} dialogs A place that is not redrawn.
  * @property {(listener: () => void) => void} onChange Replaces the refresh that follows a change to memory.
  */
 
@@ -45,7 +44,7 @@ const EXPIRY_CHECK_MS = 60_000;
  * @returns {View}
  */
 export function memoryView({ caller, isDemo, feed, signal }) {
-  const [nav, body, dialogs] = [h("div"), h("div", "page-body"), h("div")];
+  const [nav, body] = [h("div"), h("div", "page-body")];
   const drafts = new Drafts(body);
   let refresh = async () => {};
   /** @type {(() => void) | undefined} */
@@ -86,13 +85,12 @@ export function memoryView({ caller, isDemo, feed, signal }) {
     nav,
   );
   return {
-    element: h("div", "page", head, body, dialogs),
+    element: h("div", "page", head, body),
     show({ tab, query }) {
       const page = tab === "manual" ? manualPage : (!isPublic && PAGES.get(tab)) || searchPage;
       [onChange, drawn] = [undefined, undefined];
       refresh = () =>
-        draw(() => page({ caller, isDemo, query, refresh, drafts, dialogs, onChange: (given) => (onChange = given) }));
-      fill(dialogs);
+        draw(() => page({ caller, isDemo, query, refresh, drafts, onChange: (given) => (onChange = given) }));
       scrollTo(0, 0);
       fill(
         nav,

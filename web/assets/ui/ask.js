@@ -27,4 +27,6 @@ export function ask(title, content, verb, submit) {
   );
   document.body.append(dialog);
   dialog.showModal();
+  addEventListener("hashchange", close, { once: true });
+  /** @type {HTMLElement | null} */ (dialog.querySelector("textarea, input:not([type=radio])"))?.focus();
 }
