@@ -63,8 +63,8 @@ func TestAnAuthorisedProjectMayFlyUpToAFacilityMapsCeilingAndNoHigher(t *testing
 	s.blocked(s.kestrel, guessed, rules.Geozones)
 	s.addTerrain("Plain", here, 3, terraintest.Flat(400))
 	s.blocked(s.orbital, here.aboveSea(430), rules.Geozones)
-	s.blocked(s.kestrel, here.aboveSea(462), rules.Geozones)
-	s.verifiedExport(s.book(s.kestrel, here.aboveSea(460.96)))
+	s.blocked(s.kestrel, here.aboveSea(457), rules.Geozones)
+	s.verifiedExport(s.book(s.kestrel, here.aboveSea(455.96)))
 }
 
 func TestTheMarginFromZonesIsThePolicys(t *testing.T) {

@@ -47,14 +47,25 @@ func passedIfGroundKnown(c Case) Result {
 	return result
 }
 
-// ceiling takes the terrain as it is, since the limit is a legal one, and flying at it is allowed.
+// lowestGroundMM is the least height that some ground may really have, which a ceiling counts from.
+func (c Case) lowestGroundMM(known terrain.Range) int64 {
+	if known.Any() {
+		known.LowMM -= c.terrainErrorMM()
+	}
+	return c.Terms.orStated(known).LowMM
+}
+
 func ceiling(c Case) Result {
 	aboveMM := func(s stretch) int64 {
-		return s.highest().HeightMM + s.to.VerticalAllowanceMM - c.Terms.orStated(s.ground).LowMM
+		return s.highest().HeightMM + s.to.VerticalAllowanceMM - c.lowestGroundMM(s.ground)
 	}
 	tooHigh, found := c.Sky.findUnderFlight(c.Ahead(), func(s stretch) bool {
 		return aboveMM(s) > geometry.Millimetres(c.Policy.CeilingM)+roundingOver(s.ground)
 	})
+	if found && tooHigh.ground.Any() {
+		return failedAt(tooHigh.highest(), "may reach %.1f m above the terrain, counting an error of %g m in its data; the ceiling is %g m",
+			geometry.Metres(aboveMM(tooHigh)), c.Policy.TerrainErrorM, c.Policy.CeilingM)
+	}
 	if found {
 		return failedAt(tooHigh.highest(), "reaches %.1f m above ground; the ceiling is %g m", geometry.Metres(aboveMM(tooHigh)), c.Policy.CeilingM)
 	}

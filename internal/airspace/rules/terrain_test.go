@@ -89,11 +89,11 @@ func TestRulesOverTerrain(t *testing.T) {
 		edit edit
 		want Status
 	}{
-		{Ceiling, "at it", all(plain, levelAt(520)), Passed},
-		{Ceiling, "over it", all(plain, levelAt(521)), Failed},
+		{Ceiling, "at it, with the data's error", all(plain, levelAt(515)), Passed},
+		{Ceiling, "perhaps over it", all(plain, levelAt(516)), Failed},
 		{Ceiling, "over a basin between two waypoints", all(bump(-61), levelAt(460)), Failed},
 		{Ceiling, "a stated ground does not raise the terrain", all(plain, levelAt(560), stating(500)), Failed},
-		{Ceiling, "with its allowance in height", all(plain, levelAt(515), allowing(0, 6)), Failed},
+		{Ceiling, "with its allowance in height", all(plain, levelAt(510), allowing(0, 6)), Failed},
 		{Ceiling, "with its allowance over lower ground", all(bank(-70), levelAt(460), allowing(150, 0)), Failed},
 		{Ceiling, "beside lower ground", all(bank(-70), levelAt(460), allowing(50, 0)), Passed},
 		{Ceiling, "across a void", all(void, levelAt(460)), NotEvaluated},
@@ -143,8 +143,8 @@ func TestRulesOverTerrain(t *testing.T) {
 		{Geozones, "a volume within the data's error of it", all(plain, volumeAlone(80, 400, 516), zoneOver(everywhere, from120)), Failed},
 
 		{Geozones, "not authorised, under a ceiling", all(plain, levelAt(430), zoneOver(everywhere, ceiling200ft)), Failed},
-		{Geozones, "authorised, at the ceiling", all(plain, levelAt(460.96), zoneOver(everywhere, ceiling200ft, "kestrel")), Passed},
-		{Geozones, "authorised, above it", all(plain, levelAt(462), zoneOver(everywhere, ceiling200ft, "kestrel")), Failed},
+		{Geozones, "authorised, at the ceiling", all(plain, levelAt(455.96), zoneOver(everywhere, ceiling200ft, "kestrel")), Passed},
+		{Geozones, "authorised, perhaps above it", all(plain, levelAt(457), zoneOver(everywhere, ceiling200ft, "kestrel")), Failed},
 		{Geozones, "authorised, at it by the stated ground", all(levelAt(460.96), stating(400), zoneOver(everywhere, ceiling200ft, "kestrel")), Passed},
 		{Geozones, "authorised, above it by the stated ground", all(levelAt(461), stating(400), zoneOver(everywhere, ceiling200ft, "kestrel")), Failed},
 		{Geozones, "authorised, over unknown ground", all(noGround, zoneOver(everywhere, ceiling200ft, "kestrel")), Failed},
@@ -177,7 +177,7 @@ func TestTheFloorAndTheCeilingAgreeWithAWalkAlongTheLeg(t *testing.T) {
 			aboveM := geometry.Metres(at.HeightMM) - geoid.OffsetM(lat, lon) - groundM
 			lowestM, highestM = min(lowestM, aboveM), max(highestM, aboveM)
 		}
-		for rule, spareM := range map[Rule]float64{AboveGround: lowestM - 5, Ceiling: 120.5 - highestM} {
+		for rule, spareM := range map[Rule]float64{AboveGround: lowestM - 5, Ceiling: 115.5 - highestM} {
 			got := JudgeOne(rule, c).Status
 			if outcomes[got]++; got == Passed && spareM < -0.05 || got != Passed && spareM > 1 {
 				t.Errorf("%s gave %s with %.2f m to spare, for %v", rule, got, spareM, c.Flight.Path)

@@ -75,8 +75,8 @@ func (c Case) passesCeiling(f flight.Flight, layer Layer) (geometry.Approach, bo
 	minima := geometry.Minima{HorizontalMM: geometry.Millimetres(c.Policy.ZoneMarginM)}
 	return c.Sky.meetsOverGround(f, minima, func(known terrain.Range) geometry.Prism {
 		prism := layer.Prism
-		if ground := c.Terms.orStated(known); (known.Complete || c.Terms.knowsGround()) && *layer.CeilingAGLMM > 0 {
-			prism.LowerMM = max(prism.LowerMM, ground.LowMM+*layer.CeilingAGLMM+roundingOver(known))
+		if (known.Complete || c.Terms.knowsGround()) && *layer.CeilingAGLMM > 0 {
+			prism.LowerMM = max(prism.LowerMM, c.lowestGroundMM(known)+*layer.CeilingAGLMM+roundingOver(known))
 		}
 		return prism
 	})
