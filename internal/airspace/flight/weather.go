@@ -9,10 +9,10 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
-const (
-	maxWindKn  = 200
-	mpsPerKnot = 1852.0 / 3600
-)
+const maxWindKn = 200
+
+// MPSPerKnot converts knots to metres per second.
+const MPSPerKnot = 1852.0 / 3600
 
 // Weather is the wind on a route.
 type Weather struct {
@@ -29,5 +29,11 @@ func (w Weather) Check() error {
 func (w Weather) WindAt(place geometry.Ground) r3.Vector {
 	east, north, _ := place.Axes()
 	sin, cos := math.Sincos(w.WindFromDeg * math.Pi / 180)
-	return east.Mul(sin).Add(north.Mul(cos)).Mul(-w.WindKn * mpsPerKnot)
+	return east.Mul(sin).Add(north.Mul(cos)).Mul(-w.WindKn * MPSPerKnot)
+}
+
+// GroundSpeedMPS is the speed that an airspeed makes along a course, which is a unit vector, in a wind.
+func GroundSpeedMPS(airspeedMPS float64, course, wind r3.Vector) float64 {
+	tailMPS := wind.Dot(course)
+	return tailMPS + math.Sqrt(max(airspeedMPS*airspeedMPS-(wind.Norm2()-tailMPS*tailMPS), 0))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
@@ -48,7 +49,7 @@ var unitScales = map[quantity]map[string]float64{
 	holdTime:  timeUnits,
 	speed: {
 		"ms": 1, "mps": 1, "kmh": 1 / 3.6, "kph": 1 / 3.6, "mph": 0.44704, "fts": geofile.MetresPerFoot,
-		"kn": 1852.0 / 3600, "kt": 1852.0 / 3600, "kts": 1852.0 / 3600, "knots": 1852.0 / 3600,
+		"kn": flight.MPSPerKnot, "kt": flight.MPSPerKnot, "kts": flight.MPSPerKnot, "knots": flight.MPSPerKnot,
 	},
 }
 

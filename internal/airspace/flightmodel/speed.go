@@ -2,9 +2,9 @@ package flightmodel
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/golang/geo/r2"
+	"github.com/golang/geo/r3"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 )
@@ -21,7 +21,6 @@ const (
 	usualTopAirspeedMPS = 15
 	// leastHeadwayMPS is the slowest that counts as making way against the wind.
 	leastHeadwayMPS = 1
-	mpsPerKnot      = 1852.0 / 3600
 )
 
 // commands are the speeds that the mission has set so far. Zero is the vehicle's own.
@@ -117,8 +116,7 @@ func (f *flyer) airspeedMPS() span {
 func (f *flyer) groundSpeedMPS(course r2.Point) (span, error) {
 	wind := bearing(f.WindFromDeg).Mul(-f.windMPS())
 	made := func(airspeed float64) float64 {
-		across := wind.Cross(course)
-		return math.Sqrt(airspeed*airspeed-across*across) + wind.Dot(course)
+		return flight.GroundSpeedMPS(airspeed, r3.Vector{X: course.X, Y: course.Y}, r3.Vector{X: wind.X, Y: wind.Y})
 	}
 	if f.onWing {
 		air := f.airspeedMPS()
@@ -138,12 +136,12 @@ func (f *flyer) groundSpeedMPS(course r2.Point) (span, error) {
 }
 
 func (f *flyer) windMPS() float64 {
-	return f.WindKn * mpsPerKnot
+	return f.WindKn * flight.MPSPerKnot
 }
 
 func (f *flyer) checkWind(airspeedMPS float64) error {
 	if f.WindKn > 0 && airspeedMPS-f.windMPS() < leastHeadwayMPS {
-		return fmt.Errorf("the vehicle cannot hold a wind of %g kn: it is sure of only %.0f kn through the air", f.WindKn, airspeedMPS/mpsPerKnot)
+		return fmt.Errorf("the vehicle cannot hold a wind of %g kn: it is sure of only %.0f kn through the air", f.WindKn, airspeedMPS/flight.MPSPerKnot)
 	}
 	return nil
 }

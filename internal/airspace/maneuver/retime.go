@@ -71,9 +71,7 @@ func (r route) legSeconds(weather flight.Weather, before, after []step) (leastS,
 	filed := from.To(before[1].Point().Ground).Mul(1 / float64(before[1].filedMS-before[0].filedMS))
 	leg := after[0].Point().Ground.To(after[1].Point().Ground).Mul(0.001)
 	secondsAt := func(airspeedMPS float64) float64 {
-		across := wind.Cross(leg.Normalize()).Norm()
-		madeMPS := math.Sqrt(max(airspeedMPS*airspeedMPS-across*across, 0)) + wind.Dot(leg.Normalize())
-		return leg.Norm() / max(madeMPS, slowestCruiseMPS)
+		return leg.Norm() / max(flight.GroundSpeedMPS(airspeedMPS, leg.Normalize(), wind), slowestCruiseMPS)
 	}
 	filedAirMPS := filed.Sub(wind).Norm()
 	if r.Vehicle.CruisesOnWings() {

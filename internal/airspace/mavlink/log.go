@@ -18,8 +18,6 @@ type Flight struct {
 	System uint8
 	// Fixes are in rising time, to the millisecond.
 	Fixes []Fix
-	// Whole means that the log has the vehicle on the ground both before and after.
-	Whole bool
 }
 
 // ReadLog finds the flights in a ground station's telemetry log, a .tlog file, in the order of their take-offs.
@@ -27,7 +25,6 @@ func ReadLog(data []byte) ([]Flight, error) {
 	var flights []Flight
 	var systems [256]struct {
 		Vehicle
-		wasOnGround bool
 		// flying counts from 1 in flights, and is 0 on the ground.
 		flying int
 	}
@@ -42,10 +39,7 @@ func ReadLog(data []byte) ([]Flight, error) {
 		heard = heard || system.Known
 		switch {
 		case system.Known && !system.InAir:
-			if system.flying > 0 {
-				flights[system.flying-1].Whole = system.wasOnGround
-			}
-			system.flying, system.wasOnGround = 0, true
+			system.flying = 0
 		case placed:
 			if system.flying == 0 {
 				flights = append(flights, Flight{System: message.System})

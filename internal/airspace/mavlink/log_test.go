@@ -28,14 +28,14 @@ func summaries(flights []Flight) (lines []string) {
 		for _, fix := range f.Fixes {
 			seconds = append(seconds, fix.Time.Sub(logStart).Seconds())
 		}
-		lines = append(lines, fmt.Sprint(f.System, seconds, f.Whole))
+		lines = append(lines, fmt.Sprint(f.System, seconds))
 	}
 	return lines
 }
 
 func TestALogIsSplitIntoEachVehiclesFlights(t *testing.T) {
 	flights, err := ReadLog(recorded(t))
-	want := []string{"1 [2 3 4 5] true", "2 [3 5 6 7] true", "1 [9 10 11] false"}
+	want := []string{"1 [2 3 4 5]", "2 [3 5 6 7]", "1 [9 10 11]"}
 	if err != nil || !slices.Equal(summaries(flights), want) {
 		t.Fatalf("got %q, %v", summaries(flights), err)
 	}
@@ -71,7 +71,7 @@ func TestADamagedByteCostsOneMessageAndMovesNoFix(t *testing.T) {
 func TestALogThatIsCutShortKeepsWhatCameBefore(t *testing.T) {
 	data := recorded(t)
 	flights, err := ReadLog(data[:len(data)*5/12+3])
-	if want := []string{"1 [2 3 4] false", "2 [3] false"}; err != nil || !slices.Equal(summaries(flights), want) {
+	if want := []string{"1 [2 3 4]", "2 [3]"}; err != nil || !slices.Equal(summaries(flights), want) {
 		t.Fatalf("got %q, %v", summaries(flights), err)
 	}
 }

@@ -1,7 +1,6 @@
 package track
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -73,8 +72,7 @@ func (a *Airspeed) lossS(from, to flight.Waypoint, forecast flight.Weather) floa
 	}
 	start := from.Point().Ground
 	way, wind := start.To(to.Point().Ground).Mul(1.0/1000), forecast.WindAt(start)
-	tail := wind.Dot(way.Normalize())
-	speedMPS := tail + math.Sqrt(max(a.SureMPS*a.SureMPS-(wind.Norm2()-tail*tail), 0))
+	speedMPS := flight.GroundSpeedMPS(a.SureMPS, way.Normalize(), wind)
 	return max(way.Norm()/max(speedMPS, leastHeadwayMPS)-to.Time.Sub(from.Time).Seconds(), 0)
 }
 

@@ -36,10 +36,10 @@ var tools = sync.OnceValue(func() map[string]*tool {
 	all := map[string]*tool{
 		"recall":       {request: post("/v1/recall"), describe: describeMemory},
 		"remember":     {request: post("/v1/remember"), describe: describeMemory},
-		"plan_route":   {request: planRoute, describe: describeRoute, forPilots: true},
+		"plan_route":   {request: postOnce("/v1/routes/plan"), describe: describeRoute, forPilots: true},
 		"commit_route": {request: commitRoute, describe: describeRoute, forPilots: true},
 		"update_route": {request: updateRoute, describe: describeRoute, forPilots: true},
-		"file_track":   {request: fileTrack, describe: describeTrack, forPilots: true},
+		"file_track":   {request: postOnce("/v1/tracks"), describe: describeTrack, forPilots: true},
 		"get_route":    {request: get("/v1/routes/", "route_id"), describe: describeRoute, forPilots: true},
 		"get_receipt":  {request: get("/v1/receipts/", "receipt_id"), describe: describeReceipt, forPilots: true},
 	}
@@ -71,9 +71,12 @@ func post(path string) func(arguments) (request, error) {
 	}
 }
 
-func planRoute(a arguments) (request, error) {
-	key, err := a.take("idempotency_key")
-	return request{method: http.MethodPost, path: "/v1/routes/plan", body: a, idempotencyKey: key}, err
+// postOnce is post for a route that takes its idempotency key in a header.
+func postOnce(path string) func(arguments) (request, error) {
+	return func(a arguments) (request, error) {
+		key, err := a.take("idempotency_key")
+		return request{method: http.MethodPost, path: path, body: a, idempotencyKey: key}, err
+	}
 }
 
 func commitRoute(a arguments) (request, error) {
@@ -95,11 +98,6 @@ func changeRoute(verb string, a arguments) (request, error) {
 	id, idErr := a.take("route_id")
 	key, keyErr := a.take("idempotency_key")
 	return request{method: http.MethodPost, path: "/v1/routes/" + segment(id) + "/" + verb, body: a, idempotencyKey: key}, cmp.Or(idErr, keyErr)
-}
-
-func fileTrack(a arguments) (request, error) {
-	key, err := a.take("idempotency_key")
-	return request{method: http.MethodPost, path: "/v1/tracks", body: a, idempotencyKey: key}, err
 }
 
 // get reads the thing whose id is the one argument.
