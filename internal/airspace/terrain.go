@@ -249,6 +249,12 @@ func (s *Service) Ground(ctx context.Context, caller scope.Caller) *terrain.Map 
 	})
 }
 
+// TerrainErrorM is how far off the policy takes elevation data to be. Like Ground, it needs no role.
+func (s *Service) TerrainErrorM(ctx context.Context, caller scope.Caller) (float64, error) {
+	inForce, err := s.Store.Policy(ctx, caller.Tenant)
+	return inForce.Policy.TerrainErrorM, err
+}
+
 // lazyTerrain is for judging a route that has been booked, whose size is therefore bounded already.
 func lazyTerrain(ctx context.Context, from TerrainReader, tenant string) *terrain.Map {
 	return terrain.NewLazyMap(func(block terrain.Block) ([]terrain.Patch, error) {

@@ -144,6 +144,24 @@ func TestAnArduCoptersFenceHasACeiling(t *testing.T) {
 	}
 }
 
+func TestAFencesCeilingAllowsForTheErrorOfHeightsThatAreNotAboveHome(t *testing.T) {
+	options := with(copterOptions, func(o *Options) {
+		o.TerrainErrorM, o.Ground = 5, func(float64, float64) (float64, bool) { return 450, true }
+	})
+	const aboveSea, aboveHome, aboveGround = 0, 3, 10
+	for _, c := range []struct {
+		frame          int
+		heightM, wantM float64
+	}{{aboveHome, 60, 95}, {aboveHome, 98, 99}, {aboveGround, 60, 90}, {aboveSea, 510, 90}, {aboveGround, 98, 95}, {aboveSea, 553, 95}, {aboveSea, 560, 111}} {
+		file := strings.Replace(planOf(2, item(cmdTakeOff, 3, 0, 47, 8, 30), item(cmdWaypoint, c.frame, 0, 47.01, 8, c.heightM), item(cmdLand, 3, 0, 47.01, 8, 0)),
+			`"mission":`, `"geoFence": {"circles": [{"inclusion": true, "circle": {"center": [47, 8], "radius": 3000}}]}, "mission":`, 1)
+		reading := mustRead(t, file, options)
+		if gotM := *reading.Fence[0].CeilingM - movedByGeoid(reading.Waypoints, 1)[0].AltM; math.Abs(gotM-c.wantM) > 1 {
+			t.Errorf("%+v has a ceiling %.1f m above home", c, gotM)
+		}
+	}
+}
+
 func mustExport(t *testing.T, booking Booking, format string) string {
 	t.Helper()
 	file, err := Export(booking, format)

@@ -35,6 +35,8 @@ type Options struct {
 	GroundAltM *float64 `json:"ground_alt_m,omitzero"`
 	// Ground is the terrain, and may be nil.
 	Ground flightmodel.Ground `json:"-"`
+	// TerrainErrorM is how far off elevation data may be.
+	TerrainErrorM float64 `json:"-"`
 
 	Vehicle flight.Profile `json:"vehicle,omitzero"`
 	// DurationS is how long after departure the operator ends a mission that does not end by itself.

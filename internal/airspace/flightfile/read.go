@@ -158,7 +158,7 @@ func (d document) readMission(options Options) (Reading, error) {
 	if flown.Vehicle.Airframe != flight.Multirotor {
 		d.coverExport(&reading, options)
 	}
-	return reading, reading.addFenceCeiling()
+	return reading, reading.addFenceCeiling(d.heightErrorM(options))
 }
 
 // coverExport widens a wing's booking to hold its export too. That states its speed, which a VTOL's rotors and

@@ -220,3 +220,15 @@ func TestABookingIsAsUncertainAsTheMissionThatFliesIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAMissionThatIsTooLargeToExportIsNotBooked(t *testing.T) {
+	o := clitest.Start(t)
+	mission, err := os.ReadFile(exampleFlights + "delivery.plan")
+	if err != nil {
+		t.Fatal(err)
+	}
+	depart, padding := o.Now().Format(time.RFC3339), strings.Repeat(" ", 4<<20)
+	o.Refuses("the mission is over 4 MiB", "plan", o.File(string(mission)+padding), "--depart", depart, "--commit")
+	line := `{"type": "LineString", "coordinates": [[7.44, 46.94, 650], [7.45, 46.94, 650]]}`
+	o.Says("is committed", "plan", o.File(line+padding), "--depart", depart, "--speed", "10", "--commit")
+}

@@ -94,6 +94,9 @@ func (s *Services) readFile(ctx context.Context, c *router.Call) (FileReply, err
 	if err != nil {
 		return FileReply{}, err
 	}
+	if options.TerrainErrorM, err = s.Airspace.TerrainErrorM(ctx, c.Caller); err != nil {
+		return FileReply{}, err
+	}
 	ground := s.Airspace.Ground(ctx, c.Caller)
 	options.Vehicle, options.Ground = options.Vehicle.Or(vehicle.Profile), ground.HeightM
 
@@ -120,8 +123,11 @@ func (s *Services) readFile(ctx context.Context, c *router.Call) (FileReply, err
 	}
 	switch {
 	case !flightfile.CanExport(reading.Format):
+	case len(file) > airspace.MaxSourceBytes && reading.Format.IsMission():
+		return FileReply{}, fileFault(fmt.Errorf("the mission is over %d MiB, too large to be kept and given back as it is booked: "+
+			"split it, or take images and surface models out of its archive", airspace.MaxSourceBytes>>20))
 	case len(file) > airspace.MaxSourceBytes:
-		reply.Notes = append(reply.Notes, fmt.Sprintf("the file is over %d MiB, so it is not kept, and an export will hold only the line", airspace.MaxSourceBytes>>20))
+		reply.Notes = append(reply.Notes, fmt.Sprintf("the file is over %d MiB, so its export will have the booked line without the file's other properties or columns", airspace.MaxSourceBytes>>20))
 	default:
 		source := airspace.Source{Name: fmt.Sprintf("%.60s", cmp.Or(c.Query("filename"), string(reading.Format))), Format: string(reading.Format), Content: file}
 		source.Settings, err = wire.Marshal(options)
