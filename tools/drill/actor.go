@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -22,6 +23,8 @@ type actor struct {
 	random          *rand.Rand
 	planned, booked []string
 	flying          []answer
+	// soon is its booking among the flights in the air. It keeps to one, or a fast run would leave no room to take off.
+	soon string
 	// lastBooked is the line of its latest booking.
 	lastBooked []waypoint
 	claims     []int64
@@ -78,7 +81,7 @@ func (a *actor) chooseBooking(key string) request {
 	if id, found := a.takePreempted(a.project); found {
 		return onRoute("rebook", "commit", id, struct{}{})
 	}
-	kind, flight := "book", a.sky.flight(a.random, key, a.sky.someTime(a.random))
+	kind, flight := "book", a.sky.flight(a.random, key, a.sky.someTime(a.random, a.started()))
 	switch roll := a.random.IntN(100); {
 	case roll < 10 && len(a.planned) > 0:
 		return onRoute("commit", "commit", take(a.random, &a.planned), struct{}{})
@@ -95,8 +98,9 @@ func (a *actor) chooseBooking(key string) request {
 			flight["waypoints"] = a.lastBooked
 			delete(flight, "ground_alt_m")
 		}
+	case roll < 58 && a.soon != "":
+		return onRoute("cancel", "cancel", a.soon, struct{}{})
 	case roll < 58:
-		// This one is among the flights in the air.
 		flight = a.sky.flight(a.random, key, time.Now().Add(40*time.Second))
 	}
 	return post(kind, "/v1/routes/plan", flight)
@@ -105,10 +109,13 @@ func (a *actor) chooseBooking(key string) request {
 func (a *actor) chooseFlying(key string) request {
 	roll := a.random.IntN(100)
 	if len(a.flying) == 0 || (roll < 50 && len(a.flying) < maxFlying) {
+		if a.soon != "" && roll%2 == 0 {
+			return onRoute("activate", "activate", a.soon, struct{}{})
+		}
 		if len(a.booked) == 0 {
 			return a.chooseBooking(key)
 		}
-		// Nearly every booking is for tomorrow, so it moves.
+		// These bookings are for tomorrow, so they move.
 		return onRoute("activate", "activate", take(a.random, &a.booked), struct{}{})
 	}
 	flight, now := a.flying[a.random.IntN(len(a.flying))], time.Now().Truncate(time.Millisecond)
@@ -124,8 +131,9 @@ func (a *actor) chooseFlying(key string) request {
 }
 
 func (a *actor) chooseMemory(key string) request {
-	const claimsPerSubject = 12
-	subject := fmt.Sprint("service-", a.random.IntN(max(a.operations/projects/claimsPerSubject/5, 1)))
+	// A few subjects are talked of at any time, so writers race for them, and each ends with about five claims.
+	const subjectsAtOnce, operationsPerSubject = 20, 70
+	subject := fmt.Sprintf("service-%x", crc32.ChecksumIEEE(fmt.Append(nil, a.started()/operationsPerSubject+a.random.IntN(subjectsAtOnce))))
 	claim := map[string]any{
 		"action": "record", "idempotency_key": key, "kind": "fact", "text": key,
 		"subject": subject, "predicate": "port", "value": 8080 + a.random.IntN(5)/4,
@@ -189,6 +197,9 @@ func (a *actor) learn(done operation) {
 	if done.Kind == "complete" || (done.Kind == "divert" && done.acknowledged()) {
 		a.flying = slices.DeleteFunc(a.flying, func(flight answer) bool { return flight.RouteID == done.Route })
 	}
+	if done.Route == a.soon && done.Code != "not_clear" {
+		a.soon = ""
+	}
 	if !done.acknowledged() {
 		return
 	}
@@ -196,7 +207,9 @@ func (a *actor) learn(done operation) {
 	case "plan":
 		a.planned = append(a.planned, done.RouteID)
 	case "book", "flexible", "emergency", "commit":
-		if a.booked = append(a.booked, done.RouteID); done.Kind == "book" && time.Until(done.Trajectory[0].Time) > time.Hour {
+		if time.Until(done.Trajectory[0].Time) < time.Hour {
+			a.soon = done.RouteID
+		} else if a.booked = append(a.booked, done.RouteID); done.Kind == "book" {
 			a.lastBooked = done.Trajectory
 		}
 	case "activate", "divert":

@@ -24,7 +24,7 @@ import (
 )
 
 // waitTimeout bounds every wait, so that a drill which is stuck fails.
-const waitTimeout = 2 * time.Minute
+const waitTimeout = 5 * time.Minute
 
 // cluster is a primary with a synchronous standby, behind a proxy, and the servers that use them.
 type cluster struct {

@@ -116,14 +116,21 @@ func gather(ctx context.Context, c *cluster, work *workload, feed *follower) (*e
 			e.files[a.folder.name+"/"+name] = string(file.Data)
 		}
 	}
-	for _, s := range c.servers {
+	var audits sync.WaitGroup
+	failures := make([]string, len(c.servers))
+	for i, s := range c.servers {
 		e.archives = append(e.archives, s.archive())
-		if said, err := c.command(s, "audit").CombinedOutput(); err != nil {
-			e.auditFailures = append(e.auditFailures, fmt.Sprintf("%.160q", said))
-		}
+		audits.Go(func() {
+			if said, err := c.command(s, "audit").CombinedOutput(); err != nil {
+				failures[i] = fmt.Sprintf("%.160q", said)
+			}
+		})
 	}
 	e.keys, err = client.Get[jose.JSONWebKeySet](ctx, c.anyServer(), "/.well-known/jwks.json")
-	return e, errors.Join(err, e.listRevocations(ctx, c, keys), e.searchForChunks(ctx, c, keys))
+	err = errors.Join(err, e.listRevocations(ctx, c, keys), e.searchForChunks(ctx, c, keys))
+	audits.Wait()
+	e.auditFailures = slices.DeleteFunc(failures, func(said string) bool { return said == "" })
+	return e, err
 }
 
 // storeAfresh ingests every text again, in the admin's empty project and with no faults, to learn the vector that it should have.

@@ -38,8 +38,8 @@ var (
 
 // schedule has every fault at least once, and the two that can happen only once: the change of model early, and the failover late.
 func schedule(seed uint64, operations int) []fault {
-	const operationsPerRound = 5000
-	faults := slices.Repeat(repeatable, max(1, operations/operationsPerRound))
+	const operationsPerRound, maxRounds = 5000, 10
+	faults := slices.Repeat(repeatable, min(max(1, operations/operationsPerRound), maxRounds))
 	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	return slices.Insert(slices.Insert(faults, len(faults)*3/4, failover), len(faults)/4, changeModel)
 }
@@ -47,18 +47,26 @@ func schedule(seed uint64, operations int) []fault {
 // inject gives each fault an equal stretch of the workload, and lets no more
 // begin until the fault is mended, so that every fault meets live traffic.
 func inject(ctx context.Context, c *cluster, work *workload, faults []fault) error {
+	// maxOperationsUnderFault keeps a long run from spending its time on opening connections.
+	const maxOperationsUnderFault = 400
 	stretch := work.operations / (len(faults) + 1)
 	reach := func(operations int) error {
-		return eventually(ctx, "the workload to move on", func() bool { return work.started() >= operations })
+		for before := work.started(); before < operations; before = work.started() {
+			if err := eventually(ctx, "the workload to move on", func() bool { return work.started() > before }); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
+	began := time.Now()
 	for i, f := range faults {
 		from := i*stretch + stretch/4
 		work.allow((i + 1) * stretch)
 		if err := reach(from); err != nil {
 			return err
 		}
-		fmt.Printf("%6d  %s\n", work.started(), f.name)
-		if err := f.inject(ctx, c, func() error { return reach(from + stretch/2) }); err != nil {
+		fmt.Printf("%6d  %4.0f s  %s\n", work.started(), time.Since(began).Seconds(), f.name)
+		if err := f.inject(ctx, c, func() error { return reach(from + min(stretch/2, maxOperationsUnderFault)) }); err != nil {
 			return fmt.Errorf("%s: %w", f.name, err)
 		}
 	}

@@ -93,11 +93,15 @@ func run(ctx context.Context, o options) (err error) {
 		return errors.New("no connection was cut at COMMIT, so that fault went untested; run more operations")
 	}
 
+	started = time.Now()
 	found, err := gather(ctx, c, work, feed)
 	if err != nil {
 		return err
 	}
-	return verify(found, o.sabotage)
+	gathering := time.Since(started)
+	err = verify(found, o.sabotage)
+	fmt.Printf("\nThe checker took %s, of which %s to gather the evidence.\n", time.Since(started).Round(time.Second), gathering.Round(time.Second))
+	return err
 }
 
 func verify(found *evidence, sabotaged bool) (err error) {

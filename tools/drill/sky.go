@@ -24,25 +24,30 @@ type waypoint struct {
 	Time time.Time `json:"time"`
 }
 
-// sky spreads flights over a time that grows with their number, so that it is always about as crowded.
+// sky fills one period after another, so that a long run meets as many crowds and races as a short one.
 type sky struct {
-	opens  time.Time
-	length time.Duration
+	opens               time.Time
+	operationsPerPeriod int
 }
 
 func newSky(operations int) sky {
-	return sky{opens: time.Now().Add(24 * time.Hour).Truncate(time.Minute), length: time.Duration(operations) * 300 * time.Millisecond}
+	return sky{opens: time.Now().Add(24 * time.Hour).Truncate(time.Minute), operationsPerPeriod: min(operations, 5000)}
 }
 
-func (s sky) someTime(random *rand.Rand) time.Time {
-	return s.opens.Add(time.Duration(random.Int64N(int64(s.length))))
+// someTime is in the period that is filling once so many operations have started.
+func (s sky) someTime(random *rand.Rand, started int) time.Time {
+	const timePerOperation = 1500 * time.Millisecond
+	period := time.Duration(s.operationsPerPeriod) * timePerOperation
+	return s.opens.Add(time.Duration((started-1)/s.operationsPerPeriod)*period + time.Duration(random.Int64N(int64(period))))
 }
 
 // flight books a straight, level minute that passes a point near the middle at a time.
 func (s sky) flight(random *rand.Rand, key string, passes time.Time) map[string]any {
 	between := func(low, high float64) float64 { return low + random.Float64()*(high-low) }
-	// Three layers leave room for the flights that are in the air together. Each has its own ground, 120 m below its top.
-	groundAltM := 420 + 150*float64(random.IntN(3))
+	// Bookings that are near in time share a layer, and so contend. Those that take off together are of
+	// many times, and so find room. Each layer has its own ground, 120 m below its top.
+	const layers, layerS = 5, 300
+	groundAltM := 420 + 150*float64(passes.Unix()/layerS%layers)
 	eastM, northM, altM := between(-200, 200), between(-200, 200), groundAltM+80+10*float64(random.IntN(5))
 	heading, speedMPS := between(0, 2*math.Pi), between(8, 20)
 	var waypoints []waypoint
@@ -104,7 +109,7 @@ func corridor() map[string]any {
 	}
 	return map[string]any{
 		"name": "Middle", "capacity": corridorCapacity,
-		"layers": []any{map[string]any{"outline": outline, "lower_m": 0, "upper_m": 1000}},
+		"layers": []any{map[string]any{"outline": outline, "lower_m": 0, "upper_m": 2000}},
 	}
 }
 

@@ -80,13 +80,15 @@ func (p *Proxy) relay(client net.Conn) {
 			}
 		}
 	}()
-	p.forward(bufio.NewReader(client), server, &muted)
+	toServer := bufio.NewWriter(server)
+	p.forward(bufio.NewReader(client), toServer, &muted)
+	_ = toServer.Flush() // the connection is ending either way
 	// Half-closing lets the server finish what it was sent before it hangs up.
 	_ = server.(*net.TCPConn).CloseWrite()
 }
 
 // forward copies the client's messages until they end or a COMMIT is cut.
-func (p *Proxy) forward(client *bufio.Reader, server io.Writer, muted *atomic.Bool) {
+func (p *Proxy) forward(client *bufio.Reader, server *bufio.Writer, muted *atomic.Bool) {
 	const parse, bind, sync = 'P', 'B', 'S'
 	const header = 5 // a type byte and a length
 	commits := map[string]bool{}
@@ -108,6 +110,10 @@ func (p *Proxy) forward(client *bufio.Reader, server io.Writer, muted *atomic.Bo
 			muted.Store(cut == AfterCommit)
 		}
 		if _, err := server.Write(message); err != nil || (message[0] == sync && muted.Load()) {
+			return
+		}
+		// Messages that came together go on together.
+		if client.Buffered() == 0 && server.Flush() != nil {
 			return
 		}
 	}
