@@ -56,6 +56,8 @@ type reference struct {
 	Paths      map[string]map[string]operation
 	Components struct{ Schemas map[string]*jsonschema.Schema }
 	variables  map[string]string
+	// replies has each reply's schema as a property, named by its address, since resolving the components is slow.
+	replies *jsonschema.Resolved
 }
 
 // someIssuer has the server offer OAuth metadata.
@@ -71,6 +73,23 @@ func startReference(t *testing.T) *reference {
 		t.Fatal(err)
 	}
 	r.variables = map[string]string{"FLEETLINE_KEY": r.Admin.Key, "DEMO_KEY": r.As(t, demo.Viewer).Key, "NO_KEY": ""}
+
+	all := jsonschema.Schema{Defs: r.Components.Schemas, Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}}
+	for _, operations := range r.Paths {
+		for _, operation := range operations {
+			for _, response := range operation.Responses {
+				for _, body := range response.Content {
+					if body.Schema != nil {
+						all.Properties[fmt.Sprintf("%p", body.Schema)] = body.Schema
+					}
+				}
+			}
+		}
+	}
+	var err error
+	if r.replies, err = all.Resolve(nil); err != nil {
+		t.Fatal(err)
+	}
 	return r
 }
 
@@ -139,11 +158,7 @@ func (r *reference) checkReply(e example, response *http.Response, reply any) {
 	if body.Schema == nil {
 		return
 	}
-	resolved, err := (&jsonschema.Schema{AllOf: []*jsonschema.Schema{body.Schema}, Defs: r.Components.Schemas}).Resolve(nil)
-	if err == nil {
-		err = resolved.Validate(reply)
-	}
-	if err != nil {
+	if err := r.replies.Validate(map[string]any{fmt.Sprintf("%p", body.Schema): reply}); err != nil {
 		r.t.Errorf("%s gave a reply that the document does not describe: %v", e.Route, err)
 	}
 }
