@@ -14,7 +14,7 @@ import (
 )
 
 // maxFlying is how many flights an actor keeps in the air. They all share the present, so more would only be refused.
-const maxFlying = 3
+const maxFlying = 2
 
 // actor is one agent, with the things of its own that it may still change.
 type actor struct {
@@ -68,9 +68,9 @@ func take[T any](random *rand.Rand, from *[]T) T {
 
 func (a *actor) choose(key string) request {
 	switch roll := a.random.IntN(100); {
-	case roll < 38:
+	case roll < 33:
 		return a.chooseBooking(key)
-	case roll < 58:
+	case roll < 63:
 		return a.chooseFlying(key)
 	default:
 		return a.chooseMemory(key)
@@ -120,12 +120,12 @@ func (a *actor) chooseFlying(key string) request {
 	}
 	flight, now := a.flying[a.random.IntN(len(a.flying))], time.Now().Truncate(time.Millisecond)
 	switch roll = a.random.IntN(100); {
-	case roll < 25 || now.After(flight.Trajectory[len(flight.Trajectory)-1].Time):
+	case roll < 15 || now.After(flight.Trajectory[len(flight.Trajectory)-1].Time):
 		return onRoute("complete", "complete", flight.RouteID, struct{}{})
-	case roll < 55:
+	case roll < 30:
 		return onRoute("divert", "divert", flight.RouteID, diversion(a.random, flight.Trajectory, now))
 	}
-	r := onRoute("positions", "positions", flight.RouteID, report(flight.Trajectory, now, roll >= 92))
+	r := onRoute("positions", "positions", flight.RouteID, report(flight.Trajectory, now, roll >= 96))
 	r.about.Time = now
 	return r
 }
@@ -144,18 +144,18 @@ func (a *actor) chooseMemory(key string) request {
 	case roll < 17 && len(a.claims) > 0:
 		claim["action"], claim["id"] = "supersede", take(a.random, &a.claims)
 		return post("supersede", "/v1/remember", claim)
-	case roll < 25 && len(a.claims) > 1:
+	case roll < 21 && len(a.claims) > 1:
 		pair := []int64{take(a.random, &a.claims), take(a.random, &a.claims)}
 		a.claims = append(a.claims, pair...)
 		r := post("dispute", "/v1/remember", map[string]any{"action": "dispute", "idempotency_key": key, "id": pair[0], "to": pair[1], "reason": key})
 		r.about.Claims = pair
 		return r
-	case roll < 66:
+	case roll < 62:
 		return post("record", "/v1/remember", claim)
-	case roll < 77:
+	case roll < 75:
 		line := fmt.Appendf(nil, `{"source":"markdown","source_id":%q,"text":"Note %s is on the port of %s"}`, key, markerOf(key), subject)
 		return post("ingest", "/v1/ingest", client.File{MediaType: "application/x-ndjson", Content: line})
-	case roll < 87:
+	case roll < 85:
 		a.folder.change(a.random, key)
 		return request{kind: "sync", send: a.folder.sync}
 	default:

@@ -36,7 +36,7 @@ func newSky(operations int) sky {
 
 // someTime is in the period that is filling once so many operations have started.
 func (s sky) someTime(random *rand.Rand, started int) time.Time {
-	const timePerOperation = 1500 * time.Millisecond
+	const timePerOperation = 2 * time.Second
 	period := time.Duration(s.operationsPerPeriod) * timePerOperation
 	return s.opens.Add(time.Duration((started-1)/s.operationsPerPeriod)*period + time.Duration(random.Int64N(int64(period))))
 }
