@@ -28,6 +28,7 @@ type actor struct {
 	// lastBooked is the line of its latest booking.
 	lastBooked []waypoint
 	claims     []int64
+	subjectOf  map[int64]string
 	folder     *folder
 }
 
@@ -55,6 +56,12 @@ func post(kind, path string, body any) request {
 func onRoute(kind, verb, routeID string, body any) request {
 	r := post(kind, "/v1/routes/"+routeID+"/"+verb, body)
 	r.about.Route = routeID
+	return r
+}
+
+func onSubject(kind, subject string, claim any) request {
+	r := post(kind, "/v1/remember", claim)
+	r.about.Subject = subject
 	return r
 }
 
@@ -142,8 +149,13 @@ func (a *actor) chooseMemory(key string) request {
 	case roll < 8 && len(a.claims) > 0:
 		return post("retract", "/v1/remember", map[string]any{"action": "retract", "idempotency_key": key, "id": take(a.random, &a.claims), "reason": key})
 	case roll < 17 && len(a.claims) > 0:
-		claim["action"], claim["id"] = "supersede", take(a.random, &a.claims)
-		return post("supersede", "/v1/remember", claim)
+		id := take(a.random, &a.claims)
+		// A successor brings its disputes to all that agree with it. If most changed subject, disputes would grow without end.
+		if a.random.IntN(10) > 0 {
+			subject = a.subjectOf[id]
+		}
+		claim["action"], claim["id"], claim["subject"] = "supersede", id, subject
+		return onSubject("supersede", subject, claim)
 	case roll < 21 && len(a.claims) > 1:
 		pair := []int64{take(a.random, &a.claims), take(a.random, &a.claims)}
 		a.claims = append(a.claims, pair...)
@@ -151,7 +163,7 @@ func (a *actor) chooseMemory(key string) request {
 		r.about.Claims = pair
 		return r
 	case roll < 62:
-		return post("record", "/v1/remember", claim)
+		return onSubject("record", subject, claim)
 	case roll < 75:
 		line := fmt.Appendf(nil, `{"source":"markdown","source_id":%q,"text":"Note %s is on the port of %s"}`, key, markerOf(key), subject)
 		return post("ingest", "/v1/ingest", client.File{MediaType: "application/x-ndjson", Content: line})
@@ -215,6 +227,6 @@ func (a *actor) learn(done operation) {
 	case "activate", "divert":
 		a.flying = append(a.flying, done.answer)
 	case "record", "supersede":
-		a.claims = append(a.claims, done.Data.Claim.ID)
+		a.claims, a.subjectOf[done.Data.Claim.ID] = append(a.claims, done.Data.Claim.ID), done.Subject
 	}
 }

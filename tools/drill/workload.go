@@ -43,9 +43,10 @@ type operation struct {
 
 // about is what a request was about, where its answer does not say.
 type about struct {
-	Route  string    `json:"route,omitempty"`
-	Time   time.Time `json:"time,omitzero"`
-	Claims []int64   `json:"claims,omitempty"`
+	Route   string    `json:"route,omitempty"`
+	Time    time.Time `json:"time,omitzero"`
+	Subject string    `json:"subject,omitempty"`
+	Claims  []int64   `json:"claims,omitempty"`
 }
 
 // answer is what the drill needs from any reply.
@@ -93,7 +94,7 @@ func newWorkload(ctx context.Context, c *cluster, o options) (*workload, error) 
 		}
 		w.actors = append(w.actors, &actor{
 			workload: w, key: issued.Key, project: project, random: rand.New(rand.NewPCG(o.seed, uint64(n)+1)),
-			folder: &folder{name: fmt.Sprint("folder-", n), files: fstest.MapFS{}, synced: map[string]bool{}},
+			subjectOf: map[int64]string{}, folder: &folder{name: fmt.Sprint("folder-", n), files: fstest.MapFS{}, synced: map[string]bool{}},
 		})
 	}
 	_, err := c.anyServer().Send(ctx, http.MethodPost, "/v1/corridors", corridor())
