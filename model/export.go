@@ -11,6 +11,22 @@ import (
 // exportedName is the one file of an exported BERT model.
 const exportedName = "model" + preparedSuffix
 
+// Set is the folders of all the models that a server uses. It may lack the comparer or the reranker.
+type Set struct{ EmbedderDir, ComparerDir, RerankerDir string }
+
+// Export writes the set into one folder, for Options.Dir.
+func (s Set) Export(dir string) error {
+	for folder, from := range map[string]string{"": s.EmbedderDir, ComparerFolder: s.ComparerDir, RerankerFolder: s.RerankerDir} {
+		if from == "" {
+			continue
+		}
+		if err := Export(from, filepath.Join(dir, folder)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Export writes the bundle in the folder from into dir, in the form that starts fastest, for a machine with no cache.
 // The result suits every kind of processor, and keeps the bundle's digest.
 func Export(from, dir string) error {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -44,7 +45,11 @@ func (l *Library) Embedder(ctx context.Context, identity string) (Embedder, erro
 		if err != nil {
 			return nil, err
 		}
-		return l.options.cache().openEmbedder(ctx, bundle)
+		embedder, err := l.options.openEmbedder(ctx, bundle)
+		if errors.Is(err, ErrUnavailable) { // only its comparer
+			return embedder, nil
+		}
+		return embedder, err
 	})
 	l.embedders[identity] = current
 	l.mutex.Unlock()

@@ -82,7 +82,11 @@ func Load(ctx context.Context, options Options) (Loaded, error) {
 		loaded.Notice, err = "Using "+bundle.Name+", which was downloaded before"+reason, nil
 	}
 	if err == nil {
-		loaded.Embedder, err = options.cache().openEmbedder(ctx, bundle)
+		loaded.Embedder, err = options.openEmbedder(ctx, bundle)
+		if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
+			loaded.Notice, err = "Writes will miss more similar claims without "+ComparerName+
+				". Run `fleetline model fetch`, or use a folder from `fleetline model export`.", nil
+		}
 	}
 	if err != nil {
 		return Loaded{}, fmt.Errorf("load the embedding model: %w", err)

@@ -11,10 +11,11 @@ import (
 	"github.com/fleetline/fleetline/model/internal/bert"
 )
 
-// The default embedding model, and the reranker.
+// The default embedding model, its comparer, and the reranker.
 const (
 	PinnedName   = "intfloat/e5-small-v2"
 	PinnedDigest = "a927abd25d8ad290951866fb3337e99aa6a61d7b96cbad96907091ce65a88806"
+	ComparerName = "sentence-transformers/all-MiniLM-L6-v2"
 	RerankerName = "cross-encoder/ms-marco-MiniLM-L6-v2"
 )
 
@@ -27,6 +28,8 @@ type pin struct {
 	fileSHA256 map[string]string
 	// settings stands in for a BERT model's settings files, so that its three main files are all that it needs.
 	settings settings
+	// comparer names the pin of a second model, which helps this one to find similar claims.
+	comparer string
 }
 
 type pinList []pin
@@ -39,6 +42,13 @@ var pins = pinList{
 		digest:   PinnedDigest,
 		// The publisher gives the prompts in the model card, and in no file.
 		settings: settings{Pooling: bert.Mean, QueryPrompt: "query: ", PassagePrompt: "passage: ", MaxTokens: 512},
+		comparer: ComparerName,
+	},
+	{
+		name:     ComparerName,
+		revision: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+		digest:   "61b61d699e33ad9df95e5004dcf1f9eca149fc6340877ea9f4eaea5413c1ecc4",
+		settings: settings{Pooling: bert.Mean, MaxTokens: 256},
 	},
 	{
 		name:     "minishlab/potion-retrieval-32M",

@@ -54,13 +54,20 @@ func TestSimilarClaimsOnTheDefaultModel(t *testing.T) {
 		t.Fatal(err)
 	}
 	instance := apptest.Start(t, func(parts *app.Parts) { parts.Embedder = loaded.Embedder })
-	data, err := os.ReadFile("testdata/rivals.txt")
+	for _, name := range []string{"rivals", "rivals-held-out"} {
+		t.Run(name, func(t *testing.T) { measureSimilar(t, instance, name) })
+	}
+}
+
+func measureSimilar(t *testing.T, instance *apptest.Instance, name string) {
+	t.Helper()
+	data, err := os.ReadFile("testdata/" + name + ".txt")
 	if err != nil {
 		t.Fatal(err)
 	}
 	var rivals, shown, unrelated, quiet int
 	for n, project := range strings.Split(string(data), "\n\n") {
-		writer := join(t, instance, fmt.Sprint("project-", n), "agent-a")
+		writer := join(t, instance, fmt.Sprint(name, "-", n), "agent-a")
 		record := func(claim string) memory.Result {
 			parts := strings.Split(claim, " | ")
 			if len(parts) == 1 {
@@ -92,7 +99,7 @@ func TestSimilarClaimsOnTheDefaultModel(t *testing.T) {
 		}
 	}
 	t.Logf("%d of %d rivals were shown; %d of %d unrelated writes showed nothing", shown, rivals, quiet, unrelated)
-	if 5*shown < 4*rivals || 2*quiet <= unrelated {
-		t.Error("want four in five rivals shown, and most unrelated writes to show nothing")
+	if 10*shown < 9*rivals || 2*quiet <= unrelated {
+		t.Error("want nine in ten rivals shown, and most unrelated writes to show nothing")
 	}
 }

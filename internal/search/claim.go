@@ -10,6 +10,7 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/search/chunk"
+	"github.com/fleetline/fleetline/internal/search/rank"
 	"github.com/fleetline/fleetline/internal/search/vector"
 	"github.com/fleetline/fleetline/model"
 )
@@ -31,11 +32,18 @@ func (c ClaimText) compared() string {
 	return fmt.Sprintf("%.*s %.*s", maxTextRunes, c.Text, maxKeywordRunes, c.Keywords)
 }
 
-// ClaimVectors are a claim's two vectors. AsPassage is what searches find it by, and AsQuery what other claims are compared with.
-type ClaimVectors struct{ AsPassage, AsQuery vector.Packed }
+// ClaimVectors are a claim's vectors. AsPassage is what searches find it by, and the others are what claims are compared by.
+type ClaimVectors struct {
+	AsPassage vector.Packed
+	rank.ComparedVectors
+}
 
-func (c ClaimText) embed(embedder model.Embedder) ClaimVectors {
-	return ClaimVectors{vector.Pack(embedder.Embed(c.Text)), vector.Pack(embedder.EmbedQuery(c.compared()))}
+func (c ClaimText) embed(embedder model.Embedder) (vectors ClaimVectors) {
+	vectors.AsPassage, vectors.AsQuery = vector.Pack(embedder.Embed(c.Text)), vector.Pack(embedder.EmbedQuery(c.compared()))
+	if comparer := model.ComparerOf(embedder); comparer != nil {
+		vectors.ByComparer = vector.Pack(comparer.EmbedQuery(c.compared()))
+	}
+	return vectors
 }
 
 // PreparedClaim is a claim's text with its vectors, which are nil if it is left for the backlog.

@@ -62,8 +62,8 @@ type IndexReader interface {
 type ClaimReader interface {
 	// EachClaim gives a claim everything but its Document.
 	EachClaim(ctx context.Context, ids []int64, visit func(segment.AnalysedClaim, ClaimText)) error
-	// QueryVectors gives the claims' AsQuery, where that is from model.
-	QueryVectors(ctx context.Context, ids []int64, model string) (map[int64]vector.Packed, error)
+	// ComparedVectors gives the vectors of those of the claims that were embedded with model.
+	ComparedVectors(ctx context.Context, ids []int64, model string) (map[int64]rank.ComparedVectors, error)
 	// UnpackedClaims lists the claims that have changed since they were packed, erased ones first.
 	UnpackedClaims(ctx context.Context) ([]UnpackedClaim, error)
 }

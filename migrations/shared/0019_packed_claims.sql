@@ -31,6 +31,8 @@ ALTER TABLE search_claims ADD COLUMN IF NOT EXISTS kind text NOT NULL DEFAULT ''
 ALTER TABLE search_claims ADD COLUMN IF NOT EXISTS claim_key text NOT NULL DEFAULT '';
 -- The vector by which claims are compared with each other. Where it is null, packed_vector stands for it.
 ALTER TABLE search_claims ADD COLUMN IF NOT EXISTS query_vector bytea;
+-- The same from the model's comparer, if it has one.
+ALTER TABLE search_claims ADD COLUMN IF NOT EXISTS comparer_vector bytea;
 
 UPDATE search_claims SET kind = k.kind, claim_key = k.claim_key,
     keywords = k.subject || ' ' || k.predicate || ' ' || replace(COALESCE(x.value, ''), '\n', ' ')

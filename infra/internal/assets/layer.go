@@ -18,10 +18,10 @@ const ModelDir = "/opt/" + modelFolder
 
 const modelFolder = "model"
 
-// Model is what the layer holds: an embedding model with the digest that it must have, and a reranker, if any.
+// Model is what the layer holds: the models, and the digest that the embedding model must have.
 type Model struct {
-	Dir, SHA256 string
-	RerankerDir string
+	model.Set
+	SHA256 string
 }
 
 // FindModel returns the pinned models, downloading them if need be. The options may
@@ -40,13 +40,17 @@ func FindModel(ctx context.Context, options model.Options) (*Model, error) {
 	if _, err := model.Load(ctx, model.Options{Dir: bundle.Dir, CacheDir: options.CacheDir}); err != nil {
 		return nil, err
 	}
-	reranker, err := model.FetchReranker(ctx, options)
-	if errors.Is(err, model.ErrUnavailable) {
-		fmt.Fprintf(cmp.Or(options.Progress, io.Discard), "The layer will hold no reranker: %v. FLEETLINE_RERANKER_DIR takes a copy of it.\n", err)
-	} else if err != nil {
-		return nil, fmt.Errorf("the reranker: %w", err)
+	comparer, comparerErr := model.FetchComparer(ctx, options, bundle)
+	reranker, rerankerErr := model.FetchReranker(ctx, options)
+	for name, err := range map[string]error{"comparer": comparerErr, "reranker": rerankerErr} {
+		if errors.Is(err, model.ErrUnavailable) {
+			fmt.Fprintf(cmp.Or(options.Progress, io.Discard),
+				"The layer will hold no %s: %v. FLEETLINE_MODEL_DIR takes a folder from `fleetline model export`.\n", name, err)
+		} else if err != nil {
+			return nil, fmt.Errorf("the %s: %w", name, err)
+		}
 	}
-	return &Model{Dir: bundle.Dir, SHA256: bundle.Digest, RerankerDir: reranker.Dir}, nil
+	return &Model{model.Set{EmbedderDir: bundle.Dir, ComparerDir: comparer.Dir, RerankerDir: reranker.Dir}, bundle.Digest}, nil
 }
 
 // writeLayer returns the digest that functions must find in the layer.
@@ -58,20 +62,15 @@ func writeLayer(layer string, source *Model) (digest string, err error) {
 	if source == nil {
 		return model.PinnedDigest, writeReadable(filepath.Join(dir, "PLACEHOLDER"), []byte("This layer holds no model.\n"))
 	}
-	if err := model.Export(source.Dir, dir); err != nil {
-		return "", fmt.Errorf("prepare the model: %w", err)
-	}
-	if source.RerankerDir != "" {
-		if err := model.Export(source.RerankerDir, filepath.Join(dir, model.RerankerFolder)); err != nil {
-			return "", fmt.Errorf("prepare the reranker: %w", err)
-		}
+	if err := source.Export(dir); err != nil {
+		return "", fmt.Errorf("prepare the models: %w", err)
 	}
 	// It is the copy that is checked, since that is what ships.
 	if digest, err = model.Digest(dir); err != nil {
 		return "", err
 	}
 	if digest != source.SHA256 {
-		return "", fmt.Errorf("the model in %s changed while the layer was built", source.Dir)
+		return "", fmt.Errorf("the model in %s changed while the layer was built", source.EmbedderDir)
 	}
 	return digest, filepath.WalkDir(dir, makeReadable)
 }

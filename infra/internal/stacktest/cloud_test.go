@@ -61,7 +61,7 @@ func startCloud(t *testing.T) *cloud {
 	bundle := filepath.Join(moduleRoot, "model", "testdata", "f32")
 	built := must(assets.Build(t.Context(), assets.Options{
 		Module: moduleRoot, Dir: filepath.Join(moduleRoot, "bin", "aws-emulated"), Native: true, Progress: t.Output(),
-		Model: &assets.Model{Dir: bundle, SHA256: must(model.Digest(bundle))(t)}, Authorities: authority,
+		Model: &assets.Model{Set: model.Set{EmbedderDir: bundle}, SHA256: must(model.Digest(bundle))(t)}, Authorities: authority,
 	}))(t)
 	c := &cloud{assembly: must(synthesize(t.TempDir(), variants["dev-aurora"], built))(t), functions: map[string]*function{}}
 	c.programs = c.assembly.programs()

@@ -82,8 +82,8 @@ func TestWhatCdkDeployWouldUploadFitsLambdaAndHoldsTheModel(t *testing.T) {
 		Dir: strings.Replace(variables[env.ModelDir], "/opt", layer, 1), SHA256: variables[env.ModelSHA256],
 		CacheDir: t.TempDir(), Hub: model.Hub{Offline: true},
 	}))(t)
-	if _, err := loaded.Library.Reranker(t.Context()); err != nil || variables[env.ModelSHA256] != model.PinnedDigest || loaded.Embed("hello") == nil {
-		t.Errorf("the layer does not hold the default model and its reranker: %s, %v", variables[env.ModelSHA256], err)
+	if _, err := loaded.Library.Reranker(t.Context()); err != nil || variables[env.ModelSHA256] != model.PinnedDigest || model.ComparerOf(loaded.Embedder) == nil {
+		t.Errorf("the layer does not hold the default model, its comparer and the reranker: %s, %v", variables[env.ModelSHA256], err)
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -59,6 +58,9 @@ NAME is a model on Hugging Face. The default is FLEETLINE_MODEL, or else ` + mod
 
 func fetchEmbedder(cmd *cobra.Command, options model.Options) error {
 	bundle, err := model.Fetch(cmd.Context(), options)
+	if err == nil {
+		_, err = model.FetchComparer(cmd.Context(), options, bundle)
+	}
 	var loaded model.Loaded
 	if err == nil {
 		loaded, err = model.Load(cmd.Context(), options)
@@ -84,8 +86,9 @@ func fetchReranker(cmd *cobra.Command, options model.Options) error {
 func exportModelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "export DIR",
-		Short: "Write the model and the reranker to a new folder, for a machine with no network",
-		Long: `Write the embedding model that the settings choose, and the reranker, to a new folder.
+		Short: "Write the models to a new folder, for a machine with no network",
+		Long: `Write the embedding model that the settings choose to a new folder, with the
+reranker and, for the default model, the one that compares claims.
 
 They are quantized and ready to start, on any kind of processor. Copy the folder
 to the other machine, and set FLEETLINE_MODEL_DIR to it.`,
@@ -108,15 +111,17 @@ func exportModels(ctx context.Context, options model.Options, dir string) (model
 	if err != nil {
 		return model.Bundle{}, err
 	}
+	comparer, err := model.FetchComparer(ctx, options, embedder)
+	if err != nil {
+		return model.Bundle{}, err
+	}
 	reranker, err := model.FetchReranker(ctx, options)
 	if err != nil {
 		return model.Bundle{}, err
 	}
-	if err := model.Export(embedder.Dir, dir); err != nil {
-		return model.Bundle{}, err
-	}
+	set := model.Set{EmbedderDir: embedder.Dir, ComparerDir: comparer.Dir, RerankerDir: reranker.Dir}
 	embedder.Dir = dir
-	return embedder, model.Export(reranker.Dir, filepath.Join(dir, model.RerankerFolder))
+	return embedder, set.Export(dir)
 }
 
 func showBundle(cmd *cobra.Command, bundle model.Bundle, err error, nextStep string) error {

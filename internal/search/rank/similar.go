@@ -14,29 +14,28 @@ import (
 const (
 	// comparisonDepth is how many claims the vectors name as candidates. Shared words name wordDepth more.
 	comparisonDepth, wordDepth = 48, 16
-	// neighbourhoodSize is how many of the candidates are compared closely.
-	neighbourhoodSize = 24
-	// baselineWeight is how many claims the model's baseline counts for in the centre of a neighbourhood.
-	baselineWeight = 6
 	// wordWeight is what having all words in common adds to the likeness of two vectors. It goes by the
 	// square of the share, since one word in common says little. Without a vector, the share alone decides.
-	wordWeight, wordsAloneWeight = 0.5, 0.6
-	// damping limits how far one neighbour weakens its own direction. At 0 it would remove it.
-	damping = 0.5
+	wordWeight, wordsAloneWeight = 0.5, 0.42
 	// minBeside is the likeness from which a claim is worth showing beside a close one.
-	minBeside = 0.06
+	minBeside = 0.035
 )
 
+// ComparedVectors are what claims are compared by. Either may be missing.
+type ComparedVectors struct {
+	// AsQuery is the claim read as a query, which finds more rivals than a passage does.
+	AsQuery vector.Packed
+	// ByComparer is from the model's comparer.
+	ByComparer vector.Packed
+}
+
 // Comparison looks for the claims that are about the same thing as a new one, whether they agree with it or not.
-//
-// The claims of one project share so much that their cosines hardly differ. So what the new claim's
-// neighbours have in common is taken out of every vector, which leaves what is particular to each.
 type Comparison struct {
 	// Terms are the claim's words and identifiers.
 	Terms []analysis.Term
-	// The caller sets these if it has a model. Vector is the claim read as a query, which finds more rivals than a passage does.
-	Vector   []float32
-	Baseline *Baseline
+	// The caller sets the claim's own vectors, and the baselines of the models that it has.
+	Own                        ComparedVectors
+	Baseline, ComparerBaseline *Baseline
 }
 
 // NewComparison prepares a claim's text.
@@ -77,8 +76,8 @@ func (c Comparison) Candidates(claims Claims, index Index, model string) Candida
 		}
 	}
 	positions := firstOf(byWords, wordDepth)
-	if c.Vector != nil {
-		positions = append(positions, claims.nearestOf(c.Vector, model, claims.admitted, comparisonDepth)...)
+	if own := c.Own.AsQuery.Unit(); own != nil {
+		positions = append(positions, claims.nearestOf(own, model, claims.admitted, comparisonDepth)...)
 	}
 	candidates := Candidates{}
 	for _, position := range positions {
@@ -96,124 +95,39 @@ type Alike struct {
 }
 
 // Similar returns those of the candidates that are alike, most alike first. They were chosen from count claims.
-// Their vectors read them as queries too.
-func (c Comparison) Similar(words Candidates, vectors map[int64]vector.Packed, count int) (similar []Alike) {
-	likeness, units := map[int64]float64{}, map[int64][]float32{}
+func (c Comparison) Similar(words Candidates, vectors map[int64]ComparedVectors, count int) (similar []Alike) {
+	likeness := c.spaceOf(vectors).cosines()
 	for id, share := range words {
-		if c.Vector != nil && len(vectors[id]) > 0 {
-			units[id] = vectors[id].Unit()
+		if _, hasVector := likeness[id]; hasVector {
+			likeness[id] += wordWeight * share * share
 		} else {
 			likeness[id] = wordsAloneWeight * share
 		}
 	}
-	withWords := func(cosines map[int64]float64) map[int64]float64 {
-		for id := range cosines {
-			cosines[id] += wordWeight * words[id] * words[id]
-		}
-		return cosines
-	}
-	if len(units) > 0 {
-		nearest := highestFirst(withWords(c.centredCosines(units)))
-		maps.Copy(likeness, withWords(c.particularCosines(nearest[:min(len(nearest), neighbourhoodSize)], units)))
-	}
 	for _, id := range highestFirst(likeness) {
 		if likeness[id] >= minBeside {
-			similar = append(similar, Alike{id, likeness[id] >= minClose(count)})
+			similar = append(similar, Alike{id, likeness[id] >= minClose(len(c.Terms), count)})
 		}
 	}
 	return similar
 }
 
-// minClose rises with the number of claims, since the nearest of many comes closer by chance.
-func minClose(claims int) float64 {
-	const lowest, highest, perDoubling, fromClaims = 0.10, 0.14, 0.02, 32.0
-	return min(max(lowest+perDoubling*math.Log2(float64(claims)/fromClaims), lowest), highest)
+// spaceOf prefers the comparer's vectors, which find more rivals, unless a claim was written without it.
+func (c Comparison) spaceOf(others map[int64]ComparedVectors) space {
+	byComparer := newSpace(c.ComparerBaseline, c.Own, others, func(v ComparedVectors) vector.Packed { return v.ByComparer })
+	if len(byComparer.others) == len(others) {
+		return byComparer
+	}
+	return newSpace(c.Baseline, c.Own, others, func(v ComparedVectors) vector.Packed { return v.AsQuery })
 }
 
-// centredCosines compares the claim with each other, less the mean of them all.
-func (c Comparison) centredCosines(units map[int64][]float32) map[int64]float64 {
-	mean := c.meanOf(slices.Collect(maps.Values(units)))
-	own, cosines := unit(difference(c.Vector, mean)), make(map[int64]float64, len(units))
-	for id, other := range units {
-		cosines[id] = dot(own, unit(difference(other, mean)))
+// minClose rises with a claim's length and with the number of claims, since both bring others near to it by chance.
+func minClose(terms, claims int) float64 {
+	const lowest, perDoubling = 0.075, 0.013
+	doublings := func(count, from, upTo int) float64 {
+		return math.Log2(float64(min(max(count, from), upTo)) / float64(from))
 	}
-	return cosines
-}
-
-// particularCosines compares the claim with each of the others, by what is particular to the two. It changes their vectors.
-func (c Comparison) particularCosines(ids []int64, units map[int64][]float32) map[int64]float64 {
-	const repeatCosine = 0.97
-	// Repeats count once among the neighbours, or what they say would pass for common ground.
-	var neighbours [][]float32
-	own := slices.Clone(c.Vector)
-	all := [][]float32{own}
-	for _, id := range ids {
-		all = append(all, units[id])
-		if !slices.ContainsFunc(neighbours, func(other []float32) bool { return dot(units[id], other) > repeatCosine }) {
-			neighbours = append(neighbours, units[id])
-		}
-	}
-	weaken(all, c.meanOf(neighbours), 0)
-	for _, v := range all {
-		unit(v)
-	}
-	// This whitens the vectors: a direction counts for less, the more neighbours have it.
-	// A short, vague claim is near to everything, and would otherwise be shown for everything.
-	for _, neighbour := range neighbours {
-		weaken(all, slices.Clone(neighbour), math.Sqrt(damping/(damping+dot(neighbour, neighbour))))
-	}
-	unit(own)
-	cosines := make(map[int64]float64, len(ids))
-	for _, id := range ids {
-		cosines[id] = dot(own, unit(units[id]))
-	}
-	return cosines
-}
-
-// meanOf returns the mean of some claims' vectors and the baseline's.
-func (c Comparison) meanOf(vectors [][]float32) []float32 {
-	mean, count := slices.Clone(c.Baseline.claims()), float32(baselineWeight+len(vectors))
-	for i := range mean {
-		mean[i] *= baselineWeight / count
-	}
-	for _, v := range vectors {
-		for i := range mean {
-			mean[i] += v[i] / count
-		}
-	}
-	return mean
-}
-
-// weaken multiplies by factor the part of each vector that lies along direction.
-func weaken(vectors [][]float32, direction []float32, factor float64) {
-	const noDirection = 1e-9
-	square := dot(direction, direction)
-	if square < noDirection {
-		return
-	}
-	for _, v := range vectors {
-		excess := float32((1 - factor) * dot(v, direction) / square)
-		for i := range v {
-			v[i] -= excess * direction[i]
-		}
-	}
-}
-
-// unit gives v the length 1, and returns it.
-func unit(v []float32) []float32 {
-	scale := float32(1 / max(math.Sqrt(dot(v, v)), 1e-6))
-	for i := range v {
-		v[i] *= scale
-	}
-	return v
-}
-
-func difference(a, b []float32) []float32 {
-	result := make([]float32, len(a))
-	for i := range a {
-		result[i] = a[i] - b[i]
-	}
-	return result
+	return lowest + perDoubling*(doublings(terms, 5, 20)+doublings(claims, 64, 256))
 }
 
 func highestFirst(scores map[int64]float64) []int64 {

@@ -10,8 +10,8 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/search/chunk"
+	"github.com/fleetline/fleetline/internal/search/rank"
 	"github.com/fleetline/fleetline/internal/search/segment"
-	"github.com/fleetline/fleetline/internal/search/vector"
 	"github.com/fleetline/fleetline/internal/store"
 )
 
@@ -36,10 +36,11 @@ func PutClaim(ctx context.Context, tx *store.Tx, caller scope.Caller, claim sear
 	}
 
 	tx.Write(`INSERT INTO search_claims (tenant, project, claim_id, kind, recorded_at, valid_to, private_to, agent,
-			model, packed_vector, query_vector, sha256, claim_key, text, keywords)
-		VALUES ($1, $2, $3, $4, $5, $6, NULLIF($7::text, ''), $8, $9, $10, $11, $12, $13, $14, $15)`,
+			model, packed_vector, query_vector, comparer_vector, sha256, claim_key, text, keywords)
+		VALUES ($1, $2, $3, $4, $5, $6, NULLIF($7::text, ''), $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
 		scoped(caller, claim.ID, claim.Kind, claim.RecordedAt, claim.ValidTo, claim.PrivateTo, caller.Agent, prepared.Model,
-			[]byte(prepared.AsPassage), []byte(prepared.AsQuery), chunk.HashText(prepared.Text), claim.Key, prepared.Text, prepared.Keywords)...)
+			[]byte(prepared.AsPassage), []byte(prepared.AsQuery), []byte(prepared.ByComparer),
+			chunk.HashText(prepared.Text), claim.Key, prepared.Text, prepared.Keywords)...)
 	noteChange(tx, caller, claim.ID, false)
 	return nil
 }
@@ -65,8 +66,9 @@ func noteChange(tx *store.Tx, caller scope.Caller, id int64, erased bool) {
 }
 
 func (c projectTx) SetClaimVectors(id int64, model string, vectors search.ClaimVectors) {
-	c.Write(`UPDATE search_claims SET model = $4, packed_vector = $5, query_vector = $6 WHERE tenant = $1 AND project = $2 AND claim_id = $3`,
-		scoped(c.caller, id, model, []byte(vectors.AsPassage), []byte(vectors.AsQuery))...)
+	c.Write(`UPDATE search_claims SET model = $4, packed_vector = $5, query_vector = $6, comparer_vector = $7
+		WHERE tenant = $1 AND project = $2 AND claim_id = $3`,
+		scoped(c.caller, id, model, []byte(vectors.AsPassage), []byte(vectors.AsQuery), []byte(vectors.ByComparer))...)
 	noteChange(c.Tx, c.caller, id, false)
 }
 
@@ -125,13 +127,13 @@ func (c projectTx) EachClaim(ctx context.Context, ids []int64, visit func(segmen
 	return c.Send(ctx, &batch)
 }
 
-func (c projectTx) QueryVectors(ctx context.Context, ids []int64, model string) (map[int64]vector.Packed, error) {
-	found := make(map[int64]vector.Packed, len(ids))
+func (c projectTx) ComparedVectors(ctx context.Context, ids []int64, model string) (map[int64]rank.ComparedVectors, error) {
+	found := make(map[int64]rank.ComparedVectors, len(ids))
 	var batch pgx.Batch
 	var id int64
-	var packed []byte
-	queueEach(&batch, []any{&id, &packed}, func() { found[id] = packed }, `
-		SELECT claim_id, COALESCE(query_vector, packed_vector) FROM search_claims
+	var row rank.ComparedVectors
+	queueEach(&batch, []any{&id, (*[]byte)(&row.AsQuery), (*[]byte)(&row.ByComparer)}, func() { found[id] = row }, `
+		SELECT claim_id, COALESCE(query_vector, packed_vector), comparer_vector FROM search_claims
 		WHERE tenant = $1 AND project = $2 AND claim_id = ANY($3) AND model = $4`, scoped(c.caller, ids, model)...)
 	return found, c.Send(ctx, &batch)
 }
