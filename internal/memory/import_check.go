@@ -51,7 +51,7 @@ func (c *ClaimRecord) check() error {
 		// The rest of a tombstone is held to the same rules as any claim.
 		draft.Text, draft.Value, draft.Support = "forgotten", nil, nil
 	}
-	if err := draft.check(); err != nil {
+	if err := cmp.Or(draft.check(), draft.checkKey()); err != nil {
 		return err
 	}
 	c.Statement = draft.statement(c.ID, c.Actor, c.PrivacyTier, *asStored(&c.CreatedAt))

@@ -121,6 +121,7 @@ func TestAnotherProgramsFileIsCheckedBeforeAnyOfItIsWritten(t *testing.T) {
 		"unpack it, and import the memories.json": "PK\x03\x04",
 		"results 1: it is neither a memory":       `{"results": [{"id": "a"}]}`,
 		"nothing shows which user's":              strings.Replace(sample(t, "mem0.json"), `"source": "user-1"`, `"source": "rex"`, 1),
+		"its subject holds what looks like":       good + `{"type":"entity","name":"ghp_` + strings.Repeat("q7Zp", 9) + `","entityType":"token"}`,
 		"the file is empty":                       "\n",
 	} {
 		if _, err := projectfile.Import(t.Context(), api, strings.NewReader(file), projectfile.ImportOptions{}); err == nil || !strings.Contains(err.Error(), want) {
