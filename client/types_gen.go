@@ -1224,7 +1224,7 @@ type ID int64
 // ImportBatch is part of an import.
 type ImportBatch struct {
 	Records []json.RawMessage `json:"records,omitzero"`
-	// PredicateRules the imported keys. Send it after the last batch, until the reply says finished.
+	// Judge the imported keys. Send it after the last batch, until the reply says finished.
 	Finish bool `json:"finish,omitzero"`
 }
 
