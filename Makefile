@@ -1,7 +1,7 @@
 # `make help` lists the targets. Each area keeps its own in make/.
 
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-fast test-product lint surface
+.PHONY: help build run test test-fast test-product test-ahead lint surface
 
 # The AWS tools would otherwise call the instance metadata address and AWS itself.
 OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_ENDPOINT_URL=http://127.0.0.1:9 \
@@ -40,6 +40,13 @@ test: test-product test-aws ## Run every test on a real PostgreSQL (or on FLEETL
 test-product: ## Run the tests outside infra/, with the race detector
 	$(if $(RACE_ENV),,@echo "No C compiler was found, so the race detector is off.")
 	$(OFFLINE) GORACE=atexit_sleep_ms=0 $(WITH_DATABASE) env $(RACE_ENV) go test $(if $(RACE_ENV),-race) $(TEST_FLAGS) -timeout 30m $(PRODUCT_PACKAGES)
+
+# Go's caches keep what this does for `make test`. These packages only compute, so a busy machine cannot fail them.
+COMPUTING_PACKAGES := $(addprefix ./internal/,airspace/flightfile airspace/geometry/... airspace/planner airspace/terrain/... airspace/zone/... search/rank)
+
+test-ahead: ## Compile the tests, and run those that have no time-outs
+	env $(RACE_ENV) go list $(if $(RACE_ENV),-race) -export -test $(PRODUCT_PACKAGES) > /dev/null
+	env $(RACE_ENV) $(MAKE) test-product PACKAGES="$(COMPUTING_PACKAGES)"
 
 test-fast: ## Run most tests in about a minute: no race detector, no infra/, and not the slowest
 	$(OFFLINE) $(WITH_DATABASE) go test -short $(TEST_FLAGS) $(PRODUCT_PACKAGES)
