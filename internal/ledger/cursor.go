@@ -23,6 +23,25 @@ func cursorAt(position int64, hashes []tlog.Hash) string {
 	return fmt.Sprintf("%d-%x", position, hashes[0][:4])
 }
 
+// cursorAt leaves an event of the first release the cursor that it had.
+func (s Span) cursorAt(position int64, hashes []tlog.Hash) string {
+	if position <= s.plainCursors {
+		hashes = nil
+	}
+	return cursorAt(position, hashes)
+}
+
+func (l *Log) countPlainCursors(ctx context.Context, tenant string) (int64, error) {
+	if count, known := l.plainCursors.Load(tenant); known {
+		return count.(int64), nil
+	}
+	count, err := l.Store.PlainCursors(ctx, tenant)
+	if err == nil {
+		l.plainCursors.Store(tenant, count)
+	}
+	return count, err
+}
+
 func (l *Log) readCursorAt(ctx context.Context, tenant string, position int64) (string, error) {
 	hashes, err := l.Store.Hashes(ctx, tenant, []int64{position})
 	return cursorAt(position, hashes[position]), err
@@ -32,9 +51,10 @@ func (l *Log) readCursorAt(ctx context.Context, tenant string, position int64) (
 func (l *Log) cursorAfter(ctx context.Context, span Span, entries []Sealed) (string, error) {
 	reached := span.reached(entries)
 	if last := len(entries) - 1; last >= 0 && entries[last].Position == reached {
-		return cursorAt(reached, entries[last].Hashes), nil
+		return span.cursorAt(reached, entries[last].Hashes), nil
 	}
-	return l.readCursorAt(ctx, span.Tenant, reached)
+	hashes, err := l.Store.Hashes(ctx, span.Tenant, []int64{reached})
+	return span.cursorAt(reached, hashes[reached]), err
 }
 
 // positionOf reads a cursor, or a bare position, in a log of the given size.

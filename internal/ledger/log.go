@@ -4,6 +4,7 @@ package ledger
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -60,12 +61,16 @@ type Span struct {
 	Tenant      string
 	After, UpTo int64
 	Limit       int
+
+	plainCursors int64
 }
 
 // LogStore reads what has been sealed.
 type LogStore interface {
 	// Size is 0 for a tenant with nothing sealed.
 	Size(ctx context.Context, tenant string) (int64, error)
+	// PlainCursors counts the entries that the first release sealed, whose cursors are their positions.
+	PlainCursors(ctx context.Context, tenant string) (int64, error)
 	// Entries returns a span's entries, oldest first.
 	Entries(ctx context.Context, span Span) ([]Sealed, error)
 	// EntriesFor is Entries, narrowed to the reader's audiences. An auditor is in
@@ -86,6 +91,8 @@ type LogStore interface {
 type Log struct {
 	Store   LogStore
 	watches watches
+	// plainCursors holds each tenant's LogStore.PlainCursors.
+	plainCursors sync.Map
 }
 
 // Event is an entry as a reader sees it. It holds ids, states and hashes, never users' text.
@@ -126,8 +133,12 @@ func (l *Log) span(ctx context.Context, tenant, since string, limit int) (Span, 
 	if err != nil {
 		return Span{}, err
 	}
+	plain, err := l.countPlainCursors(ctx, tenant)
+	if err != nil {
+		return Span{}, err
+	}
 	after, err := l.positionOf(ctx, tenant, since, size)
-	return Span{Tenant: tenant, After: after, UpTo: size, Limit: limit}, err
+	return Span{Tenant: tenant, After: after, UpTo: size, Limit: limit, plainCursors: plain}, err
 }
 
 func (l *Log) page(ctx context.Context, caller scope.Caller, span Span) (page Page, reached int64, err error) {
@@ -140,7 +151,7 @@ func (l *Log) page(ctx context.Context, caller scope.Caller, span Span) (page Pa
 	}
 	for _, entry := range entries {
 		if !entry.Lost() {
-			page.Events = append(page.Events, eventFor(caller, entry))
+			page.Events = append(page.Events, span.eventFor(caller, entry))
 		}
 	}
 	page.Cursor, err = l.cursorAfter(ctx, span, entries)
@@ -154,9 +165,9 @@ func (s Span) reached(entries []Sealed) int64 {
 	return entries[len(entries)-1].Position
 }
 
-func eventFor(caller scope.Caller, entry Sealed) Event {
+func (s Span) eventFor(caller scope.Caller, entry Sealed) Event {
 	seen := Event{
-		Cursor: cursorAt(entry.Position, entry.Hashes), Position: entry.Position,
+		Cursor: s.cursorAt(entry.Position, entry.Hashes), Position: entry.Position,
 		ID: entry.ID, Type: entry.Type, SubjectID: entry.SubjectID,
 		OccurredAt: entry.OccurredAt, CommittedAt: entry.CommittedAt, Facts: entry.Facts,
 	}

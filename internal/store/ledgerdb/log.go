@@ -68,6 +68,12 @@ func (s Store) Size(ctx context.Context, tenant string) (int64, error) {
 	return size, err
 }
 
+// PlainCursors implements ledger.LogStore.
+func (s Store) PlainCursors(ctx context.Context, tenant string) (int64, error) {
+	count, _, err := store.One(ctx, s.DB, pgx.RowTo[int64], `SELECT plain_cursors FROM ledger_heads WHERE tenant = $1`, tenant)
+	return count, err
+}
+
 const selectEntries = `
 	SELECT ` + entryColumns + ` FROM (
 		SELECT * FROM ledger_entries WHERE tenant = $1 AND position > $2 AND position <= $3 ORDER BY position LIMIT $4
