@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -27,10 +26,6 @@ func (b Booking) line(format geofile.Format, source document) ([]byte, error) {
 	if format == source.format {
 		original, _ = choose(source.routes, b.Options.Name)
 	}
-	if b.OnWings && (format == geofile.FormatQGCPlan || format == geofile.FormatWPL) {
-		return nil, errors.New("a bare line can be written only as a multirotor's mission, and this vehicle cruises on wings: " +
-			"make the mission in a ground station, and plan that")
-	}
 	switch format {
 	case geofile.FormatGeoJSON:
 		return b.geoJSON(original)
@@ -40,11 +35,8 @@ func (b Booking) line(format geofile.Format, source document) ([]byte, error) {
 		return b.gpx(cmp.Or(original.name, b.Name))
 	case geofile.FormatCSV:
 		return b.csv(original)
-	case geofile.FormatQGCPlan:
-		home, rows := b.rows()
-		return newPlan(home, rows, flight.Profile{Airframe: flight.Multirotor})
-	case geofile.FormatWPL:
-		return writeWPL(b.rows())
+	case geofile.FormatQGCPlan, geofile.FormatWPL:
+		return b.asMission(format)
 	default:
 		return nil, errors.New("only a route that was planned from a " + string(format) + " file can be exported as one")
 	}
@@ -162,59 +154,3 @@ func (b Booking) csv(original route) ([]byte, error) {
 
 // negligibleM is a distance that only rounding could have made.
 const negligibleM = 0.01
-
-// rows writes the line as a multirotor's mission above sea level, with the speeds and holds that keep its times.
-func (b Booking) rows() (home row, rows []row) {
-	items := make([]flightmodel.Item, len(b.Waypoints))
-	lowestM := math.Inf(1)
-	for i, w := range b.Waypoints {
-		items[i] = flightmodel.Item{Kind: flightmodel.Waypoint, Place: &flightmodel.Place{Lat: w.Lat, Lon: w.Lon}, Height: &flightmodel.Height{M: aboveSeaM(w)}}
-		lowestM = min(lowestM, items[i].Height.M)
-	}
-	if b.GroundAltM != nil {
-		lowestM = min(lowestM, items[0].Height.M-b.Waypoints[0].AltM+*b.GroundAltM)
-	}
-	isOnGround := func(item flightmodel.Item) bool { return b.GroundAltM != nil && item.Height.M-lowestM < 1 }
-
-	var mission []flightmodel.Revised
-	add := func(item flightmodel.Item) {
-		mission = append(mission, flightmodel.Revised{Item: item, Original: flightmodel.Added})
-	}
-	speeds := map[flightmodel.SpeedKind]float64{}
-	setSpeed := func(kind flightmodel.SpeedKind, speedMPS float64) {
-		if speedMPS = max(flight.Round(speedMPS, 3), 0.001); speeds[kind] != speedMPS {
-			speeds[kind] = speedMPS
-			add(flightmodel.Item{Kind: flightmodel.SetSpeed, SpeedKind: kind, SpeedMPS: speedMPS})
-		}
-	}
-	if !isOnGround(items[0]) {
-		add(items[0])
-	}
-	for i, to := range items[1:] {
-		from, seconds := items[i], b.Waypoints[i+1].Time.Sub(b.Waypoints[i].Time).Seconds()
-		distanceM, climbM := from.Place.DistanceM(*to.Place), to.Height.M-from.Height.M
-		isVertical := distanceM < negligibleM
-		if isVertical && math.Abs(climbM) < negligibleM {
-			add(flightmodel.Item{Kind: flightmodel.Delay, HoldS: seconds})
-			continue
-		}
-		kind := flightmodel.ClimbRate
-		if climbM < 0 {
-			kind = flightmodel.DescentRate
-		}
-		// A sloping leg is paced by its ground speed, as long as the vertical limit allows it.
-		if rateMPS := math.Abs(climbM) / seconds; isVertical || rateMPS > cmp.Or(speeds[kind], 1) {
-			setSpeed(kind, rateMPS)
-		}
-		switch {
-		case !isVertical:
-			setSpeed(flightmodel.GroundSpeed, distanceM/seconds)
-		case isOnGround(from) && !isOnGround(to):
-			to.Kind = flightmodel.TakeOff
-		case isOnGround(to):
-			to.Kind = flightmodel.Land
-		}
-		add(to)
-	}
-	return homeRow(flightmodel.Mission{Home: items[0].Place, HomeAltM: &lowestM}), reviseRows(nil, mission, "")
-}
