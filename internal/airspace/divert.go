@@ -73,7 +73,7 @@ func (r DivertRequest) proposal(w whereabouts) (proposal, error) {
 	route.Finding = Finding{Verdict: Clear, Trajectory: line.waypoints, Volumes: line.volumes, Providers: builtInProviders}
 	route.Vehicle.BatteryPct = cmp.Or(r.BatteryPct, booked.chargeAt(start))
 	route.TimeUncertaintyS = max(booked.TimeUncertaintyS, valueOr(r.TimeUncertaintyS, 0))
-	route.EnergyPct, route.Leaving, route.DivertedAt = 0, nil, now
+	route.EnergyPct, route.MovedS, route.Leaving, route.DivertedAt = 0, 0, nil, now
 
 	p, err := route.asFlownFrom(now, 0)
 	p.replacing = "route.diverted"

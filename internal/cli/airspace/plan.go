@@ -100,7 +100,7 @@ func planFile(cmd *cobra.Command, path string) error {
 		route, err = api.PlanFile(cmd.Context(), mission)
 		return route, err
 	})
-	if err == nil && mission.Overridden != "" && maneuverWarning(route) == "" {
+	if err == nil && mission.Overridden != "" && changeWarning(route) == "" {
 		warn(cmd, originalWarning(route, mission.Overridden))
 	}
 	return err

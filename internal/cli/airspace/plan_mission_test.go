@@ -189,10 +189,28 @@ func TestADiversionIsALineAsTheRoutesOwnVehicleFliesIt(t *testing.T) {
 	o.Says("diverted", "route", "divert", id, o.File("lat,lon,alt_amsl,time\n47,8,500,"+now+"\n47.01,8,500,"+o.Now().Add(time.Minute).Format(time.RFC3339)+"\n"))
 }
 
+func TestADiversionSaysToLoadAFileThatLands(t *testing.T) {
+	o := clitest.Start(t)
+	mission := o.File("QGC WPL 110\n0 1 0 16 0 0 0 0 46.946 7.436 540 1\n1 0 3 22 0 0 0 0 0 0 40 1\n2 0 3 21 0 0 0 0 46.95 7.436 0 1\n")
+	id := o.Route("plan", mission, "--depart", o.Now().Add(30*time.Minute).Format(time.RFC3339), "--speed", "10",
+		"--airframe", "multirotor", "--autopilot", "ardupilot", "--commit").RouteID
+	o.Says("since it was first booked", "route", "activate", id)
+
+	way := o.File("lat,lon,alt_amsl\n46.946,7.436,580\n46.9430,7.436,580\n46.9420,7.436,540\n")
+	said := o.Says("fleetline route export "+id+" --output flown.waypoints", "route", "divert", id, way, "--speed", "10", "--depart", o.Now().Format(time.RFC3339))
+	if strings.Contains(said, "Moved") || !strings.Contains(said, "load a new file") {
+		t.Errorf("the diversion says:\n%s", said)
+	}
+	rows := strings.Split(strings.TrimSpace(o.Says("", "route", "export", id, "--format", "wpl")), "\n")
+	if over, last := rows[len(rows)-2], strings.Fields(rows[len(rows)-1]); !strings.Contains(over, "46.942\t7.436\t544\t") || last[3] != "21" {
+		t.Errorf("the mission ends with %s and %s", over, last)
+	}
+}
+
 func TestAMissionIsNotExportedWithoutItsExtension(t *testing.T) {
 	o := clitest.Start(t)
 	booked := o.Route("plan", exampleFlights+"crossing.waypoints", "--airframe", "multirotor", "--autopilot", "ardupilot", "--commit")
-	o.Route("route", "extend", booked.RouteID, o.File("lat,lon,alt_amsl\n46.9495,7.449,540\n46.9495,7.452,580\n"), "--speed", "5")
+	o.Says("--output flown.geojson", "route", "extend", booked.RouteID, o.File("lat,lon,alt_amsl\n46.9495,7.449,540\n46.9495,7.452,580\n"), "--speed", "5")
 	o.Refuses("goes on after the mission ends", "route", "export", booked.RouteID)
 	o.Says("7.452", "route", "export", booked.RouteID, "--format", "geojson")
 }

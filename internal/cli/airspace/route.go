@@ -34,7 +34,7 @@ func callForRoute(cmd *cobra.Command, api client.Client, send func(client.Client
 		return route, err
 	}, describeRoute)
 	if err == nil && output.WantsJSON(cmd) {
-		warn(cmd, maneuverWarning(route)) // the description has it already
+		warn(cmd, changeWarning(route)) // the description has it already
 	}
 	problem := client.ProblemOf(err)
 	if blocked, ok := problem.BlockedRoute(); ok && !output.WantsJSON(cmd) {

@@ -41,7 +41,7 @@ func describeRoute(w io.Writer, route client.Route) {
 		facts.Add("Reserves", fmt.Sprintf("%s from %s", output.Counted(len(route.Volumes), "volume"), departureOf(nil, route.Volumes).Format(dateLayout)))
 	}
 	if route.MovedS != 0 {
-		facts.Add("Moved", fmt.Sprintf("by %+.0f s, with a new receipt", route.MovedS))
+		facts.Add("Moved", fmt.Sprintf("by %+.0f s since it was first booked", route.MovedS))
 	}
 	if route.Priority == client.PriorityEmergency {
 		facts.Add("Emergency", route.Reason)
@@ -76,7 +76,7 @@ func describeRoute(w io.Writer, route client.Route) {
 		fmt.Fprintln(w)
 		describeFinding(w, route)
 	}
-	for _, paragraph := range []string{maneuverWarning(route), nextStepOf(route)} {
+	for _, paragraph := range []string{changeWarning(route), nextStepOf(route)} {
 		if paragraph != "" {
 			fmt.Fprintf(w, "\n%s\n", paragraph)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/flightfile"
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/cli/output"
 )
 
@@ -56,27 +57,35 @@ func exportRoute(ctx context.Context, api client.Client, routeID, format, extens
 
 var plainExtension = regexp.MustCompile(`\.\w{1,12}$`)
 
-// exportName suggests a name under which a route is exported in its own format.
+// exportName suggests a name under which a route is exported in its own format, or else one that its vehicle can use.
 func exportName(route client.Route) string {
-	switch airframe := flight.Airframe(route.Vehicle.Airframe); {
-	case route.SourceName != "":
+	format, airframe := geofile.Format(route.SourceFormat), flight.Airframe(route.Vehicle.Airframe)
+	switch {
+	case route.SourceName != "" && (route.ExtendedAt.IsZero() || !format.IsMission()):
 		return "flown" + plainExtension.FindString(route.SourceName)
-	case airframe == flight.FixedWing || airframe == flight.VTOL:
+	case route.SourceName != "" || airframe == flight.FixedWing || airframe == flight.VTOL || flight.Autopilot(route.Vehicle.Autopilot) == flight.DJI:
 		return "flown.geojson"
+	case format == geofile.FormatWPL:
+		return "flown.waypoints"
 	default:
 		return "flown.plan"
 	}
 }
 
-// maneuverWarning is originalWarning for a route that was retimed or has a maneuver, and empty for any other.
-func maneuverWarning(route client.Route) string {
-	if isRetimed(route) {
+// changeWarning is originalWarning for a route that is no longer booked as it was filed, and empty for any other.
+func changeWarning(route client.Route) string {
+	switch {
+	case !route.DivertedAt.IsZero():
+		return originalWarning(route, "the flight is diverted, and the vehicle keeps to its old way until you load a new file")
+	case !route.ExtendedAt.IsZero():
+		return originalWarning(route, "it lacks the extension")
+	case isRetimed(route):
 		return originalWarning(route, "the booking flies slower into the wind")
-	}
-	if route.Maneuver == nil && len(route.Changes) == 0 {
+	case route.Maneuver != nil || len(route.Changes) > 0:
+		return originalWarning(route, "it lacks the booking's changes")
+	default:
 		return ""
 	}
-	return originalWarning(route, "it lacks the booking's changes")
 }
 
 // originalWarning says that the file which a route came from is not what is booked. It is empty if

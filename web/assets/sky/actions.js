@@ -57,6 +57,9 @@ export function flightActions(panel, route) {
       route.source_name &&
       route.changes &&
       h("p", "footnote", `The original, ${route.source_name}, must not be flown: it lacks the booking's changes.`),
+    exportable &&
+      route.diverted_at &&
+      h("p", "footnote", "The vehicle keeps to its old way until you load a new file."),
   );
 }
 
