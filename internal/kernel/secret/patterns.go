@@ -25,12 +25,15 @@ const (
 	// credentialName leaves out the ":secret:" of an ARN, which says where a secret is kept.
 	credentialName = `(?i)(?:password|passwd|passphrase|[_-]pass|[_-]pwd|(?:^|[^:])secret|token|` +
 		`(?:api|access|account|secret|private|signing|encryption|master)[ _-]?key)(?:[ _-]?(?:base|value|prod|production|live|\d))?`
+	passwordName = `(?i)pass(?:word|wd|phrase)`
 	// assigned follows a name in code, YAML, JSON, and JSON that is itself quoted.
 	assigned = `\\?["']?\]?[ \t]*(?::?=|=>|:)[ \t]*`
-	// stated follows a name in a sentence: "for the staging database is", "was changed to", or the end of a bold label.
-	stated = `(?:(?:\*\*|__):|:(?:\*\*|__)|(?: (?:for|of|on|to|in)(?: [^\s,;:]*[^\s,;:.]){1,5}?)?` +
-		`(?::|[ \t]+(?:is|was|has been)(?: now| still)?(?: (?:set|reset|changed|rotated|updated) to)?:?))[ \t]+`
-	quote = "\\\\?[\"'`]"
+	whose    = `(?: (?:for|of|on|to|in)(?: [^\s,;:]*[^\s,;:.]){1,5}?)?`
+	// statedWithVerb follows a name in a sentence: "for the staging database is", or "was changed to".
+	statedWithVerb = whose + `[ \t]+(?:is|was|has been)(?: now| still)?(?: (?:set|reset|changed|rotated|updated) to)?:?`
+	// stated may also be the end of a label, bold or not.
+	stated = `(?:(?:\*\*|__):|:(?:\*\*|__)|` + whose + `:|` + statedWithVerb + `)[ \t]+`
+	quote  = "\\\\?[\"'`]"
 	// quotedValue may hold any punctuation. bareValue ends where a sentence or a list could go on.
 	quotedValue = "([^\\s\"'`\\\\]{8,})"
 	bareValue   = "([^\\s\"'`,;\\\\]{7,}[^\\s\"'`,;\\\\.:)}\\]])"
@@ -38,6 +41,7 @@ const (
 
 var (
 	credentialHints = []string{"pass", "pwd", "secret", "token", "key"}
+	passwordHints   = []string{"passw", "passphrase"}
 
 	patterns = []pattern{
 		{"an AWS access key", []string{"akia", "asia"}, regexp.MustCompile(`\bA[KS]IA[A-Z0-9]{16}\b`), isReal},
@@ -54,6 +58,10 @@ var (
 		{"a password or key", credentialHints, regexp.MustCompile(credentialName + `>([^\s<]{8,})</`), isPassword},
 		{"a password or key", []string{"--"}, regexp.MustCompile(`--(?:password|token|api-key)[ \t]+["']?` + bareValue), isBarePassword},
 		{"a password or key", credentialHints, regexp.MustCompile(credentialName + stated + "[\"'`]?" + bareValue), isPasswordInProse},
+		{"a password or key", passwordHints, regexp.MustCompile(passwordName + `(?:` + assigned + `|` + stated + `)(?:` + quote + `)?` + bareValue), isLongWord},
+		{"a password or key", passwordHints, regexp.MustCompile(passwordName + statedWithVerb + "[ \t]+[\"'`]?" + bareValue), isJoinedWords},
+		{"a password or key", []string{"login", "cred"},
+			regexp.MustCompile(`(?i)\b(?:login|credentials|creds)` + whose + `(?::| is| are| with| as):? [\w.@-]+(?: / |:)` + bareValue), isPasswordInProse},
 		{"a password or key", []string{"curl"}, regexp.MustCompile(`curl\b.* (?:-u|--user)[ =]?["']?[^\s:]+:` + bareValue), isBarePassword},
 		{"a password or key", []string{"mysql", "mariadb"}, regexp.MustCompile(`(?:mysql|mariadb)[^|;&\n]* -p["']?` + bareValue), isBarePassword},
 	}
@@ -69,6 +77,13 @@ var (
 		`[_-]?\d{0,4}[a-z]{0,4}\d?([_-][a-z]*\d{0,4})*$|^\d+[km]?-?(bits?|bytes?|char(acter)?s?|tokens?|seconds?|minutes?|hours?|days?)$`)
 	caseShift = regexp.MustCompile(`[a-z][A-Z]`)
 	longWord  = regexp.MustCompile(`[a-z]{5}`)
+	// longLetters is longer than any ordinary word but those that longOrdinary matches.
+	longLetters  = regexp.MustCompile(`^[A-Za-z][a-z]{14,}[!?]*$`)
+	longOrdinary = regexp.MustCompile(`^[A-Za-z]{0,18}(ly|ed|ing|ble|ions?|ive|ous|[ae]nt|[ae]nce|al|ic|ness|ity|ory|forward|worthy|proof)[!?]*$`)
+	// joinedWords is a passphrase such as CorrectHorseBattery or correct-horse-battery-staple.
+	joinedWords = regexp.MustCompile(`^(([A-Z][a-z]{2,}){3,}|[A-Za-z]{4,}(-[A-Za-z]{4,}){3,})[!?]*$`)
+	// aboutSecret marks a name or a stand-in, such as mysecretpassword.
+	aboutSecret = regexp.MustCompile(`(?i)passw|passphrase|secret|credential|generated|default|redacted`)
 	// standIns are what manuals write for the password in a URL.
 	standIns = []string{"password", "passwd", "secret", "postgres", "token", "pass"}
 )
@@ -88,6 +103,14 @@ func isBarePassword(value string) bool { return isPassword(value) && !call.Match
 func isPasswordInProse(value string) bool {
 	isName := strings.ContainsAny(value, "-/") && len(value) < 24 && (value == strings.ToLower(value) || value == strings.ToUpper(value))
 	return isBarePassword(value) && !isName
+}
+
+func isLongWord(value string) bool {
+	return longLetters.MatchString(value) && !longOrdinary.MatchString(value) && isReal(value) && !aboutSecret.MatchString(value)
+}
+
+func isJoinedWords(value string) bool {
+	return joinedWords.MatchString(value) && isReal(value) && !aboutSecret.MatchString(value)
 }
 
 // isURLPassword needs no digits, since that place in a URL holds nothing but a password.

@@ -27,24 +27,32 @@ var (
 // Remove returns text with a Placeholder for each credential in it. The lines keep their numbers.
 func Remove(text string) (clean string, found []Finding) {
 	lines := strings.Split(text, "\n")
+	var nearby cueScan
 	for i := range lines {
 		if strings.Contains(lines[i], "-----BEGIN") && removeKeys(lines[i:]) {
 			found = append(found, Finding{"a private key", i + 1})
 		}
 		lower := strings.ToLower(lines[i])
 		for _, p := range patterns {
-			if !slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+			if !hasAny(lower, p.hints) {
 				continue
 			}
 			if without := p.removeFrom(lines[i]); without != lines[i] {
 				lines[i], found = without, append(found, Finding{p.kind, i + 1})
 			}
 		}
+		if without := nearby.removeFrom(lines[i], lower); without != lines[i] {
+			lines[i], found = without, append(found, Finding{"a password or key", i + 1})
+		}
 	}
 	if found == nil {
 		return text, nil
 	}
 	return strings.Join(lines, "\n"), found
+}
+
+func hasAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 // removeKeys blanks the private keys that start in the first line, and reports whether there were any.
