@@ -15,22 +15,31 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/memory"
+	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/memorydb"
+	"github.com/fleetline/fleetline/internal/store/searchdb"
 	"github.com/fleetline/fleetline/internal/store/trustdb"
 	"github.com/fleetline/fleetline/internal/trust"
 )
 
-// Withdrawals are what an instance has forgotten, deleted, unpublished and revoked. Restoring its backup must not undo them.
+// Withdrawals are what an instance has forgotten, removed, deleted, unpublished and revoked. Restoring its backup must not undo them.
 type Withdrawals struct {
 	foundedAt time.Time
 	events    []event.Event
 	keys      signing.KeySet
+	// chunks has each project that has ever removed some.
+	chunks map[projectName]search.History
 }
+
+type projectName struct{ tenant, project string }
+
+func (p projectName) caller() scope.Caller { return scope.Caller{Tenant: p.tenant, Project: p.project} }
 
 // Withdrawn counts what a backup still had of an instance's withdrawals.
 type Withdrawn struct {
 	ForgottenClaims     int `json:"forgotten_claims"`
+	RemovedChunks       int `json:"removed_chunks"`
 	DeletedProjects     int `json:"deleted_projects"`
 	UnpublishedProjects int `json:"unpublished_projects"`
 	RevokedKeys         int `json:"revoked_keys"`
@@ -38,20 +47,46 @@ type Withdrawn struct {
 
 // ReadWithdrawals reads a database of any release.
 func ReadWithdrawals(ctx context.Context, db *store.DB) (w Withdrawals, err error) {
-	storage := trustdb.Store{DB: db}
-	if w.foundedAt, err = storage.FoundedAt(ctx); err != nil {
+	if w, err = readEvents(ctx, db); err != nil {
 		return w, err
 	}
-	if w.events, err = storage.Events(ctx, memory.ClaimForgotten, trust.ProjectDeleted, trust.ProjectUnpublished, trust.KeyRevoked); err != nil {
+	if w.chunks, err = readChunks(ctx, db); err != nil {
 		return w, err
 	}
 	w.keys, err = db.KeySet(ctx)
 	return w, err
 }
 
+func readEvents(ctx context.Context, db *store.DB) (w Withdrawals, err error) {
+	storage := trustdb.Store{DB: db}
+	if w.foundedAt, err = storage.FoundedAt(ctx); err != nil {
+		return w, err
+	}
+	w.events, err = storage.Events(ctx, memory.ClaimForgotten, trust.ProjectDeleted, trust.ProjectUnpublished, trust.KeyRevoked)
+	return w, err
+}
+
+func readChunks(ctx context.Context, db *store.DB) (map[projectName]search.History, error) {
+	removals, err := trustdb.Store{DB: db}.Events(ctx, search.ChunksRemoved)
+	if err != nil {
+		return nil, err
+	}
+	storage, histories := searchdb.Store{DB: db}, map[projectName]search.History{}
+	for _, e := range removals {
+		name := projectName{e.Tenant, e.Project}
+		if _, isRead := histories[name]; isRead {
+			continue
+		}
+		if histories[name], err = storage.ReplacedHistory(ctx, name.caller()); err != nil {
+			return nil, err
+		}
+	}
+	return histories, nil
+}
+
 // Repeat makes the withdrawals that a restored database lacks. That must be migrated, and db must own it.
 func (w Withdrawals) Repeat(ctx context.Context, db *store.DB) (done Withdrawn, err error) {
-	own, err := ReadWithdrawals(ctx, db)
+	own, err := readEvents(ctx, db)
 	if err != nil {
 		return done, err
 	}
@@ -70,7 +105,23 @@ func (w Withdrawals) Repeat(ctx context.Context, db *store.DB) (done Withdrawn, 
 			return done, fmt.Errorf("repeat %s of %s: %w", e.Type, e.SubjectID, err)
 		}
 	}
+	for name, replaced := range w.chunks {
+		if err := done.repeatRemovals(ctx, db, name.caller(), replaced); err != nil {
+			return done, fmt.Errorf("repeat the removals from %s: %w", name.project, err)
+		}
+	}
 	return done, w.repeatRotations(ctx, db)
+}
+
+func (done *Withdrawn) repeatRemovals(ctx context.Context, db *store.DB, project scope.Caller, replaced search.History) error {
+	storage := searchdb.Store{DB: db}
+	restored, err := storage.RestoredHistory(ctx, project)
+	if err != nil {
+		return err
+	}
+	count, err := search.New(storage, nil, nil, now).RemoveAgain(ctx, project, restored, replaced)
+	done.RemovedChunks += count
+	return err
 }
 
 // repeat passes over an event whose subject is newer than the backup.

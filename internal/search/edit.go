@@ -93,7 +93,7 @@ func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, m
 		if err := e.merge(ctx); err != nil {
 			return err
 		}
-		return e.Append(s.event(caller, "chunks.ingested", map[string]any{"added": written - len(replaced), "replaced": len(replaced)}))
+		return e.Append(s.event(caller, ChunksIngested, map[string]any{"added": written - len(replaced), "replaced": len(replaced)}))
 	})
 	return written, err
 }
@@ -133,13 +133,14 @@ func (s *Service) Remove(ctx context.Context, caller scope.Caller, removal Remov
 		for _, version := range stored {
 			docs = append(docs, version.Doc)
 		}
+		slices.Sort(docs)
 		if err := e.remove(ctx, docs); err != nil {
 			return err
 		}
 		if err := e.merge(ctx); err != nil {
 			return err
 		}
-		return e.Append(s.event(caller, "chunks.removed", map[string]any{"removed": len(docs)}))
+		return e.Append(s.event(caller, ChunksRemoved, map[string]any{"removed": len(docs), "doc_ranges": docRanges(docs)}))
 	})
 	return reply, err
 }

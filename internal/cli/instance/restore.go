@@ -22,8 +22,9 @@ func restoreCommand() *cobra.Command {
 		Short: "Fill a new data directory from a backup",
 		Long: `Fill a new or empty data directory from a backup. Nothing is ever overwritten.
 
-What the backed-up instance has since forgotten, deleted, unpublished or revoked
-stays so, if its data directory is still there, under any name.`,
+What the backed-up instance has since forgotten, removed, deleted, unpublished or
+revoked stays so, if its data directory is still there, under any name. An edit is
+not repeated: ingest edited files again.`,
 		Example: "  fleetline restore fleet.zip --data-dir ./restored\n  fleetline up --data-dir ./restored",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -47,14 +48,14 @@ stays so, if its data directory is still there, under any name.`,
 		},
 	}
 	cmd.Flags().StringVar(&replaces, "replaces", "", "the data `DIR` of the instance that this replaces (default the one that was backed up)")
-	cmd.Flags().BoolVar(&options.AsTaken, "as-taken", false, "also bring back what has since been forgotten, deleted, unpublished or revoked")
+	cmd.Flags().BoolVar(&options.AsTaken, "as-taken", false, "also bring back what has since been forgotten, removed, deleted, unpublished or revoked")
 	cmd.MarkFlagsMutuallyExclusive("replaces", "as-taken")
 	return cmd
 }
 
 func describeWithdrawn(w io.Writer, restored standalone.Restored) {
 	if restored.Replaces == "" {
-		fmt.Fprintln(w, "It is as it was taken: whatever was later forgotten, deleted, unpublished or revoked is back.")
+		fmt.Fprintln(w, "It is as it was taken: whatever was later forgotten, removed, deleted, unpublished or revoked is back.")
 		fmt.Fprintln(w, "If you still have the old data directory and do not want that, restore again with --replaces DIR.")
 		return
 	}

@@ -18,9 +18,9 @@ import (
 func repeatWithdrawalsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "repeat-withdrawals",
-		Short: "Take out of a restored database what the old one had forgotten, deleted or revoked",
+		Short: "Take out of a restored database what the old one had forgotten, removed or revoked",
 		Long: `Take out of a restored database what the one that it replaces had since forgotten,
-deleted, unpublished or revoked. "fleetline restore" does this for the embedded database.
+removed, deleted, unpublished or revoked. "fleetline restore" does this for the embedded database.
 
 It reads FLEETLINE_OLD_DATABASE_URL, for which the audit login is enough, and changes
 FLEETLINE_DATABASE_URL as the migrator login. It is safe to run again.`,
@@ -58,7 +58,7 @@ func readOldWithdrawals(cmd *cobra.Command) (app.Withdrawals, error) {
 }
 
 func listWithdrawn(done app.Withdrawn) string {
-	return fmt.Sprintf("forgotten %s, deleted %s, unpublished %s and revoked %s",
-		output.Counted(done.ForgottenClaims, "claim"), output.Counted(done.DeletedProjects, "project"),
+	return fmt.Sprintf("forgotten %s, removed %s, deleted %s, unpublished %s and revoked %s",
+		output.Counted(done.ForgottenClaims, "claim"), output.Counted(done.RemovedChunks, "chunk"), output.Counted(done.DeletedProjects, "project"),
 		output.Counted(done.UnpublishedProjects, "project"), output.Counted(done.RevokedKeys, "key"))
 }

@@ -19,6 +19,10 @@ func TestWithdrawalsAreRepeatedOnlyInACopy(t *testing.T) {
 	}
 	id := found.Data.Claims[0].ID
 	apptest.Post[any](t, old.Admin, "/v1/remember", map[string]any{"action": "forget", "idempotency_key": "regret", "id": id, "reason": "no"})
+	chunkID := dbtest.Value[string](t, old.Database.DB, `SELECT min(chunk_id) FROM chunks WHERE project = 'default'`)
+	if _, err := old.Admin.RemoveChunks(t.Context(), client.RemoveChunksRequest{ChunkIDs: []string{chunkID}}); err != nil {
+		t.Fatal(err)
+	}
 	keys, err := old.Admin.ListKeys(t.Context(), client.ListKeysOptions{})
 	if err != nil {
 		t.Fatal(err)
@@ -32,7 +36,7 @@ func TestWithdrawalsAreRepeatedOnlyInACopy(t *testing.T) {
 	t.Setenv("FLEETLINE_DATABASE_URL", o.Database.URL(grants.Migrator))
 	o.Refuses("not a copy", "repeat-withdrawals")
 	t.Setenv("FLEETLINE_DATABASE_URL", restored.Database.URL(grants.Migrator))
-	o.Says("forgotten 1 claim, deleted 0 projects, unpublished 0 projects and revoked 1 key", "repeat-withdrawals")
-	o.Says("forgotten 0 claims, deleted 0 projects, unpublished 0 projects and revoked 0 keys", "repeat-withdrawals")
+	o.Says("forgotten 1 claim, removed 1 chunk, deleted 0 projects, unpublished 0 projects and revoked 1 key", "repeat-withdrawals")
+	o.Says("forgotten 0 claims, removed 0 chunks, deleted 0 projects, unpublished 0 projects and revoked 0 keys", "repeat-withdrawals")
 	apptest.Refused(t, http.StatusUnauthorized, restored.Admin, http.MethodGet, "/v1/me", nil)
 }

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -30,12 +31,21 @@ func TestARestoreUndoesNoWithdrawal(t *testing.T) {
 	m.ok("projects", "create", "ops")
 	m.ok("remember", "dingoberry", "--project", "ops")
 	m.ok("projects", "publish", "default")
+	hr, notes := t.TempDir(), t.TempDir()
+	must(t, os.WriteFile(filepath.Join(hr, "pay.md"), []byte("Salaries: bilbyfruit"), 0o600))
+	must(t, os.WriteFile(filepath.Join(notes, "gone.md"), []byte("Deleted: possumfruit"), 0o600))
+	must(t, os.WriteFile(filepath.Join(notes, "kept.md"), []byte("Kept: koalafruit"), 0o600))
+	m.ok("ingest", hr, "--name", "hr")
+	m.ok("ingest", notes, "--name", "notes")
 	backup := m.dir.Path("..", "fleet.zip")
 	m.ok("backup", backup)
 
 	for i, id := range append(regretted, record("newer than the backup", nil)) {
 		apptest.Post[any](t, api, "/v1/remember", map[string]any{"action": "forget", "idempotency_key": string(rune('a' + i)), "id": id, "reason": "no"})
 	}
+	m.ok("sources", "remove", "files:hr")
+	must(t, os.Remove(filepath.Join(notes, "gone.md")))
+	m.ok("ingest", notes, "--name", "notes")
 	m.ok("projects", "delete", "ops", "--yes")
 	m.ok("projects", "unpublish", "default")
 	keys, err := api.ListKeys(t.Context(), client.ListKeysOptions{})
@@ -50,13 +60,16 @@ func TestARestoreUndoesNoWithdrawal(t *testing.T) {
 	m.ok("down")
 	must(t, os.Rename(string(m.dir), string(m.dir)+".old"))
 
-	if said := m.ok("restore", backup).stdout; !strings.Contains(said, "forgotten 2 claims, deleted 1 project, unpublished 1 project and revoked 1 key") {
+	if said := m.ok("restore", backup).stdout; !strings.Contains(said, "forgotten 2 claims, removed 2 chunks, deleted 1 project, unpublished 1 project and revoked 1 key") {
 		t.Errorf("restore said:\n%s", said)
 	}
 	restored := m.up()
 	exported := m.ok("export", "--include-private").stdout
 	if strings.Count(exported, "berry") != strings.Count(exported, "wombatberry") || !strings.Contains(exported, "wombatberry") {
 		t.Errorf("the restored project has %s", exported)
+	}
+	if found := m.ok("recall", "bilbyfruit possumfruit koalafruit").stdout; strings.Contains(found, "pay.md") || strings.Contains(found, "gone.md") || !strings.Contains(found, "kept.md") {
+		t.Errorf("recall found %s", found)
 	}
 	if projects := m.ok("projects", "list").stdout; strings.Contains(projects, "ops") || strings.Contains(projects, "published") {
 		t.Errorf("the restored projects are %s", projects)

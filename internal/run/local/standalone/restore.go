@@ -28,7 +28,7 @@ type Restored struct {
 	LiveKeys  []trust.Key   `json:"live_keys"`
 }
 
-// Restore fills dir from a backup, less what the instance that it replaces has since forgotten, deleted, unpublished or revoked.
+// Restore fills dir from a backup, less what the instance that it replaces has since forgotten, removed, deleted, unpublished or revoked.
 func Restore(ctx context.Context, dir local.Dir, path string, options RestoreOptions, progress io.Writer) (restored Restored, err error) {
 	restored.Manifest, err = dir.Restore(ctx, path, progress, func(manifest local.Manifest, databaseURL string) error {
 		if restored.Replaces = options.Replaces; restored.Replaces == "" && !options.AsTaken {
@@ -59,7 +59,7 @@ func takeOver(ctx context.Context, dir, replaced local.Dir, databaseURL string, 
 		})
 	})
 	if err != nil {
-		return done, fmt.Errorf("cannot read what %s has forgotten, deleted and revoked since the backup: %w; to restore all of that too, pass --as-taken", replaced, err)
+		return done, fmt.Errorf("cannot read what %s has forgotten, removed, deleted and revoked since the backup: %w; to restore all of that too, pass --as-taken", replaced, err)
 	}
 	if _, err := Migrate(ctx, dir, databaseURL, progress); err != nil {
 		return done, err
