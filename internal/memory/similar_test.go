@@ -55,51 +55,69 @@ func TestSimilarClaimsOnTheDefaultModel(t *testing.T) {
 	}
 	instance := apptest.Start(t, func(parts *app.Parts) { parts.Embedder = loaded.Embedder })
 	for _, name := range []string{"rivals", "rivals-held-out"} {
-		t.Run(name, func(t *testing.T) { measureSimilar(t, instance, name) })
+		var total tally
+		for n, project := range strings.Split(testdata(t, name), "\n\n") {
+			total.record(t, join(t, instance, fmt.Sprint(name, "-", n), "agent-a"), project)
+		}
+		if t.Logf("%s: %+v", name, total); 10*total.shown < 9*total.rivals || 2*total.quiet <= total.unrelated {
+			t.Error("want nine in ten rivals shown, and most unrelated writes to show nothing")
+		}
+	}
+
+	var full, offTopic tally
+	writer := join(t, instance, "full", "agent-a")
+	full.record(t, writer, testdata(t, "rivals-held-out"))
+	offTopic.record(t, writer, testdata(t, "off-topic"))
+	if t.Logf("all in one project: %+v, and then off topic: %+v", full, offTopic); 5*full.shown < 4*full.rivals {
+		t.Error("want four in five rivals shown")
 	}
 }
 
-func measureSimilar(t *testing.T, instance *apptest.Instance, name string) {
+func testdata(t *testing.T, name string) string {
 	t.Helper()
 	data, err := os.ReadFile("testdata/" + name + ".txt")
 	if err != nil {
 		t.Fatal(err)
 	}
-	var rivals, shown, unrelated, quiet int
-	for n, project := range strings.Split(string(data), "\n\n") {
-		writer := join(t, instance, fmt.Sprint(name, "-", n), "agent-a")
-		record := func(claim string) memory.Result {
-			parts := strings.Split(claim, " | ")
-			if len(parts) == 1 {
-				return writer.remember(prose(claim))
-			}
-			return writer.remember(prose(parts[0], fields{"subject": parts[1], "predicate": parts[2], "value": parts[3]}))
+	return string(data)
+}
+
+func linesOf(text string) []string {
+	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return line == "" || line[0] == '#' })
+}
+
+// written reads "text", or "text | subject | predicate | value".
+func written(claim string) fields {
+	parts := strings.Split(claim, " | ")
+	if len(parts) == 1 {
+		return prose(claim)
+	}
+	return prose(parts[0], fields{"subject": parts[1], "predicate": parts[2], "value": parts[3]})
+}
+
+// tally counts the rivals that were shown, and the unrelated writes that showed nothing.
+type tally struct{ shown, rivals, quiet, unrelated int }
+
+// record writes a project's claims, and then their rivals.
+func (n *tally) record(t *testing.T, writer agent, project string) {
+	t.Helper()
+	var firsts []memory.ID
+	var seconds []string
+	for _, line := range linesOf(project) {
+		first, second, hasRival := strings.Cut(line, " || ")
+		result := writer.remember(written(first))
+		if n.unrelated++; len(result.Data.Similar) == 0 {
+			n.quiet++
 		}
-		var firsts []memory.ID
-		var seconds []string
-		for line := range strings.Lines(project) {
-			if strings.HasPrefix(line, "#") {
-				continue
-			}
-			first, second, hasRival := strings.Cut(strings.TrimSpace(line), " || ")
-			result := record(first)
-			if unrelated++; len(result.Data.Similar) == 0 {
-				quiet++
-			}
-			if hasRival {
-				firsts, seconds = append(firsts, result.Data.Claim.ID), append(seconds, second)
-			}
-		}
-		for i, second := range seconds {
-			if rivals++; slices.Contains(similarIDs(record(second)), firsts[i]) {
-				shown++
-			} else {
-				t.Logf("missed: %s", second)
-			}
+		if hasRival {
+			firsts, seconds = append(firsts, result.Data.Claim.ID), append(seconds, second)
 		}
 	}
-	t.Logf("%d of %d rivals were shown; %d of %d unrelated writes showed nothing", shown, rivals, quiet, unrelated)
-	if 10*shown < 9*rivals || 2*quiet <= unrelated {
-		t.Error("want nine in ten rivals shown, and most unrelated writes to show nothing")
+	for i, second := range seconds {
+		if n.rivals++; slices.Contains(similarIDs(writer.remember(written(second))), firsts[i]) {
+			n.shown++
+		} else {
+			t.Logf("missed: %s", second)
+		}
 	}
 }

@@ -16,9 +16,9 @@ const (
 	comparisonDepth, wordDepth = 48, 16
 	// wordWeight is what having all words in common adds to the likeness of two vectors. It goes by the
 	// square of the share, since one word in common says little. Without a vector, the share alone decides.
-	wordWeight, wordsAloneWeight = 0.5, 0.42
+	wordWeight, wordsAloneWeight = 0.5, 0.8
 	// minBeside is the likeness from which a claim is worth showing beside a close one.
-	minBeside = 0.035
+	minBeside = 0.07
 )
 
 // ComparedVectors are what claims are compared by. Either may be missing.
@@ -96,7 +96,7 @@ type Alike struct {
 
 // Similar returns those of the candidates that are alike, most alike first. They were chosen from count claims.
 func (c Comparison) Similar(words Candidates, vectors map[int64]ComparedVectors, count int) (similar []Alike) {
-	likeness := c.spaceOf(vectors).cosines()
+	likeness := c.spaceOf(vectors).likeness()
 	for id, share := range words {
 		if _, hasVector := likeness[id]; hasVector {
 			likeness[id] += wordWeight * share * share
@@ -123,11 +123,11 @@ func (c Comparison) spaceOf(others map[int64]ComparedVectors) space {
 
 // minClose rises with a claim's length and with the number of claims, since both bring others near to it by chance.
 func minClose(terms, claims int) float64 {
-	const lowest, perDoubling = 0.075, 0.013
+	const lowest, perDoubling = 0.14, 0.013
 	doublings := func(count, from, upTo int) float64 {
 		return math.Log2(float64(min(max(count, from), upTo)) / float64(from))
 	}
-	return lowest + perDoubling*(doublings(terms, 5, 20)+doublings(claims, 64, 256))
+	return lowest + perDoubling*(doublings(terms, 5, 20)+doublings(claims, 64, 128))
 }
 
 func highestFirst(scores map[int64]float64) []int64 {

@@ -13,6 +13,8 @@ const (
 	baselineWeight = 6
 	// damping limits how far one neighbour weakens its own direction. At 0 it would remove it.
 	damping = 0.15
+	// topicWeight is what having one topic adds. Without it, a claim that is far from all others is near to one of them by chance.
+	topicWeight = 0.2
 )
 
 // space is a new claim and its candidates as one model sees them, in vectors of length 1.
@@ -36,13 +38,17 @@ func newSpace(baseline *Baseline, own ComparedVectors, others map[int64]Compared
 	return s
 }
 
-// cosines compares the claim with each of the others, by what is particular to the two. It changes their vectors.
-func (s space) cosines() map[int64]float64 {
+// likeness compares the claim with each of the others, mostly by what is particular to the two. It changes their vectors.
+func (s space) likeness() map[int64]float64 {
 	const repeatCosine = 0.97
 	if len(s.others) == 0 {
 		return map[int64]float64{}
 	}
-	ids := slices.Sorted(maps.Keys(s.others))
+	ids, likeness := slices.Sorted(maps.Keys(s.others)), make(map[int64]float64, len(s.others))
+	topic := s.topicOf(s.own)
+	for _, id := range ids {
+		likeness[id] = topicWeight * dot(topic, s.topicOf(s.others[id]))
+	}
 	// Repeats count once among the neighbours, or what they say would pass for common ground.
 	var neighbours [][]float32
 	own := slices.Clone(s.own)
@@ -63,11 +69,19 @@ func (s space) cosines() map[int64]float64 {
 		weaken(all, slices.Clone(neighbour), math.Sqrt(damping/(damping+dot(neighbour, neighbour))))
 	}
 	unit(own)
-	cosines := make(map[int64]float64, len(ids))
 	for _, id := range ids {
-		cosines[id] = dot(own, unit(s.others[id]))
+		likeness[id] += dot(own, unit(s.others[id]))
 	}
-	return cosines
+	return likeness
+}
+
+// topicOf returns the direction in which a claim differs from claims at large.
+func (s space) topicOf(claim []float32) []float32 {
+	topic := slices.Clone(claim)
+	for i, common := range s.baseline.claims()[:len(topic)] {
+		topic[i] -= common
+	}
+	return unit(topic)
 }
 
 // meanOf returns the mean of some claims' vectors and the baseline's.
