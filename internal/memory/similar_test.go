@@ -59,18 +59,15 @@ func TestSimilarClaimsOnTheDefaultModel(t *testing.T) {
 		for n, project := range strings.Split(testdata(t, name), "\n\n") {
 			total.record(t, join(t, instance, fmt.Sprint(name, "-", n), "agent-a"), project)
 		}
-		if t.Logf("%s: %+v", name, total); 10*total.shown < 9*total.rivals || 2*total.quiet <= total.unrelated {
-			t.Error("want nine in ten rivals shown, and most unrelated writes to show nothing")
-		}
+		total.check(t, name)
 	}
 
 	var full, offTopic tally
 	writer := join(t, instance, "full", "agent-a")
 	full.record(t, writer, testdata(t, "rivals-held-out"))
 	offTopic.record(t, writer, testdata(t, "off-topic"))
-	if t.Logf("all in one project: %+v, and then off topic: %+v", full, offTopic); 5*full.shown < 4*full.rivals {
-		t.Error("want four in five rivals shown")
-	}
+	full.check(t, "the held-out claims in one project")
+	offTopic.check(t, "off-topic claims in that project")
 }
 
 func testdata(t *testing.T, name string) string {
@@ -119,5 +116,13 @@ func (n *tally) record(t *testing.T, writer agent, project string) {
 		} else {
 			t.Logf("missed: %s", second)
 		}
+	}
+}
+
+func (n *tally) check(t *testing.T, name string) {
+	t.Helper()
+	t.Logf("%s: %d of %d rivals were shown; %d of %d unrelated writes showed nothing", name, n.shown, n.rivals, n.quiet, n.unrelated)
+	if 10*n.shown < 9*n.rivals || 2*n.quiet <= n.unrelated {
+		t.Error("want nine in ten rivals shown, and most unrelated writes to show nothing")
 	}
 }

@@ -123,11 +123,11 @@ func (c Comparison) spaceOf(others map[int64]ComparedVectors) space {
 
 // minClose rises with a claim's length and with the number of claims, since both bring others near to it by chance.
 func minClose(terms, claims int) float64 {
-	const lowest, perDoubling = 0.14, 0.013
+	const lowest, perDoubledLength, perDoubledCount = 0.14, 0.013, 0.023
 	doublings := func(count, from, upTo int) float64 {
 		return math.Log2(float64(min(max(count, from), upTo)) / float64(from))
 	}
-	return lowest + perDoubling*(doublings(terms, 5, 20)+doublings(claims, 64, 128))
+	return lowest + perDoubledLength*doublings(terms, 5, 20) + perDoubledCount*doublings(claims, 64, 256)
 }
 
 func highestFirst(scores map[int64]float64) []int64 {
