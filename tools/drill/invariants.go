@@ -43,13 +43,13 @@ func byKey[T any, K comparable](all []T, key func(T) K) map[K]T {
 }
 
 func nothingLost(e *evidence) (writes int, broken violations) {
-	claims := byKey(e.claims, func(c storedClaim) int64 { return c.ID })
+	claims := byKey(e.claims, storedClaim.name)
 	receipts := byKey(e.receipts, func(r storedReceipt) string { return r.ID })
 	for _, done := range e.history {
 		if !done.acknowledged() || done.Kind == "search" {
 			continue
 		}
-		route, claim := e.routes[done.RouteID], claims[done.Data.Claim.ID]
+		route, claim := e.routes[done.RouteID], claims[claimName{done.Project, done.Data.Claim.ID}]
 		was := func(state string) bool {
 			return route.has(func(v routeVersion) bool { return v.State == state && v.Token == done.Token })
 		}
@@ -72,7 +72,7 @@ func nothingLost(e *evidence) (writes int, broken violations) {
 		case "retract":
 			kept = claim.State == "retracted"
 		case "dispute":
-			kept = share(claims[done.Claims[0]].Conflicts, claims[done.Claims[1]].Conflicts)
+			kept = share(claims[claimName{done.Project, done.Claims[0]}].Conflicts, claims[claimName{done.Project, done.Claims[1]}].Conflicts)
 		case "ingest":
 			kept = e.found[done.Key] == markerOf(done.Key)
 		case "sync":
@@ -151,12 +151,12 @@ func disagreementsAreOpen(e *evidence) (pairs int, broken violations) {
 		}
 		current[claim.Key] = append(current[claim.Key], claim)
 	}
-	claims := byKey(e.claims, func(c storedClaim) int64 { return c.ID })
+	claims := byKey(e.claims, storedClaim.name)
 	for _, done := range e.history {
 		if done.Kind != "dispute" || !done.acknowledged() {
 			continue
 		}
-		if a, b := claims[done.Claims[0]], claims[done.Claims[1]]; a.isCurrent() && b.isCurrent() {
+		if a, b := claims[claimName{done.Project, done.Claims[0]}], claims[claimName{done.Project, done.Claims[1]}]; a.isCurrent() && b.isCurrent() {
 			if pairs++; !share(a.OpenConflicts, b.OpenConflicts) {
 				broken.add("the disputed claims %d and %d", a.ID, b.ID)
 			}
@@ -201,28 +201,18 @@ func feedIsWhole(e *evidence) (events int, broken violations) {
 			broken.add("event number %d has position %d", i+1, event.Position)
 		}
 	}
-	expected := slices.Clone(e.outbox)
+	// Each is expected once from every project that caused it.
+	expected := map[string][]string{}
+	for _, id := range e.outbox {
+		expected[id] = []string{"any"}
+	}
 	for _, done := range e.history {
-		if !done.acknowledged() {
-			continue
-		}
-		switch done.Kind {
-		case "book", "flexible", "emergency", "commit":
-			expected = append(expected, "route.committed"+done.RouteID)
-		case "activate":
-			expected = append(expected, "route.activated"+done.RouteID)
-		case "cancel":
-			expected = append(expected, "route.cancelled"+done.RouteID)
-		case "complete":
-			expected = append(expected, "route.completed"+done.RouteID)
-		case "record":
-			expected = append(expected, fmt.Sprint("claim.recorded", done.Data.Claim.ID))
-		case "retract":
-			expected = append(expected, fmt.Sprint("claim.retracted", done.Data.Claim.ID))
+		if event := eventOf(done); event != "" && done.acknowledged() && !slices.Contains(expected[event], done.Project) {
+			expected[event] = append(expected[event], done.Project)
 		}
 	}
-	for _, event := range expected {
-		if times[event] != 1 {
+	for event, projects := range expected {
+		if times[event] != len(projects) {
 			broken.add("%s was heard %d times", event, times[event])
 		}
 	}
@@ -230,6 +220,25 @@ func feedIsWhole(e *evidence) (events int, broken violations) {
 		broken.add("%d events were heard that the database does not have", len(e.heard)-e.eventsAtLast)
 	}
 	return len(e.heard), broken
+}
+
+// eventOf gives the type and the subject of the event that an operation causes, if the checker knows it.
+func eventOf(done operation) string {
+	switch done.Kind {
+	case "book", "flexible", "emergency", "commit":
+		return "route.committed" + done.RouteID
+	case "activate":
+		return "route.activated" + done.RouteID
+	case "cancel":
+		return "route.cancelled" + done.RouteID
+	case "complete":
+		return "route.completed" + done.RouteID
+	case "record", "supersede":
+		return fmt.Sprint("claim.recorded", done.Data.Claim.ID)
+	case "retract":
+		return fmt.Sprint("claim.retracted", done.Data.Claim.ID)
+	}
+	return ""
 }
 
 // ledgerIsWhole is the one check that relies on the product, for the Merkle log.

@@ -49,7 +49,16 @@ func scanVersion(row pgx.CollectableRow) (routeVersion, error) {
 	return document.Route, err
 }
 
+// claimName has the project, since two projects may draw the same id.
+type claimName struct {
+	project string
+	id      int64
+}
+
+func (c storedClaim) name() claimName { return claimName{c.Project, c.ID} }
+
 type storedClaim struct {
+	Project                 string
 	ID                      int64
 	Text, Key, Value, State string
 	// Conflicts are all that it has ever been in.
@@ -88,7 +97,7 @@ func (e *evidence) readDatabase(ctx context.Context, c *cluster) error {
 	all, failures[0] = query(ctx, c, scanVersion, `
 		SELECT event_id::text, packed_document FROM route_versions UNION ALL SELECT event_id::text, packed_document FROM plan_versions`)
 	e.claims, failures[1] = query(ctx, c, pgx.RowToStructByPos[storedClaim], `
-		SELECT claim_id, text, project || '/' || claim_key, value, state, conflicts.ever, conflicts.open
+		SELECT project, claim_id, text, project || '/' || claim_key, value, state, conflicts.ever, conflicts.open
 		FROM claim_states JOIN claim_contents USING (tenant, project, claim_id) LEFT JOIN (
 			SELECT claim_id, tenant, project, array_agg(conflict_id) AS ever,
 				array_agg(conflict_id) FILTER (WHERE left_revision IS NULL AND k.state = 'open') AS open

@@ -33,6 +33,7 @@ const (
 type operation struct {
 	// Key is its idempotency key, and is also written into whatever it creates.
 	Key      string `json:"key"`
+	Project  string `json:"project"`
 	Kind     string `json:"kind"`
 	Attempts int    `json:"attempts"`
 	Status   int    `json:"status"`
@@ -130,6 +131,7 @@ func (w *workload) run(ctx context.Context) error {
 func (w *workload) record(project string, done operation) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	done.Project = project
 	w.history, w.projectOf[done.RouteID] = append(w.history, done), project
 	// An emergency's later replies repeat its list.
 	if done.Kind == "emergency" {
