@@ -56,6 +56,9 @@ func hasNoKnownToken(embedder Embedder, text string) bool {
 }
 
 func compareVectors(t *testing.T, embedder Embedder, cases []goldenCase, minCosine float64) {
+	if paired, ok := embedder.(withComparer); ok {
+		embedder = paired.Embedder
+	}
 	lowest := 1.0
 	for _, c := range cases {
 		embed := embedder.Embed
