@@ -13,7 +13,6 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
-	"github.com/fleetline/fleetline/internal/kernel/signing"
 	"github.com/fleetline/fleetline/internal/memory"
 	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/store"
@@ -23,81 +22,35 @@ import (
 	"github.com/fleetline/fleetline/internal/trust"
 )
 
-// Withdrawals are what an instance has forgotten, removed, deleted, unpublished and revoked. Restoring its backup must not undo them.
-type Withdrawals struct {
-	foundedAt time.Time
-	events    []event.Event
-	keys      signing.KeySet
-	// chunks has each project that has ever removed some.
-	chunks map[projectName]search.History
-}
-
-type projectName struct{ tenant, project string }
-
-func (p projectName) caller() scope.Caller { return scope.Caller{Tenant: p.tenant, Project: p.project} }
-
-// Withdrawn counts what a backup still had of an instance's withdrawals.
+// Withdrawn counts what a restored database took from the one that it replaces.
 type Withdrawn struct {
 	ForgottenClaims     int `json:"forgotten_claims"`
+	CopiedChunks        int `json:"copied_chunks"`
 	RemovedChunks       int `json:"removed_chunks"`
 	DeletedProjects     int `json:"deleted_projects"`
 	UnpublishedProjects int `json:"unpublished_projects"`
 	RevokedKeys         int `json:"revoked_keys"`
 }
 
-// ReadWithdrawals reads a database of any release.
-func ReadWithdrawals(ctx context.Context, db *store.DB) (w Withdrawals, err error) {
-	if w, err = readEvents(ctx, db); err != nil {
-		return w, err
-	}
-	if w.chunks, err = readChunks(ctx, db); err != nil {
-		return w, err
-	}
-	w.keys, err = db.KeySet(ctx)
-	return w, err
-}
-
-func readEvents(ctx context.Context, db *store.DB) (w Withdrawals, err error) {
-	storage := trustdb.Store{DB: db}
-	if w.foundedAt, err = storage.FoundedAt(ctx); err != nil {
-		return w, err
-	}
-	w.events, err = storage.Events(ctx, memory.ClaimForgotten, trust.ProjectDeleted, trust.ProjectUnpublished, trust.KeyRevoked)
-	return w, err
-}
-
-func readChunks(ctx context.Context, db *store.DB) (map[projectName]search.History, error) {
-	removals, err := trustdb.Store{DB: db}.Events(ctx, search.ChunksRemoved)
+// RepeatWithdrawals makes in a restored database the edits to ingested text, and the erasures, deletions, unpublishings
+// and revocations, that old has made since the backup. old may be of any release. db must be migrated, and own its schema.
+func RepeatWithdrawals(ctx context.Context, old, db *store.DB) (done Withdrawn, err error) {
+	oldFoundedAt, oldEvents, err := readWithdrawals(ctx, old)
 	if err != nil {
-		return nil, err
+		return done, fmt.Errorf("read the old database: %w", err)
 	}
-	storage, histories := searchdb.Store{DB: db}, map[projectName]search.History{}
-	for _, e := range removals {
-		name := projectName{e.Tenant, e.Project}
-		if _, isRead := histories[name]; isRead {
-			continue
-		}
-		if histories[name], err = storage.ReplacedHistory(ctx, name.caller()); err != nil {
-			return nil, err
-		}
-	}
-	return histories, nil
-}
-
-// Repeat makes the withdrawals that a restored database lacks. That must be migrated, and db must own it.
-func (w Withdrawals) Repeat(ctx context.Context, db *store.DB) (done Withdrawn, err error) {
-	own, err := readEvents(ctx, db)
+	foundedAt, events, err := readWithdrawals(ctx, db)
 	if err != nil {
 		return done, err
 	}
-	if !own.foundedAt.Equal(w.foundedAt) {
+	if !foundedAt.Equal(oldFoundedAt) {
 		return done, errors.New("the restored database is not a copy of the one that it is to replace")
 	}
 	known := map[uuid.UUID]bool{}
-	for _, e := range own.events {
+	for _, e := range events {
 		known[e.ID] = true
 	}
-	for _, e := range w.events {
+	for _, e := range oldEvents {
 		if known[e.ID] {
 			continue
 		}
@@ -105,23 +58,46 @@ func (w Withdrawals) Repeat(ctx context.Context, db *store.DB) (done Withdrawn, 
 			return done, fmt.Errorf("repeat %s of %s: %w", e.Type, e.SubjectID, err)
 		}
 	}
-	for name, replaced := range w.chunks {
-		if err := done.repeatRemovals(ctx, db, name.caller(), replaced); err != nil {
-			return done, fmt.Errorf("repeat the removals from %s: %w", name.project, err)
-		}
+	if err := repeatRotations(ctx, old, db); err != nil {
+		return done, err
 	}
-	return done, w.repeatRotations(ctx, db)
+	err = done.repeatEdits(ctx, old, db)
+	return done, err
 }
 
-func (done *Withdrawn) repeatRemovals(ctx context.Context, db *store.DB, project scope.Caller, replaced search.History) error {
-	storage := searchdb.Store{DB: db}
-	restored, err := storage.RestoredHistory(ctx, project)
+func readWithdrawals(ctx context.Context, db *store.DB) (foundedAt time.Time, events []event.Event, err error) {
+	storage := trustdb.Store{DB: db}
+	if foundedAt, err = storage.FoundedAt(ctx); err != nil {
+		return foundedAt, nil, err
+	}
+	events, err = storage.Events(ctx, memory.ClaimForgotten, trust.ProjectDeleted, trust.ProjectUnpublished, trust.KeyRevoked)
+	return foundedAt, events, err
+}
+
+// repeatEdits covers the projects that both databases have. One that was made anew under the same name is another project.
+func (done *Withdrawn) repeatEdits(ctx context.Context, old, db *store.DB) error {
+	oldProjects, err := trustdb.Store{DB: old}.AllProjects(ctx)
 	if err != nil {
 		return err
 	}
-	count, err := search.New(storage, nil, nil, now).RemoveAgain(ctx, project, restored, replaced)
-	done.RemovedChunks += count
-	return err
+	projects, err := trustdb.Store{DB: db}.AllProjects(ctx)
+	if err != nil {
+		return err
+	}
+	restored := searchdb.Store{DB: db}
+	service := search.New(restored, nil, nil, now)
+	for _, project := range projects {
+		if !slices.Contains(oldProjects, project) {
+			continue
+		}
+		repeated, err := service.RepeatEdits(ctx, scope.Caller{Tenant: project.Tenant, Project: project.Name}, restored, searchdb.Store{DB: old})
+		if err != nil {
+			return fmt.Errorf("repeat the edits to %s: %w", project.Name, err)
+		}
+		done.CopiedChunks += repeated.Copied
+		done.RemovedChunks += repeated.Removed
+	}
+	return nil
 }
 
 // repeat passes over an event whose subject is newer than the backup.
@@ -165,13 +141,17 @@ func (done *Withdrawn) repeat(ctx context.Context, db *store.DB, e event.Event) 
 }
 
 // repeatRotations publishes the signing keys that have come since the backup, oldest first, and revokes those that have gone.
-func (w Withdrawals) repeatRotations(ctx context.Context, db *store.DB) error {
-	for _, key := range slices.Backward(w.keys.Keys) {
+func repeatRotations(ctx context.Context, old, db *store.DB) error {
+	keys, err := old.KeySet(ctx)
+	if err != nil {
+		return err
+	}
+	for _, key := range slices.Backward(keys.Keys) {
 		if err := db.PublishKey(ctx, key); err != nil {
 			return err
 		}
 	}
-	for _, id := range w.keys.Revoked {
+	for _, id := range keys.Revoked {
 		if err := db.RevokeReceiptKey(ctx, id); err != nil && !fault.Is(err, "not_found") {
 			return err
 		}

@@ -73,8 +73,10 @@ func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, m
 			if bytes.Equal(old.Fingerprint, row.Fingerprint) {
 				continue
 			}
-			if row.ChangedAt = e.now; old.SHA256 == row.SHA256 {
+			if old.SHA256 == row.SHA256 {
 				row.ChangedAt = old.ChangedAt
+			} else if row.ChangedAt.IsZero() {
+				row.ChangedAt = e.now
 			}
 			if changed = append(changed, row); exists {
 				replaced = append(replaced, old.Doc)
@@ -93,7 +95,11 @@ func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, m
 		if err := e.merge(ctx); err != nil {
 			return err
 		}
-		return e.Append(s.event(caller, ChunksIngested, map[string]any{"added": written - len(replaced), "replaced": len(replaced)}))
+		ingested := s.event(caller, ChunksIngested, map[string]any{"added": written - len(replaced), "replaced": len(replaced)})
+		if ingested.OccurredAt = e.now; len(replaced) > 0 {
+			ingested.Facts["doc_ranges"] = docRanges(replaced)
+		}
+		return e.Append(ingested)
 	})
 	return written, err
 }
@@ -133,7 +139,6 @@ func (s *Service) Remove(ctx context.Context, caller scope.Caller, removal Remov
 		for _, version := range stored {
 			docs = append(docs, version.Doc)
 		}
-		slices.Sort(docs)
 		if err := e.remove(ctx, docs); err != nil {
 			return err
 		}

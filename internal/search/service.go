@@ -44,7 +44,7 @@ type Service struct {
 	survey atomic.Pointer[survey]
 }
 
-// New returns a service. With a nil embedder it can only read and remove chunks.
+// New returns a service. With a nil embedder it can only read, remove and copy chunks.
 // With a nil library it has no other model, and cannot rerank.
 func New(store Store, embedder model.Embedder, library Library, now func() time.Time) *Service {
 	if library == nil {

@@ -14,6 +14,13 @@ import (
 	"github.com/fleetline/fleetline/internal/trust"
 )
 
+const sourceNotFound = `Warning: the data directory that was backed up was not found, so erased text may be back:
+any claim that was forgotten since the backup, and anything removed or edited out of a file.
+If you have that directory, remove this restored one and restore again with --replaces DIR.
+If not, forget and remove those things again, and ingest your files, before others can reach the instance.
+
+`
+
 func restoreCommand() *cobra.Command {
 	var options standalone.RestoreOptions
 	var replaces string
@@ -22,9 +29,9 @@ func restoreCommand() *cobra.Command {
 		Short: "Fill a new data directory from a backup",
 		Long: `Fill a new or empty data directory from a backup. Nothing is ever overwritten.
 
-What the backed-up instance has since forgotten, removed, deleted, unpublished or
-revoked stays so, if its data directory is still there, under any name. An edit is
-not repeated: ingest edited files again.`,
+If the backed-up data directory is still there, under any name, what it has since
+forgotten, deleted, unpublished or revoked stays so, and ingested files are as it last
+had them. Without it, all that was erased or edited out since the backup comes back.`,
 		Example: "  fleetline restore fleet.zip --data-dir ./restored\n  fleetline up --data-dir ./restored",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -39,6 +46,9 @@ not repeated: ingest edited files again.`,
 			if err != nil {
 				return err
 			}
+			if restored.Replaces == "" && !options.AsTaken {
+				fmt.Fprint(cmd.ErrOrStderr(), sourceNotFound)
+			}
 			return output.Value(cmd, restored, func(w io.Writer, restored standalone.Restored) {
 				fmt.Fprintf(w, "Restored the backup of %s into %s\n\n", restored.TakenAt.Format(time.RFC3339), dir)
 				describeWithdrawn(w, restored)
@@ -48,18 +58,17 @@ not repeated: ingest edited files again.`,
 		},
 	}
 	cmd.Flags().StringVar(&replaces, "replaces", "", "the data `DIR` of the instance that this replaces (default the one that was backed up)")
-	cmd.Flags().BoolVar(&options.AsTaken, "as-taken", false, "also bring back what has since been forgotten, removed, deleted, unpublished or revoked")
+	cmd.Flags().BoolVar(&options.AsTaken, "as-taken", false, "restore the backup exactly, with whatever has since been erased, edited out or revoked")
 	cmd.MarkFlagsMutuallyExclusive("replaces", "as-taken")
 	return cmd
 }
 
 func describeWithdrawn(w io.Writer, restored standalone.Restored) {
 	if restored.Replaces == "" {
-		fmt.Fprintln(w, "It is as it was taken: whatever was later forgotten, removed, deleted, unpublished or revoked is back.")
-		fmt.Fprintln(w, "If you still have the old data directory and do not want that, restore again with --replaces DIR.")
+		fmt.Fprintln(w, "It is as it was taken: whatever was later forgotten, removed, edited out, deleted, unpublished or revoked is back.")
 		return
 	}
-	fmt.Fprintf(w, "As in %s, it has %s. --as-taken would bring those back.\n", restored.Replaces, listWithdrawn(restored.Withdrawn))
+	fmt.Fprintf(w, "As in %s, it has %s. --as-taken would give the backup exactly.\n", restored.Replaces, listWithdrawn(restored.Withdrawn))
 }
 
 func describeLiveKeys(w io.Writer, dir local.Dir, keys []trust.Key) {

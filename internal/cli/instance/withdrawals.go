@@ -20,19 +20,25 @@ func repeatWithdrawalsCommand() *cobra.Command {
 		Use:   "repeat-withdrawals",
 		Short: "Take out of a restored database what the old one had forgotten, removed or revoked",
 		Long: `Take out of a restored database what the one that it replaces had since forgotten,
-removed, deleted, unpublished or revoked. "fleetline restore" does this for the embedded database.
+removed, deleted, unpublished or revoked, and copy the files that it had since ingested.
+"fleetline restore" does this for the embedded database.
 
 It reads FLEETLINE_OLD_DATABASE_URL, for which the audit login is enough, and changes
 FLEETLINE_DATABASE_URL as the migrator login. It is safe to run again.`,
 		Example: "  fleetline migrate\n  fleetline repeat-withdrawals",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			withdrawals, err := readOldWithdrawals(cmd)
+			url := os.Getenv("FLEETLINE_OLD_DATABASE_URL")
+			if url == "" {
+				return errors.New("set FLEETLINE_OLD_DATABASE_URL to the database that was replaced")
+			}
+			old, err := store.Open(cmd.Context(), url)
 			if err != nil {
 				return fmt.Errorf("read the database at FLEETLINE_OLD_DATABASE_URL: %w", err)
 			}
+			defer old.Close()
 			return connect.WithDatabase(cmd, grants.Migrator, func(db *store.DB) error {
-				done, err := withdrawals.Repeat(cmd.Context(), db)
+				done, err := app.RepeatWithdrawals(cmd.Context(), old, db)
 				if err != nil {
 					return err
 				}
@@ -44,21 +50,8 @@ FLEETLINE_DATABASE_URL as the migrator login. It is safe to run again.`,
 	}
 }
 
-func readOldWithdrawals(cmd *cobra.Command) (app.Withdrawals, error) {
-	url := os.Getenv("FLEETLINE_OLD_DATABASE_URL")
-	if url == "" {
-		return app.Withdrawals{}, errors.New("that variable is not set")
-	}
-	old, err := store.Open(cmd.Context(), url)
-	if err != nil {
-		return app.Withdrawals{}, err
-	}
-	defer old.Close()
-	return app.ReadWithdrawals(cmd.Context(), old)
-}
-
 func listWithdrawn(done app.Withdrawn) string {
-	return fmt.Sprintf("forgotten %s, removed %s, deleted %s, unpublished %s and revoked %s",
-		output.Counted(done.ForgottenClaims, "claim"), output.Counted(done.RemovedChunks, "chunk"), output.Counted(done.DeletedProjects, "project"),
-		output.Counted(done.UnpublishedProjects, "project"), output.Counted(done.RevokedKeys, "key"))
+	return fmt.Sprintf("forgotten %s, copied %s, removed %s, deleted %s, unpublished %s and revoked %s",
+		output.Counted(done.ForgottenClaims, "claim"), output.Counted(done.CopiedChunks, "newer chunk"), output.Counted(done.RemovedChunks, "chunk"),
+		output.Counted(done.DeletedProjects, "project"), output.Counted(done.UnpublishedProjects, "project"), output.Counted(done.RevokedKeys, "key"))
 }

@@ -27,3 +27,20 @@ func (s Store) FoundedAt(ctx context.Context) (time.Time, error) {
 	at, _, err := store.One(ctx, s.DB, pgx.RowTo[time.Time], `SELECT created_at FROM tenants ORDER BY created_at LIMIT 1`)
 	return at, err
 }
+
+// ProjectIdentity tells a project from any other, even from one that has had its name.
+type ProjectIdentity struct {
+	Tenant, Name  string
+	CreatedMicros int64
+}
+
+// AllProjects returns every tenant's projects.
+func (s Store) AllProjects(ctx context.Context) ([]ProjectIdentity, error) {
+	scan := func(row pgx.CollectableRow) (p ProjectIdentity, err error) {
+		var createdAt time.Time
+		err = row.Scan(&p.Tenant, &p.Name, &createdAt)
+		p.CreatedMicros = createdAt.UnixMicro()
+		return p, err
+	}
+	return store.All(ctx, s.DB, scan, `SELECT tenant, name, created_at FROM projects ORDER BY tenant, name`)
+}

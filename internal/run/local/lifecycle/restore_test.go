@@ -4,10 +4,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/search/ingest"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 )
 
@@ -35,6 +37,8 @@ func TestARestoreUndoesNoWithdrawal(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(hr, "pay.md"), []byte("Salaries: bilbyfruit"), 0o600))
 	must(t, os.WriteFile(filepath.Join(notes, "gone.md"), []byte("Deleted: possumfruit"), 0o600))
 	must(t, os.WriteFile(filepath.Join(notes, "kept.md"), []byte("Kept: koalafruit"), 0o600))
+	must(t, os.WriteFile(filepath.Join(notes, "edited.md"), []byte("# Who\n\nAsk emufruit.\n\n# What\n\nThe kiwifruit."), 0o600))
+	must(t, os.WriteFile(filepath.Join(notes, "before.md"), []byte("Renamed: geckofruit"), 0o600))
 	m.ok("ingest", hr, "--name", "hr")
 	m.ok("ingest", notes, "--name", "notes")
 	backup := m.dir.Path("..", "fleet.zip")
@@ -45,6 +49,8 @@ func TestARestoreUndoesNoWithdrawal(t *testing.T) {
 	}
 	m.ok("sources", "remove", "files:hr")
 	must(t, os.Remove(filepath.Join(notes, "gone.md")))
+	must(t, os.WriteFile(filepath.Join(notes, "edited.md"), []byte("# What\n\nThe kiwifruit."), 0o600))
+	must(t, os.Rename(filepath.Join(notes, "before.md"), filepath.Join(notes, "after.md")))
 	m.ok("ingest", notes, "--name", "notes")
 	m.ok("projects", "delete", "ops", "--yes")
 	m.ok("projects", "unpublish", "default")
@@ -60,7 +66,7 @@ func TestARestoreUndoesNoWithdrawal(t *testing.T) {
 	m.ok("down")
 	must(t, os.Rename(string(m.dir), string(m.dir)+".old"))
 
-	if said := m.ok("restore", backup).stdout; !strings.Contains(said, "forgotten 2 claims, removed 2 chunks, deleted 1 project, unpublished 1 project and revoked 1 key") {
+	if said := m.ok("restore", backup).stdout; !strings.Contains(said, "forgotten 2 claims, copied 2 newer chunks, removed 4 chunks, deleted 1 project, unpublished 1 project and revoked 1 key") {
 		t.Errorf("restore said:\n%s", said)
 	}
 	restored := m.up()
@@ -71,6 +77,15 @@ func TestARestoreUndoesNoWithdrawal(t *testing.T) {
 	if found := m.ok("recall", "bilbyfruit possumfruit koalafruit").stdout; strings.Contains(found, "pay.md") || strings.Contains(found, "gone.md") || !strings.Contains(found, "kept.md") {
 		t.Errorf("recall found %s", found)
 	}
+	if found := m.ok("recall", "emufruit kiwifruit geckofruit").stdout; strings.Contains(found, "Ask") || strings.Contains(found, "before.md") ||
+		!strings.Contains(found, "edited.md") || !strings.Contains(found, "after.md") {
+		t.Errorf("recall found %s", found)
+	}
+	must(t, os.WriteFile(filepath.Join(notes, "edited.md"), []byte("The figfruit."), 0o600))
+	if synced := decode[ingest.Summary](t, m.ok("ingest", notes, "--name", "notes", "--json").stdout); len(synced.HeldBack) > 0 ||
+		!slices.Equal(synced.Changes, []ingest.Change{{Path: "edited.md", Action: ingest.Update}}) {
+		t.Errorf("the next sync did %+v", synced)
+	}
 	if projects := m.ok("projects", "list").stdout; strings.Contains(projects, "ops") || strings.Contains(projects, "published") {
 		t.Errorf("the restored projects are %s", projects)
 	}
@@ -79,4 +94,22 @@ func TestARestoreUndoesNoWithdrawal(t *testing.T) {
 		t.Error("the restore undid the rotation of the receipt key")
 	}
 	m.ok("audit")
+
+	// A second restore replaces the first one, not the original.
+	m.ok("down")
+	must(t, os.Rename(string(m.dir), string(m.dir)+".second"))
+	m.ok("restore", backup)
+	m.up()
+	if found := m.ok("recall", "emufruit kiwifruit figfruit geckofruit").stdout; strings.Contains(found, "Ask") || strings.Contains(found, "The kiwi") ||
+		!strings.Contains(found, "The figfruit") || !strings.Contains(found, "after.md") {
+		t.Errorf("after a second restore, recall found %s", found)
+	}
+}
+
+func TestARestoreWithoutTheOldDirectoryWarns(t *testing.T) {
+	t.Parallel()
+	said := newMachine(t).ok("restore", "testdata/format-1/backup.zip", "--json")
+	if !strings.Contains(said.stderr, "erased text may be back") {
+		t.Errorf("restore said:\n%s", said.stderr)
+	}
 }

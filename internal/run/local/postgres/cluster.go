@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // What Options.Dir holds.
@@ -200,4 +201,13 @@ func withRemedy(reason string) string {
 		remedy = "PostgreSQL needs its user to be in /etc/passwd: add it there, or run Fleetline as a user that is."
 	}
 	return reason + "\n" + remedy
+}
+
+// LastRun returns when the database in dir last started, stopped or made a checkpoint. It is zero if that is unknown.
+func LastRun(dir string) time.Time {
+	info, err := os.Stat(filepath.Join(dir, dataDir, "global", "pg_control"))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }

@@ -28,7 +28,7 @@ type Restored struct {
 	LiveKeys  []trust.Key   `json:"live_keys"`
 }
 
-// Restore fills dir from a backup, less what the instance that it replaces has since forgotten, removed, deleted, unpublished or revoked.
+// Restore fills dir from a backup, and repeats what the instance that it replaces has since erased, edited and revoked.
 func Restore(ctx context.Context, dir local.Dir, path string, options RestoreOptions, progress io.Writer) (restored Restored, err error) {
 	restored.Manifest, err = dir.Restore(ctx, path, progress, func(manifest local.Manifest, databaseURL string) error {
 		if restored.Replaces = options.Replaces; restored.Replaces == "" && !options.AsTaken {
@@ -37,6 +37,9 @@ func Restore(ctx context.Context, dir local.Dir, path string, options RestoreOpt
 		return withOpen(ctx, databaseURL, func(db *store.DB) (err error) {
 			if restored.Replaces != "" {
 				if restored.Withdrawn, err = takeOver(ctx, dir, restored.Replaces, databaseURL, progress); err != nil {
+					return err
+				}
+				if err := manifest.PassOnID(dir); err != nil {
 					return err
 				}
 			}
@@ -51,25 +54,19 @@ func takeOver(ctx context.Context, dir, replaced local.Dir, databaseURL string, 
 	if replaced == dir || !replaced.HasDatabase() {
 		return done, fmt.Errorf("%s holds no instance to replace: check --replaces", replaced)
 	}
-	var withdrawals app.Withdrawals
-	err = replaced.WithDatabase(ctx, progress, func(url string) error {
-		return withOpen(ctx, url, func(db *store.DB) (err error) {
-			withdrawals, err = app.ReadWithdrawals(ctx, db)
-			return err
-		})
-	})
-	if err != nil {
-		return done, fmt.Errorf("cannot read what %s has forgotten, removed, deleted and revoked since the backup: %w; to restore all of that too, pass --as-taken", replaced, err)
-	}
 	if _, err := Migrate(ctx, dir, databaseURL, progress); err != nil {
 		return done, err
 	}
-	err = withOpen(ctx, databaseURL, func(db *store.DB) (err error) {
-		done, err = withdrawals.Repeat(ctx, db)
-		return err
+	err = replaced.WithDatabase(ctx, progress, func(oldURL string) error {
+		return withOpen(ctx, oldURL, func(old *store.DB) error {
+			return withOpen(ctx, databaseURL, func(db *store.DB) (err error) {
+				done, err = app.RepeatWithdrawals(ctx, old, db)
+				return err
+			})
+		})
 	})
 	if err != nil {
-		return done, err
+		return done, fmt.Errorf("cannot repeat what %s has erased, edited and revoked since the backup: %w; to bring all of that back, pass --as-taken", replaced, err)
 	}
 	return done, dir.TakeSecrets(replaced)
 }
