@@ -33,6 +33,10 @@ func (l *Log) Leaves(ctx context.Context, caller scope.Caller, since string, lim
 	if err != nil {
 		return Leaves{}, err
 	}
+	reader, err := l.reader(ctx, caller)
+	if err != nil {
+		return Leaves{}, err
+	}
 	var page Leaves
 	if page.Cursor, err = l.cursorAfter(ctx, span, entries); err != nil {
 		return Leaves{}, err
@@ -42,7 +46,7 @@ func (l *Log) Leaves(ctx context.Context, caller scope.Caller, since string, lim
 			continue // the auditor sees a gap
 		}
 		leaf := Leaf{Position: entry.Position, Hash: seal.Hash(entry.Hashes[0])}
-		if !privateFrom(caller, entry.Entry) {
+		if !privateFrom(reader, entry.Entry) {
 			leaf.Entry = &entry.Entry
 		}
 		page.Leaves = append(page.Leaves, leaf)

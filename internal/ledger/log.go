@@ -45,6 +45,23 @@ func (r Readers) admit(caller scope.Caller) bool {
 	return r.Project == "" || r.Project == caller.Project || caller.Has(scope.Audit)
 }
 
+// Reader is a caller who reads the log.
+type Reader struct {
+	scope.Caller
+	// NameFreedAt is the position up to which the caller's project's name was a deleted project's.
+	NameFreedAt int64
+}
+
+func (l *Log) reader(ctx context.Context, caller scope.Caller) (Reader, error) {
+	freedAt, err := l.Store.NameFreedAt(ctx, caller.Tenant, caller.Project)
+	return Reader{caller, freedAt}, err
+}
+
+// owns reports whether an entry is of the reader's project.
+func (r Reader) owns(entry seal.Entry) bool {
+	return entry.Project == r.Project && entry.Position > r.NameFreedAt
+}
+
 // Sealed is an entry as it is stored.
 type Sealed struct {
 	seal.Entry
@@ -75,7 +92,9 @@ type LogStore interface {
 	Entries(ctx context.Context, span Span) ([]Sealed, error)
 	// EntriesFor is Entries, narrowed to the reader's audiences. An auditor is in
 	// every project's audience, though not in that of another agent's private events.
-	EntriesFor(ctx context.Context, span Span, reader scope.Caller) ([]Sealed, error)
+	EntriesFor(ctx context.Context, span Span, reader Reader) ([]Sealed, error)
+	// NameFreedAt returns the position of the last deletion that freed a project's name, or 0. One that is not yet sealed comes after all.
+	NameFreedAt(ctx context.Context, tenant, project string) (int64, error)
 	// ReadersIn lists who may read any of a span's entries, whatever its limit.
 	ReadersIn(ctx context.Context, span Span) ([]Readers, error)
 	// Hashes returns the stored hashes of each position.
@@ -143,15 +162,18 @@ func (l *Log) span(ctx context.Context, tenant, since string, limit int) (Span, 
 
 func (l *Log) page(ctx context.Context, caller scope.Caller, span Span) (page Page, reached int64, err error) {
 	var entries []Sealed
+	var reader Reader
 	if span.After < span.UpTo {
-		entries, err = l.Store.EntriesFor(ctx, span, caller)
-		if err != nil {
+		if reader, err = l.reader(ctx, caller); err != nil {
+			return Page{}, 0, err
+		}
+		if entries, err = l.Store.EntriesFor(ctx, span, reader); err != nil {
 			return Page{}, 0, err
 		}
 	}
 	for _, entry := range entries {
 		if !entry.Lost() {
-			page.Events = append(page.Events, span.eventFor(caller, entry))
+			page.Events = append(page.Events, span.eventFor(reader, entry))
 		}
 	}
 	page.Cursor, err = l.cursorAfter(ctx, span, entries)
@@ -165,13 +187,13 @@ func (s Span) reached(entries []Sealed) int64 {
 	return entries[len(entries)-1].Position
 }
 
-func (s Span) eventFor(caller scope.Caller, entry Sealed) Event {
+func (s Span) eventFor(reader Reader, entry Sealed) Event {
 	seen := Event{
 		Cursor: s.cursorAt(entry.Position, entry.Hashes), Position: entry.Position,
 		ID: entry.ID, Type: entry.Type, SubjectID: entry.SubjectID,
 		OccurredAt: entry.OccurredAt, CommittedAt: entry.CommittedAt, Facts: entry.Facts,
 	}
-	if entry.Project == caller.Project || caller.Has(scope.Audit) {
+	if reader.owns(entry.Entry) || reader.Has(scope.Audit) {
 		seen.Project, seen.Agent = entry.Project, entry.Agent
 	}
 	return seen

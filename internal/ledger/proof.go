@@ -60,7 +60,11 @@ func (l *Log) ProofAt(ctx context.Context, caller scope.Caller, position int64) 
 	if err != nil {
 		return seal.Proof{}, err
 	}
-	if proof == nil || privateFrom(caller, proof.Entry) || (proof.Entry.Project != caller.Project && !caller.Has(scope.Audit)) {
+	reader, err := l.reader(ctx, caller)
+	if err != nil {
+		return seal.Proof{}, err
+	}
+	if proof == nil || privateFrom(reader, proof.Entry) || (!reader.owns(proof.Entry) && !reader.Has(scope.Audit)) {
 		return seal.Proof{}, fault.Missing("ledger entry %d", position)
 	}
 	return *proof, nil
@@ -119,6 +123,6 @@ func (l *Log) hashReader(ctx context.Context, tenant string) tlog.HashReaderFunc
 	}
 }
 
-func privateFrom(caller scope.Caller, entry seal.Entry) bool {
-	return entry.Audience == event.ForAgent && (entry.Project != caller.Project || entry.Agent != caller.Agent)
+func privateFrom(reader Reader, entry seal.Entry) bool {
+	return entry.Audience == event.ForAgent && (!reader.owns(entry) || entry.Agent != reader.Agent)
 }

@@ -19,7 +19,7 @@ type countedReads struct {
 	pages atomic.Int64
 }
 
-func (c *countedReads) EntriesFor(ctx context.Context, span ledger.Span, reader scope.Caller) ([]ledger.Sealed, error) {
+func (c *countedReads) EntriesFor(ctx context.Context, span ledger.Span, reader ledger.Reader) ([]ledger.Sealed, error) {
 	if reader.Project == "idle" {
 		c.pages.Add(1)
 	}

@@ -10,3 +10,6 @@ CREATE TABLE IF NOT EXISTS collection_changes (
 
 -- Set on a deleted project whose flights remain.
 ALTER TABLE projects ADD COLUMN IF NOT EXISTS deleted_at timestamptz;
+
+-- Finds the deletion before which a name's events were another project's.
+CREATE INDEX IF NOT EXISTS outbox_project_deletions ON outbox (tenant, subject_id) WHERE type = 'project.deleted';

@@ -12,8 +12,10 @@ import (
 	"github.com/fleetline/fleetline/internal/cli/clitest"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/kernel/signing"
+	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/ledger/audit"
 	"github.com/fleetline/fleetline/internal/store/grants"
+	"github.com/fleetline/fleetline/internal/store/ledgerdb"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
@@ -135,6 +137,10 @@ func TestDeletingAProjectTakesItsMemoryAndKeysAndNothingElse(t *testing.T) {
 		t.Errorf("the ledger records the deletion of %v", recorded)
 	}
 
+	if !slices.ContainsFunc(apptest.Events(t, o.Admin.InProject("ops")), func(e ledger.Event) bool { return e.Type == "claim.recorded" }) {
+		t.Error("an admin no longer reads the events of the project, which kept its name")
+	}
+
 	o.Refuses("stays with its flights", "keys", "create", "--project", "ops", "--agent", "newcomer", "--roles", "read")
 	o.Refuses("stays with its flights", "projects", "create", "ops")
 	o.Says("deleted", "projects", "list")
@@ -146,5 +152,51 @@ func TestDeletingAProjectTakesItsMemoryAndKeysAndNothingElse(t *testing.T) {
 		if found := fmt.Sprint(findings(t, o)); !strings.Contains(found, table+"/") {
 			t.Errorf("with %s tampered with, the audit found %s", table, found)
 		}
+	}
+}
+
+func TestANewProjectSeesNoEventOfADeletedOneWithItsName(t *testing.T) {
+	o := clitest.Start(t)
+	o.StartFeed(t)
+	member := scope.Caller{Tenant: "default", Project: "ops", Agent: "ann", Roles: []scope.Role{scope.Read, scope.Write}}
+	record := func(api client.Client, text string) {
+		for _, tier := range []string{"t1_project", "t0_private"} {
+			apptest.Post[any](t, api, "/v1/remember", map[string]any{
+				"action": "record", "idempotency_key": tier, "kind": "note", "text": text + tier, "scope": map[string]any{"privacy_tier": tier},
+			})
+		}
+	}
+	claimEvents := func(events []ledger.Event) []ledger.Event {
+		return slices.DeleteFunc(events, func(e ledger.Event) bool { return e.Type != "claim.recorded" })
+	}
+	first := o.As(t, member)
+	record(first, "old")
+	o.AwaitFeed(t)
+	old := claimEvents(apptest.Events(t, first))
+	admin := scope.Caller{Tenant: "default", Project: "default", Agent: "admin"}
+	if _, err := app.NewDeleter(o.Database.As(t, grants.Migrator)).Delete(t.Context(), admin, "ops"); err != nil || len(old) != 2 {
+		t.Fatalf("got %v, with events %+v", err, old)
+	}
+
+	newcomer := o.As(t, member)
+	record(newcomer, "new")
+	o.Says("published", "projects", "publish", "ops")
+	o.AwaitFeed(t)
+	own := claimEvents(apptest.Events(t, newcomer))
+	if len(own) != 2 || own[0].Position <= old[1].Position {
+		t.Fatalf("the new project sees %+v", own)
+	}
+	apptest.Get[any](t, newcomer, fmt.Sprintf("/v1/ledger/proofs/%d", own[0].Position))
+	for _, event := range old {
+		apptest.Refused(t, http.StatusNotFound, newcomer, http.MethodGet, fmt.Sprintf("/v1/ledger/proofs/%d", event.Position), nil)
+	}
+	public := ledger.Log{Store: ledgerdb.Store{DB: o.Database.As(t, grants.Publication)}}
+	page, err := public.Events(t.Context(), member, "", 100)
+	if seen := claimEvents(page.Events); err != nil || len(seen) != 1 || seen[0].Position <= old[1].Position {
+		t.Errorf("the public sees %+v, %v", seen, err)
+	}
+	member.Roles = scope.AllRoles()
+	if seen := claimEvents(apptest.Events(t, o.As(t, member))); len(seen) != 3 {
+		t.Errorf("an auditor should see all but the old private event, and sees %+v", seen)
 	}
 }

@@ -3,6 +3,7 @@ package ledgerdb
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/google/uuid"
@@ -92,27 +93,37 @@ const selectEntriesFor = `
 		(SELECT * FROM ledger_entries WHERE for_project = '' AND for_agent = ''
 			AND tenant = $1 AND position > $2 AND position <= $3 ORDER BY position LIMIT $4)
 		UNION ALL (SELECT * FROM ledger_entries WHERE for_project = $5 AND for_agent = ''
-			AND tenant = $1 AND position > $2 AND position <= $3 ORDER BY position LIMIT $4)
+			AND tenant = $1 AND position > $7 AND position <= $3 ORDER BY position LIMIT $4)
 		UNION ALL (SELECT * FROM ledger_entries WHERE for_project = $5 AND for_agent = $6 AND $6 <> ''
-			AND tenant = $1 AND position > $2 AND position <= $3 ORDER BY position LIMIT $4)
+			AND tenant = $1 AND position > $7 AND position <= $3 ORDER BY position LIMIT $4)
 		ORDER BY position LIMIT $4
 	) e LEFT JOIN LATERAL (SELECT * FROM outbox WHERE outbox.id = e.event_id LIMIT 1) o ON true
 	ORDER BY e.position`
 
 const selectEntriesForAuditor = `
 	SELECT ` + entryColumns + ` FROM (
-		SELECT * FROM ledger_entries WHERE (for_agent = '' OR (for_project = $5 AND for_agent = $6))
+		SELECT * FROM ledger_entries WHERE (for_agent = '' OR (for_project = $5 AND for_agent = $6 AND position > $7))
 			AND tenant = $1 AND position > $2 AND position <= $3 ORDER BY position LIMIT $4
 	) e LEFT JOIN LATERAL (SELECT * FROM outbox WHERE outbox.id = e.event_id LIMIT 1) o ON true
 	ORDER BY e.position`
 
 // EntriesFor implements ledger.LogStore.
-func (s Store) EntriesFor(ctx context.Context, span ledger.Span, reader scope.Caller) ([]ledger.Sealed, error) {
+func (s Store) EntriesFor(ctx context.Context, span ledger.Span, reader ledger.Reader) ([]ledger.Sealed, error) {
 	query := selectEntriesFor
 	if reader.Has(scope.Audit) {
 		query = selectEntriesForAuditor
 	}
-	return store.All(ctx, s.DB, scanEntry, query, span.Tenant, span.After, span.UpTo, span.Limit, reader.Project, reader.Agent)
+	return store.All(ctx, s.DB, scanEntry, query, span.Tenant, span.After, span.UpTo, span.Limit, reader.Project, reader.Agent,
+		max(span.After, reader.NameFreedAt))
+}
+
+// NameFreedAt implements ledger.LogStore. A deleted project that has flown keeps its name.
+func (s Store) NameFreedAt(ctx context.Context, tenant, project string) (int64, error) {
+	position, _, err := store.One(ctx, s.DB, pgx.RowTo[int64], `
+		SELECT coalesce(max(coalesce((SELECT position FROM ledger_entries e WHERE e.event_id = o.id), $3::int8)), 0) FROM outbox o
+		WHERE tenant = $1 AND subject_id = $2 AND type = 'project.deleted' AND facts::jsonb @> '{"routes_kept": 0, "episodes_kept": 0}'`,
+		tenant, project, int64(math.MaxInt64))
+	return position, err
 }
 
 // ReadersIn implements ledger.LogStore.
