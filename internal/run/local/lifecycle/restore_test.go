@@ -108,7 +108,9 @@ func TestARestoreUndoesNoWithdrawal(t *testing.T) {
 
 func TestARestoreWithoutTheOldDirectoryWarns(t *testing.T) {
 	t.Parallel()
-	said := newMachine(t).ok("restore", "testdata/format-1/backup.zip", "--json")
+	backup, err := filepath.Abs("testdata/format-1/backup.zip")
+	must(t, err)
+	said := newMachine(t).ok("restore", backup, "--json")
 	if !strings.Contains(said.stderr, "erased text may be back") {
 		t.Errorf("restore said:\n%s", said.stderr)
 	}
