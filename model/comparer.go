@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 )
@@ -42,8 +43,7 @@ func FetchComparer(ctx context.Context, options Options, embedder Bundle) (Bundl
 	return bundle, err
 }
 
-// openEmbedder opens a model with its comparer. If only that cannot be downloaded, it returns the model
-// together with ErrUnavailable.
+// openEmbedder opens a model with its comparer, or alone if that cannot be downloaded.
 func (o Options) openEmbedder(ctx context.Context, bundle Bundle) (Embedder, error) {
 	embedder, err := o.cache().openEmbedder(ctx, bundle)
 	if err != nil {
@@ -52,8 +52,11 @@ func (o Options) openEmbedder(ctx context.Context, bundle Bundle) (Embedder, err
 	// Whoever names a folder expects no download.
 	o.Hub.Offline = o.Hub.Offline || o.Dir != ""
 	second, err := FetchComparer(ctx, o, bundle)
-	if err != nil || second.Dir == "" {
-		return embedder, err
+	if errors.Is(err, ErrUnavailable) || err == nil && second.Dir == "" {
+		return embedder, ctx.Err()
+	}
+	if err != nil {
+		return nil, err
 	}
 	comparer, err := o.cache().openEmbedder(ctx, second)
 	return withComparer{embedder, comparer}, err

@@ -2,7 +2,6 @@ package model
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -45,11 +44,7 @@ func (l *Library) Embedder(ctx context.Context, identity string) (Embedder, erro
 		if err != nil {
 			return nil, err
 		}
-		embedder, err := l.options.openEmbedder(ctx, bundle)
-		if errors.Is(err, ErrUnavailable) { // only its comparer
-			return embedder, nil
-		}
-		return embedder, err
+		return l.options.openEmbedder(ctx, bundle)
 	})
 	l.embedders[identity] = current
 	l.mutex.Unlock()

@@ -83,13 +83,13 @@ func Load(ctx context.Context, options Options) (Loaded, error) {
 	}
 	if err == nil {
 		loaded.Embedder, err = options.openEmbedder(ctx, bundle)
-		if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
-			loaded.Notice, err = "Writes will miss more similar claims without "+ComparerName+
-				". Run `fleetline model fetch`, or use a folder from `fleetline model export`.", nil
-		}
 	}
 	if err != nil {
 		return Loaded{}, fmt.Errorf("load the embedding model: %w", err)
+	}
+	if pinned, _ := options.cache().pins.withDigest(bundle.Digest); pinned.comparer != "" && ComparerOf(loaded.Embedder) == nil {
+		loaded.Notice = "Writes will miss more similar claims without " + pinned.comparer +
+			". Run `fleetline model fetch`, or use a folder from `fleetline model export`."
 	}
 	if loaded.IsSlow() && simd.Best() == simd.Plain {
 		loaded.Notice = "This processor has none of the vector instructions that the encoder uses, so it will be slow. " +
