@@ -3,7 +3,6 @@ package local
 import (
 	"archive/zip"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -45,46 +44,6 @@ type Manifest struct {
 	// Source is the directory that was backed up. The first release recorded neither it nor its id.
 	Source   Dir    `json:"source,omitempty"`
 	SourceID string `json:"source_id,omitempty"`
-}
-
-// FindSource returns the directory that was backed up, if it is where it was or has been renamed there, and otherwise "".
-// Of several with its id, such as a copy or one that an earlier restore replaced, it takes the one that ran last.
-func (m Manifest) FindSource() (found Dir) {
-	if m.isSource(m.Source) {
-		return m.Source
-	}
-	parent := filepath.Dir(string(m.Source))
-	entries, _ := os.ReadDir(parent) // the parent may be gone too
-	for _, entry := range entries {
-		if dir := Dir(filepath.Join(parent, entry.Name())); m.isSource(dir) && (found == "" || dir.lastRun().After(found.lastRun())) {
-			found = dir
-		}
-	}
-	return found
-}
-
-func (m Manifest) isSource(dir Dir) bool {
-	id, _ := os.ReadFile(dir.Path(idFile))
-	return m.SourceID != "" && string(id) == m.SourceID && dir.HasDatabase()
-}
-
-// PassOnID lets a directory that was restored in the place of the backed-up one stand for it in a later restore.
-func (m Manifest) PassOnID(restored Dir) error {
-	if restored != m.Source {
-		return nil
-	}
-	return restored.WriteFile(idFile, []byte(m.SourceID))
-}
-
-func (d Dir) lastRun() time.Time { return postgres.LastRun(d.Path(postgresDir)) }
-
-func (d Dir) id() (string, error) {
-	id, err := os.ReadFile(d.Path(idFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		id = []byte(rand.Text())
-		err = d.WriteFile(idFile, id)
-	}
-	return string(id), err
 }
 
 // Backup writes the database, the keys and the receipt archive, as they stood at

@@ -106,12 +106,18 @@ func TestARestoreUndoesNoWithdrawal(t *testing.T) {
 	}
 }
 
-func TestARestoreWithoutTheOldDirectoryWarns(t *testing.T) {
+func TestARestoreOfTheFirstReleaseFindsItsSourceOrWarns(t *testing.T) {
 	t.Parallel()
 	backup, err := filepath.Abs("testdata/format-1/backup.zip")
 	must(t, err)
-	said := newMachine(t).ok("restore", backup, "--json")
-	if !strings.Contains(said.stderr, "erased text may be back") {
-		t.Errorf("restore said:\n%s", said.stderr)
+	m := newMachine(t)
+	if said := m.ok("restore", backup, "--json").stderr; !strings.Contains(said, "erased text may be back") {
+		t.Errorf("with no old directory, restore said:\n%s", said)
 	}
+	must(t, os.Rename(string(m.dir), string(m.dir)+".old"))
+	if said := m.ok("restore", backup); !strings.Contains(said.stdout, "As in "+string(m.dir)+".old") || strings.Contains(said.stderr, "Warning") {
+		t.Errorf("with the old directory beside it, restore said:\n%s%s", said.stderr, said.stdout)
+	}
+	must(t, os.Rename(string(m.dir), string(m.dir)+".second"))
+	m.refused("--replaces", "restore", backup)
 }

@@ -30,9 +30,11 @@ type Restored struct {
 
 // Restore fills dir from a backup, and repeats what the instance that it replaces has since erased, edited and revoked.
 func Restore(ctx context.Context, dir local.Dir, path string, options RestoreOptions, progress io.Writer) (restored Restored, err error) {
-	restored.Manifest, err = dir.Restore(ctx, path, progress, func(manifest local.Manifest, databaseURL string) error {
+	restored.Manifest, err = dir.Restore(ctx, path, progress, func(manifest local.Manifest, databaseURL string) (err error) {
 		if restored.Replaces = options.Replaces; restored.Replaces == "" && !options.AsTaken {
-			restored.Replaces = manifest.FindSource()
+			if restored.Replaces, err = manifest.FindSource(dir); err != nil {
+				return err
+			}
 		}
 		return withOpen(ctx, databaseURL, func(db *store.DB) (err error) {
 			if restored.Replaces != "" {
