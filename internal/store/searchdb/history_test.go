@@ -150,3 +150,13 @@ func TestEventsTellARemovalFromALossOnceTheIndexIsLostToo(t *testing.T) {
 	}
 	restored.expectFiles("b:birch")
 }
+
+func TestCopiedChunksAreEmbeddedInAProjectThatWasEmptyAtItsBackup(t *testing.T) {
+	t.Parallel()
+	old, restored := start(t, thesaurus), start(t, thesaurus)
+	old.ingest(note("garage", "car"))
+	_, err := restored.service.RepeatEdits(t.Context(), restored.caller, searchdb.Store{DB: restored.db.DB}, searchdb.Store{DB: old.db.DB})
+	restored.must(err)
+	restored.must(restored.service.CatchUp(t.Context(), 1, time.Time{}))
+	restored.expect(search.Query{Text: "automobile"}, "garage")
+}
