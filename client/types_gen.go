@@ -838,6 +838,9 @@ type DivertRequest struct {
 	TimeUncertaintyS *float64 `json:"time_uncertainty_s,omitzero"`
 	// The charge now. Otherwise it is worked out from the filed charge and drain.
 	BatteryPct *float64 `json:"battery_pct,omitzero"`
+	// Books the line as its QGC or WPL export flies it: with a landing and wider times. Unless given, a line that
+	// lands gets those times where they are clear, if the route came from a file or was for a mission.
+	ForMission *bool `json:"for_mission,omitzero"`
 }
 
 // EmbeddingHealth describes the embedding of all projects together. It names none of them.
@@ -1562,6 +1565,9 @@ type PlanRequest struct {
 	AllowManeuvers *bool `json:"allow_maneuvers,omitzero"`
 	// True unless given.
 	UseMemory *bool `json:"use_memory,omitzero"`
+	// Books a line as its QGC or WPL export flies it: with a climb, a landing and wider times. Unless given, a
+	// source file's line that starts and ends on the ground gets those times.
+	ForMission *bool `json:"for_mission,omitzero"`
 	// Books the route. Without it the plan reserves nothing, and succeeds even if it is blocked.
 	Commit bool `json:"commit,omitzero"`
 }
@@ -2092,6 +2098,7 @@ type Route struct {
 	Reason         string  `json:"reason,omitzero"`
 	AllowManeuvers bool    `json:"allow_maneuvers"`
 	UseMemory      bool    `json:"use_memory"`
+	ForMission     *bool   `json:"for_mission,omitzero"`
 	Verdict        Verdict `json:"verdict"`
 	// Where the filed path loses separation.
 	Overlaps []Location      `json:"overlaps"`

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
+	"github.com/fleetline/fleetline/internal/airspace/geofile"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
@@ -26,7 +28,7 @@ func (s *Service) Activate(ctx context.Context, caller scope.Caller, key, routeI
 		}
 		now := s.Now()
 		shift := flight.Time(now.UnixMilli()).Sub(flight.Time(booked.Flight.StartMS()))
-		if shift.Abs() <= seconds(booked.TimeUncertaintyS) {
+		if shift.Abs() <= booked.spareAtTakeOff() {
 			shift = 0
 		}
 		p, err := booked.asFlownFrom(now, shift)
@@ -48,6 +50,14 @@ func (s *Service) Activate(ctx context.Context, caller scope.Caller, key, routeI
 		d.base.MovedS, d.replacing = d.base.MovedS+shift.Seconds(), "route.activated"
 		return s.book(ctx, tx, caller, d, tx.Retries())
 	})
+}
+
+// spareAtTakeOff is how far off schedule a flight may leave and keep its booking. A mission needs any further uncertainty on its way.
+func (f Filing) spareAtTakeOff() time.Duration {
+	if geofile.Format(f.SourceFormat).IsMission() {
+		return seconds(min(f.TimeUncertaintyS, flightmodel.DepartureErrorS))
+	}
+	return seconds(f.TimeUncertaintyS)
 }
 
 func judgeTakeOff(ctx context.Context, from SkyReader, tenant string, booked RouteRecord, shift time.Duration, now time.Time) (*decision, error) {

@@ -3,6 +3,7 @@ package airspace
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/maneuver"
@@ -10,33 +11,57 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/rules"
 )
 
+const (
+	// maxRefits bounds how often a way is planned again with more in hand for its mission.
+	maxRefits = 6
+	// leastSpareM is the first room that a detour leaves for its mission's turns. It doubles from there.
+	leastSpareM = 15
+)
+
 // soonestWay gives the planner's way. If the route's mission cannot hold that, it does without the kind of change that it made.
 func (d *decision) soonestWay(ctx context.Context, from Reader, flexibility planner.Flexibility) (*planner.Way, error) {
-	way, err := d.askPlanner(ctx, from, flexibility)
+	way, err := d.askPlanner(ctx, from, flexibility, 0)
 	if err != nil || way == nil || way.ClimbM == 0 && way.Detours == 0 {
 		return way, err
 	}
 	if err := d.readSource(ctx, from); err != nil {
 		return nil, err
 	}
-	tried, widened := d.fitToMission(d.optionOf(*way))
-	if widened {
-		// The way may have had no time to spare, so it is planned again with that much in hand.
-		wider, err := d.lessCertain(way.Waypoints, tried.space.waypoints)
+	var tried option
+	wider, spareM := d, 0.0
+	for refits := 0; ; refits++ {
+		var widened bool
+		if tried, widened = d.fitToMission(d.optionOf(*way)); widened {
+			probe := *d
+			if tried, err = probe.judgeWidened(ctx, from, tried); err != nil {
+				return nil, err
+			}
+		}
+		if tried.proof.Safe() {
+			way.Waypoints, way.Volumes = tried.space.waypoints, tried.space.volumes
+			return way, nil
+		}
+		if !widened || refits == maxRefits {
+			break
+		}
+		// The way had no time or room to spare, so it is planned again with more in hand.
+		if wider, err = wider.lessCertain(way.Waypoints, tried.space.waypoints); err != nil {
+			return nil, err
+		}
+		if len(tried.space.volumes) > len(way.Volumes) || !slices.EqualFunc(tried.space.waypoints, way.Waypoints, isAsWide) {
+			spareM = max(2*spareM, leastSpareM)
+		}
+		next, err := wider.askPlanner(ctx, from, flexibility, spareM)
 		if err != nil {
 			return nil, err
 		}
-		if way, err = wider.askPlanner(ctx, from, flexibility); err != nil || way == nil {
-			return nil, err
+		if next == nil {
+			break
 		}
-		tried, _ = d.fitToMission(d.optionOf(*way))
-	}
-	if tried.proof.Safe() {
-		way.Waypoints, way.Volumes = tried.space.waypoints, tried.space.volumes
-		return way, nil
+		way = next
 	}
 	less := flexibility
-	if way.ClimbM != 0 {
+	if way.ClimbM != 0 || !less.Detour {
 		less.Heights = false
 	} else {
 		less.Detour = false
@@ -47,15 +72,19 @@ func (d *decision) soonestWay(ctx context.Context, from Reader, flexibility plan
 	return way, err
 }
 
+func isAsWide(a, b flight.Waypoint) bool {
+	return a.HorizontalAllowanceM == b.HorizontalAllowanceM
+}
+
 // askPlanner has no way for an extension, which departs where its booking ends.
-func (d *decision) askPlanner(ctx context.Context, from Reader, flexibility planner.Flexibility) (*planner.Way, error) {
+func (d *decision) askPlanner(ctx context.Context, from Reader, flexibility planner.Flexibility, spareM float64) (*planner.Way, error) {
 	if d.extends() || flexibility == (planner.Flexibility{}) {
 		return nil, nil
 	}
 	return planner.Search{
 		Filed: maneuver.Route{Waypoints: d.open.waypoints, Volumes: d.open.volumes, Vehicle: d.filing.Vehicle},
 		Case:  d.caseOf(option{flight: d.filed, terms: d.terms}),
-		Now:   d.now,
+		Now:   d.now, SpareM: spareM,
 		Look: func(f flight.Flight, delayMS int64) (*rules.Sky, error) {
 			around, within := d.around(f, flight.Reach{HorizontalM: d.policy().ReachM(), DelayMS: delayMS}, maxCellSlotsRead)
 			if !within {

@@ -181,6 +181,11 @@ func (d *decision) judgeManeuver(ctx context.Context, from SkyReader, o option) 
 	if !widened {
 		return o, nil
 	}
+	return d.judgeWidened(ctx, from, o)
+}
+
+// judgeWidened proves an option that may reach beyond the sky that has been read.
+func (d *decision) judgeWidened(ctx context.Context, from SkyReader, o option) (_ option, err error) {
 	if o.flight, err = o.space.flight(d.filing.TimeUncertaintyS); err != nil {
 		return o, err
 	}
@@ -192,7 +197,7 @@ func (d *decision) judgeManeuver(ctx context.Context, from SkyReader, o option) 
 
 // readWider reads the sky that a maneuver within reach of the filed route may meet, unless that is too much to read.
 func (d *decision) readWider(ctx context.Context, from SkyReader, reach flight.Reach) (read bool, err error) {
-	if d.filing.SourceName != "" {
+	if d.filing.SourceName != "" || d.holdsMission {
 		reach.UncertaintyMS = flight.Milliseconds(flightmodel.MaxWideningS)
 	}
 	return d.readWithin(ctx, from, reach, maxCellSlotsRead)

@@ -47,6 +47,8 @@ type decision struct {
 	seen []geometry.CellSlot
 	// wait is how much later than filed the maneuvers that are being tried set off.
 	wait time.Duration
+	// holdsMission is set once a bare line is wide enough for its mission, as any other way to fly it must then be.
+	holdsMission bool
 
 	// chosen is the filed route if nothing is safe. holds are what it needs.
 	chosen  option
@@ -72,8 +74,14 @@ func decide(ctx context.Context, from Reader, tenant string, p proposal, now tim
 			return nil, err
 		}
 	}
+	if err := d.addClimbAndLanding(ctx, from); err != nil {
+		return nil, err
+	}
 	learned, err := d.applyLesson(ctx, from)
 	if err != nil {
+		return nil, err
+	}
+	if err := d.widenForMission(ctx, from); err != nil {
 		return nil, err
 	}
 

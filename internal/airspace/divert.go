@@ -18,6 +18,7 @@ type DivertRequest struct {
 	Shape
 	TimeUncertaintyS *float64 `json:"time_uncertainty_s,omitzero" doc:"Raises the route's. A lower one changes nothing."`
 	BatteryPct       *float64 `json:"battery_pct,omitzero" doc:"The charge now. Otherwise it is worked out from the filed charge and drain."`
+	ForMission       *bool    `json:"for_mission,omitzero" doc:"Books the line as its QGC or WPL export flies it: with a landing and wider times. Unless given, a line that lands gets those times where they are clear, if the route came from a file or was for a mission."`
 }
 
 // Divert books a new line for a flight in the air, with the way to its start, and frees the old one.
@@ -41,14 +42,33 @@ func (s *Service) Divert(ctx context.Context, caller scope.Caller, key, routeID 
 		if err != nil {
 			return RouteRecord{}, err
 		}
-		p, err := request.proposal(whereabouts{booked, recent, now, minimaAt})
+		line, err := request.line(whereabouts{booked, recent, now, minimaAt})
+		if err := cmp.Or(err, checkUncertainty(request.TimeUncertaintyS), wire.CheckRanges("", wire.BetweenIfGiven("battery_pct", request.BatteryPct, 0, 100))); err != nil {
+			return RouteRecord{}, err
+		}
+		judge := func(line space) (*decision, error) {
+			p, err := request.proposal(booked, line, now)
+			if err != nil {
+				return nil, err
+			}
+			d, err := rejudgeFor(ctx, tx, caller, p, now)
+			if err != nil || d.chosen.proof.Safe() {
+				return d, err
+			}
+			p.terms.Leaving = rules.Surrounding(d.caseOf(d.chosen))
+			return rejudgeFor(ctx, tx, caller, p, now)
+		}
+		d, err := judge(line)
 		if err != nil {
 			return RouteRecord{}, err
 		}
-		d, err := rejudgeFor(ctx, tx, caller, p, now)
-		if err == nil && !d.chosen.proof.Safe() {
-			p.terms.Leaving = rules.Surrounding(d.caseOf(d.chosen))
-			d, err = rejudgeFor(ctx, tx, caller, p, now)
+		// The vehicle flies the speeds that it is given, so a lesson only widens the line.
+		line, learned := d.taught(line, true)
+		if learned != nil {
+			d, err = judge(line)
+		}
+		if err == nil {
+			d, err = request.forMission(d, line, judge)
 		}
 		if err != nil {
 			return RouteRecord{}, err
@@ -56,21 +76,44 @@ func (s *Service) Divert(ctx context.Context, caller scope.Caller, key, routeID 
 		if !d.chosen.proof.Safe() {
 			return RouteRecord{}, barredError("not_clear", "the booking stands, since the diversion", d.chosen.proof.Failures())
 		}
-		d.finding.Candidates = []Candidate{d.chosen.candidate()}
+		d.finding.Candidates, d.finding.Learned = []Candidate{d.chosen.candidate()}, learned
 		return s.book(ctx, tx, caller, d, tx.Retries())
 	})
 }
 
-func (r DivertRequest) proposal(w whereabouts) (proposal, error) {
-	booked, now := w.booked, w.now
-	line, err := r.line(w)
-	if err := cmp.Or(err, checkUncertainty(r.TimeUncertaintyS), wire.CheckRanges("", wire.BetweenIfGiven("battery_pct", r.BatteryPct, 0, 100))); err != nil {
-		return proposal{}, err
+// forMission judges a diversion again, with what its mission needs. Unless that was asked for, it is never the cause of a refusal.
+func (r DivertRequest) forMission(drawn *decision, line space, judge func(space) (*decision, error)) (_ *decision, err error) {
+	must := valueOr(r.ForMission, false)
+	if !valueOr(drawn.filing.ForMission, drawn.filing.SourceFormat != "") {
+		return drawn, nil
 	}
+	booking := drawn.bookingOf(line)
+	if must {
+		booking, err = booking.FromGroundToGround()
+	}
+	if err == nil {
+		booking, err = booking.FitLine()
+	}
+	switch {
+	case err == nil:
+	case must:
+		return nil, noMission(err)
+	default:
+		return drawn, nil
+	}
+	wider, err := judge(space{booking.Waypoints, booking.Volumes})
+	if err == nil && !must && !wider.chosen.proof.Safe() {
+		return drawn, nil
+	}
+	return wider, err
+}
+
+func (r DivertRequest) proposal(booked RouteRecord, line space, now time.Time) (proposal, error) {
 	// From here on the route is its new line. Its earlier versions and receipts keep what was booked before.
 	start, route := line.waypoints[0].Time, booked
 	route.Filed, route.FiledVolumes, route.SourceName = line.waypoints, line.volumes, ""
 	route.Finding = Finding{Verdict: Clear, Trajectory: line.waypoints, Volumes: line.volumes, Providers: builtInProviders}
+	route.ForMission = cmp.Or(r.ForMission, booked.ForMission)
 	route.Vehicle.BatteryPct = cmp.Or(r.BatteryPct, booked.chargeAt(start))
 	route.TimeUncertaintyS = max(booked.TimeUncertaintyS, valueOr(r.TimeUncertaintyS, 0))
 	route.EnergyPct, route.MovedS, route.Leaving, route.DivertedAt = 0, 0, nil, now

@@ -38,7 +38,7 @@ func (w whereabouts) join(line space) (space, error) {
 	}
 	if len(w.recent) == 0 {
 		// The operator's word is taken where the booking agrees with it, or cannot say.
-		if isLost := booked.Overdue || booked.Straying() || booked.Uncleared; !startsLater && (isLost || w.covers(booked.Flight, start)) {
+		if !startsLater && (booked.isLost() || w.covers(booked.Flight, start)) {
 			return line, nil
 		}
 		return w.leadInTo(line)
@@ -107,6 +107,11 @@ func distanceMM(a, b geometry.Point) float64 {
 	return math.Hypot(a.Ground.DistanceMM(b.Ground), float64(a.HeightMM-b.HeightMM))
 }
 
+// isLost reports whether the booking no longer says where the vehicle is.
+func (r RouteRecord) isLost() bool {
+	return r.Overdue || r.Straying() || r.Uncleared
+}
+
 // mayBeAt reports whether a place is near anywhere that the flight can have been between two times.
 func (r RouteRecord) mayBeAt(place geometry.Point, since, now time.Time) bool {
 	f, here := r.blocked(), geometry.Path{place, place}
@@ -125,7 +130,7 @@ func (r RouteRecord) mayBeAt(place geometry.Point, since, now time.Time) bool {
 // if the line starts on it, and otherwise makes straight for the start.
 func (w whereabouts) leadInTo(line space) (space, error) {
 	r, path, nowMS := w.booked, w.booked.Flight.Path, w.now.UnixMilli()
-	if path == nil || r.Overdue || r.Straying() || r.Uncleared {
+	if path == nil || r.isLost() {
 		return line, fault.Field("waypoints[0]", "must be where the vehicle is now, since its booking does not say where that is")
 	}
 	first := line.waypoints[0].Point()

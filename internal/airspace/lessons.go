@@ -35,22 +35,23 @@ func relearn(ctx context.Context, tx Tx, caller scope.Caller, class string) erro
 
 // applyLesson retimes and widens the open waypoints by what their class has shown. The result then
 // stands for the filed route, so no rule counts it as a maneuver's delay.
-func (d *decision) applyLesson(ctx context.Context, from SkyReader) (learned *track.Learned, err error) {
-	lesson := d.surroundings.Lesson
-	if lesson == nil || !d.filing.UseMemory || len(d.open.waypoints) == 0 {
-		return nil, nil
-	}
-	d.open.waypoints, learned = lesson.Apply(track.Line{
-		Waypoints: d.open.waypoints, Weather: d.filing.Weather,
-		Departure: flight.Time(d.filed.StartMS()), UncertaintyS: d.filing.TimeUncertaintyS,
-		// A mission sets its own speeds, a wing must keep its airspeed, and a volume keeps its times.
-		FixedSpeeds: geofile.Format(d.filing.SourceFormat).IsMission() || d.filing.Vehicle.CruisesOnWings() || len(d.open.volumes) > 0,
-	})
+func (d *decision) applyLesson(ctx context.Context, from SkyReader) (*track.Learned, error) {
+	// A mission sets its own speeds, a wing must keep its airspeed, and a volume keeps its times.
+	fixedSpeeds := geofile.Format(d.filing.SourceFormat).IsMission() || d.filing.Vehicle.CruisesOnWings() || len(d.open.volumes) > 0
+	open, learned := d.taught(d.open, fixedSpeeds)
 	if learned == nil {
 		return nil, nil
 	}
-	if d.proposal, err = d.placed(); err != nil {
-		return nil, err
+	return learned, d.refile(ctx, from, open)
+}
+
+// taught gives a line as its class's lesson leaves it. What is learned is nil if that changes nothing.
+func (d *decision) taught(line space, fixedSpeeds bool) (_ space, learned *track.Learned) {
+	if lesson := d.surroundings.Lesson; lesson != nil && d.filing.UseMemory && len(line.waypoints) > 0 {
+		line.waypoints, learned = lesson.Apply(track.Line{
+			Waypoints: line.waypoints, Weather: d.filing.Weather,
+			Departure: flight.Time(d.filed.StartMS()), UncertaintyS: d.filing.TimeUncertaintyS, FixedSpeeds: fixedSpeeds,
+		})
 	}
-	return learned, d.readAroundFiled(ctx, from)
+	return line, learned
 }

@@ -40,6 +40,7 @@ type PlanRequest struct {
 	Reason           string              `json:"reason,omitempty" doc:"Required with priority. It goes in the receipt and the ledger."`
 	AllowManeuvers   *bool               `json:"allow_maneuvers,omitzero" doc:"True unless given."`
 	UseMemory        *bool               `json:"use_memory,omitzero" doc:"True unless given."`
+	ForMission       *bool               `json:"for_mission,omitzero" doc:"Books a line as its QGC or WPL export flies it: with a climb, a landing and wider times. Unless given, a source file's line that starts and ends on the ground gets those times."`
 	Commit           bool                `json:"commit,omitzero" doc:"Books the route. Without it the plan reserves nothing, and succeeds even if it is blocked."`
 }
 
@@ -65,6 +66,7 @@ func (r PlanRequest) filing() (filing Filing, err error) {
 		Flexibility:      r.Flexibility,
 		AllowManeuvers:   valueOr(r.AllowManeuvers, true),
 		UseMemory:        valueOr(r.UseMemory, true),
+		ForMission:       r.ForMission,
 	}
 	if filing.Label, err = wire.OptionalLabel("label", r.Label, maxLabelBytes); err != nil {
 		return filing, err

@@ -89,6 +89,7 @@ type Filing struct {
 	Reason           string              `json:"reason,omitempty" doc:"Why it is an emergency."`
 	AllowManeuvers   bool                `json:"allow_maneuvers"`
 	UseMemory        bool                `json:"use_memory"`
+	ForMission       *bool               `json:"for_mission,omitzero"`
 }
 
 // Finding is what the latest planning of a route found.

@@ -102,6 +102,16 @@ func TestARetimedRouteCanStillYieldAndBeExtended(t *testing.T) {
 	wantLanding(t, apptest.Post[airspace.Route](t, s.kestrel, "/v1/routes/"+route.RouteID+"/extend", onward), 402.5+route.Maneuver.DelayS)
 }
 
+func TestADiversionIntoTheWindIsWidened(t *testing.T) {
+	s, here := newSky(t), site{10, 10}
+	s.teach(here, 5)
+	route := s.book(s.kestrel, here.intoTheWind())
+	route = s.divert(s.takeOff(s.kestrel, route), here.at(0, 0, 100, 0), here.at(1500, 100, 100, 100))
+	if wantLanding(t, route, 100); route.DueAt.Sub(noon) < 300*time.Second || route.Learned == nil {
+		t.Errorf("it is due at %s, and learned %+v", route.DueAt, route.Learned)
+	}
+}
+
 func TestAWingIsWidenedSinceItCannotSlowDown(t *testing.T) {
 	s, here := newSky(t), site{10, 10}
 	s.teach(here, 5)

@@ -52,7 +52,15 @@ func (p VehicleProfile) complete(v flight.Vehicle) (flight.Vehicle, error) {
 	if v.Class == "" {
 		return v, fault.Field("vehicle.class", "is required, unless the vehicle's profile has one")
 	}
-	return v, nil
+	return v, checkCruise("vehicle.", v.Profile)
+}
+
+// checkCruise is for a whole profile, whose two speeds may have been given at different times.
+func checkCruise(prefix string, p flight.Profile) error {
+	if p.MaxSpeedMPS > 0 && p.CruiseSpeedMPS > p.MaxSpeedMPS {
+		return fault.Field(prefix+"cruise_speed_mps", "would be %g, which is above the vehicle's max_speed_mps of %g", p.CruiseSpeedMPS, p.MaxSpeedMPS)
+	}
+	return nil
 }
 
 func (p VehicleProfile) checked() (checked VehicleProfile, err error) {
@@ -85,8 +93,8 @@ func (s *Service) SaveVehicle(ctx context.Context, caller scope.Caller, key stri
 		if stored != nil && !request.Replace {
 			profile = given.or(*stored)
 		}
-		if top := profile.MaxSpeedMPS; top > 0 && profile.CruiseSpeedMPS > top {
-			return VehicleSaved{}, fault.Field("cruise_speed_mps", "would be %g, which is above the vehicle's max_speed_mps of %g", profile.CruiseSpeedMPS, top)
+		if err := checkCruise("", profile.Profile); err != nil {
+			return VehicleSaved{}, err
 		}
 		return VehicleSaved{VehicleProfile: profile}, tx.PutVehicle(profile, event.New(caller, "vehicle.saved", profile.ID, s.Now()))
 	})

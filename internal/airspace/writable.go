@@ -22,30 +22,39 @@ func (d *decision) readSource(ctx context.Context, from RouteReader) (err error)
 // mission's file could not be given, since the vehicle would have no way to fly it. A file that does not even hold
 // the filed line is not asked. An option that is widened must be judged again.
 func (d *decision) fitToMission(o option) (_ option, widened bool) {
-	if d.source == nil || !o.proof.Safe() {
+	if !o.proof.Safe() || d.source == nil && !d.holdsMission {
 		return o, false
 	}
-	filed := flightfile.Booking{
-		Waypoints: d.filing.Filed, Volumes: d.filing.FiledVolumes, TimeUncertaintyS: d.filing.TimeUncertaintyS,
-		FiledDeparture: d.filing.Filed[0].Time, File: d.source.Content,
-	}
-	if json.Unmarshal(d.source.Settings, &filed.Options) != nil {
-		return o, false
-	}
-	filed.Options.Ground = d.surroundings.Terrain.HeightM
-	booked := filed
-	booked.Waypoints, booked.Volumes, booked.Changes = o.space.waypoints, o.space.volumes, o.terms.Changes
-	fitted, err := flightfile.Fit(booked)
-	if err == nil {
-		o.space = space{fitted.Waypoints, fitted.Volumes}
-		return o, !slices.Equal(fitted.Waypoints, booked.Waypoints) || len(fitted.Volumes) > len(booked.Volumes)
-	}
-	if _, filedErr := flightfile.Fit(filed); filedErr == nil {
+	booked := d.bookingOf(o.space)
+	fitted, err := d.fit(booked, o.terms.Changes)
+	if err != nil {
 		o.proof.Results = append(o.proof.Results, rules.Result{
 			Rule: rules.Airframe, Status: rules.Failed, Detail: "cannot be written into its mission: " + err.Error(),
 		})
+		return o, false
 	}
-	return o, false
+	o.space = space{fitted.Waypoints, fitted.Volumes}
+	return o, !slices.Equal(fitted.Waypoints, booked.Waypoints) || len(fitted.Volumes) > len(booked.Volumes)
+}
+
+// fit widens a booking for the line's mission, or for the source file's.
+func (d *decision) fit(booked flightfile.Booking, changes []flight.Change) (flightfile.Booking, error) {
+	if d.holdsMission {
+		return booked.FitLine()
+	}
+	booked.FiledDeparture, booked.File = d.filing.Filed[0].Time, d.source.Content
+	if json.Unmarshal(d.source.Settings, &booked.Options) != nil {
+		return booked, nil //nolint:nilerr // its export is refused, whatever is booked
+	}
+	filed := booked
+	filed.Waypoints, filed.Volumes, booked.Changes = d.filing.Filed, d.filing.FiledVolumes, changes
+	fitted, err := flightfile.Fit(booked)
+	if err != nil {
+		if _, filedErr := flightfile.Fit(filed); filedErr != nil {
+			return booked, nil //nolint:nilerr // the change is not the cause
+		}
+	}
+	return fitted, err
 }
 
 // lessCertain is the decision on a filed line whose times, after its start, are as much less certain as a way's had to be.

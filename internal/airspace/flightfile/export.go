@@ -27,8 +27,11 @@ type Booking struct {
 	// GroundAltM is the ground at the start, in W84, if known. With GroundAssumed, it is known nowhere else.
 	GroundAltM    *float64
 	GroundAssumed bool
-	// OnWings is set for a vehicle that cruises on wings.
-	OnWings bool
+	// Vehicle and Weather are those that a line's mission is flown with.
+	Vehicle flight.Vehicle
+	Weather flight.Weather
+	// DivertedAt is set if the line replaced that of a flight in the air.
+	DivertedAt time.Time
 
 	// File is the one that the route was planned from, if any, and Options are those that it was read with.
 	File    []byte

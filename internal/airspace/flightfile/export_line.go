@@ -36,7 +36,7 @@ func (b Booking) line(format geofile.Format, source document) ([]byte, error) {
 	case geofile.FormatCSV:
 		return b.csv(original)
 	case geofile.FormatQGCPlan, geofile.FormatWPL:
-		return b.asMission(format)
+		return b.asMission(format, source)
 	default:
 		return nil, errors.New("only a route that was planned from a " + string(format) + " file can be exported as one")
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
 	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
-	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
 const (
@@ -28,31 +27,44 @@ type linePoint struct {
 	flightmodel.Place
 	altM float64
 	// legS is the time since the point before.
-	legS, uncertaintyS float64
-	// groundM is NaN where the ground is unknown.
-	groundM  float64
+	legS     float64
 	onGround bool
+}
+
+func (b Booking) terrainAt(place flightmodel.Place) (altM float64, known bool) {
+	if b.Options.Ground == nil {
+		return 0, false
+	}
+	return b.Options.Ground(place.Lat, place.Lon)
+}
+
+// toFly is the booked line, less the part of a diversion that lies before it was made.
+func (b Booking) toFly() []flight.Waypoint {
+	ahead := slices.IndexFunc(b.Waypoints, func(w flight.Waypoint) bool { return w.Time.UnixMilli() > b.DivertedAt.UnixMilli() })
+	if ahead <= 0 {
+		return b.Waypoints
+	}
+	start := b.Waypoints[ahead-1]
+	if nowMS := b.DivertedAt.UnixMilli(); start.Time.UnixMilli() < nowMS {
+		start = flight.WaypointAt(flight.PathThrough(b.Waypoints[ahead-1 : ahead+1]).At(nowMS))
+	}
+	return append([]flight.Waypoint{start}, b.Waypoints[ahead:]...)
 }
 
 // linePoints places the line over the terrain or, where there is none, over the route's own ground.
 func (b Booking) linePoints() []linePoint {
 	// Terrain data may follow treetops, or miss the roof that the route gives as its ground.
 	const statedErrorM, roofM = 1, 20
-	statedM := math.NaN()
-	if b.GroundAltM != nil {
-		statedM = aboveSeaM(b.Waypoints[0]) - b.Waypoints[0].AltM + *b.GroundAltM
-	}
-	points := make([]linePoint, len(b.Waypoints))
-	for i, w := range b.Waypoints {
-		p := linePoint{
-			Place: flightmodel.Place{Lat: w.Lat, Lon: w.Lon}, altM: aboveSeaM(w), groundM: statedM,
-			legS: w.Time.Sub(b.Waypoints[max(i-1, 0)].Time).Seconds(), uncertaintyS: max(w.TimeUncertaintyS, b.TimeUncertaintyS),
+	line := b.toFly()
+	points := make([]linePoint, len(line))
+	for i, w := range line {
+		p := linePoint{Place: flightmodel.Place{Lat: w.Lat, Lon: w.Lon}, altM: aboveSeaM(w), legS: w.Time.Sub(line[max(i-1, 0)].Time).Seconds()}
+		if b.GroundAltM != nil {
+			// The route's ground may be level with the ellipsoid or with the sea.
+			p.onGround = min(w.AltM, b.Waypoints[0].AltM+p.altM-aboveSeaM(b.Waypoints[0]))-*b.GroundAltM < statedErrorM
 		}
-		p.onGround = p.altM-statedM < statedErrorM
-		if b.Options.Ground != nil {
-			if terrainM, known := b.Options.Ground(w.Lat, w.Lon); known {
-				p.groundM, p.onGround = terrainM, p.altM-terrainM < flightmodel.ToleranceM || p.onGround && p.altM-terrainM < roofM
-			}
+		if terrainM, known := b.terrainAt(p.Place); known {
+			p.onGround = p.altM-terrainM < flightmodel.ToleranceM || p.onGround && p.altM-terrainM < roofM
 		}
 		points[i] = p
 	}
@@ -64,7 +76,7 @@ func (p linePoint) item(kind flightmodel.Kind) flightmodel.Item {
 	if p.onGround && kind != flightmodel.Land {
 		p.altM = flight.Round(p.altM+liftM, 3)
 	}
-	return flightmodel.Item{Kind: kind, Place: &p.Place, Height: &flightmodel.Height{M: p.altM}}
+	return flightmodel.Item{Kind: kind, Label: "the point at " + p.String(), Place: &p.Place, Height: &flightmodel.Height{M: p.altM}}
 }
 
 func (p linePoint) String() string {
@@ -73,80 +85,57 @@ func (p linePoint) String() string {
 
 // standsAt reports whether a point is on the ground, and not just near it on the way up or down.
 func standsAt(points []linePoint, i int) bool {
-	isLower := func(p linePoint) bool { return p.altM < points[i].altM-negligibleM }
+	// From a hilltop, a line may start or end above its cruise.
+	isEnd := i == 0 || i == len(points)-1
+	isLower := func(p linePoint) bool { return p.altM < points[i].altM-negligibleM && (p.onGround || !isEnd) }
 	return points[i].onGround && !slices.ContainsFunc(points[max(i-1, 0):min(i+2, len(points))], isLower)
 }
 
-// asMission writes the line as a multirotor's mission above sea level, with the speeds and holds that keep its times.
-func (b Booking) asMission(format geofile.Format) ([]byte, error) {
-	if b.OnWings {
-		return nil, errors.New("a bare line can be written only as a multirotor's mission, and this vehicle cruises on wings: " +
-			"make the mission in a ground station, and plan that")
+// lineMission gives the line as a multirotor's mission above sea level, with the speeds and holds that keep its times.
+func (b Booking) lineMission() (flightmodel.Mission, error) {
+	if b.Vehicle.CruisesOnWings() {
+		return flightmodel.Mission{}, errOnWings
 	}
 	points := b.linePoints()
-	lowestM := slices.MinFunc(points, func(a, b linePoint) int { return cmp.Compare(a.altM, b.altM) }).altM
-	if mayEndOnUnknownGround(points, lowestM) {
-		return nil, fmt.Errorf("the line ends by descending to %s, where the ground is unknown, so its mission could fly into it: "+
-			"add the ground with `fleetline terrain fetch`, or plan the line again with --ground-alt", points[len(points)-1])
-	}
-	mission := lineMission{speeds: map[flightmodel.SpeedKind]float64{}, landed: standsAt(points, 0)}
-	homeAltM := points[0].groundM
-	switch {
-	case mission.landed:
-		homeAltM = points[0].altM
-	case math.IsNaN(homeAltM):
-		homeAltM = lowestM
-	}
-	if !mission.landed {
-		mission.add(points[0].item(flightmodel.Waypoint))
+	start, end := points[0], points[len(points)-1]
+	writer := missionWriter{speeds: map[flightmodel.SpeedKind]float64{}, landed: standsAt(points, 0)}
+	home := start
+	if !writer.landed {
+		home = end
+		writer.add(start.item(flightmodel.Waypoint))
 	}
 	for i, to := range points[1:] {
-		if err := mission.addLeg(points[i], to, standsAt(points, i+1)); err != nil {
-			return nil, err
+		if err := writer.addLeg(points[i], to, standsAt(points, i+1)); err != nil {
+			return flightmodel.Mission{}, err
 		}
 	}
-	home, rows := homeRow(flightmodel.Mission{Home: &points[0].Place, HomeAltM: &homeAltM}), reviseRows(nil, mission.items, "")
-	if format == geofile.FormatWPL {
-		return writeWPL(home, rows)
+	if !writer.landed || !standsAt(points, 0) && b.DivertedAt.IsZero() {
+		return flightmodel.Mission{}, errors.New("the line does not go from the ground to the ground: make it rise from its first point and descend to its last")
 	}
-	return newPlan(home, rows, flight.Profile{Airframe: flight.Multirotor})
+	return flightmodel.Mission{Items: writer.items, Home: &home.Place, HomeAltM: &home.altM}, nil
 }
 
-// mayEndOnUnknownGround reports whether the line's last move is a descent to its lowest height, with no ground to compare that with.
-func mayEndOnUnknownGround(points []linePoint, lowestM float64) bool {
-	const leastDescentM = 1
-	end, topM := points[len(points)-1], lowestM
-	for i := len(points) - 1; i > 0; i-- {
-		from, to := points[i-1], points[i]
-		if from.altM < to.altM+negligibleM && from.DistanceM(to.Place) >= negligibleM {
-			break
-		}
-		topM = max(topM, from.altM)
-	}
-	return math.IsNaN(end.groundM) && end.altM-lowestM < leastDescentM && topM-end.altM >= leastDescentM
-}
-
-// lineMission is a mission that is being written for a line.
-type lineMission struct {
-	items  []flightmodel.Revised
+// missionWriter has a line's mission so far.
+type missionWriter struct {
+	items  []flightmodel.Item
 	speeds map[flightmodel.SpeedKind]float64
 	landed bool
 	// lateS is how much longer its landings take than the line allows, less what holds have made up.
 	lateS float64
 }
 
-func (m *lineMission) add(item flightmodel.Item) {
-	m.items = append(m.items, flightmodel.Revised{Item: item, Original: flightmodel.Added})
+func (m *missionWriter) add(item flightmodel.Item) {
+	m.items = append(m.items, item)
 }
 
-func (m *lineMission) setSpeed(kind flightmodel.SpeedKind, speedMPS float64) {
+func (m *missionWriter) setSpeed(kind flightmodel.SpeedKind, speedMPS float64) {
 	if speedMPS = max(flight.Round(speedMPS, 3), 0.001); m.speeds[kind] != speedMPS {
 		m.speeds[kind] = speedMPS
 		m.add(flightmodel.Item{Kind: flightmodel.SetSpeed, SpeedKind: kind, SpeedMPS: speedMPS})
 	}
 }
 
-func (m *lineMission) addLeg(from, to linePoint, lands bool) error {
+func (m *missionWriter) addLeg(from, to linePoint, lands bool) error {
 	distanceM, climbM := from.DistanceM(to.Place), to.altM-from.altM
 	isVertical := distanceM < negligibleM
 	switch {
@@ -158,9 +147,6 @@ func (m *lineMission) addLeg(from, to linePoint, lands bool) error {
 		return nil
 	case from.onGround && to.onGround && distanceM > flightmodel.ToleranceM && math.Abs(climbM) < leastGradient*distanceM:
 		return fmt.Errorf("the line runs along the ground from %s to %s, which a mission cannot fly: raise that leg, or correct the ground's height", from, to)
-	case m.lateS > from.uncertaintyS:
-		return fmt.Errorf("the line leaves the ground at %s before a mission could have landed there: hold there for %.0f s more, or raise that point",
-			from, math.Ceil(m.lateS))
 	}
 	if m.landed && !isVertical {
 		m.setSpeed(flightmodel.ClimbRate, liftOffMPS)

@@ -318,8 +318,9 @@ func TestABareLineFromTheGroundExportsWithTakeOffAndLanding(t *testing.T) {
 	file := "lat,lon,alt_w84,t\n47,8,500,0\n47,8,530,15\n47.01,8,530,120\n47.01,8,530,130\n47.01,8,500,160\n"
 	booking := bookingOf(file, Options{}, mustRead(t, file, Options{Depart: departure}))
 	booking.GroundAltM = new(500.0)
+	booking = forMission(t, booking)
 	expectMention(t, commandsOf(t, mustExport(t, booking, "qgc")), "[178/2 22/0 178/2 16/0 93/2 178/2 21/0]")
-	booking.OnWings = true
+	booking.Vehicle.Airframe = flight.FixedWing
 	_, err := Export(booking, "qgc")
 	expectMention(t, err, "cruises on wings")
 }
@@ -369,6 +370,11 @@ func TestPymavlinkLoadsEveryMAVLinkExport(t *testing.T) {
 	for file, options := range map[string]Options{deliveryPlan: sampleOptions, circuit: copterOptions, sampleKML: sampleOptions} {
 		for format, name := range map[string]string{"wpl": "flown.waypoints", "qgc": "flown.plan"} {
 			booking, _ := maneuvered(t, file, options, hold, 0.1)
+			if file == sampleKML {
+				groundM := aboveSeaM(booking.Waypoints[0]) - 50
+				booking.Options.Ground = func(float64, float64) (float64, bool) { return groundM, true }
+				booking = forMission(t, booking)
+			}
 			exported, path := mustExport(t, booking, format), filepath.Join(t.TempDir(), name)
 			if err := os.WriteFile(path, []byte(exported), 0o600); err != nil {
 				t.Fatal(err)

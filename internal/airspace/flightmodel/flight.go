@@ -10,8 +10,8 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/geometry/geoid"
 )
 
-// departureErrorS is how early or late any flight may set off.
-const departureErrorS = 5
+// DepartureErrorS is how early or late any flight may set off.
+const DepartureErrorS = 5
 
 // Flight is the space and time that a mission takes up.
 type Flight struct {
@@ -57,7 +57,7 @@ func (f *flyer) result() (*Flight, error) {
 }
 
 func (p point) uncertaintyS() float64 {
-	return departureErrorS + max(p.timeS-p.window.least, p.window.most-p.timeS)
+	return DepartureErrorS + max(p.timeS-p.window.least, p.window.most-p.timeS)
 }
 
 // Home is where the flight starts.

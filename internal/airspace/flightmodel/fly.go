@@ -29,6 +29,10 @@ type Conditions struct {
 	// TakeOffHeadingDeg is the direction in which a fixed wing is launched.
 	TakeOffHeadingDeg   *float64
 	WindKn, WindFromDeg float64
+	// StartsInAir puts the vehicle at the mission's first point, in place of home.
+	StartsInAir bool
+	// The mission is started between these times, give or take DepartureErrorS.
+	EarliestStartS, LatestStartS float64
 }
 
 // flyer is a flight in progress.

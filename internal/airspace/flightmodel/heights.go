@@ -60,6 +60,11 @@ func (f *flyer) start() error {
 		f.homeAltM = *given
 	}
 	f.line, f.heights, f.onGround = []point{{Place: f.home, altM: f.homeAltM}}, exactly(f.homeAltM), true
+	if f.StartsInAir {
+		f.line, f.heights, f.onGround = []point{{Place: *first.Place, altM: first.Height.M}}, exactly(first.Height.M), false
+	}
+	f.here().window = span{f.EarliestStartS, f.LatestStartS}
+	f.here().timeS = f.here().window.middle()
 
 	f.lowestGroundM = f.homeAltM
 	for _, index := range f.steps {

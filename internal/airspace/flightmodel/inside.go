@@ -22,6 +22,15 @@ const roundingS = 0.1
 // waypoints make a flight less certain than the mission that was filed, and change how it rounds its corners. FitInto fails
 // where the flight leaves the line. The booked waypoints are W84, and uncertaintyS is the least of their uncertainties.
 func (f *Flight) FitInto(booked []flight.Waypoint, uncertaintyS float64) ([]flight.Waypoint, error) {
+	return f.fitInto(booked, uncertaintyS, MaxWideningS)
+}
+
+// WidenToHold is FitInto for a line that was drawn with no mission in mind, and so may need far more.
+func (f *Flight) WidenToHold(booked []flight.Waypoint, uncertaintyS float64) ([]flight.Waypoint, error) {
+	return f.fitInto(booked, uncertaintyS, flight.MaxWaypointUncertainty.Seconds())
+}
+
+func (f *Flight) fitInto(booked []flight.Waypoint, uncertaintyS, mostS float64) ([]flight.Waypoint, error) {
 	line := bookedLineOf(booked, uncertaintyS)
 	// widerS only grows along the flight, as uncertainty does. neededS has it for each leg's start.
 	widerS, neededS := 0.0, make([]float64, len(booked))
@@ -33,9 +42,9 @@ func (f *Flight) FitInto(booked []flight.Waypoint, uncertaintyS float64) ([]flig
 		}
 		for sample := 1.0; sample <= samplesPerLeg; sample++ {
 			at := f.line[i].towards(to, sample/samplesPerLeg)
-			for _, at.timeS = range []float64{at.window.least - departureErrorS + roundingS, at.timeS, at.window.most + departureErrorS - roundingS} {
+			for _, at.timeS = range []float64{at.window.least - DepartureErrorS + roundingS, at.timeS, at.window.most + DepartureErrorS - roundingS} {
 				leg := line.legHolding(at, widerS)
-				for ; leg < 0 && widerS < MaxWideningS; leg = line.legHolding(at, widerS) {
+				for ; leg < 0 && widerS < mostS; leg = line.legHolding(at, widerS) {
 					widerS++
 				}
 				if leg < 0 {
@@ -84,7 +93,7 @@ func (f *Flight) AddVolumes(line []flight.Waypoint, volumes []flight.Volume, unc
 
 // holds reports whether a booked prism has all of another, even if the flight sets off early or late.
 func holds(booked geometry.Prism, uncertaintyMS int64, inner geometry.Prism) bool {
-	spareMS := uncertaintyMS + booked.ExtraUncertaintyMS - flight.Milliseconds(departureErrorS-roundingS)
+	spareMS := uncertaintyMS + booked.ExtraUncertaintyMS - flight.Milliseconds(DepartureErrorS-roundingS)
 	spareMM := geometry.Millimetres(roundingM)
 	return booked.StartMS-spareMS <= inner.StartMS && inner.EndMS <= booked.EndMS+spareMS &&
 		booked.LowerMM-spareMM <= inner.LowerMM && inner.UpperMM <= booked.UpperMM+spareMM && booked.Area.Encloses(inner.Area)

@@ -21,7 +21,7 @@ type detour struct {
 }
 
 // learn adds the zones and reserved volumes that a flight meets, and reports whether that calls for another detour.
-func (d *detour) learn(c rules.Case) (learned bool) {
+func (d *detour) learn(c rules.Case, spareM float64) (learned bool) {
 	met, marginM := rules.AreasMet(c), c.Policy.ZoneMarginM
 	if reserved := rules.VolumesMet(c); len(reserved) > 0 {
 		met, marginM = append(met, reserved...), c.Policy.ReachM()
@@ -32,7 +32,7 @@ func (d *detour) learn(c rules.Case) (learned bool) {
 		}
 	}
 	// A detour's corners widen a wing's line, which must then pass further out.
-	if neededMM := geometry.Millimetres(marginM) + c.Flight.Path.MaxHorizontalAllowanceMM(); len(met) > 0 && neededMM > d.distanceMM {
+	if neededMM := geometry.Millimetres(marginM+spareM) + c.Flight.Path.MaxHorizontalAllowanceMM(); len(met) > 0 && neededMM > d.distanceMM {
 		d.distanceMM, learned = neededMM, true
 	}
 	return learned

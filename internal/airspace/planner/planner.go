@@ -67,6 +67,8 @@ type Search struct {
 	// Case is the filed flight's.
 	Case rules.Case
 	Now  time.Time
+	// SpareM is how much further than the rules ask a detour keeps from what it goes round.
+	SpareM float64
 	// Look reads the sky around a flight that may be delayed. It gives nil if that is too much to read.
 	Look func(f flight.Flight, delayMS int64) (*rules.Sky, error)
 }
@@ -124,7 +126,7 @@ func (s Search) better(ctx context.Context, best *Way, t try, flexibility Flexib
 
 		level := shapes[0].Case
 		level.Sky = *sky
-		if !flexibility.Detour || level.Flight.Path == nil || best != nil && best.LandLaterS <= 0 || !zones.learn(level) {
+		if !flexibility.Detour || level.Flight.Path == nil || best != nil && best.LandLaterS <= 0 || !zones.learn(level, s.SpareM) {
 			break
 		}
 	}

@@ -54,6 +54,7 @@ flight that has no safe way through is refused.`,
 	flags.String("emergency", "", "pre-empt bookings that have not taken off, for this `REASON`; it needs the emergency role")
 	flags.Bool("maneuvers", true, "allow a maneuver around other traffic")
 	flags.Bool("memory", true, "let past flights retime and widen it, and verified episodes guide its maneuver")
+	flags.Bool("for-mission", false, "book a line with the climb, landing and times of its QGC or WPL export (default: if it starts and ends on the ground)")
 	addBrokerFlag(cmd)
 	return command.Writes(cmd)
 }
@@ -69,7 +70,7 @@ var requestFields = map[string]string{
 	"wind": "weather.wind_kn", "wind-from": "weather.wind_from_deg",
 	"time-uncertainty": "time_uncertainty_s", "maneuvers": "allow_maneuvers", "memory": "use_memory",
 	"within": "flexibility.depart_within_s", "detour": "flexibility.detour", "heights": "flexibility.heights",
-	"emergency": "reason",
+	"emergency": "reason", "for-mission": "for_mission",
 }
 
 func planFile(cmd *cobra.Command, path string) error {

@@ -25,6 +25,7 @@ If it is refused, the booking stands as it was.`,
 		RunE:    func(cmd *cobra.Command, args []string) error { return divertRoute(cmd, args[0], args[1]) },
 	}
 	addMissionFlags(cmd)
+	cmd.Flags().Bool("for-mission", false, "book the landing and the times of its QGC or WPL export (default: if it ends on the ground, and they are clear)")
 	return command.Writes(cmd)
 }
 
@@ -42,6 +43,9 @@ func divertRoute(cmd *cobra.Command, routeID, path string) error {
 	}
 	output.Notes(cmd, mission.Notes)
 	pinDeparture(cmd, mission)
+	if err := applyFlags(cmd, mission.Request, map[string]string{"for-mission": "for_mission"}); err != nil {
+		return err
+	}
 
 	// The server's type keeps a height that the file leaves out from becoming zero.
 	checked, err := command.Convert[airspace.DivertRequest](mission.Request)

@@ -27,7 +27,8 @@ needs it: a maneuver's waypoints and holds, and explicit speeds.
 
 A QGroundControl plan and a QGC WPL file can each be saved as the other, but WPL has
 no place for a fence or rally points. Any other change of format gives the bare line,
-which is all that can be saved of a mission that has been extended.`,
+which is all that can be saved of a mission that has been extended. A line is saved
+as a mission only if its booking holds that: see plan --for-mission.`,
 		Example: "  fleetline route export ROUTE_ID --output flown.plan\n  fleetline route export ROUTE_ID --format geojson",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -27,7 +27,7 @@ func TestLogsTeachAClassAndItsExportsStayRight(t *testing.T) {
 	o.Says("reaches 13.2 m/s through the air, and can count on 12.1 (5 flights)", "tracks", "lessons")
 
 	o.Says("must not be flown: the booking flies slower into the wind", append([]string{"plan", line}, fromTheNorth...)...)
-	retimed := o.Route(append([]string{"plan", line, "--commit"}, fromTheNorth...)...)
+	retimed := o.Route(append([]string{"plan", line, "--commit", "--for-mission", "--ground-alt", "460"}, fromTheNorth...)...)
 	o.Says("it arrives 32.4 s later", "receipt", "get", retimed.ReceiptID)
 	o.Says("\t6.97", "route", "export", retimed.RouteID, "--format", "wpl")
 

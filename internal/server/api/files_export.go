@@ -47,14 +47,8 @@ func (s *Services) exportRoute(ctx context.Context, c *router.Call) error {
 // bookingOf joins a route to the file that it was planned from. Only its own project gets that file:
 // an admin or an auditor of another gets the bare line.
 func (s *Services) bookingOf(ctx context.Context, c *router.Call, route airspace.Route) (flightfile.Booking, error) {
-	booking := flightfile.Booking{
-		Name: cmp.Or(route.Label, route.RouteID), Waypoints: route.Trajectory, TimeUncertaintyS: route.TimeUncertaintyS, Changes: route.Changes,
-		Volumes: route.Volumes, OnWings: route.Vehicle.CruisesOnWings(),
-	}
-	if ground := route.Ground; ground != nil {
-		booking.GroundAltM = new(min(max(route.Trajectory[0].AltM, ground.LowM), ground.HighM))
-		booking.GroundAssumed = ground.Assumed
-	}
+	booking := route.Booking(route.Trajectory, route.Volumes, route.DivertedAt)
+	booking.Name, booking.Changes = cmp.Or(route.Label, route.RouteID), route.Changes
 	if route.SourceName == "" || len(route.Filed) == 0 || route.Project != c.Caller.Project {
 		return booking, nil
 	}

@@ -36,6 +36,7 @@ export function flightActions(panel, route) {
       download(file.name, file);
     });
   const exportable = isOwn && isLive(standing) && hasLine && !route.barred_by?.length;
+  const hasMission = route.for_mission ?? Boolean(route.source_format);
   const hasFlown = state === "active" || state === "completed";
   return h(
     "div",
@@ -52,7 +53,10 @@ export function flightActions(panel, route) {
     mayEnd &&
       ["planned", "committed", "preempted"].includes(state) &&
       button(state === "planned" ? "Discard" : "Cancel booking", cancel),
-    exportable && [route.source_name ? save("", "File to fly") : save("qgc", "QGC plan"), save("geojson", "GeoJSON")],
+    exportable && [
+      route.source_name ? save("", "File to fly") : hasMission && save("qgc", "QGC plan"),
+      save("geojson", "GeoJSON"),
+    ],
     exportable &&
       route.source_name &&
       route.changes &&
