@@ -11,6 +11,9 @@ import { changes, flightName } from "./words.js";
 
 /** @import { Panel } from "./view.js" */
 
+/** A mission that leaves further off schedule than this has its booking moved, whatever its uncertainty. */
+const MISSION_SPARE_S = 5;
+
 /**
  * @param {Panel} panel
  * @param {Api.Route} route
@@ -143,14 +146,16 @@ function rebook({ change }, route) {
 /** @type {Work} */
 function takeOff({ change, sky }, route) {
   const earlyS = Math.round((timeSpan(route).startMs - sky.day.now()) / 1000);
-  const moved = `That is ${duration(Math.abs(earlyS))} ${earlyS > 0 ? "before" : "after"} its booked departure, so the whole booking moves to now.`;
+  const offS = Math.abs(earlyS);
+  const moves = offS > route.time_uncertainty_s ? "moves" : "may move";
+  const moved = `That is ${duration(offS)} ${earlyS > 0 ? "before" : "after"} its booked departure, so the whole booking ${moves} to now.`;
   const content = [
     h(
       "p",
       {},
       `This records that ${route.vehicle.id} is leaving the ground now, if its way is still clear. It sends the vehicle nothing.`,
     ),
-    Math.abs(earlyS) > route.time_uncertainty_s && h("p", "notice", moved),
+    offS > Math.min(route.time_uncertainty_s, MISSION_SPARE_S) && h("p", "notice", moved),
   ];
   ask(`Take off ${flightName(route)}?`, content, "It is taking off", () => change(() => send(route, "activate")));
 }
