@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -24,54 +24,57 @@ import (
 
 // Withdrawn counts what a restored database took from the one that it replaces.
 type Withdrawn struct {
-	ForgottenClaims     int `json:"forgotten_claims"`
-	CopiedChunks        int `json:"copied_chunks"`
-	RemovedChunks       int `json:"removed_chunks"`
-	DeletedProjects     int `json:"deleted_projects"`
-	UnpublishedProjects int `json:"unpublished_projects"`
-	RevokedKeys         int `json:"revoked_keys"`
+	ForgottenClaims       int `json:"forgotten_claims"`
+	CopiedChunks          int `json:"copied_chunks"`
+	RemovedChunks         int `json:"removed_chunks"`
+	DeletedProjects       int `json:"deleted_projects"`
+	UnpublishedProjects   int `json:"unpublished_projects"`
+	RevokedKeys           int `json:"revoked_keys"`
+	RevokedAuthorisations int `json:"revoked_authorisations"`
+	RemovedSites          int `json:"removed_sites"`
 }
 
 // RepeatWithdrawals makes in a restored database the edits to ingested text, and the erasures, deletions, unpublishings
-// and revocations, that old has made since the backup. old may be of any release. db must be migrated, and own its schema.
-func RepeatWithdrawals(ctx context.Context, old, db *store.DB) (done Withdrawn, err error) {
-	oldFoundedAt, oldEvents, err := readWithdrawals(ctx, old)
+// and revocations, that old has made since the backup, and says what it still lacks.
+// old may be of any release. db must be migrated, and own its schema.
+func RepeatWithdrawals(ctx context.Context, old, db *store.DB) (done Withdrawn, lacks Lacks, err error) {
+	later, err := laterEvents(ctx, trustdb.Store{DB: old}, trustdb.Store{DB: db})
 	if err != nil {
-		return done, fmt.Errorf("read the old database: %w", err)
+		return done, lacks, err
 	}
-	foundedAt, events, err := readWithdrawals(ctx, db)
-	if err != nil {
-		return done, err
-	}
-	if !foundedAt.Equal(oldFoundedAt) {
-		return done, errors.New("the restored database is not a copy of the one that it is to replace")
-	}
-	known := map[uuid.UUID]bool{}
-	for _, e := range events {
-		known[e.ID] = true
-	}
-	for _, e := range oldEvents {
-		if known[e.ID] {
-			continue
+	var dropped []event.Event
+	for _, e := range later {
+		repeated, err := done.repeat(ctx, old, db, e)
+		if err != nil {
+			return done, lacks, fmt.Errorf("repeat %s of %s: %w", e.Type, e.SubjectID, err)
 		}
-		if err := done.repeat(ctx, db, e); err != nil {
-			return done, fmt.Errorf("repeat %s of %s: %w", e.Type, e.SubjectID, err)
+		if !repeated {
+			dropped = append(dropped, e)
 		}
 	}
 	if err := repeatRotations(ctx, old, db); err != nil {
-		return done, err
+		return done, lacks, err
 	}
-	err = done.repeatEdits(ctx, old, db)
-	return done, err
+	if err := done.repeatEdits(ctx, old, db); err != nil {
+		return done, lacks, err
+	}
+	lacks, err = findLacks(ctx, old, db, later, dropped)
+	return done, lacks, err
 }
 
-func readWithdrawals(ctx context.Context, db *store.DB) (foundedAt time.Time, events []event.Event, err error) {
-	storage := trustdb.Store{DB: db}
-	if foundedAt, err = storage.FoundedAt(ctx); err != nil {
-		return foundedAt, nil, err
+func laterEvents(ctx context.Context, old, restored trustdb.Store) ([]event.Event, error) {
+	oldFoundedAt, err := old.FoundedAt(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the old database: %w", err)
 	}
-	events, err = storage.Events(ctx, memory.ClaimForgotten, trust.ProjectDeleted, trust.ProjectUnpublished, trust.KeyRevoked)
-	return foundedAt, events, err
+	foundedAt, err := restored.FoundedAt(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !foundedAt.Equal(oldFoundedAt) {
+		return nil, errors.New("the restored database is not a copy of the one that it is to replace")
+	}
+	return old.EventsNotIn(ctx, restored)
 }
 
 // repeatEdits covers the projects that both databases have. One that was made anew under the same name is another project.
@@ -100,8 +103,25 @@ func (done *Withdrawn) repeatEdits(ctx context.Context, old, db *store.DB) error
 	return nil
 }
 
-// repeat passes over an event whose subject is newer than the backup.
-func (done *Withdrawn) repeat(ctx context.Context, db *store.DB, e event.Event) error {
+// repeat reports whether the restored database now has all that e did.
+func (done *Withdrawn) repeat(ctx context.Context, old, db *store.DB, e event.Event) (bool, error) {
+	switch e.Type {
+	case memory.ClaimForgotten, trust.KeyRevoked, trust.ProjectDeleted, trust.ProjectUnpublished:
+		return true, done.withdraw(ctx, db, e)
+	case memory.ReasonsErased: // with their claim
+		return true, nil
+	case "zone.restricted", "site.removed":
+		return done.repeatInSky(ctx, old, db, e)
+	}
+	if strings.HasPrefix(e.Type, "zone.") {
+		_, err := done.repeatInSky(ctx, old, db, e)
+		return false, err
+	}
+	return false, nil
+}
+
+// withdraw passes over an event whose subject is newer than the backup.
+func (done *Withdrawn) withdraw(ctx context.Context, db *store.DB, e event.Event) error {
 	storage := trustdb.Store{DB: db}
 	switch e.Type {
 	case memory.ClaimForgotten:

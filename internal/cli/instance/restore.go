@@ -14,10 +14,11 @@ import (
 	"github.com/fleetline/fleetline/internal/trust"
 )
 
-const sourceNotFound = `Warning: the data directory that was backed up was not found, so erased text may be back:
+const erasedTextWarning = `Warning: %s, so erased text may be back:
 any claim that was forgotten since the backup, and anything removed or edited out of a file.
-If you have that directory, remove this restored one and restore again with --replaces DIR.
+If you have the directory that was last in use, remove this restored one and restore again with --replaces DIR.
 If not, forget and remove those things again, and ingest your files, before others can reach the instance.
+Bookings made since the backup are gone too: tell their operators.
 
 `
 
@@ -30,8 +31,11 @@ func restoreCommand() *cobra.Command {
 		Long: `Fill a new or empty data directory from a backup. Nothing is ever overwritten.
 
 If the backed-up data directory is still there, under any name, what it has since
-forgotten, deleted, unpublished or revoked stays so, and ingested files are as it last
-had them. Without it, all that was erased or edited out since the backup comes back.`,
+forgotten, deleted, unpublished or revoked stays so, and the backup's projects have their
+ingested files as it last had them. Its other changes are lost, and listed. The restore is
+refused while it has live bookings that the backup lacks.
+
+Without that directory, all that was erased or edited out since the backup comes back.`,
 		Example: "  fleetline restore fleet.zip --data-dir ./restored\n  fleetline up --data-dir ./restored",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -47,7 +51,9 @@ had them. Without it, all that was erased or edited out since the backup comes b
 				return err
 			}
 			if restored.Replaces == "" && !options.AsTaken {
-				fmt.Fprint(cmd.ErrOrStderr(), sourceNotFound)
+				fmt.Fprintf(cmd.ErrOrStderr(), erasedTextWarning, "the data directory that was backed up was not found")
+			} else if restored.Stale {
+				fmt.Fprintf(cmd.ErrOrStderr(), erasedTextWarning, restored.Replaces+" has lost events, or was replaced by an earlier restore")
 			}
 			return output.Value(cmd, restored, func(w io.Writer, restored standalone.Restored) {
 				fmt.Fprintf(w, "Restored the backup of %s into %s\n\n", restored.TakenAt.Format(time.RFC3339), dir)
@@ -59,16 +65,18 @@ had them. Without it, all that was erased or edited out since the backup comes b
 	}
 	cmd.Flags().StringVar(&replaces, "replaces", "", "the data `DIR` of the instance that this replaces (default the one that was backed up)")
 	cmd.Flags().BoolVar(&options.AsTaken, "as-taken", false, "restore the backup exactly, with whatever has since been erased, edited out or revoked")
+	dropBookingsFlag(cmd, &options.DropBookings)
 	cmd.MarkFlagsMutuallyExclusive("replaces", "as-taken")
 	return cmd
 }
 
 func describeWithdrawn(w io.Writer, restored standalone.Restored) {
 	if restored.Replaces == "" {
-		fmt.Fprintln(w, "It is as it was taken: whatever was later forgotten, removed, edited out, deleted, unpublished or revoked is back.")
+		fmt.Fprintln(w, "It is as it was taken: whatever was later forgotten, removed, edited out, deleted, unpublished or revoked is back, and later bookings are gone.")
 		return
 	}
 	fmt.Fprintf(w, "As in %s, it has %s. --as-taken would give the backup exactly.\n", restored.Replaces, listWithdrawn(restored.Withdrawn))
+	describeLacks(w, restored.Lacks)
 }
 
 func describeLiveKeys(w io.Writer, dir local.Dir, keys []trust.Key) {

@@ -2,10 +2,12 @@ package instance_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/cli/clitest"
+	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/store/grants"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
 	"github.com/fleetline/fleetline/internal/testkit/dbtest"
@@ -39,4 +41,20 @@ func TestWithdrawalsAreRepeatedOnlyInACopy(t *testing.T) {
 	o.Says("forgotten 1 claim, copied 0 newer chunks, removed 1 chunk, deleted 0 projects, unpublished 0 projects and revoked 1 key", "repeat-withdrawals")
 	o.Says("forgotten 0 claims, copied 0 newer chunks, removed 0 chunks, deleted 0 projects, unpublished 0 projects and revoked 0 keys", "repeat-withdrawals")
 	apptest.Refused(t, http.StatusUnauthorized, restored.Admin, http.MethodGet, "/v1/me", nil)
+}
+
+func TestRepeatingWithdrawalsFailsOverALostBooking(t *testing.T) {
+	old, restored := apptest.StartFrom(t, dbtest.Format1(t)), apptest.StartFrom(t, dbtest.Format1(t))
+	booking := apptest.Book(t, old.Agent(t, "newer", "pilot", scope.Read, scope.Fly))
+	invented := apptest.Book(t, old.As(t, scope.Caller{Tenant: scope.DemoTenant, Project: "show", Agent: "pilot", Roles: []scope.Role{scope.Fly}}))
+
+	o := clitest.Start(t)
+	t.Setenv("FLEETLINE_OLD_DATABASE_URL", old.Database.URL(grants.Audit))
+	t.Setenv("FLEETLINE_DATABASE_URL", restored.Database.URL(grants.Migrator))
+	o.Refuses(booking.RouteID, "repeat-withdrawals")
+	said := o.Says(booking.RouteID, "repeat-withdrawals", "--drop-bookings")
+	if !strings.Contains(said, "files: default/newer\n") || !strings.Contains(said, " 1 route.committed") || strings.Contains(said, invented.RouteID) {
+		t.Errorf("it said:\n%s", said)
+	}
+	o.Says(`"route.committed":1`, "repeat-withdrawals", "--drop-bookings", "--json")
 }

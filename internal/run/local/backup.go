@@ -3,6 +3,7 @@ package local
 import (
 	"archive/zip"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,7 +42,7 @@ type Manifest struct {
 	// Roles are the database users that the dump names as owners and grantees.
 	Roles []string `json:"roles"`
 	Files int      `json:"files"`
-	// Source is the directory that was backed up. The first release recorded neither it nor its id.
+	// Source is the directory that was backed up, and SourceID the mark that this backup left in it. The first release had neither.
 	Source   Dir    `json:"source,omitempty"`
 	SourceID string `json:"source_id,omitempty"`
 }
@@ -81,14 +82,14 @@ func renameToNew(from, to string) error {
 }
 
 func (d Dir) writeBackup(ctx context.Context, databaseURL string, to io.Writer) (Manifest, error) {
-	manifest := Manifest{Format: backupFormat, TakenAt: time.Now().UTC().Truncate(time.Second), Source: d}
+	manifest := Manifest{Format: backupFormat, TakenAt: time.Now().UTC().Truncate(time.Second), Source: d, SourceID: rand.Text()}
 	snapshot, files, err := d.takeSnapshot(ctx, databaseURL)
 	if err != nil {
 		return manifest, err
 	}
 	defer snapshot.Close(ctx)
 	manifest.Roles, manifest.Files = snapshot.Roles, len(files)
-	if manifest.SourceID, err = d.id(); err != nil {
+	if err := d.addID(manifest.SourceID); err != nil {
 		return manifest, err
 	}
 

@@ -19,7 +19,7 @@ const (
 	instanceLockFile = "instance.lock"
 	startLockFile    = "start.lock"
 	restoringFile    = "restore.unfinished"
-	// idFile tells the directory from copies that were restored elsewhere, whatever it is renamed to.
+	// idFile lists the backups that were taken of the directory, which tells it from earlier copies, whatever it is renamed to.
 	idFile = "instance.id"
 	// PublicationFile holds the publication login alone, so that the public page
 	// need not read connection.json, which has the administrator's.

@@ -51,6 +51,9 @@ func (d Dir) ReplaceSecret(name, secret string) error {
 // TakeSecrets replaces each of the directory's secrets with the one that another has under that name, if it has one.
 func (d Dir) TakeSecrets(from Dir) error {
 	entries, err := os.ReadDir(d.Path(keysDir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // it has never served
+	}
 	for _, entry := range entries {
 		text, err := os.ReadFile(from.SecretPath(entry.Name()))
 		if secret := strings.TrimSpace(string(text)); err == nil && secret != "" {

@@ -2,16 +2,19 @@ package local
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/fleetline/fleetline/internal/run/local/postgres"
 )
+
+// replacedMark ends the ids of a directory whose place a restored one has taken.
+const replacedMark = "replaced"
 
 // FindSource returns the directory that was backed up, if it is where it was or has been renamed there, and otherwise "".
 // Of several with its id, such as a copy or one that an earlier restore replaced, it takes the one that ran last.
@@ -19,10 +22,7 @@ func (m Manifest) FindSource(restored Dir) (Dir, error) {
 	if m.SourceID == "" {
 		return restored.findByKeys()
 	}
-	found := slices.DeleteFunc(instancesBeside(m.Source), func(dir Dir) bool {
-		id, _ := os.ReadFile(dir.Path(idFile))
-		return string(id) != m.SourceID || dir == restored
-	})
+	found := slices.DeleteFunc(instancesBeside(m.Source), func(dir Dir) bool { return dir == restored || !m.Marked(dir) })
 	switch {
 	case len(found) == 0:
 		return "", nil
@@ -71,19 +71,42 @@ func instancesBeside(d Dir) (found []Dir) {
 	return found
 }
 
-// PassOnID lets a directory that was restored in the place of the backed-up one stand for it in a later restore.
-func (m Manifest) PassOnID(restored Dir) error {
+// Marked reports whether the backup was taken of dir, or of a directory whose place dir has taken.
+func (m Manifest) Marked(dir Dir) bool {
+	return slices.Contains(dir.ids(), m.SourceID)
+}
+
+// WasReplaced reports whether a restored directory has taken d's place, and so may have erased more than d knows.
+func (d Dir) WasReplaced() bool {
+	ids := d.ids()
+	return len(ids) > 0 && ids[len(ids)-1] == replacedMark
+}
+
+// PassOnIDs lets a directory that was restored in the place of the backed-up one stand for it
+// in a later restore of this backup or an earlier one.
+func (m Manifest) PassOnIDs(replaced, restored Dir) error {
 	if restored != m.Source {
 		return nil
 	}
-	return restored.WriteFile(idFile, []byte(m.SourceID))
+	ids := replaced.ids()
+	earlier := ids[:max(0, slices.Index(ids, m.SourceID))]
+	if err := restored.addID(strings.Join(append(earlier, m.SourceID), "\n")); err != nil {
+		return err
+	}
+	return replaced.addID(replacedMark)
 }
 
-func (d Dir) id() (string, error) {
-	id, err := os.ReadFile(d.Path(idFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		id = []byte(rand.Text())
-		err = d.WriteFile(idFile, id)
+func (d Dir) ids() []string {
+	text, _ := os.ReadFile(d.Path(idFile)) // there is none before the first backup
+	return strings.Fields(string(text))
+}
+
+// addID appends, since backups may run at once.
+func (d Dir) addID(id string) error {
+	file, err := os.OpenFile(d.Path(idFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
 	}
-	return string(id), err
+	_, err = file.WriteString("\n" + id)
+	return errors.Join(err, file.Sync(), file.Close())
 }

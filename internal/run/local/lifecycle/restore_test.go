@@ -1,16 +1,21 @@
 package lifecycle
 
 import (
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/airspace"
+	"github.com/fleetline/fleetline/internal/run/local"
 	"github.com/fleetline/fleetline/internal/search/ingest"
 	"github.com/fleetline/fleetline/internal/testkit/apptest"
+	"github.com/fleetline/fleetline/internal/testkit/dbtest"
 )
 
 func TestARestoreUndoesNoWithdrawal(t *testing.T) {
@@ -120,4 +125,117 @@ func TestARestoreOfTheFirstReleaseFindsItsSourceOrWarns(t *testing.T) {
 	}
 	must(t, os.Rename(string(m.dir), string(m.dir)+".second"))
 	m.refused("--replaces", "restore", backup)
+
+	// A directory that lacks the backup's latest event is an earlier copy.
+	must(t, os.RemoveAll(string(m.dir)+".second"))
+	loseEvents(t, m.dir+".old")
+	m.refused("not taken of it", "restore", backup, "--replaces", string(m.dir)+".old")
+	if said := m.ok("restore", backup); strings.Contains(said.stdout, "As in") || !strings.Contains(said.stderr, "erased text may be back") {
+		t.Errorf("beside an earlier copy, restore said:\n%s%s", said.stderr, said.stdout)
+	}
+}
+
+// loseEvents leaves a stopped database no trace of any event but the erasures.
+func loseEvents(t *testing.T, dir local.Dir) {
+	must(t, dir.WithDatabase(t.Context(), t.Output(), func(url string) error {
+		db := dbtest.Open(t, url)
+		defer db.Close()
+		dbtest.Exec(t, db, `DELETE FROM ledger_entries`)
+		dbtest.Exec(t, db, `DELETE FROM outbox WHERE type <> 'claim.forgotten'`)
+		return nil
+	}))
+}
+
+func TestARestoreRevivesNoRightToFlyAndDropsNoBookingUnasked(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	original := m.up()
+	api := client.New(original.URL, original.Key)
+	layers := []any{map[string]any{"circle": map[string]any{"center": map[string]any{"lat": 54, "lon": -6}, "radius_m": 300}, "lower_m": 0, "upper_m": 200}}
+	addZone := func(name string) string {
+		apptest.Post[any](t, api, "/v1/zones", map[string]any{"zones": []any{map[string]any{"identifier": name, "restriction": "PROHIBITED", "layers": layers}}})
+		zones := apptest.Get[airspace.ZoneList](t, api, "/v1/zones").Zones
+		id := zones[slices.IndexFunc(zones, func(z airspace.Zone) bool { return z.Identifier == name })].ID
+		m.ok("zones", "authorise", id, "default")
+		return id
+	}
+	revoked, removed, open := addZone("revoked"), addZone("removed"), addZone("open")
+	site := apptest.Post[airspace.Site](t, api, "/v1/sites", map[string]any{"name": "Hub", "horizontal_separation_m": 8, "vertical_separation_m": 8, "layers": layers})
+	kept, cancelled := apptest.Book(t, api), apptest.Book(t, api)
+	backup := m.dir.Path("..", "fleet.zip")
+	m.ok("backup", backup)
+
+	m.ok("zones", "authorise", revoked, "default", "--revoke")
+	m.ok("zones", "remove", removed)
+	m.ok("sites", "remove", site.ID)
+	addZone("newer")
+	m.ok("route", "cancel", cancelled.RouteID, "--reason", "no")
+	lost := apptest.Book(t, api)
+	m.ok("projects", "create", "ops")
+	m.ok("down")
+	must(t, os.Rename(string(m.dir), string(m.dir)+".old"))
+
+	m.refused(lost.RouteID+" of default/default", "restore", backup)
+	if m.dir.HasDatabase() {
+		t.Fatal("a refused restore left a database")
+	}
+	said := m.ok("restore", backup, "--drop-bookings")
+	for _, want := range []string{"2 zone authorisations and 1 site", "files: default/ops\n", " 1 zone.added", " 1 route.cancelled", lost.RouteID} {
+		if !strings.Contains(said.stdout, want) {
+			t.Errorf("restore did not say %q:\n%s", want, said.stdout)
+		}
+	}
+	if strings.Contains(said.stdout, kept.RouteID) || strings.Contains(said.stderr, "Warning") {
+		t.Errorf("restore named a booking that it holds, or warned:\n%s", said.stderr)
+	}
+	restored := m.up()
+	api = client.New(restored.URL, restored.Key)
+	authorised := map[string]int{}
+	for _, zone := range apptest.Get[airspace.ZoneList](t, api, "/v1/zones").Zones {
+		authorised[zone.ID] = len(zone.AuthorisedProjects)
+	}
+	if sites := apptest.Get[airspace.SiteList](t, api, "/v1/sites").Sites; len(sites) > 0 || !maps.Equal(authorised, map[string]int{revoked: 0, removed: 0, open: 1}) {
+		t.Errorf("the restored sky has the sites %v and the authorisations %v", sites, authorised)
+	}
+	m.ok("audit")
+}
+
+func TestARestoreWarnsUnlessItHasReadTheDirectoryLastInUse(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	original := m.up()
+	api := client.New(original.URL, original.Key)
+	secret := apptest.Record(t, api, "password", "hunter")
+	first, second := m.dir.Path("..", "first.zip"), m.dir.Path("..", "second.zip")
+	m.ok("backup", first)
+	m.ok("forget", strconv.FormatInt(secret, 10), "--reason", "leaked")
+	m.ok("down")
+	must(t, os.Rename(string(m.dir), string(m.dir)+".old"))
+	restore := func(backup, reads, warns string) {
+		t.Helper()
+		must(t, os.RemoveAll(string(m.dir)))
+		if said := m.ok("restore", backup); !strings.Contains(said.stdout, reads) || !strings.Contains(said.stderr, warns) {
+			t.Errorf("restore said:\n%s%s", said.stderr, said.stdout)
+		}
+	}
+
+	loseEvents(t, m.dir+".old")
+	restore(first, "forgotten 1 claim", "has lost events")
+	m.ok("backup", second)
+	restore(second, "It is as it was taken", "was not found")
+}
+
+func TestARestoreWarnsOfADirectoryThatWasReplacedBefore(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.ok("migrate")
+	backup := m.dir.Path("..", "fleet.zip")
+	m.ok("backup", backup)
+	must(t, os.Rename(string(m.dir), string(m.dir)+".old"))
+	for _, warns := range []bool{false, true} {
+		if said := m.ok("restore", backup).stderr; strings.Contains(said, "erased text may be back") != warns {
+			t.Errorf("want a warning: %t; restore said:\n%s", warns, said)
+		}
+		must(t, os.RemoveAll(string(m.dir)))
+	}
 }

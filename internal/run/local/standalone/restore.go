@@ -2,6 +2,7 @@ package standalone
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -17,6 +18,8 @@ type RestoreOptions struct {
 	Replaces local.Dir
 	// AsTaken replaces none.
 	AsTaken bool
+	// DropBookings goes on even if that instance has live bookings that the backup lacks.
+	DropBookings bool
 }
 
 // Restored describes a backup that has been restored.
@@ -25,7 +28,10 @@ type Restored struct {
 	// Replaces is the instance whose withdrawals were repeated, if there was one.
 	Replaces  local.Dir     `json:"replaces,omitempty"`
 	Withdrawn app.Withdrawn `json:"withdrawn,omitzero"`
-	LiveKeys  []trust.Key   `json:"live_keys"`
+	Lacks     app.Lacks     `json:"lacks,omitzero"`
+	// Stale is set if that instance may not know of every withdrawal: it has lost events, or was replaced before.
+	Stale    bool        `json:"stale,omitzero"`
+	LiveKeys []trust.Key `json:"live_keys"`
 }
 
 // Restore fills dir from a backup, and repeats what the instance that it replaces has since erased, edited and revoked.
@@ -38,10 +44,7 @@ func Restore(ctx context.Context, dir local.Dir, path string, options RestoreOpt
 		}
 		return withOpen(ctx, databaseURL, func(db *store.DB) (err error) {
 			if restored.Replaces != "" {
-				if restored.Withdrawn, err = takeOver(ctx, dir, restored.Replaces, databaseURL, progress); err != nil {
-					return err
-				}
-				if err := manifest.PassOnID(dir); err != nil {
+				if err := restored.takeOver(ctx, dir, manifest, databaseURL, options, progress); err != nil {
 					return err
 				}
 			}
@@ -52,25 +55,47 @@ func Restore(ctx context.Context, dir local.Dir, path string, options RestoreOpt
 	return restored, err
 }
 
-func takeOver(ctx context.Context, dir, replaced local.Dir, databaseURL string, progress io.Writer) (done app.Withdrawn, err error) {
+var errNotSource = errors.New("it lacks the backup's latest event, so the backup was not taken of it")
+
+// takeOver empties r.Replaces if that was only a guess, and proves wrong.
+func (r *Restored) takeOver(ctx context.Context, dir local.Dir, manifest local.Manifest, databaseURL string, options RestoreOptions, progress io.Writer) error {
+	replaced := r.Replaces
 	if replaced == dir || !replaced.HasDatabase() {
-		return done, fmt.Errorf("%s holds no instance to replace: check --replaces", replaced)
+		return fmt.Errorf("%s holds no instance to replace: check --replaces", replaced)
 	}
 	if _, err := Migrate(ctx, dir, databaseURL, progress); err != nil {
-		return done, err
+		return err
 	}
-	err = replaced.WithDatabase(ctx, progress, func(oldURL string) error {
+	err := replaced.WithDatabase(ctx, progress, func(oldURL string) error {
 		return withOpen(ctx, oldURL, func(old *store.DB) error {
-			return withOpen(ctx, databaseURL, func(db *store.DB) (err error) {
-				done, err = app.RepeatWithdrawals(ctx, old, db)
+			return withOpen(ctx, databaseURL, func(db *store.DB) error {
+				reached, err := trustdb.Store{DB: old}.HasReached(ctx, trustdb.Store{DB: db})
+				if err != nil {
+					return err
+				}
+				if !reached && !manifest.Marked(replaced) {
+					return errNotSource
+				}
+				r.Stale = !reached || replaced.WasReplaced()
+				r.Withdrawn, r.Lacks, err = app.RepeatWithdrawals(ctx, old, db)
 				return err
 			})
 		})
 	})
-	if err != nil {
-		return done, fmt.Errorf("cannot repeat what %s has erased, edited and revoked since the backup: %w; to bring all of that back, pass --as-taken", replaced, err)
+	switch {
+	case errors.Is(err, errNotSource) && options.Replaces == "":
+		r.Replaces = ""
+		return nil
+	case err != nil:
+		return fmt.Errorf("cannot repeat what %s has erased, edited and revoked since the backup: %w; to bring all of that back, pass --as-taken", replaced, err)
 	}
-	return done, dir.TakeSecrets(replaced)
+	if err := r.Lacks.CheckBookings(); err != nil && !options.DropBookings {
+		return fmt.Errorf("in %s, %w", replaced, err)
+	}
+	if err := dir.TakeSecrets(replaced); err != nil {
+		return err
+	}
+	return manifest.PassOnIDs(replaced, dir)
 }
 
 func withOpen(ctx context.Context, url string, work func(*store.DB) error) error {
