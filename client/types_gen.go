@@ -144,6 +144,8 @@ type BoardEntry struct {
 	DivertedAt time.Time `json:"diverted_at,omitzero"`
 	// The zones and overdue routes that its diversion leads out of.
 	Leaving []string `json:"leaving,omitzero"`
+	// It was diverted with no positions, so its first volume holds wherever it may have been.
+	StartsInVolume bool `json:"starts_in_volume,omitzero"`
 	// Set once it has given way to an emergency, until it is booked again.
 	Preemption *Preemption `json:"preemption,omitzero"`
 	// When it last left its booking. It stays set once the flight is back on it.
@@ -834,6 +836,10 @@ type DivertRequest struct {
 	Waypoints []Waypoint `json:"waypoints,omitzero"`
 	// ASTM F3548 Volume4D. Beside waypoints, further space that the vehicle may be in.
 	Volumes []Volume `json:"volumes,omitzero"`
+	// In altitude_reference. It replaces the whole route's.
+	GroundAltM *float64 `json:"ground_alt_m,omitzero"`
+	// ground_alt_m is a guess, which counts only if the route has no ground.
+	GroundAssumed bool `json:"ground_assumed,omitzero"`
 	// Raises the route's. A lower one changes nothing.
 	TimeUncertaintyS *float64 `json:"time_uncertainty_s,omitzero"`
 	// The charge now. Otherwise it is worked out from the filed charge and drain.
@@ -1024,6 +1030,10 @@ type ExtendRequest struct {
 	Waypoints []Waypoint `json:"waypoints,omitzero"`
 	// ASTM F3548 Volume4D. Beside waypoints, further space that the vehicle may be in.
 	Volumes []Volume `json:"volumes,omitzero"`
+	// In altitude_reference. It replaces the whole route's.
+	GroundAltM *float64 `json:"ground_alt_m,omitzero"`
+	// ground_alt_m is a guess, which counts only if the route has no ground.
+	GroundAssumed bool `json:"ground_assumed,omitzero"`
 	// Raises the whole route's. A lower one changes nothing.
 	TimeUncertaintyS *float64 `json:"time_uncertainty_s,omitzero"`
 	Weather          *Weather `json:"weather,omitzero"`
@@ -2113,7 +2123,9 @@ type Route struct {
 	// As booked: a maneuver may have made them later.
 	Volumes []Volume `json:"volumes,omitzero"`
 	// Where the trajectory leaves the filed line.
-	Changes                []Change       `json:"changes,omitzero"`
+	Changes []Change `json:"changes,omitzero"`
+	// A bare line was booked with all that its QGC or WPL export needs.
+	HoldsMission           bool           `json:"holds_mission,omitzero"`
 	Candidates             []Candidate    `json:"candidates"`
 	Safety                 Safety         `json:"safety"`
 	Counterfactual         Counterfactual `json:"counterfactual"`
@@ -2134,6 +2146,8 @@ type Route struct {
 	DivertedAt time.Time `json:"diverted_at,omitzero"`
 	// The zones and overdue routes that its diversion leads out of.
 	Leaving []string `json:"leaving,omitzero"`
+	// It was diverted with no positions, so its first volume holds wherever it may have been.
+	StartsInVolume bool `json:"starts_in_volume,omitzero"`
 	// Set once it has given way to an emergency, until it is booked again.
 	Preemption *Preemption `json:"preemption,omitzero"`
 	// When it last left its booking. It stays set once the flight is back on it.
@@ -2474,6 +2488,8 @@ type Terms struct {
 	ProvedFrom time.Time `json:"proved_from,omitzero"`
 	// Leaving has the ids of the zones and overdue routes that a diversion starts in, and may lead out of.
 	Leaving []string `json:"leaving,omitzero"`
+	// StartsInVolume is set if the first volume holds all the places from which a diversion may set off.
+	StartsInVolume bool `json:"starts_in_volume,omitzero"`
 }
 
 // TerrainAt is the terrain at a place.

@@ -92,6 +92,8 @@ func decide(ctx context.Context, from Reader, tenant string, p proposal, now tim
 		Candidates: []Candidate{d.chosen.candidate()},
 		Providers:  builtInProviders,
 		Learned:    learned,
+
+		HoldsMission: d.holdsMission,
 	}
 	closest := d.closestApproach()
 	d.finding.Counterfactual.FiledClosestApproach = closest

@@ -16,6 +16,7 @@ import (
 // vehicle is now, or where it will turn off its booking.
 type DivertRequest struct {
 	Shape
+	NewGround
 	TimeUncertaintyS *float64 `json:"time_uncertainty_s,omitzero" doc:"Raises the route's. A lower one changes nothing."`
 	BatteryPct       *float64 `json:"battery_pct,omitzero" doc:"The charge now. Otherwise it is worked out from the filed charge and drain."`
 	ForMission       *bool    `json:"for_mission,omitzero" doc:"Books the line as its QGC or WPL export flies it: with a landing and wider times. Unless given, a line that lands gets those times where they are clear, if the route came from a file or was for a mission."`
@@ -42,12 +43,13 @@ func (s *Service) Divert(ctx context.Context, caller scope.Caller, key, routeID 
 		if err != nil {
 			return RouteRecord{}, err
 		}
-		line, err := request.line(whereabouts{booked, recent, now, minimaAt})
-		if err := cmp.Or(err, checkUncertainty(request.TimeUncertaintyS), wire.CheckRanges("", wire.BetweenIfGiven("battery_pct", request.BatteryPct, 0, 100))); err != nil {
+		line, spread, err := request.line(whereabouts{booked, recent, now, minimaAt})
+		if err := cmp.Or(err, request.NewGround.check(), checkUncertainty(request.TimeUncertaintyS),
+			wire.CheckRanges("", wire.BetweenIfGiven("battery_pct", request.BatteryPct, 0, 100))); err != nil {
 			return RouteRecord{}, err
 		}
 		judge := func(line space) (*decision, error) {
-			p, err := request.proposal(booked, line, now)
+			p, err := request.proposal(booked, line, spread, now)
 			if err != nil {
 				return nil, err
 			}
@@ -55,7 +57,11 @@ func (s *Service) Divert(ctx context.Context, caller scope.Caller, key, routeID 
 			if err != nil || d.chosen.proof.Safe() {
 				return d, err
 			}
-			p.terms.Leaving = rules.Surrounding(d.caseOf(d.chosen))
+			var mayBeIn *flight.Flight
+			if spread != nil {
+				mayBeIn = &spread.from
+			}
+			p.terms.Leaving = rules.Surrounding(d.caseOf(d.chosen), mayBeIn)
 			return rejudgeFor(ctx, tx, caller, p, now)
 		}
 		d, err := judge(line)
@@ -74,7 +80,11 @@ func (s *Service) Divert(ctx context.Context, caller scope.Caller, key, routeID 
 			return RouteRecord{}, err
 		}
 		if !d.chosen.proof.Safe() {
-			return RouteRecord{}, barredError("not_clear", "the booking stands, since the diversion", d.chosen.proof.Failures())
+			subject := "the booking stands, since the diversion"
+			if spread != nil {
+				subject += ", from wherever the vehicle may be until it reports a position,"
+			}
+			return RouteRecord{}, barredError("not_clear", subject, d.chosen.proof.Failures())
 		}
 		d.finding.Candidates, d.finding.Learned = []Candidate{d.chosen.candidate()}, learned
 		return s.book(ctx, tx, caller, d, tx.Retries())
@@ -102,20 +112,25 @@ func (r DivertRequest) forMission(drawn *decision, line space, judge func(space)
 		return drawn, nil
 	}
 	wider, err := judge(space{booking.Waypoints, booking.Volumes})
-	if err == nil && !must && !wider.chosen.proof.Safe() {
-		return drawn, nil
+	if err != nil || !must && !wider.chosen.proof.Safe() {
+		return drawn, err
 	}
-	return wider, err
+	wider.finding.HoldsMission = true
+	return wider, nil
 }
 
-func (r DivertRequest) proposal(booked RouteRecord, line space, now time.Time) (proposal, error) {
+func (r DivertRequest) proposal(booked RouteRecord, line space, spread *spread, now time.Time) (proposal, error) {
+	uncertaintyS := max(booked.TimeUncertaintyS, valueOr(r.TimeUncertaintyS, 0))
+	line = spread.addTo(line, uncertaintyS)
+
 	// From here on the route is its new line. Its earlier versions and receipts keep what was booked before.
 	start, route := line.waypoints[0].Time, booked
 	route.Filed, route.FiledVolumes, route.SourceName = line.waypoints, line.volumes, ""
 	route.Finding = Finding{Verdict: Clear, Trajectory: line.waypoints, Volumes: line.volumes, Providers: builtInProviders}
 	route.ForMission = cmp.Or(r.ForMission, booked.ForMission)
 	route.Vehicle.BatteryPct = cmp.Or(r.BatteryPct, booked.chargeAt(start))
-	route.TimeUncertaintyS = max(booked.TimeUncertaintyS, valueOr(r.TimeUncertaintyS, 0))
+	route.TimeUncertaintyS, route.StartsInVolume = uncertaintyS, spread != nil
+	route.Ground = r.under(line.waypoints, r.inheritingFrom(booked), booked)
 	route.EnergyPct, route.MovedS, route.Leaving, route.DivertedAt = 0, 0, nil, now
 
 	p, err := route.asFlownFrom(now, 0)
@@ -133,16 +148,20 @@ func (r RouteRecord) chargeAt(t time.Time) *float64 {
 }
 
 // line checks the request's shape, and gives all the space that the vehicle needs from now on.
-func (r DivertRequest) line(w whereabouts) (line space, err error) {
+func (r DivertRequest) line(w whereabouts) (line space, from *spread, err error) {
 	if len(r.Waypoints) == 0 {
-		return line, fault.Field("waypoints", "must be given, starting where the vehicle is")
+		return line, nil, fault.Field("waypoints", "must be given, starting where the vehicle is")
 	}
 	if line.waypoints, err = r.inheritingFrom(w.booked).placed(); err != nil {
-		return line, err
+		return line, nil, err
+	}
+	// Checked alone, so that an error counts from the request's own first volume.
+	if _, err := flight.PrismsOf(r.Volumes); err != nil {
+		return line, nil, err
 	}
 	line.volumes = r.Volumes
-	if line, err = w.join(line); err != nil {
-		return line, err
+	if line, from, err = w.join(line); err != nil {
+		return line, nil, err
 	}
-	return line, flight.CheckWaypoints(line.waypoints)
+	return line, from, flight.CheckWaypoints(line.waypoints)
 }

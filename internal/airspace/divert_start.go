@@ -30,22 +30,33 @@ type whereabouts struct {
 }
 
 // join gives a diversion with the way to its start, unless the vehicle is on it already.
-func (w whereabouts) join(line space) (space, error) {
+// With no positions, it also gives the spread of places from which the vehicle may set off.
+func (w whereabouts) join(line space) (space, *spread, error) {
 	first, booked := line.waypoints[0], w.booked
-	start, startsLater := first.Point(), first.Time.After(w.now.Add(latestStart))
+	start, path, startsLater := first.Point(), booked.Flight.Path, first.Time.After(w.now.Add(latestStart))
 	if err := w.checkStart(line.waypoints, startsLater); err != nil {
-		return line, err
+		return line, nil, err
 	}
+	turnsOff := path != nil && !booked.isLost() && first.Time.After(w.now) && distanceMM(path.At(start.TimeMS), start) <= onBookedLineMM
 	if len(w.recent) == 0 {
-		// The operator's word is taken where the booking agrees with it, or cannot say.
-		if !startsLater && (booked.isLost() || w.covers(booked.Flight, start)) {
-			return line, nil
+		switch {
+		case !startsLater && booked.isLost():
+			// The booking cannot say where the vehicle is, so the operator's word is taken.
+			return line, nil, nil
+		case !startsLater && w.covers(booked.Flight, start):
+			return line, w.spreadTo(line, 0), nil
+		case turnsOff:
+			return w.leadInTo(line), w.spreadTo(line, start.TimeMS), nil
+		case path == nil || booked.isLost():
+			return line, nil, fault.Field("waypoints[0]", "must be where the vehicle is now, since its booking does not say where that is")
 		}
-		return w.leadInTo(line)
+		here := path.At(w.now.UnixMilli())
+		here.TimeMS, line = w.now.UnixMilli(), w.reachedFrom(here, line)
+		return startingAt(here, line), w.spreadTo(line, 0), nil
 	}
 	last, here := w.recent[len(w.recent)-1], conformance.CourseOf(w.recent).At(w.now)
-	if startsLater && last.OnBooking && booked.Flight.Path != nil && !booked.Straying() {
-		return w.leadInTo(line)
+	if startsLater && turnsOff && last.OnBooking {
+		return w.leadInTo(line), nil, nil
 	}
 	if !startsLater {
 		seen := here
@@ -53,10 +64,14 @@ func (w whereabouts) join(line space) (space, error) {
 			seen = last.Point()
 		}
 		if w.covers(flight.New(line.waypoints, nil, booked.TimeUncertaintyS), seen) {
-			return line, nil
+			return line, nil, nil
 		}
 	}
-	return space{waypoints: []flight.Waypoint{flight.WaypointAt(here)}}.then(w.reachedFrom(here, line)), nil
+	return startingAt(here, w.reachedFrom(here, line)), nil, nil
+}
+
+func startingAt(here geometry.Point, line space) space {
+	return space{waypoints: []flight.Waypoint{flight.WaypointAt(here)}}.then(line)
 }
 
 // checkStart refuses a start that cannot be meant.
@@ -87,12 +102,7 @@ func (w whereabouts) covers(f flight.Flight, at geometry.Point) bool {
 // reachedFrom makes a line as much later as a vehicle needs to get to its start. Its times become that
 // much less certain, so that those which were asked for stay booked too.
 func (w whereabouts) reachedFrom(here geometry.Point, line space) space {
-	// Metres a second are also millimetres a millisecond. The vertical rate is an autopilot's usual descent.
-	const leastSpeedMPS, verticalMPS, leastWayMS = 1, 1.5, 100
-	start := line.waypoints[0].Point()
-	speedMPS := max(flight.PathThrough(line.waypoints).TopSpeedMPS(), w.booked.Flight.Path.TopSpeedMPS(), leastSpeedMPS)
-	wayMS := max(here.Ground.DistanceMM(start.Ground)/speedMPS, math.Abs(float64(start.HeightMM-here.HeightMM))/verticalMPS)
-	late := w.now.Add(time.Duration(max(wayMS, leastWayMS)) * time.Millisecond).Sub(line.waypoints[0].Time).Truncate(time.Millisecond)
+	late := w.now.Add(timeToReach(line.waypoints[0].Point(), here, w.speedMPS(line))).Sub(line.waypoints[0].Time).Truncate(time.Millisecond)
 	if late <= 0 {
 		return line
 	}
@@ -101,6 +111,19 @@ func (w whereabouts) reachedFrom(here geometry.Point, line space) space {
 		line.waypoints[i].TimeUncertaintyS = flight.Round(max(waypoint.TimeUncertaintyS, w.booked.TimeUncertaintyS)+late.Seconds(), 3)
 	}
 	return line
+}
+
+// speedMPS is that at which the vehicle makes for the start of a line.
+func (w whereabouts) speedMPS(line space) float64 {
+	const leastSpeedMPS = 1
+	return max(flight.PathThrough(line.waypoints).TopSpeedMPS(), w.booked.Flight.Path.TopSpeedMPS(), leastSpeedMPS)
+}
+
+func timeToReach(start, from geometry.Point, speedMPS float64) time.Duration {
+	// Metres a second are also millimetres a millisecond. The vertical rate is an autopilot's usual descent.
+	const verticalMPS, leastWayMS = 1.5, 100
+	wayMS := max(from.Ground.DistanceMM(start.Ground)/speedMPS, math.Abs(float64(start.HeightMM-from.HeightMM))/verticalMPS, leastWayMS)
+	return time.Duration(wayMS) * time.Millisecond
 }
 
 func distanceMM(a, b geometry.Point) float64 {
@@ -126,25 +149,15 @@ func (r RouteRecord) mayBeAt(place geometry.Point, since, now time.Time) bool {
 	})
 }
 
-// leadInTo joins the booking to a line that starts later. The vehicle keeps to its booking until then
-// if the line starts on it, and otherwise makes straight for the start.
-func (w whereabouts) leadInTo(line space) (space, error) {
-	r, path, nowMS := w.booked, w.booked.Flight.Path, w.now.UnixMilli()
-	if path == nil || r.isLost() {
-		return line, fault.Field("waypoints[0]", "must be where the vehicle is now, since its booking does not say where that is")
-	}
-	first := line.waypoints[0].Point()
-	turnMS := first.TimeMS
-	if turnMS <= nowMS || distanceMM(path.At(turnMS), first) > onBookedLineMM {
-		turnMS, line = nowMS, w.reachedFrom(path.At(nowMS), line)
-		first = line.waypoints[0].Point()
-	}
-	// A late vehicle is still behind where it should be, and an early one is past it.
+// leadInTo keeps the booking up to a line that turns off it later.
+func (w whereabouts) leadInTo(line space) space {
+	r, path, nowMS, turnMS := w.booked, w.booked.Flight.Path, w.now.UnixMilli(), line.waypoints[0].Time.UnixMilli()
+	// A late vehicle is still behind where it should be.
 	uncertaintyMS := r.Flight.MaxUncertaintyMS()
 	kept := path.Between(min(nowMS-uncertaintyMS, path.EndMS()), max(turnMS, path.StartMS()))
 	var lead space
 	for _, point := range kept {
-		if waypoint := r.Flight.WaypointOn(point); point.TimeMS < first.TimeMS && (lead.waypoints == nil || waypoint.Time.After(lead.waypoints[len(lead.waypoints)-1].Time)) {
+		if waypoint := r.Flight.WaypointOn(point); point.TimeMS < turnMS && (lead.waypoints == nil || waypoint.Time.After(lead.waypoints[len(lead.waypoints)-1].Time)) {
 			lead.waypoints = append(lead.waypoints, waypoint)
 		}
 	}
@@ -154,15 +167,8 @@ func (w whereabouts) leadInTo(line space) (space, error) {
 		}
 	}
 	turn, joint := path.At(turnMS), &line.waypoints[0]
-	acrossMM, upMM := turn.HorizontalAllowanceMM, turn.VerticalAllowanceMM
-	if turnMS == nowMS {
-		for _, point := range path.Between(nowMS-uncertaintyMS, nowMS+uncertaintyMS) {
-			acrossMM = max(acrossMM, int64(point.Ground.DistanceMM(turn.Ground))+point.HorizontalAllowanceMM)
-			upMM = max(upMM, point.HeightMM-turn.HeightMM, turn.HeightMM-point.HeightMM)
-		}
-	}
-	joint.HorizontalAllowanceM = max(joint.HorizontalAllowanceM, geometry.Metres(acrossMM))
-	joint.VerticalAllowanceM = max(joint.VerticalAllowanceM, geometry.Metres(upMM))
+	joint.HorizontalAllowanceM = max(joint.HorizontalAllowanceM, geometry.Metres(turn.HorizontalAllowanceMM))
+	joint.VerticalAllowanceM = max(joint.VerticalAllowanceM, geometry.Metres(turn.VerticalAllowanceMM))
 	noMoreCertainThan(r.Flight.WaypointOn(turn), line.waypoints)
-	return lead.then(line), nil
+	return lead.then(line)
 }

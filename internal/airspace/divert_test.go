@@ -151,3 +151,38 @@ func TestADiversionThatTheVehicleIsOnIsBookedAsGiven(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+// unsure is northbound, but may be 30 s, or 300 m, ahead or behind.
+func unsure(t *testing.T) (s sky, here site, flying airspace.Route) {
+	s, here = newSky(t), site{10, 10}
+	plan := request(here.at(0, -1000, 100, -100), here.at(0, 2000, 100, 200))
+	plan.TimeUncertaintyS = new(30.0)
+	flying = s.takeOff(s.kestrel, s.book(s.kestrel, plan))
+	s.advanceTo(0)
+	return s, here, flying
+}
+
+func TestWithNoPositionsEveryPlaceThatTheVehicleMayBeStaysHeld(t *testing.T) {
+	for _, start := range [][2]float64{{0, 0}, {0, 250}, {0, -250}, {200, 0}} {
+		s, here, flying := unsure(t)
+		s.divert(flying, here.at(start[0], start[1], 100, 0), here.at(1000, start[1], 100, 100))
+		for _, northM := range []float64{-290, 290} {
+			s.blocked(s.orbital, here.hoveringBetween(0, northM, 0, 1), rules.Separation)
+			s.blocked(s.orbital, here.hoveringBetween(start[0]/2, (northM+start[1])/2, 15, 16), rules.Separation)
+		}
+		s.book(s.orbital, rigid(here.hovering(0, 400, 100)))
+	}
+}
+
+func TestAnEarlyVehicleMayBePastItsTurn(t *testing.T) {
+	s, here, flying := unsure(t)
+	s.divert(flying, here.at(0, 100, 100, 10), here.at(1000, 100, 100, 110))
+	s.blocked(s.orbital, here.hoveringBetween(0, 290, 0, 1), rules.Separation)
+}
+
+func TestAVehicleThatMayBeInAZoneCanTurnAwayButNotCrossIt(t *testing.T) {
+	s, here, flying := unsure(t)
+	s.addZone(zone.Layer{Outline: site{10.002, 10}.square(50)})
+	s.cannotDivert(flying, here.at(0, 0, 100, 0), here.at(0, 600, 100, 60))
+	s.wantBarredBy(s.divert(flying, here.at(0, 0, 100, 0), here.at(600, 0, 100, 60)))
+}

@@ -15,6 +15,7 @@ import (
 // has may be repeated at the start. What is left out stays as it was filed.
 type ExtendRequest struct {
 	Shape
+	NewGround
 	TimeUncertaintyS *float64        `json:"time_uncertainty_s,omitzero" doc:"Raises the whole route's. A lower one changes nothing."`
 	Weather          *flight.Weather `json:"weather,omitzero"`
 	AllowManeuvers   *bool           `json:"allow_maneuvers,omitzero"`
@@ -50,7 +51,7 @@ func (r ExtendRequest) proposal(booked RouteRecord, now time.Time) (proposal, er
 	filing.AllowManeuvers = valueOr(r.AllowManeuvers, filing.AllowManeuvers)
 	filing.UseMemory = valueOr(r.UseMemory, filing.UseMemory)
 	filing.TimeUncertaintyS = max(filing.TimeUncertaintyS, valueOr(r.TimeUncertaintyS, 0))
-	if err := cmp.Or(filing.Weather.Check(), checkUncertainty(r.TimeUncertaintyS)); err != nil {
+	if err := cmp.Or(filing.Weather.Check(), r.NewGround.check(), checkUncertainty(r.TimeUncertaintyS)); err != nil {
 		return proposal{}, err
 	}
 	added, err := r.added(booked)
@@ -61,6 +62,7 @@ func (r ExtendRequest) proposal(booked RouteRecord, now time.Time) (proposal, er
 		booked.ExtendedAt = now
 	}
 	filing.Filed, filing.FiledVolumes = slices.Concat(filing.Filed, added.waypoints), slices.Concat(filing.FiledVolumes, added.volumes)
+	filing.Ground = r.under(filing.Filed, r.inheritingFrom(booked), booked)
 
 	p := proposal{base: booked, filing: filing, fixed: space{booked.Trajectory, booked.Volumes}, open: added}
 	p.terms.EnergyPct, p.terms.ProvedFrom = booked.EnergyPct, now
@@ -112,7 +114,7 @@ func waypointsAfter(booked RouteRecord, waypoints []flight.Waypoint) ([]flight.W
 		waypoints = waypoints[1:]
 	}
 	if end := flight.Time(booked.Flight.EndMS()); len(waypoints) == 0 || !waypoints[0].Time.After(end) {
-		return nil, fault.Field("waypoints", "must go on from the route's end at %s", end.Format("2006-01-02T15:04:05.000Z"))
+		return nil, fault.Field("waypoints", "must go on from the route's end at %s: the first that the route does not have must be later than that", end.Format("2006-01-02T15:04:05.000Z"))
 	}
 	if len(booked.Trajectory) == 0 {
 		if len(waypoints) == 1 {

@@ -12,6 +12,7 @@ import (
 func (r RouteRecord) asItStands(shift time.Duration) (proposal, error) {
 	p := proposal{base: r, filing: r.Filing, fixed: space{r.Trajectory, r.Volumes}.delayed(shift)}
 	p.terms.Vehicle, p.terms.EnergyPct, p.terms.Leaving = r.Vehicle, r.EnergyPct, r.Leaving
+	p.terms.StartsInVolume = r.StartsInVolume
 	if r.Maneuver != nil {
 		p.terms.DelayS = r.Maneuver.DelayS
 	}

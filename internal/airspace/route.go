@@ -103,6 +103,7 @@ type Finding struct {
 	Trajectory        []flight.Waypoint   `json:"trajectory" doc:"As it will be flown, W84. A blocked route shows the filed one."`
 	Volumes           []flight.Volume     `json:"volumes,omitempty" doc:"As booked: a maneuver may have made them later."`
 	Changes           []flight.Change     `json:"changes,omitempty" doc:"Where the trajectory leaves the filed line."`
+	HoldsMission      bool                `json:"holds_mission,omitzero" doc:"A bare line was booked with all that its QGC or WPL export needs."`
 	Candidates        []Candidate         `json:"candidates"`
 	Safety            Safety              `json:"safety"`
 	Counterfactual    Counterfactual      `json:"counterfactual"`
@@ -119,6 +120,7 @@ type Amendments struct {
 	ExtendedAt     time.Time   `json:"extended_at,omitzero" doc:"When waypoints were last added to its end."`
 	DivertedAt     time.Time   `json:"diverted_at,omitzero" doc:"When its trajectory was last replaced. Earlier receipts have what was booked before."`
 	Leaving        []string    `json:"leaving,omitempty" doc:"The zones and overdue routes that its diversion leads out of."`
+	StartsInVolume bool        `json:"starts_in_volume,omitzero" doc:"It was diverted with no positions, so its first volume holds wherever it may have been."`
 	Preemption     *Preemption `json:"preemption,omitzero" doc:"Set once it has given way to an emergency, until it is booked again."`
 	StrayedAt      time.Time   `json:"strayed_at,omitzero" doc:"When it last left its booking. It stays set once the flight is back on it."`
 	CompleteReason string      `json:"complete_reason,omitempty"`

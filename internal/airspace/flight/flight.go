@@ -109,6 +109,29 @@ func (f Flight) MaxUncertaintyMS() int64 {
 	return f.UncertaintyMS + f.Path.MaxExtraUncertaintyMS()
 }
 
+// MayHaveReached gives the first and the last time on the path at whose place the vehicle may be now.
+func (f Flight) MayHaveReached(nowMS int64) (fromMS, toMS int64) {
+	fromMS = min(max(nowMS, f.Path.StartMS()), f.Path.EndMS())
+	toMS = fromMS
+	for i, b := range f.Path[1:] {
+		a := f.Path[i]
+		// crossing is the time on the leg at which a gap that changes steadily along it is zero.
+		crossing := func(atA, atB int64) int64 { return a.TimeMS + (b.TimeMS-a.TimeMS)*atA/(atA-atB) }
+		doubtA, doubtB := f.UncertaintyMS+a.ExtraUncertaintyMS, f.UncertaintyMS+b.ExtraUncertaintyMS
+		if lateA, lateB := a.TimeMS+doubtA-nowMS, b.TimeMS+doubtB-nowMS; lateA >= 0 {
+			fromMS = min(fromMS, a.TimeMS)
+		} else if lateB >= 0 {
+			fromMS = min(fromMS, crossing(lateA, lateB))
+		}
+		if earlyA, earlyB := a.TimeMS-doubtA-nowMS, b.TimeMS-doubtB-nowMS; earlyB <= 0 {
+			toMS = max(toMS, b.TimeMS)
+		} else if earlyA <= 0 {
+			toMS = max(toMS, crossing(earlyA, earlyB))
+		}
+	}
+	return fromMS, toMS
+}
+
 // SplitAt divides the leg that is being flown at a time, so that Remaining can leave out its start.
 func (f Flight) SplitAt(nowMS int64) Flight {
 	if overMS := nowMS - f.MaxUncertaintyMS() - 1; f.Path != nil && overMS > f.Path.StartMS() && overMS < f.Path.EndMS() {

@@ -30,6 +30,8 @@ type Booking struct {
 	// Vehicle and Weather are those that a line's mission is flown with.
 	Vehicle flight.Vehicle
 	Weather flight.Weather
+	// InFlight is set once the vehicle has taken off.
+	InFlight bool
 	// DivertedAt is set if the line replaced that of a flight in the air.
 	DivertedAt time.Time
 

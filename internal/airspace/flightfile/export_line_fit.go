@@ -27,7 +27,11 @@ func (b Booking) asMission(format geofile.Format, source document) ([]byte, erro
 		switch {
 		case !b.DivertedAt.IsZero():
 			again = "divert it again"
-		case source.mission != nil:
+		case b.Extended && source.mission == nil && b.takesOffButDoesNotLand():
+			return nil, errors.New("the extension ends in the air, so its mission's landing is not booked: extend it again, with a line from there down to the ground")
+		case b.InFlight:
+			again = "divert it"
+		case source.mission != nil || b.Extended:
 			again = "export it as GeoJSON, cancel it and plan that"
 		}
 		return nil, fmt.Errorf("%w; %s with --for-mission (over HTTP, for_mission), which books all that its mission needs", err, again)
@@ -44,7 +48,12 @@ func (b Booking) asMission(format geofile.Format, source document) ([]byte, erro
 	if format == geofile.FormatWPL {
 		return writeWPL(home, rows)
 	}
-	return newPlan(home, rows, flight.Profile{Airframe: flight.Multirotor})
+	return newPlan(home, rows, flight.Profile{Airframe: flight.Multirotor, Autopilot: b.Vehicle.Autopilot})
+}
+
+func (b Booking) takesOffButDoesNotLand() bool {
+	points := b.linePoints()
+	return standsAt(points, 0) && !standsAt(points, len(points)-1)
 }
 
 // checkHoldsItsMission names first whatever would stop the line from being booked for its mission.
@@ -120,11 +129,8 @@ func (b Booking) groundUnder(w flight.Waypoint, does string) (flight.Waypoint, e
 	case b.GroundAltM != nil:
 		below.AltM = *b.GroundAltM
 	default:
-		remedy := "add it with `fleetline terrain fetch`"
-		if b.DivertedAt.IsZero() {
-			remedy += ", or for level land give --ground-alt"
-		}
-		return below, fmt.Errorf("the line %s at %.5f, %.5f, where the ground is unknown: %s", does, w.Lat, w.Lon, remedy)
+		return below, fmt.Errorf("the line %s at %.5f, %.5f, where the ground is unknown: "+
+			"add it with `fleetline terrain fetch`, or for level land give --ground-alt", does, w.Lat, w.Lon)
 	}
 	return below, nil
 }
@@ -156,14 +162,22 @@ func (b Booking) FitLine() (Booking, error) {
 	if slices.Contains(autopilots, b.Vehicle.Autopilot) {
 		autopilots = []flight.Autopilot{b.Vehicle.Autopilot}
 	}
+	// The file carries no profile, and the booking's may be only what its line was timed with: a cruise speed there would
+	// lift the autopilot's speed limit. So the mission must fit on the autopilot's defaults too. It sets every speed,
+	// so a cruise speed of 1 only stands in for an answer.
+	stock := flight.Profile{Airframe: flight.Multirotor, CruiseSpeedMPS: 1, MaxSpeedMPS: b.Vehicle.MaxSpeedMPS}
+	own := flight.Profile{Airframe: flight.Multirotor}.Or(b.Vehicle.Profile).Or(stock)
 	conditions := b.lineConditions()
-	for _, conditions.Vehicle.Autopilot = range autopilots {
-		flown, err := flightmodel.Fly(mission, conditions)
-		if err == nil {
-			b.Waypoints, err = flown.WidenToHold(b.Waypoints, b.TimeUncertaintyS)
-		}
-		if err != nil {
-			return b, fmt.Errorf("the line cannot be flown as a mission on %s: %w", conditions.Vehicle.Autopilot, err)
+	for _, autopilot := range autopilots {
+		own.Autopilot, stock.Autopilot = autopilot, autopilot
+		for _, conditions.Vehicle = range slices.Compact([]flight.Profile{stock, own}) {
+			flown, err := flightmodel.Fly(mission, conditions)
+			if err == nil {
+				b.Waypoints, err = flown.WidenToHold(b.Waypoints, b.TimeUncertaintyS)
+			}
+			if err != nil {
+				return b, fmt.Errorf("the line cannot be flown as a mission on %s: %w", autopilot, err)
+			}
 		}
 	}
 	return b, flight.CheckWaypoints(b.Waypoints)
@@ -179,9 +193,7 @@ func (b Booking) lineConditions() flightmodel.Conditions {
 		}
 	}
 	conditions := flightmodel.Conditions{
-		// The mission sets every speed, so the cruise speed only stands in for an answer.
-		Vehicle: flight.Profile{Airframe: flight.Multirotor}.Or(b.Vehicle.Profile).Or(flight.Profile{CruiseSpeedMPS: 1}),
-		Home:    &pads[0].Place, HomeAltM: &pads[0].altM, GroundAltM: new(float64(flight.LowestAltM)),
+		Home: &pads[0].Place, HomeAltM: &pads[0].altM, GroundAltM: new(float64(flight.LowestAltM)),
 		StartsInAir: !standsAt(points, 0), WindKn: b.Weather.WindKn, WindFromDeg: b.Weather.WindFromDeg,
 		// The ground is where the line stands, which may be on a roof, unless the terrain, or else home, is a little lower.
 		Ground: func(latDeg, lonDeg float64) (float64, bool) {

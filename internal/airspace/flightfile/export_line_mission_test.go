@@ -134,10 +134,13 @@ func randomLine(t *testing.T, v *simVehicle) Booking {
 	}
 	add(oneOf(0, v.between(20, 300)), oneOf(0, 0, heightM), 1)
 
-	file, options := "lat,lon,alt_amsl,t\n"+strings.Join(rows, "\n"), Options{Depart: departure, SpeedMPS: oneOf(0, 5, 12)}
-	booking := bookingOf(file, options, mustRead(t, file, options))
+	file, options := "lat,lon,alt_amsl,t\n"+strings.Join(rows, "\n"), Options{Depart: departure, SpeedMPS: oneOf(0, 5, 15, v.between(3, 20))}
+	options.Vehicle.Autopilot = []flight.Autopilot{"", flight.ArduPilot, flight.PX4}[v.random.IntN(3)]
+	options.Vehicle.Airframe = []flight.Airframe{"", flight.Multirotor}[v.random.IntN(2)]
+	reading := mustRead(t, file, options)
+	booking := bookingOf(file, options, reading)
+	booking.Vehicle.Profile = reading.Vehicle
 	booking.GroundAltM, booking.TimeUncertaintyS = new(450+geoid.OffsetM(47, 8)), oneOf(1, 5, 15, 90)
-	booking.Vehicle.Autopilot = []flight.Autopilot{"", flight.ArduPilot, flight.PX4}[v.random.IntN(3)]
 	booking.Weather = flight.Weather{WindKn: oneOf(0, 0, 12), WindFromDeg: v.between(0, 360)}
 	return booking
 }

@@ -40,7 +40,7 @@ func (r route) whyHeightsAreUnusable(options Options) string {
 	}
 	if r.datum == geofile.AboveTerrain {
 		if item := lacking(r.stops, func(s stop) bool { _, known := options.groundAt(s); return !known }); item != "" {
-			return "the file's heights count from the terrain, and there is no terrain data under " + item + " (`fleetline terrain fetch` adds some)"
+			return "the file's heights count from the terrain, and there is no terrain data under " + item + " (`fleetline terrain fetch` adds some, or for level land give --ground-alt)"
 		}
 	}
 	// Map editors write a height of 0 for a line drawn on the ground.
@@ -87,9 +87,13 @@ func (r *route) placeHeights(options Options) error {
 	return nil
 }
 
+// groundAt is the terrain or, where there is none, the level ground that the operator stated.
 func (o Options) groundAt(s stop) (altM float64, known bool) {
-	if o.Ground == nil {
-		return 0, false
+	if o.Ground != nil {
+		altM, known = o.Ground(s.Lat, s.Lon)
 	}
-	return o.Ground(s.Lat, s.Lon)
+	if !known && o.GroundAltM != nil {
+		return *o.GroundAltM, true
+	}
+	return altM, known
 }

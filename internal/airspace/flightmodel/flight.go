@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/geometry/geoid"
 )
 
@@ -111,6 +112,28 @@ func (s space) volume(depart time.Time, heightsAreW84 bool) flight.Volume {
 		TimeStart: flight.Timestamp{Value: after(depart, startS), Format: "RFC3339"},
 		TimeEnd:   flight.Timestamp{Value: after(depart, max(s.seconds.most, startS+1)), Format: "RFC3339"},
 	}
+}
+
+// VolumeAround holds some points, with their allowances, and every straight way between them.
+func VolumeAround(points []geometry.Point, from time.Time, lasts time.Duration) flight.Volume {
+	s := space{marginM: 1, heights: exactly(geometry.Metres(points[0].HeightMM)), seconds: span{0, lasts.Seconds()}}
+	for _, point := range points {
+		at, upM := flight.WaypointAt(point), geometry.Metres(point.VerticalAllowanceMM)
+		s.places, s.marginM = append(s.places, Place{at.Lat, at.Lon}), max(s.marginM, geometry.Metres(point.HorizontalAllowanceMM))
+		s.heights = s.heights.joined(span{at.AltM - upM, at.AltM + upM})
+	}
+	return s.volume(from.UTC().Truncate(time.Millisecond), true)
+}
+
+// Corners gives those of a polygon that holds a checked volume's outline.
+func Corners(volume flight.Volume) (corners []Place) {
+	if circle := volume.Volume.OutlineCircle; circle != nil {
+		return hull([]Place{{*circle.Center.Lat, *circle.Center.Lng}}, circle.Radius.Value)
+	}
+	for _, vertex := range volume.Volume.OutlinePolygon.Vertices {
+		corners = append(corners, Place{*vertex.Lat, *vertex.Lng})
+	}
+	return corners
 }
 
 // Circle gives the outline of everything within a distance of the place.

@@ -16,18 +16,34 @@ const (
 )
 
 // Surrounding gives the ids of the zones and the overdue or stray flights that a vehicle could not avoid by
-// staying where its path starts.
-func Surrounding(c Case) (ids []string) {
+// staying where its path starts. It adds those that it may be in, if its path keeps out of them.
+func Surrounding(c Case, mayBeIn *flight.Flight) (ids []string) {
+	add := func(f flight.Flight, counts func(Location) bool) {
+		there := c
+		there.Flight = f
+		for _, location := range slices.Concat(JudgeOne(Geozones, there).Locations, JudgeOne(Separation, there).Locations) {
+			if (location.ZoneID != "" || location.lasting || location.Nonconforming) && counts(location) {
+				ids = append(ids, cmp.Or(location.ZoneID, location.RouteID))
+			}
+		}
+	}
 	start := c.Flight.Path[0]
 	end := start
 	end.TimeMS = c.Flight.EndMS()
-	c.Flight = flight.Flight{Path: geometry.Path{start, end}, UncertaintyMS: c.Flight.UncertaintyMS}
-	for _, location := range slices.Concat(JudgeOne(Geozones, c).Locations, JudgeOne(Separation, c).Locations) {
-		if location.ZoneID != "" || location.lasting || location.Nonconforming {
-			ids = append(ids, cmp.Or(location.ZoneID, location.RouteID))
-		}
+	add(flight.Flight{Path: geometry.Path{start, end}, UncertaintyMS: c.Flight.UncertaintyMS}, func(Location) bool { return true })
+	if mayBeIn != nil {
+		add(*mayBeIn, func(met Location) bool { return met.meets != nil && !met.meets(c.wayOut()) })
 	}
 	return ids
+}
+
+// wayOut is the flight, less the volume that only stands for where the vehicle may be at first.
+func (c Case) wayOut() flight.Flight {
+	f := c.Flight
+	if c.Terms.StartsInVolume && len(f.Prisms) > 0 {
+		f.Prisms = f.Prisms[1:]
+	}
+	return f
 }
 
 // excuseLeaving takes out of a result whatever the flight only meets on its way out.
@@ -40,11 +56,14 @@ func (c Case) excuseLeaving(result Result) Result {
 
 // leaves reports whether the flight starts in what it meets, and then gets out or lands without lingering.
 func (c Case) leaves(met Location) bool {
-	f := c.Flight
+	f := c.wayOut()
 	if met.meets == nil || !slices.Contains(c.Terms.Leaving, cmp.Or(met.ZoneID, met.RouteID)) {
 		return false
 	}
 	windows := met.windows(f)
+	if len(windows) == 0 {
+		return c.Terms.StartsInVolume
+	}
 	if len(windows) != 1 || !met.meets(flight.Flight{Path: f.Path, UncertaintyMS: f.UncertaintyMS}) {
 		return false // it reserves a volume there
 	}

@@ -52,6 +52,8 @@ type Terms struct {
 	ProvedFrom time.Time `json:"proved_from,omitzero"`
 	// Leaving has the ids of the zones and overdue routes that a diversion starts in, and may lead out of.
 	Leaving []string `json:"leaving,omitempty"`
+	// StartsInVolume is set if the first volume holds all the places from which a diversion may set off.
+	StartsInVolume bool `json:"starts_in_volume,omitzero"`
 }
 
 // Ground is the known ground as W84 heights. One AMSL height becomes a range, because the geoid

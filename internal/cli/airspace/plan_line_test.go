@@ -97,3 +97,91 @@ func TestAWingsDetourIsPlannedAgainWithRoomForItsTurns(t *testing.T) {
 	}
 	o.Says("QGC WPL 110", "route", "export", route.RouteID)
 }
+
+const (
+	lineHeader      = "lat,lon,alt_amsl_m\n"
+	inTheAir        = "46.94,7.45,600\n46.94,7.46,600\n46.943,7.46,610\n"
+	offTheGround    = lineHeader + "46.94,7.45,540\n" + inTheAir
+	fromAboveThePad = lineHeader + "46.94,7.45,600\n46.938,7.45,600\n46.938,7.45,540\n"
+)
+
+func TestADiversionAtTakeOffKeepsTheClimb(t *testing.T) {
+	o := clitest.Start(t)
+	now := o.Now().Format(time.RFC3339)
+	id := o.Route("plan", o.File(offTheGround+"46.943,7.46,540\n"), "--speed", "10", "--ground-alt", "540", "--depart", now, "--commit").RouteID
+	o.Says("active", "route", "activate", id)
+	o.Says("--output flown.plan", "route", "divert", id, o.File(fromAboveThePad), "--speed", "10", "--depart", now)
+	o.Refuses("separation", "plan", o.File(lineHeader+"46.94,7.4499,555\n46.94,7.4501,555\n"), "--speed", "2", "--depart", now, "--maneuvers=false", "--commit")
+	o.Says("Plan", "route", "export", id, "--format", "qgc")
+}
+
+func TestAFastLinesExportIsReadBackInsideItsBooking(t *testing.T) {
+	o := clitest.Start(t)
+	depart := o.Now().Format(time.RFC3339)
+	booked := o.Route("plan", o.File(lineHeader+"46.94,7.45,540\n46.94,7.45,600\n46.94,7.49,600\n46.94,7.49,540\n"),
+		"--speed", "15", "--autopilot", "px4", "--ground-alt", "540", "--depart", depart, "--commit", "--for-mission")
+	file := o.File(o.Says("", "route", "export", booked.RouteID, "--format", "qgc"))
+	o.Says("cancelled", "route", "cancel", booked.RouteID)
+	latest := func(route client.Route) time.Time {
+		end := route.Trajectory[len(route.Trajectory)-1]
+		return end.Time.Add(time.Duration(end.TimeUncertaintyS * float64(time.Second)))
+	}
+	if over := latest(o.Route("plan", file, "--depart", depart)).Sub(latest(booked)); over > time.Second {
+		t.Errorf("it may land %s after its booking", over)
+	}
+}
+
+func TestADiversionMayStateTheGroundAndNamesAnExportThatWorks(t *testing.T) {
+	o := clitest.Start(t)
+	now := o.Now().Format(time.RFC3339)
+	id := o.Route("plan", o.File(lineHeader+inTheAir), "--speed", "10", "--depart", now, "--commit").RouteID
+	o.Says("active", "route", "activate", id)
+	o.Refuses("divert it with --for-mission", "route", "export", id, "--format", "qgc")
+	divert := []string{"route", "divert", id, o.File(fromAboveThePad), "--speed", "10", "--depart", now}
+	o.Says("--output flown.geojson", divert...)
+	for _, more := range [][]string{{"--ground-alt", "540"}, {"--for-mission"}} {
+		o.Says("--output flown.plan", append(divert, more...)...)
+		o.Says("Plan", "route", "export", id, "--format", "qgc")
+	}
+}
+
+func TestAnExtensionLandsOnTheRoutesGround(t *testing.T) {
+	for _, end := range []string{"46.946,7.46", "46.94,7.47", "46.935,7.44"} {
+		o := clitest.Start(t)
+		id := o.Route("plan", o.File(offTheGround), "--speed", "10", "--ground-alt", "540", "--commit").RouteID
+		down := lineHeader + "46.943,7.46,610\n" + end + ",600\n" + end
+		o.Refuses("below the ground", "route", "extend", id, o.File(down+",539\n"), "--speed", "10")
+		o.Says("committed", "route", "extend", id, o.File(down+",540\n"), "--speed", "10")
+		o.Says("\t21\t", "route", "export", id, "--format", "wpl")
+	}
+}
+
+func TestAnExtensionKeepsItsFirstPointAndIsExportedByFollowingTheAdvice(t *testing.T) {
+	o := clitest.Start(t)
+	booked := o.Route("plan", o.File(offTheGround), "--speed", "10", "--ground-alt", "540", "--commit", "--for-mission")
+	id, landing := booked.RouteID, len(booked.Trajectory)-1
+	o.Refuses("from where the route ends, at 46.943000, 7.460000", "route", "extend", id, exampleFlights+"onward.csv", "--speed", "10")
+
+	line := o.Route("route", "extend", id, o.File(lineHeader+"46.943,7.46,610\n46.946,7.46,600\n"), "--speed", "10").Trajectory
+	if next := line[landing+1]; next.Lat != 46.943 || next.AltM < line[landing].AltM+69 {
+		t.Errorf("after its landing it goes to %+v", next)
+	}
+	o.Refuses("extend it again, with a line from there down to the ground", "route", "export", id, "--format", "wpl")
+	o.Says("committed", "route", "extend", id, o.File(lineHeader+"46.946,7.46,600\n46.946,7.46,540\n"), "--speed", "10")
+	o.Says("\t21\t", "route", "export", id, "--format", "wpl")
+}
+
+func TestTheExampleExtensionFollowsTheInspection(t *testing.T) {
+	o := clitest.Start(t)
+	id := o.Route("plan", exampleFlights+"inspection.csv", "--commit").RouteID
+	o.Says("committed", "route", "extend", id, exampleFlights+"onward.csv", "--speed", "10")
+}
+
+func TestHeightsAboveTheGroundCountFromLevelGround(t *testing.T) {
+	o := clitest.Start(t)
+	route := o.Route("plan", o.File(`<kml><Placemark><LineString><altitudeMode>relativeToGround</altitudeMode>
+		<coordinates>7.45,46.94,60 7.46,46.94,60</coordinates></LineString></Placemark></kml>`), "--speed", "10", "--ground-alt", "540")
+	if altM := route.Trajectory[0].AltM - *route.GeoidOffsetM; altM < 599.9 || altM > 600.1 {
+		t.Errorf("it starts %g m above the sea", altM)
+	}
+}

@@ -58,13 +58,13 @@ func exportRoute(ctx context.Context, api client.Client, routeID, format, extens
 
 var plainExtension = regexp.MustCompile(`\.\w{1,12}$`)
 
-// exportName suggests a name under which a route is exported in its own format, or else one that its vehicle can use.
+// exportName suggests a name under which a route is exported in its own format, or else as a mission if its booking holds one.
 func exportName(route client.Route) string {
-	format, airframe := geofile.Format(route.SourceFormat), flight.Airframe(route.Vehicle.Airframe)
+	format := geofile.Format(route.SourceFormat)
 	switch {
 	case route.SourceName != "" && (route.ExtendedAt.IsZero() || !format.IsMission()):
 		return "flown" + plainExtension.FindString(route.SourceName)
-	case route.SourceName != "" || airframe == flight.FixedWing || airframe == flight.VTOL || flight.Autopilot(route.Vehicle.Autopilot) == flight.DJI:
+	case !route.HoldsMission || flight.Autopilot(route.Vehicle.Autopilot) == flight.DJI:
 		return "flown.geojson"
 	case format == geofile.FormatWPL:
 		return "flown.waypoints"

@@ -49,6 +49,7 @@ func (s *Services) exportRoute(ctx context.Context, c *router.Call) error {
 func (s *Services) bookingOf(ctx context.Context, c *router.Call, route airspace.Route) (flightfile.Booking, error) {
 	booking := route.Booking(route.Trajectory, route.Volumes, route.DivertedAt)
 	booking.Name, booking.Changes = cmp.Or(route.Label, route.RouteID), route.Changes
+	booking.Extended, booking.InFlight = !route.ExtendedAt.IsZero(), route.State == airspace.Active
 	if route.SourceName == "" || len(route.Filed) == 0 || route.Project != c.Caller.Project {
 		return booking, nil
 	}
@@ -56,7 +57,7 @@ func (s *Services) bookingOf(ctx context.Context, c *router.Call, route airspace
 	if err != nil {
 		return booking, err
 	}
-	booking.File, booking.FiledDeparture, booking.Extended = source.Content, route.Filed[0].Time, !route.ExtendedAt.IsZero()
+	booking.File, booking.FiledDeparture = source.Content, route.Filed[0].Time
 	if len(source.Settings) > 0 && json.Unmarshal(source.Settings, &booking.Options) != nil {
 		return booking, fault.New(fault.Conflict, "not_exportable", "the route's source.settings are not those that POST /v1/files/read gave")
 	}

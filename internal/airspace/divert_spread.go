@@ -1,0 +1,64 @@
+package airspace
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
+	"github.com/fleetline/fleetline/internal/airspace/geometry"
+)
+
+// spread is what a diversion needs for a vehicle that may be anywhere that its booking allows.
+type spread struct {
+	// from is the part of the booking that the vehicle may be in.
+	from flight.Flight
+	// volume holds that part, and the straight way from all of it to the diversion's start.
+	volume flight.Volume
+	// lateS is how much later than a punctual vehicle it may get there.
+	lateS float64
+}
+
+// spreadTo leaves out the booking up to keptToMS, which the diversion keeps. It is nil if the vehicle cannot be past that.
+func (w whereabouts) spreadTo(line space, keptToMS int64) *spread {
+	booked, start, nowMS := w.booked.Flight, line.waypoints[0].Point(), w.now.UnixMilli()
+	s := spread{from: flight.Flight{UncertaintyMS: booked.UncertaintyMS}}
+	if booked.Path != nil {
+		fromMS, toMS := booked.MayHaveReached(nowMS)
+		if toMS < keptToMS {
+			return nil
+		}
+		s.from.Path = booked.Path.Between(max(fromMS, keptToMS), toMS)
+	}
+	points := slices.Concat(geometry.Path{start}, s.from.Path)
+	for i, prism := range booked.Prisms {
+		if doubtMS := booked.UncertaintyMS + prism.ExtraUncertaintyMS; prism.StartMS-doubtMS > nowMS || prism.EndMS+doubtMS < nowMS || prism.EndMS < keptToMS {
+			continue
+		}
+		s.from.Prisms = append(s.from.Prisms, prism)
+		for _, corner := range flightmodel.Corners(w.booked.Volumes[i]) {
+			ground := geometry.GroundAt(corner.Lat, corner.Lon)
+			points = append(points, geometry.Point{Ground: ground, HeightMM: prism.LowerMM}, geometry.Point{Ground: ground, HeightMM: prism.UpperMM})
+		}
+	}
+	var longest time.Duration
+	speedMPS := w.speedMPS(line)
+	for _, point := range points {
+		longest = max(longest, timeToReach(start, point, speedMPS))
+	}
+	s.volume = flightmodel.VolumeAround(points, w.now, longest)
+	s.lateS = max(w.now.Add(longest).Sub(line.waypoints[0].Time).Seconds()-flightmodel.DepartureErrorS, 0)
+	return &s
+}
+
+// addTo puts the volume first among a line's, and widens the line's times, the least of which is uncertaintyS.
+func (s *spread) addTo(line space, uncertaintyS float64) space {
+	if s == nil {
+		return line
+	}
+	line = space{volumes: []flight.Volume{s.volume}}.then(line)
+	for i := 0; i < len(line.waypoints) && s.lateS > 0; i++ {
+		line.waypoints[i].TimeUncertaintyS = flight.Round(max(line.waypoints[i].TimeUncertaintyS, uncertaintyS)+s.lateS, 3)
+	}
+	return line
+}
