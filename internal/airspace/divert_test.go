@@ -186,3 +186,15 @@ func TestAVehicleThatMayBeInAZoneCanTurnAwayButNotCrossIt(t *testing.T) {
 	s.cannotDivert(flying, here.at(0, 0, 100, 0), here.at(0, 600, 100, 60))
 	s.wantBarredBy(s.divert(flying, here.at(0, 0, 100, 0), here.at(600, 0, 100, 60)))
 }
+
+func TestAFlightUpASlopeIsDivertedWithNoPositions(t *testing.T) {
+	s, here := newSky(t), site{10, 10}
+	s.addTerrain("Slope", here, 1, func(lat, _ float64) float64 { return 1000 + (lat-here.lat)*22_000 })
+	plan := request(here.at(0, -1000, 860, -100), here.at(0, 1000, 1260, 100))
+	plan.AltitudeReference, plan.TimeUncertaintyS = "AMSL", new(30.0)
+	flying := s.takeOff(s.kestrel, s.book(s.kestrel, plan))
+	s.advanceTo(0)
+	altM := 1060 + *flying.GeoidOffsetM
+	s.cannotDivert(flying, here.at(0, 0, altM, 0), here.at(0, 600, altM, 60))
+	s.divert(flying, here.at(0, 0, altM, 0), here.at(600, 0, altM, 60))
+}

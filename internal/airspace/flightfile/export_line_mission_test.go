@@ -156,13 +156,20 @@ func leavesBooking(t *testing.T, file []byte, booking Booking) string {
 		if booking.Vehicle.Autopilot != "" && booking.Vehicle.Autopilot != autopilot {
 			continue
 		}
-		flown, err := doc.fly(Options{Vehicle: flight.Profile{Autopilot: autopilot, Airframe: flight.Multirotor}, WindKn: booking.Weather.WindKn, WindFromDeg: booking.Weather.WindFromDeg})
+		options := Options{
+			Depart: booking.Waypoints[0].Time, Vehicle: flight.Profile{Autopilot: autopilot, Airframe: flight.Multirotor},
+			WindKn: booking.Weather.WindKn, WindFromDeg: booking.Weather.WindFromDeg,
+		}
+		flown, err := doc.fly(options)
 		var needed []flight.Waypoint
 		if err == nil {
 			needed, err = flown.FitInto(booking.Waypoints, booking.TimeUncertaintyS)
 		}
 		if err != nil || !slices.Equal(needed, booking.Waypoints) {
 			return fmt.Sprintf("on %s it needs %v (%v)", autopilot, needed, err)
+		}
+		if late := latestLanding(mustRead(t, string(file), options).Waypoints).Sub(latestLanding(booking.Waypoints)); late > time.Second && booking.Waypoints[len(booking.Waypoints)-1].TimeUncertaintyS > 0 {
+			return fmt.Sprintf("on %s it may land %s after its booking", autopilot, late)
 		}
 	}
 	return ""

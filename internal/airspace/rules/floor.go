@@ -23,6 +23,7 @@ const (
 // off and lands. Where the terrain is unknown, a path stays above the ground that the operator stated, or
 // else above the lowest height that was filed.
 func aboveGround(c Case) Result {
+	c.Flight = c.intended()
 	ahead, whole := c.Ahead(), c.Flight.Path
 	ramps := rampsOf(c)
 	for i := len(whole) - len(ahead.Path) + 1; i < len(whole); i++ {

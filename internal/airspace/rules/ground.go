@@ -56,6 +56,7 @@ func (c Case) lowestGroundMM(known terrain.Range) int64 {
 }
 
 func ceiling(c Case) Result {
+	c.Flight = c.intended()
 	aboveMM := func(s stretch) int64 {
 		return s.highest().HeightMM + s.to.VerticalAllowanceMM - c.lowestGroundMM(s.ground)
 	}

@@ -32,13 +32,14 @@ func Surrounding(c Case, mayBeIn *flight.Flight) (ids []string) {
 	end.TimeMS = c.Flight.EndMS()
 	add(flight.Flight{Path: geometry.Path{start, end}, UncertaintyMS: c.Flight.UncertaintyMS}, func(Location) bool { return true })
 	if mayBeIn != nil {
-		add(*mayBeIn, func(met Location) bool { return met.meets != nil && !met.meets(c.wayOut()) })
+		add(*mayBeIn, func(met Location) bool { return met.meets != nil && !met.meets(c.intended()) })
 	}
 	return ids
 }
 
-// wayOut is the flight, less the volume that only stands for where the vehicle may be at first.
-func (c Case) wayOut() flight.Flight {
+// intended is the flight, less the volume that only stands for where the vehicle may be at first.
+// That has a level top and bottom, which on a slope the vehicle is nowhere near.
+func (c Case) intended() flight.Flight {
 	f := c.Flight
 	if c.Terms.StartsInVolume && len(f.Prisms) > 0 {
 		f.Prisms = f.Prisms[1:]
@@ -56,7 +57,7 @@ func (c Case) excuseLeaving(result Result) Result {
 
 // leaves reports whether the flight starts in what it meets, and then gets out or lands without lingering.
 func (c Case) leaves(met Location) bool {
-	f := c.wayOut()
+	f := c.intended()
 	if met.meets == nil || !slices.Contains(c.Terms.Leaving, cmp.Or(met.ZoneID, met.RouteID)) {
 		return false
 	}

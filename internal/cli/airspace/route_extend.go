@@ -25,7 +25,8 @@ func routeExtendCommand() *cobra.Command {
 If that is refused, the booking stands as it was.
 
 A file with no times goes on from the moment at which the booking ends, so it
-must start where the booking ends, or straight above or below that.`,
+must start where the booking ends, or straight above or below that. --ground-alt
+replaces the ground of the whole route.`,
 		Example: "  fleetline route extend ROUTE_ID examples/flights/onward.csv --speed 10",
 		Args:    cobra.ExactArgs(2),
 		RunE:    func(cmd *cobra.Command, args []string) error { return extendRoute(cmd, args[0], args[1]) },
