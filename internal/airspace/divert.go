@@ -44,7 +44,7 @@ func (s *Service) Divert(ctx context.Context, caller scope.Caller, key, routeID 
 			return RouteRecord{}, err
 		}
 		line, spread, err := request.line(whereabouts{booked, recent, now, minimaAt})
-		if err := cmp.Or(err, request.NewGround.check(), checkUncertainty(request.TimeUncertaintyS),
+		if err := cmp.Or(err, request.checkGround(), checkUncertainty(request.TimeUncertaintyS),
 			wire.CheckRanges("", wire.BetweenIfGiven("battery_pct", request.BatteryPct, 0, 100))); err != nil {
 			return RouteRecord{}, err
 		}

@@ -12,7 +12,7 @@ type NewGround struct {
 	GroundAssumed bool     `json:"ground_assumed,omitzero" doc:"ground_alt_m is a guess, which counts only if the route has no ground."`
 }
 
-func (g NewGround) check() error {
+func (g NewGround) checkGround() error {
 	return wire.CheckRanges("", wire.BetweenIfGiven("ground_alt_m", g.GroundAltM, flight.LowestAltM, flight.HighestAltM))
 }
 
