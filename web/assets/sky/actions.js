@@ -39,7 +39,6 @@ export function flightActions(panel, route) {
       download(file.name, file);
     });
   const exportable = isOwn && isLive(standing) && hasLine && !route.barred_by?.length;
-  const hasMission = route.for_mission ?? Boolean(route.source_format);
   const hasFlown = state === "active" || state === "completed";
   return h(
     "div",
@@ -57,7 +56,7 @@ export function flightActions(panel, route) {
       ["planned", "committed", "preempted"].includes(state) &&
       button(state === "planned" ? "Discard" : "Cancel booking", cancel),
     exportable && [
-      route.source_name ? save("", "File to fly") : hasMission && save("qgc", "QGC plan"),
+      route.source_name ? save("", "File to fly") : route.holds_mission && save("qgc", "QGC plan"),
       save("geojson", "GeoJSON"),
     ],
     exportable &&
