@@ -24,7 +24,7 @@ func TestAQuietProjectsPageDoesNotReadABusyOnesEntries(t *testing.T) {
 			'a', 'project', 'x', n, now(), '{}', '{}' FROM generate_series(1, 20000) n;
 		INSERT INTO ledger_entries SELECT 't', subject_id::int8, id, project, '', now(), false, '' FROM outbox;
 		ANALYZE outbox, ledger_entries`)
-	explained := dbtest.Value[[]byte](t, admin, `EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) `+selectEntriesFor, "t", 0, 20000, 100, "quiet", "a")
+	explained := dbtest.Value[[]byte](t, admin, `EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) `+selectEntriesFor, "t", 0, 20000, 100, "quiet", "a", 0)
 	var plans []struct {
 		Plan struct {
 			Rows float64 `json:"Actual Rows"`
