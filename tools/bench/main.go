@@ -71,14 +71,15 @@ func (b *bench) run(ctx context.Context) (err error) {
 	if b.corpus, err = readCorpus(b.passages); err != nil {
 		return err
 	}
+	// What was measured before a failure or a panic is still worth having.
+	defer func() {
+		b.print(os.Stdout)
+		err = errors.Join(err, b.write(b.out, b.embedder.Identity()))
+	}()
 	if b.beside != "" {
-		err = b.besideOther(ctx)
-	} else {
-		err = b.runParts(ctx)
+		return b.besideOther(ctx)
 	}
-	// What was measured before a failure is still worth having.
-	b.print(os.Stdout)
-	return errors.Join(err, b.write(b.out, b.embedder.Identity()))
+	return b.runParts(ctx)
 }
 
 func (b *bench) runParts(ctx context.Context) (err error) {

@@ -24,6 +24,8 @@ func (b *bench) rate(ctx context.Context, s *server) error {
 	if err != nil {
 		return err
 	}
+	// The client would otherwise wait out each refusal.
+	project.MaxAttempts = 1
 	var served, refused []time.Duration
 	flood := func() error {
 		for n := range requests {
@@ -49,6 +51,9 @@ func (b *bench) rate(ctx context.Context, s *server) error {
 	}
 	if allowed := allowedPerS * (took.Seconds() + 2); float64(len(served)) > allowed {
 		return fmt.Errorf("%d searches were served, where the rate and its burst allow %.0f", len(served), allowed)
+	}
+	if len(served) == 0 || len(refused) == 0 {
+		return fmt.Errorf("%d searches were served and %d refused, so they cannot be compared", len(served), len(refused))
 	}
 	beforeMB, hasPeak := s.peakMemoryMB()
 	if err := flood(); err != nil {
