@@ -75,7 +75,10 @@ func insideLimits() []trial {
 		{"a star of 50,000 corners", readFile, `{"type": "Polygon", "coordinates": [` + star(50_000, 0.005, "[%.9f,%.9f]") + "]}", 0, 200, "outline"},
 		{"the longest track", readFile, "<gpx><trk><trkseg>" + track + "</trkseg></trk></gpx>", 0, 200, "waypoints"},
 		{"the most features", readFile, `{"features": ` + list(249_000, "{}") + "}", 0, 422, "holds no route"},
-		{"the most placemarks", readFile, kmz("<kml>"+strings.Repeat("<Placemark/>", 599_000)+"</kml>", 1), 0, 422, "holds no route"},
+		{"the most placemarks", readFile, crowdedKMZ("%s", "<Placemark/>"), 0, 422, "holds no route"},
+		{"the most placemarks beside an area", readFile, crowdedKMZ("%s<Placemark><Polygon/></Placemark>", "<Placemark/>"), 0, 422, "no coordinates"},
+		{"the most groups", readFile, crowdedKMZ("<Placemark>%s</Placemark>", "<MultiGeometry/>"), 0, 422, "holds no route"},
+		{"the most areas", readFile, crowdedKMZ("<Placemark>%s</Placemark>", "<Polygon/>"), 0, 422, "no coordinates"},
 	}
 }
 
@@ -135,6 +138,10 @@ func zones(count int, layer string) string {
 	return `{"zones": [` + joined(count, ",", func(i int) string {
 		return fmt.Sprintf(`{"identifier": "%d", "restriction": "PROHIBITED", "layers": [%s]}`, i, layer)
 	}) + "]}"
+}
+
+func crowdedKMZ(around, element string) string {
+	return kmz("<kml>"+fmt.Sprintf(around, strings.Repeat(element, 599_000))+"</kml>", 1)
 }
 
 func kmz(content string, repeats int) string {

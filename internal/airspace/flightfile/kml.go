@@ -11,24 +11,24 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/geofile"
 )
 
-// kmlFolder is the root, a Document or a Folder.
+// kmlFolder is the root, a Document or a Folder. The lists hold pointers, since a list that grows is briefly in memory twice.
 type kmlFolder struct {
-	Name       string         `xml:"name"`
-	Documents  []kmlFolder    `xml:"Document"`
-	Folders    []kmlFolder    `xml:"Folder"`
-	Placemarks []kmlPlacemark `xml:"Placemark"`
+	Name       string          `xml:"name"`
+	Documents  []*kmlFolder    `xml:"Document"`
+	Folders    []*kmlFolder    `xml:"Folder"`
+	Placemarks []*kmlPlacemark `xml:"Placemark"`
 }
 
 // kmlPlacemark is a Placemark, or a group of geometries inside one.
 type kmlPlacemark struct {
-	Name         string         `xml:"name"`
-	AltitudeMode string         `xml:"altitudeMode"`
-	Points       []kmlGeometry  `xml:"Point"`
-	Lines        []kmlGeometry  `xml:"LineString"`
-	Tracks       []kmlGeometry  `xml:"Track"`
-	Polygons     []struct{}     `xml:"Polygon"`
-	Groups       []kmlPlacemark `xml:"MultiGeometry"`
-	TrackGroups  []kmlPlacemark `xml:"MultiTrack"`
+	Name         string          `xml:"name"`
+	AltitudeMode string          `xml:"altitudeMode"`
+	Points       []*kmlGeometry  `xml:"Point"`
+	Lines        []*kmlGeometry  `xml:"LineString"`
+	Tracks       []*kmlGeometry  `xml:"Track"`
+	Polygons     []struct{}      `xml:"Polygon"`
+	Groups       []*kmlPlacemark `xml:"MultiGeometry"`
+	TrackGroups  []*kmlPlacemark `xml:"MultiTrack"`
 }
 
 type kmlGeometry struct {
@@ -53,14 +53,14 @@ func readKML(text []byte, options Options) ([]route, error) {
 		return nil, fmt.Errorf("the KML is not well-formed: %w", err)
 	}
 	reader := kmlReader{loose: route{name: looseName, loose: true}}
-	reader.readFolder(root)
+	reader.readFolder(&root)
 	if reader.hasAreas && len(reader.routes) == 0 && options.Name == "" {
 		return nil, ErrHoldsZones
 	}
 	return append(reader.routes, reader.loose), reader.err
 }
 
-func (r *kmlReader) readFolder(folder kmlFolder) {
+func (r *kmlReader) readFolder(folder *kmlFolder) {
 	for _, placemark := range folder.Placemarks {
 		r.readPlacemark(placemark, route{name: strings.TrimSpace(placemark.Name), folder: strings.TrimSpace(folder.Name)})
 	}
@@ -69,7 +69,7 @@ func (r *kmlReader) readFolder(folder kmlFolder) {
 	}
 }
 
-func (r *kmlReader) readPlacemark(placemark kmlPlacemark, named route) {
+func (r *kmlReader) readPlacemark(placemark *kmlPlacemark, named route) {
 	if r.err != nil {
 		return
 	}

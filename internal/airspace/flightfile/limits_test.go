@@ -46,6 +46,25 @@ func TestAFilePastALimitIsRefusedBeforeItIsHeldInMemory(t *testing.T) {
 	}
 }
 
+func TestNestingAKMLFileDoesNotMultiplyItsCost(t *testing.T) {
+	const depth, count = 500, 20_000
+	many := strings.Repeat
+	for around, inner := range map[string]string{"Folder": "<Placemark><Polygon/></Placemark>", "MultiGeometry": "<Polygon/>"} {
+		cost := func(depth int) uint64 {
+			content := many("<"+around+">", depth) + many(inner, count) + many("</"+around+">", depth)
+			if around == "MultiGeometry" {
+				content = "<Placemark>" + content + "</Placemark>"
+			}
+			allocated, err := readCounting("<kml>" + content + "</kml>")
+			expectMention(t, err, "no coordinates")
+			return allocated
+		}
+		if flat, nested := cost(1), cost(depth); nested > 2*flat {
+			t.Errorf("%s: %d bytes when nested, and %d when flat", around, nested, flat)
+		}
+	}
+}
+
 func TestAFileHoldsOnlySoManyRoutesAndLayers(t *testing.T) {
 	many := strings.Repeat
 	triangle := "[[[1,1],[1,1.001],[1.001,1]]]"

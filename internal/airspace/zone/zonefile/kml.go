@@ -14,12 +14,12 @@ import (
 	"github.com/fleetline/fleetline/internal/airspace/zone"
 )
 
-// kmlFolder is the root, a Document or a Folder.
+// kmlFolder is the root, a Document or a Folder. The lists hold pointers, since a list that grows is briefly in memory twice.
 type kmlFolder struct {
-	Documents    []kmlFolder    `xml:"Document"`
-	Folders      []kmlFolder    `xml:"Folder"`
-	Placemarks   []kmlPlacemark `xml:"Placemark"`
-	NetworkLinks []struct{}     `xml:"NetworkLink"`
+	Documents    []*kmlFolder    `xml:"Document"`
+	Folders      []*kmlFolder    `xml:"Folder"`
+	Placemarks   []*kmlPlacemark `xml:"Placemark"`
+	NetworkLinks []struct{}      `xml:"NetworkLink"`
 }
 
 type kmlPlacemark struct {
@@ -52,7 +52,7 @@ func (r *zoneReader) readKML(text []byte) error {
 	if err := geofile.NewXMLDecoder(text).Decode(&root); err != nil {
 		return fmt.Errorf("the KML is not well-formed: %w", err)
 	}
-	placemarks, err := root.allPlacemarks()
+	placemarks, err := root.appendPlacemarks(nil)
 	if err != nil {
 		return err
 	}
@@ -69,22 +69,20 @@ func (r *zoneReader) readKML(text []byte) error {
 	return nil
 }
 
-func (f kmlFolder) allPlacemarks() ([]kmlPlacemark, error) {
+func (f kmlFolder) appendPlacemarks(all []*kmlPlacemark) (_ []*kmlPlacemark, err error) {
 	if len(f.NetworkLinks) > 0 {
 		return nil, errors.New("the KML links to another file, whose zones would be missed: import the file that its NetworkLink names")
 	}
-	all := f.Placemarks
+	all = append(all, f.Placemarks...)
 	for _, child := range slices.Concat(f.Documents, f.Folders) {
-		more, err := child.allPlacemarks()
-		if err != nil {
+		if all, err = child.appendPlacemarks(all); err != nil {
 			return nil, err
 		}
-		all = append(all, more...)
 	}
 	return all, nil
 }
 
-func (r *zoneReader) placemarkZone(placemark kmlPlacemark, polygons []kmlPolygon) (zone.Zone, error) {
+func (r *zoneReader) placemarkZone(placemark *kmlPlacemark, polygons []kmlPolygon) (zone.Zone, error) {
 	named := zone.Zone{Name: strings.TrimSpace(placemark.Name)}
 	solid, err := solidOf(polygons)
 	if err != nil {

@@ -16,7 +16,7 @@ type kmlShapes struct {
 	Polygons []kmlPolygon `xml:"Polygon"`
 	Rings    []kmlLine    `xml:"LinearRing"`
 	Lines    []kmlLine    `xml:"LineString"`
-	Groups   []kmlShapes  `xml:"MultiGeometry"`
+	Groups   []*kmlShapes `xml:"MultiGeometry"`
 }
 
 type kmlPolygon struct {
@@ -37,21 +37,20 @@ type kmlHeightMode struct {
 
 // areas lists the polygons or, if there are none, the closed lines, which is how some publishers draw an outline.
 func (s kmlShapes) areas() []kmlPolygon {
-	polygons, outlines := s.flatten()
+	polygons, outlines := s.appendAreas(nil, nil)
 	if len(polygons) > 0 {
 		return polygons
 	}
 	return outlines
 }
 
-func (s kmlShapes) flatten() (polygons, outlines []kmlPolygon) {
-	polygons = s.Polygons
+func (s kmlShapes) appendAreas(polygons, outlines []kmlPolygon) (_, _ []kmlPolygon) {
+	polygons = append(polygons, s.Polygons...)
 	for _, line := range slices.Concat(s.Rings, slices.DeleteFunc(s.Lines, kmlLine.isOpen)) {
 		outlines = append(outlines, kmlPolygon{kmlHeightMode: line.kmlHeightMode, Outline: line.Coordinates})
 	}
 	for _, group := range s.Groups {
-		morePolygons, moreOutlines := group.flatten()
-		polygons, outlines = append(polygons, morePolygons...), append(outlines, moreOutlines...)
+		polygons, outlines = group.appendAreas(polygons, outlines)
 	}
 	return polygons, outlines
 }
