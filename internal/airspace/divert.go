@@ -44,7 +44,7 @@ func (s *Service) Divert(ctx context.Context, caller scope.Caller, key, routeID 
 			return RouteRecord{}, err
 		}
 		line, spread, err := request.line(whereabouts{booked, recent, now, minimaAt})
-		if err := cmp.Or(err, request.checkGround(), checkUncertainty(request.TimeUncertaintyS),
+		if err := cmp.Or(err, checkGround(request.GroundAltM), checkUncertainty(request.TimeUncertaintyS),
 			wire.CheckRanges("", wire.BetweenIfGiven("battery_pct", request.BatteryPct, 0, 100))); err != nil {
 			return RouteRecord{}, err
 		}
@@ -94,7 +94,7 @@ func (s *Service) Divert(ctx context.Context, caller scope.Caller, key, routeID 
 // forMission judges a diversion again, with what its mission needs. Unless that was asked for, it is never the cause of a refusal.
 func (r DivertRequest) forMission(drawn *decision, line space, judge func(space) (*decision, error)) (_ *decision, err error) {
 	must := valueOr(r.ForMission, false)
-	if !valueOr(drawn.filing.ForMission, drawn.filing.SourceFormat != "") {
+	if !drawn.filing.wantsMission() {
 		return drawn, nil
 	}
 	booking := drawn.bookingOf(line)

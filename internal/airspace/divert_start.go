@@ -7,6 +7,7 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace/conformance"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/policy"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
@@ -120,8 +121,8 @@ func (w whereabouts) speedMPS(line space) float64 {
 }
 
 func timeToReach(start, from geometry.Point, speedMPS float64) time.Duration {
-	// Metres a second are also millimetres a millisecond. The vertical rate is an autopilot's usual descent.
-	const verticalMPS, leastWayMS = 1.5, 100
+	// Metres a second are also millimetres a millisecond.
+	const verticalMPS, leastWayMS = flightmodel.UsualDescentMPS, 100
 	wayMS := max(from.Ground.DistanceMM(start.Ground)/speedMPS, math.Abs(float64(start.HeightMM-from.HeightMM))/verticalMPS, leastWayMS)
 	return time.Duration(wayMS) * time.Millisecond
 }

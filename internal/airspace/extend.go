@@ -51,7 +51,7 @@ func (r ExtendRequest) proposal(booked RouteRecord, now time.Time) (proposal, er
 	filing.AllowManeuvers = valueOr(r.AllowManeuvers, filing.AllowManeuvers)
 	filing.UseMemory = valueOr(r.UseMemory, filing.UseMemory)
 	filing.TimeUncertaintyS = max(filing.TimeUncertaintyS, valueOr(r.TimeUncertaintyS, 0))
-	if err := cmp.Or(filing.Weather.Check(), r.checkGround(), checkUncertainty(r.TimeUncertaintyS)); err != nil {
+	if err := cmp.Or(filing.Weather.Check(), checkGround(r.GroundAltM), checkUncertainty(r.TimeUncertaintyS)); err != nil {
 		return proposal{}, err
 	}
 	added, err := r.added(booked)

@@ -33,6 +33,11 @@ func (f Filing) isBareLine() bool {
 	return len(f.Filed) > 0 && (f.SourceName == "" || !geofile.Format(f.SourceFormat).IsMission())
 }
 
+// wantsMission reports whether a line should be booked for its mission. Unless the filing says, one from a file is.
+func (f Filing) wantsMission() bool {
+	return valueOr(f.ForMission, f.SourceFormat != "")
+}
+
 // mustHoldMission reports whether a new line is refused if it cannot be booked for its mission.
 func (d *decision) mustHoldMission() bool {
 	return valueOr(d.filing.ForMission, false) && d.filing.isBareLine() && !d.extends()
@@ -55,10 +60,9 @@ func (d *decision) addClimbAndLanding(ctx context.Context, from SkyReader) error
 	return d.refile(ctx, from, space{whole.Waypoints, whole.Volumes})
 }
 
-// widenForMission gives a line the times that its mission needs. Unless its filing says, that is done for a line
-// from a file, if it has a mission.
+// widenForMission gives a line the times that its mission needs, if it has one.
 func (d *decision) widenForMission(ctx context.Context, from SkyReader) error {
-	if !valueOr(d.filing.ForMission, d.filing.SourceFormat != "") || !d.filing.isBareLine() {
+	if !d.filing.wantsMission() || !d.filing.isBareLine() {
 		return nil
 	}
 	fitted, err := d.bookingOf(d.fixed.then(d.open)).FitLine()

@@ -12,8 +12,8 @@ type NewGround struct {
 	GroundAssumed bool     `json:"ground_assumed,omitzero" doc:"ground_alt_m is a guess, which counts only if the route has no ground."`
 }
 
-func (g NewGround) checkGround() error {
-	return wire.CheckRanges("", wire.BetweenIfGiven("ground_alt_m", g.GroundAltM, flight.LowestAltM, flight.HighestAltM))
+func checkGround(altM *float64) error {
+	return wire.CheckRanges("", wire.BetweenIfGiven("ground_alt_m", altM, flight.LowestAltM, flight.HighestAltM))
 }
 
 // under gives the ground beneath a booking's new line, which was asked for with a shape.

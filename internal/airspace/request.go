@@ -80,8 +80,7 @@ func (r PlanRequest) filing() (filing Filing, err error) {
 	if filing.Region, err = wire.Label("region", r.Region, flight.MaxNameBytes); err != nil {
 		return filing, err
 	}
-	groundErr := wire.CheckRanges("", wire.BetweenIfGiven("ground_alt_m", r.GroundAltM, flight.LowestAltM, flight.HighestAltM))
-	if err := cmp.Or(checkUncertainty(r.TimeUncertaintyS), groundErr, r.Weather.Check(), r.Flexibility.Check()); err != nil {
+	if err := cmp.Or(checkUncertainty(r.TimeUncertaintyS), checkGround(r.GroundAltM), r.Weather.Check(), r.Flexibility.Check()); err != nil {
 		return filing, err
 	}
 	if filing.Filed, err = r.placed(); err != nil {

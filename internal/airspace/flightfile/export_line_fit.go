@@ -84,7 +84,6 @@ func (b Booking) checkHoldsItsMission() error {
 // FromGroundToGround adds a climb to a line that starts in the air, which makes the rest of it later, and a
 // landing to one that ends there. A diversion needs no climb.
 func (b Booking) FromGroundToGround() (Booking, error) {
-	const usualClimbMPS, usualDescentMPS = 2.5, 1.5
 	if b.Vehicle.CruisesOnWings() {
 		return b, errOnWings
 	}
@@ -100,7 +99,7 @@ func (b Booking) FromGroundToGround() (Booking, error) {
 			return b, fmt.Errorf("the line ends by descending to %s, which may be higher ground that its mission would fly into: "+
 				"add the ground with `fleetline terrain fetch`, or end the line level or at the route's ground height", points[last])
 		}
-		end.Time = top.Time.Add(timeToCover(top.AltM-end.AltM, min(cmp.Or(b.Vehicle.DescentRateMPS, usualDescentMPS), usualDescentMPS)))
+		end.Time = top.Time.Add(timeToCover(top.AltM-end.AltM, b.Vehicle.DescentRateMPS, flightmodel.UsualDescentMPS))
 		end.TimeUncertaintyS = top.TimeUncertaintyS
 		b.Waypoints = append(slices.Clip(b.Waypoints), end)
 	}
@@ -109,14 +108,16 @@ func (b Booking) FromGroundToGround() (Booking, error) {
 		if err != nil {
 			return b, err
 		}
-		climb := timeToCover(b.Waypoints[0].AltM-start.AltM, min(cmp.Or(b.Vehicle.ClimbRateMPS, usualClimbMPS), usualClimbMPS))
+		climb := timeToCover(b.Waypoints[0].AltM-start.AltM, b.Vehicle.ClimbRateMPS, flightmodel.UsualClimbMPS)
 		b.Waypoints = append([]flight.Waypoint{start}, flight.DelayedWaypoints(b.Waypoints, climb)...)
 		b.Volumes = flight.DelayedVolumes(b.Volumes, climb)
 	}
 	return b, nil
 }
 
-func timeToCover(heightM, rateMPS float64) time.Duration {
+// timeToCover takes the vehicle's own rate only if that is known, and slower.
+func timeToCover(heightM, ownMPS, usualMPS float64) time.Duration {
+	rateMPS := min(cmp.Or(ownMPS, usualMPS), usualMPS)
 	return time.Duration(max(math.Ceil(heightM/rateMPS), 1)) * time.Second
 }
 

@@ -21,6 +21,9 @@ type settings struct {
 	returnAltM float64
 }
 
+// UsualClimbMPS and UsualDescentMPS are a multirotor's rates when nothing is known of it.
+const UsualClimbMPS, UsualDescentMPS = 2.5, 1.5
+
 var rotorDefaults = map[flight.Autopilot]settings{
 	flight.ArduPilot: {
 		cruiseMPS: span{5, 10}, climbMPS: exactly(2.5), descentMPS: exactly(1.5), landingMPS: exactly(0.5),
@@ -36,7 +39,7 @@ var rotorDefaults = map[flight.Autopilot]settings{
 	},
 	// These fly a bare line, which names no autopilot, and stand in while one is being asked for.
 	"": {
-		cruiseMPS: exactly(10), climbMPS: exactly(2.5), descentMPS: exactly(1.5), landingMPS: exactly(0.5),
+		cruiseMPS: exactly(10), climbMPS: exactly(UsualClimbMPS), descentMPS: exactly(UsualDescentMPS), landingMPS: exactly(0.5),
 		accelerationMPS2: 2.5, easingS: 1, returnAltM: 15,
 	},
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/fleetline/fleetline/client"
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/flight"
+	"github.com/fleetline/fleetline/internal/airspace/flightmodel"
 	"github.com/fleetline/fleetline/internal/airspace/geometry"
 	"github.com/fleetline/fleetline/internal/airspace/geometry/geoid"
 	"github.com/fleetline/fleetline/internal/cli/command"
@@ -97,7 +98,6 @@ func lineToItsEnd(route client.Route) []client.Waypoint {
 
 // readFrom reads a file with no times again, so that it goes on from a booking's end, with the time to climb or descend to its start.
 func (f missionFile) readFrom(end client.Waypoint, mission client.FileReply) (client.FileReply, error) {
-	const verticalMPS = 1.5
 	onward, err := command.Convert[client.ExtendRequest](mission.Request)
 	if err != nil || len(onward.Waypoints) == 0 {
 		return mission, err
@@ -108,7 +108,7 @@ func (f missionFile) readFrom(end client.Waypoint, mission client.FileReply) (cl
 			f.path, acrossM, end.Lat, end.Lon)
 	}
 	if upM >= samePlaceM {
-		end.Time = end.Time.Add(time.Duration(math.Ceil(upM/verticalMPS)) * time.Second)
+		end.Time = end.Time.Add(time.Duration(math.Ceil(upM/flightmodel.UsualDescentMPS)) * time.Second)
 		output.Notes(f.cmd, []string{fmt.Sprintf("the file starts %.0f m above or below the route's end, so the way there is booked too", upM)})
 	}
 	command.Pin(f.cmd, "depart", end.Time.Format(time.RFC3339Nano))

@@ -16,9 +16,9 @@ const (
 	ofClaim      = `(t.tenant, t.project, t.claim_id) IN (SELECT tenant, project, id FROM public.claims WHERE private_to = '') AND ` + inProject
 	ofConflict   = `(t.tenant, t.project, t.conflict_id) IN (SELECT tenant, project, id FROM public.conflicts WHERE private_to = '') AND ` + inProject
 	ofEvent      = `t.event_id IN (SELECT id FROM public.outbox t WHERE ` + sharedEvent + `)`
-	sharedEvent  = inProject + ` AND t.audience <> 'agent' AND ` + notInherited
-	// notInherited leaves out the events of a deleted project that had the same name.
-	notInherited = `NOT EXISTS (SELECT 1 FROM public.outbox d
+	sharedEvent  = inProject + ` AND t.audience <> 'agent' AND ` + NotInherited
+	// NotInherited leaves out the events of a deleted project that had the same name.
+	NotInherited = `NOT EXISTS (SELECT 1 FROM public.outbox d
 		WHERE d.type = 'project.deleted' AND d.tenant = t.tenant AND d.subject_id = t.project AND d.occurred_at >= t.occurred_at)`
 )
 

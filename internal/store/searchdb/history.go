@@ -11,6 +11,7 @@ import (
 	"github.com/fleetline/fleetline/internal/search"
 	"github.com/fleetline/fleetline/internal/search/segment"
 	"github.com/fleetline/fleetline/internal/store"
+	"github.com/fleetline/fleetline/internal/store/grants"
 )
 
 // The statements here read a database of any release. Where a table of the first release lacks a column,
@@ -47,7 +48,6 @@ func (c projectTx) History(ctx context.Context) (h search.History, err error) {
 	return h, err
 }
 
-// chunkEvents leaves out those of a deleted project that had the same name.
 func (c projectTx) chunkEvents(ctx context.Context) ([]search.ChunkEvent, error) {
 	scan := func(row pgx.CollectableRow) (e search.ChunkEvent, err error) {
 		var facts []byte
@@ -58,8 +58,7 @@ func (c projectTx) chunkEvents(ctx context.Context) ([]search.ChunkEvent, error)
 		return e, err
 	}
 	return store.All(ctx, c, scan, `
-		SELECT id, agent, occurred_at, facts FROM outbox WHERE tenant = $1 AND project = $2 AND type = ANY($3)
-			AND occurred_at > ALL (SELECT occurred_at FROM outbox WHERE tenant = $1 AND type = 'project.deleted' AND subject_id = $2)
+		SELECT id, agent, occurred_at, facts FROM outbox t WHERE tenant = $1 AND project = $2 AND type = ANY($3) AND `+grants.NotInherited+`
 		ORDER BY occurred_at, id`, scoped(c.caller, []string{search.ChunksIngested, search.ChunksRemoved, search.ChunksCaughtUp})...)
 }
 

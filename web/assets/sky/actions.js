@@ -11,7 +11,7 @@ import { changes, flightName } from "./words.js";
 
 /** @import { Panel } from "./view.js" */
 
-/** A mission that leaves further off schedule than this has its booking moved, whatever its uncertainty. */
+/** A mission that leaves further off schedule than this has its booking moved, whatever its uncertainty. It is the server's DepartureErrorS. */
 const MISSION_SPARE_S = 5;
 
 /**
