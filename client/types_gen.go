@@ -1239,6 +1239,8 @@ type ImportBatch struct {
 	Records []json.RawMessage `json:"records,omitzero"`
 	// Judge the imported keys. Send it after the last batch, until the reply says finished.
 	Finish bool `json:"finish,omitzero"`
+	// Take the batch's version of a chunk that the project has.
+	ReplaceChunks bool `json:"replace_chunks,omitzero"`
 }
 
 // InclusionProof shows that an entry is in the log that a checkpoint signs.
@@ -1836,6 +1838,8 @@ type RecordsImported struct {
 	Conflicts int `json:"conflicts"`
 	// Claims and conflicts that the project had, and keeps as they are.
 	AlreadyPresent int `json:"already_present"`
+	// Chunks that the project has in another version, which stays. They are not counted in chunks.
+	ChunksKept int `json:"chunks_kept,omitzero"`
 	// Claims and conflicts from which something like a secret was left out.
 	SecretsRemoved int  `json:"secrets_removed,omitzero"`
 	Finished       bool `json:"finished"`

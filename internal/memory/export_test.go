@@ -76,6 +76,24 @@ func TestAProjectRoundTripsWhole(t *testing.T) {
 	apptest.Refused(t, http.StatusForbidden, ada.api, http.MethodPost, "/v1/import", fields{})
 }
 
+func TestAnOldExportReplacesNewerTextOnlyIfAsked(t *testing.T) {
+	instance, ada, _ := pair(t)
+	ada.ingest("ports.md", "The API listens on 8080.")
+	ada.ingest("hosts.md", "The API runs on two hosts.")
+	owner := admin(t, instance, "fleet")
+	old := owner.export()
+	ada.ingest("ports.md", "The API listens on 9090.")
+	newer := owner.export()
+
+	equal(t, "imported", owner.importing(old), projectfile.Counts{Chunks: 1, ChunksKept: 1})
+	equal(t, "the project", owner.export(), newer)
+
+	counts, err := projectfile.Import(t.Context(), owner.api, strings.NewReader(old), projectfile.ImportOptions{ReplaceChunks: true})
+	equal(t, "the error", err, nil)
+	equal(t, "imported over it", counts, projectfile.Counts{Chunks: 2})
+	equal(t, "the old text is back", strings.Contains(owner.export(), "listens on 8080"), true)
+}
+
 func TestAnImportIsJudgedAgainstWhatIsThere(t *testing.T) {
 	instance, ada, _ := pair(t)
 	other := admin(t, instance, "other")

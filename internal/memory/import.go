@@ -26,16 +26,19 @@ type ImportBatch struct {
 	Records []Record `json:"records,omitempty"`
 	// Finish waits for the last batch, since an earlier one may hold only one side of a conflict.
 	Finish bool `json:"finish,omitzero" doc:"Judge the imported keys. Send it after the last batch, until the reply says finished."`
+	// ReplaceChunks is off by default, since the project's version may be newer than the export's.
+	ReplaceChunks bool `json:"replace_chunks,omitzero" doc:"Take the batch's version of a chunk that the project has."`
 }
 
 // Imported counts what a batch added.
 type Imported struct {
-	Chunks    int  `json:"chunks"`
-	Claims    int  `json:"claims"`
-	Conflicts int  `json:"conflicts"`
-	Present   int  `json:"already_present" doc:"Claims and conflicts that the project had, and keeps as they are."`
-	Secrets   int  `json:"secrets_removed,omitzero" doc:"Claims and conflicts from which something like a secret was left out."`
-	Finished  bool `json:"finished"`
+	Chunks     int  `json:"chunks"`
+	Claims     int  `json:"claims"`
+	Conflicts  int  `json:"conflicts"`
+	Present    int  `json:"already_present" doc:"Claims and conflicts that the project had, and keeps as they are."`
+	ChunksKept int  `json:"chunks_kept,omitzero" doc:"Chunks that the project has in another version, which stays. They are not counted in chunks."`
+	Secrets    int  `json:"secrets_removed,omitzero" doc:"Claims and conflicts from which something like a secret was left out."`
+	Finished   bool `json:"finished"`
 }
 
 // Import adds exported records to the caller's project, with their own ids,
@@ -63,10 +66,12 @@ func (s *Service) Import(ctx context.Context, caller scope.Caller, batch ImportB
 		}
 	}
 	done.Secrets = secrets
-	if done.Chunks = len(chunks); done.Chunks > 0 {
-		if _, err := s.Search.Ingest(ctx, caller, chunks); err != nil {
+	if len(chunks) > 0 {
+		ingested, err := s.Search.Ingest(ctx, caller, chunks, search.ImportOptions{KeepStored: !batch.ReplaceChunks})
+		if err != nil {
 			return done, err
 		}
+		done.Chunks, done.ChunksKept = len(chunks)-ingested.Kept, ingested.Kept
 	}
 	if batch.Finish {
 		done.Finished, err = s.judgeImported(ctx, caller)

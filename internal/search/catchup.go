@@ -49,7 +49,7 @@ func (s *Service) RepeatEdits(ctx context.Context, project scope.Caller, restore
 	}
 	for rows := plan.copies; len(rows) > 0; {
 		batch := rows[:batchLength(rows)]
-		written, err := s.upsert(ctx, project, batch, serving.identity, collections.Basis)
+		written, _, err := s.upsert(ctx, project, batch, serving.identity, ImportOptions{Basis: collections.Basis})
 		if err != nil {
 			return done, err
 		}

@@ -52,13 +52,13 @@ func (e *edit) adopt(model string) string {
 
 // upsert writes the rows that differ from what is stored, and counts them. Their vectors are from the given model.
 // If the project has just left that model, the backlog replaces them like any others.
-func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, model string, basis Basis) (written int, err error) {
+func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, model string, options ImportOptions) (written, kept int, err error) {
 	ids := make([]string, len(rows))
 	for i, row := range rows {
 		ids[i] = row.ChunkID
 	}
 	err = s.edit(ctx, caller, func(e *edit) error {
-		if err := e.checkBasis(ctx, basis, collectionsOf(rows)); err != nil {
+		if err := e.checkBasis(ctx, options.Basis, collectionsOf(rows)); err != nil {
 			return err
 		}
 		e.adopt(model)
@@ -68,9 +68,14 @@ func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, m
 		}
 		var changed []Row
 		var replaced []int64
+		kept = 0
 		for _, row := range rows {
 			old, exists := stored[row.ChunkID]
 			if bytes.Equal(old.Fingerprint, row.Fingerprint) {
+				continue
+			}
+			if exists && options.KeepStored {
+				kept++
 				continue
 			}
 			if old.SHA256 == row.SHA256 {
@@ -85,7 +90,7 @@ func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, m
 		if written = len(changed); written == 0 {
 			return nil
 		}
-		e.MarkChanged(collectionsOf(changed), basis)
+		e.MarkChanged(collectionsOf(changed), options.Basis)
 		if err := e.remove(ctx, replaced); err != nil {
 			return err
 		}
@@ -101,7 +106,7 @@ func (s *Service) upsert(ctx context.Context, caller scope.Caller, rows []Row, m
 		}
 		return e.Append(ingested)
 	})
-	return written, err
+	return written, kept, err
 }
 
 // Removal names the chunks to remove.

@@ -32,12 +32,16 @@ type Ingested struct {
 	EmbeddingModel string            `json:"embedding_model"`
 	PendingVectors int               `json:"pending_vectors" doc:"The records that are not yet embedded. Their words can be searched already."`
 	SecretsRemoved []chunk.Redaction `json:"secrets_removed,omitempty" doc:"The first 1,000 credentials that were not stored."`
+	// Kept counts the records that ImportOptions.KeepStored left out.
+	Kept int `json:"-"`
 }
 
 // ImportOptions change what an import accepts. The zero value takes credentials out of the records.
 type ImportOptions struct {
 	AllowSecrets bool
-	Basis        Basis
+	// KeepStored leaves a chunk that the project has as it is.
+	KeepStored bool
+	Basis      Basis
 }
 
 // Import ingests an NDJSON stream of the given size, which is negative if it is unknown.
@@ -48,9 +52,9 @@ func (s *Service) Import(ctx context.Context, caller scope.Caller, input io.Read
 	return s.ingest(ctx, caller, options, chunk.Scan(input))
 }
 
-// Ingest adds or replaces chunks, without their credentials. Of two records for one chunk, the later wins.
-func (s *Service) Ingest(ctx context.Context, caller scope.Caller, records []chunk.Record) (Ingested, error) {
-	return s.ingest(ctx, caller, ImportOptions{}, func(yield func(chunk.Record, error) bool) {
+// Ingest adds or replaces chunks. Of two records for one chunk, the later wins.
+func (s *Service) Ingest(ctx context.Context, caller scope.Caller, records []chunk.Record, options ImportOptions) (Ingested, error) {
+	return s.ingest(ctx, caller, options, func(yield func(chunk.Record, error) bool) {
 		for i, record := range records {
 			err := record.Check()
 			if err != nil {
@@ -111,11 +115,12 @@ func (s *Service) ingest(ctx context.Context, caller scope.Caller, options Impor
 	}
 	for len(rows) > 0 {
 		batch := rows[:batchLength(rows)]
-		written, err := s.upsert(ctx, caller, batch, serving.identity, options.Basis)
+		written, kept, err := s.upsert(ctx, caller, batch, serving.identity, options)
 		if err != nil {
 			return Ingested{}, err
 		}
-		reply.Unchanged += len(batch) - written
+		reply.Unchanged += len(batch) - written - kept
+		reply.Kept += kept
 		clear(batch) // frees its text for the batches to come
 		rows = rows[len(batch):]
 	}

@@ -38,7 +38,9 @@ type Counts struct {
 	Conflicts int `json:"conflicts"`
 	// Present counts the claims and conflicts that an import found in place.
 	Present int `json:"already_present,omitzero"`
-	// Secrets counts those from which something like a secret was left out.
+	// ChunksKept counts the chunks that an import left out, since the project has another version.
+	ChunksKept int `json:"chunks_kept,omitzero"`
+	// Secrets counts the claims and conflicts from which something like a secret was left out.
 	Secrets int `json:"secrets_removed,omitzero"`
 	// Deleted counts the memories that mem0 marks as deleted, which are left out.
 	Deleted int `json:"deleted_left_out,omitzero"`

@@ -24,10 +24,12 @@ const headerBytes = 4096
 
 var exportHeader = regexp.MustCompile(`^\s*\{\s*"format"\s*:`)
 
-// ImportOptions change how another program's file is read.
+// ImportOptions change what an import takes from its file.
 type ImportOptions struct {
 	// Share lets the whole project read what mem0 kept for each user.
 	Share bool
+	// ReplaceChunks takes the file's version of a chunk that the project has.
+	ReplaceChunks bool
 }
 
 // Import checks the whole file, and then adds it to the client's project in batches. It tells an export
@@ -38,7 +40,7 @@ func Import(ctx context.Context, api client.Client, input io.Reader, options Imp
 	if err != nil && !errors.Is(err, io.EOF) {
 		return Counts{}, err
 	}
-	upload := &upload{api: api}
+	upload := &upload{api: api, batch: client.ImportBatch{ReplaceChunks: options.ReplaceChunks}}
 	if exportHeader.Match(start) {
 		err = upload.addExport(ctx, text)
 	} else {
@@ -115,6 +117,7 @@ func (u *upload) send(ctx context.Context) error {
 	added, err := u.api.ImportRecords(ctx, u.batch)
 	u.batch.Records, u.batchBytes, u.finished = nil, 0, added.Finished
 	u.counts.Chunks += added.Chunks
+	u.counts.ChunksKept += added.ChunksKept
 	u.counts.Claims += added.Claims
 	u.counts.Conflicts += added.Conflicts
 	u.counts.Present += added.AlreadyPresent

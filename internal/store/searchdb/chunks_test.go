@@ -133,7 +133,7 @@ func TestConcurrentImportsAllLand(t *testing.T) {
 		own := note(fmt.Sprint(i), "plum")
 		want = append(want, own.SourceID)
 		imports.Go(func() error {
-			_, err := p.another(hash).service.Ingest(t.Context(), p.caller, []chunk.Record{own, note("shared", fmt.Sprint("plum ", i))})
+			_, err := p.another(hash).service.Ingest(t.Context(), p.caller, []chunk.Record{own, note("shared", fmt.Sprint("plum ", i))}, search.ImportOptions{})
 			return err
 		})
 	}

@@ -87,7 +87,7 @@ func notes(format string, count int) (records []chunk.Record) {
 
 func (p process) ingest(records ...chunk.Record) search.Ingested {
 	p.t.Helper()
-	reply, err := p.service.Ingest(p.t.Context(), p.caller, records)
+	reply, err := p.service.Ingest(p.t.Context(), p.caller, records, search.ImportOptions{})
 	p.must(err)
 	return reply
 }
