@@ -46,7 +46,8 @@ type Archiver struct {
 	justStored map[string]bool
 }
 
-func (a *Archiver) run(ctx context.Context) {
+// run looks for work at intervals, which keeps batches large while commits go on, and when it is told of a lull in them.
+func (a *Archiver) run(ctx context.Context, lulls <-chan struct{}) {
 	backoff := retry.NewBackoff(2*archiveInterval, 8*time.Second)
 	checkpointsAt := time.Now()
 	for ctx.Err() == nil {
@@ -63,7 +64,7 @@ func (a *Archiver) run(ctx context.Context) {
 			checkpointsAt = time.Now().Add(checkpointInterval)
 		}
 		if !more {
-			wait.For(ctx, archiveInterval)
+			wait.ForOrUntil(ctx, archiveInterval, lulls)
 		}
 	}
 }

@@ -104,9 +104,9 @@ func (c *Consumer) leadIfFree(ctx context.Context, backoff *retry.Backoff) error
 	}
 	var archiving sync.WaitGroup
 	term, endTerm := context.WithCancel(ctx)
-	archiving.Go(func() { c.Archiver.run(term) })
+	leader := &leader{Consumer: c, lease: *lease, afterFailure: backoff, lulls: make(chan struct{}, 1)}
+	archiving.Go(func() { c.Archiver.run(term, leader.lulls) })
 
-	leader := &leader{Consumer: c, lease: *lease, afterFailure: backoff}
 	err = leader.run(term)
 	endTerm()
 	archiving.Wait()

@@ -16,6 +16,8 @@ import (
 const (
 	batchSize    = 1000
 	pollInterval = 100 * time.Millisecond
+	// lullAfter is how long the stream must be silent to count as a lull.
+	lullAfter = 10 * time.Millisecond
 	// overdueAfter is how long an event waits for the stream before a rescan takes it.
 	overdueAfter = 10 * time.Second
 	// A commit is streamed a moment before it can be read.
@@ -32,6 +34,9 @@ type leader struct {
 	afterFailure *retry.Backoff
 	// reopen spaces out the attempts to open the change stream.
 	reopen *retry.Backoff
+	// queuedReceipts is set if the last batch left work for the archiver, which lulls then wakes.
+	queuedReceipts bool
+	lulls          chan struct{}
 }
 
 // streamFailure is a failure of the change stream alone, which polling can make up for.
@@ -101,7 +106,7 @@ func (l *leader) stream(ctx context.Context) error {
 		if time.Since(opened) > leaseTerm {
 			l.reopen.Reset()
 		}
-		if commits, err = stream.Next(ctx, heartbeatInterval, batchSize); err != nil {
+		if commits, err = l.next(ctx, stream); err != nil {
 			return streamFailure{err}
 		}
 		if len(commits) == 0 || time.Since(rescannedAt) > overdueAfter {
@@ -111,6 +116,20 @@ func (l *leader) stream(ctx context.Context) error {
 			rescannedAt = time.Now()
 		}
 	}
+}
+
+// next waits for commits. In a lull the archiver has no larger batch to wait for, so it is woken.
+func (l *leader) next(ctx context.Context, stream Stream) ([]Commit, error) {
+	if l.queuedReceipts {
+		if commits, err := stream.Next(ctx, lullAfter, batchSize); err != nil || len(commits) > 0 {
+			return commits, err
+		}
+		select {
+		case l.lulls <- struct{}{}:
+		default:
+		}
+	}
+	return stream.Next(ctx, heartbeatInterval, batchSize)
 }
 
 // sealStreamed saves the commits along with the cursor that follows them.
@@ -191,7 +210,7 @@ func (l *leader) save(ctx context.Context, batch Batch, cursor string) error {
 	if err := l.Store.Save(ctx, renewed, batch); err != nil {
 		return err
 	}
-	l.lease, l.savedAt = renewed, time.Now()
+	l.lease, l.savedAt, l.queuedReceipts = renewed, time.Now(), len(batch.Receipts) > 0
 	l.afterFailure.Reset()
 	for _, checkpoint := range batch.Checkpoints {
 		l.Announce(checkpoint.Tenant, checkpoint.Size)

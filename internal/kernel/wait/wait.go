@@ -8,8 +8,14 @@ import (
 
 // For sleeps for duration, or until ctx ends. It reports whether ctx is still live.
 func For(ctx context.Context, duration time.Duration) bool {
+	return ForOrUntil(ctx, duration, nil)
+}
+
+// ForOrUntil is For, cut short by a signal too.
+func ForOrUntil(ctx context.Context, duration time.Duration, signal <-chan struct{}) bool {
 	select {
 	case <-ctx.Done():
+	case <-signal:
 	case <-time.After(duration):
 	}
 	return ctx.Err() == nil

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/fleetline/fleetline/internal/kernel/wait"
 	"github.com/fleetline/fleetline/internal/ledger"
 	"github.com/fleetline/fleetline/internal/store"
 )
@@ -18,6 +19,9 @@ import (
 // batchDelay is how long a commit waits for others to share its batch, and so its
 // signature and its fsync.
 const batchDelay = 50 * time.Millisecond
+
+// readingTime is the end of that delay. Reading the others then costs less than waking for each.
+const readingTime = 10 * time.Millisecond
 
 // slotStream reads pgoutput messages from a replication connection.
 type slotStream struct {
@@ -32,17 +36,18 @@ type slotStream struct {
 func (s *slotStream) Cursor() string  { return s.position.String() }
 func (s *slotStream) Warning() string { return s.warning }
 
-func (s *slotStream) Next(ctx context.Context, wait time.Duration, limit int) ([]ledger.Commit, error) {
-	commits, err := s.receive(ctx, wait, 1)
+func (s *slotStream) Next(ctx context.Context, patience time.Duration, limit int) ([]ledger.Commit, error) {
+	commits, err := s.receive(ctx, patience, 1)
 	if err != nil || len(commits) == 0 {
 		return nil, err
 	}
-	more, err := s.receive(ctx, batchDelay, limit-1)
+	wait.For(ctx, batchDelay-readingTime)
+	more, err := s.receive(ctx, readingTime, limit-1)
 	return append(commits, more...), err
 }
 
-func (s *slotStream) receive(ctx context.Context, wait time.Duration, limit int) (commits []ledger.Commit, err error) {
-	waiting, cancel := context.WithTimeout(ctx, wait)
+func (s *slotStream) receive(ctx context.Context, patience time.Duration, limit int) (commits []ledger.Commit, err error) {
+	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for len(commits) < limit {
 		message, err := s.conn.ReceiveMessage(waiting)
