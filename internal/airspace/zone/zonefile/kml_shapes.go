@@ -35,13 +35,32 @@ type kmlHeightMode struct {
 	Extrude      string `xml:"extrude"`
 }
 
-// areas lists the polygons or, if there are none, the closed lines, which is how some publishers draw an outline.
+// areas lists the polygons and the closed lines, which is how some publishers draw an outline.
+// A line that only traces a polygon's edge is left out, since it would fill the polygon's holes.
 func (s kmlShapes) areas() []kmlPolygon {
 	polygons, outlines := s.appendAreas(nil, nil)
-	if len(polygons) > 0 {
+	if len(outlines) == 0 {
 		return polygons
 	}
-	return outlines
+	drawn := map[string]bool{}
+	for _, polygon := range polygons {
+		for _, ring := range polygon.rings() {
+			drawn[cornersOf(ring)] = true
+		}
+	}
+	return append(polygons, slices.DeleteFunc(outlines, func(line kmlPolygon) bool { return drawn[cornersOf(line.Outline)] })...)
+}
+
+func (p kmlPolygon) rings() []string { return append([]string{p.Outline}, p.Holes...) }
+
+// cornersOf is equal for rings with the same corners, at whatever height. An unreadable ring is equal only to itself.
+func cornersOf(text string) string {
+	ring, _, err := parseRing(text)
+	if err != nil {
+		return text
+	}
+	slices.SortFunc(ring, func(a, b position) int { return slices.Compare(a[:], b[:]) })
+	return fmt.Sprint(slices.Compact(ring))
 }
 
 func (s kmlShapes) appendAreas(polygons, outlines []kmlPolygon) (_, _ []kmlPolygon) {
@@ -73,26 +92,33 @@ type solid struct {
 	reference string
 	// extruded means that the shape is drawn down to the ground, and walled that it has upright faces.
 	extruded, walled bool
+	// hasFlatPart means that some corner is drawn at one height alone.
+	hasFlatPart bool
 }
 
 var kmlReferences = map[string]string{"absolute": "AMSL", "relativeToGround": "AGL"}
 
 func solidOf(polygons []kmlPolygon) (solid, error) {
 	s := solid{lowM: math.Inf(1), highM: math.Inf(-1), reference: kmlReferences[strings.TrimSpace(polygons[0].AltitudeMode)]}
-	seen := map[string]bool{}
+	seen, firstHeightM, isTall := map[string]bool{}, map[position]float64{}, map[position]bool{}
 	for _, polygon := range polygons {
 		if kmlReferences[strings.TrimSpace(polygon.AltitudeMode)] != s.reference {
 			s.reference = ""
 		}
-		s.extruded = s.extruded || slices.Contains([]string{"1", "true"}, strings.TrimSpace(polygon.Extrude))
+		extruded := slices.Contains([]string{"1", "true"}, strings.TrimSpace(polygon.Extrude))
+		s.extruded = s.extruded || extruded
 		var rings [][]position
-		for _, text := range append([]string{polygon.Outline}, polygon.Holes...) {
+		for _, text := range polygon.rings() {
 			ring, heightsM, err := parseRing(text)
 			if err != nil {
 				return s, err
 			}
-			for _, heightM := range heightsM {
+			for i, heightM := range heightsM {
 				s.lowM, s.highM = min(s.lowM, heightM), max(s.highM, heightM)
+				if _, known := firstHeightM[ring[i]]; !known {
+					firstHeightM[ring[i]] = heightM
+				}
+				isTall[ring[i]] = isTall[ring[i]] || extruded || heightM != firstHeightM[ring[i]]
 			}
 			rings = append(rings, ring)
 		}
@@ -105,6 +131,9 @@ func solidOf(polygons []kmlPolygon) (solid, error) {
 	if len(s.footprints) == 0 {
 		return s, errors.New("its outline has fewer than three corners")
 	}
+	s.hasFlatPart = slices.ContainsFunc(s.footprints, func(rings [][]position) bool {
+		return slices.ContainsFunc(rings[0], func(corner position) bool { return !isTall[corner] })
+	})
 	return s, nil
 }
 
@@ -121,7 +150,7 @@ func isWall(ring []position) bool {
 // limit is the ground. A polygon that only floats says nothing of where its zone begins or ends.
 func (s solid) limits() (lowerM, upperM string, isSolid bool) {
 	switch {
-	case s.reference == "" || s.highM <= 0:
+	case s.reference == "" || s.highM <= 0 || s.hasFlatPart:
 		return "", "", false
 	case s.extruded || s.walled && s.lowM <= 0:
 		return "", fmt.Sprint(s.highM), true

@@ -51,6 +51,8 @@ func heightsOf(z zone.Zone) string {
 func TestLimitsAreReadWhereverThePublisherPutThem(t *testing.T) {
 	wall := `<Polygon><altitudeMode>absolute</altitudeMode><outerBoundaryIs><LinearRing><coordinates>
 		8.54,47.39,600 8.541,47.39,600 8.541,47.39,900 8.54,47.39,900 8.54,47.39,600</coordinates></LinearRing></outerBoundaryIs></Polygon>`
+	elsewhere := strings.NewReplacer("8.54", "8.55").Replace
+	edge := strings.NewReplacer("<outerBoundaryIs>", "", "</outerBoundaryIs>", "", "LinearRing", "LineString", "H", "0").Replace(kmlRing)
 	limits := `"uomDimensions": "FT", "lowerLimit": 0, "lowerVerticalReference": "AGL", "upperLimit": 400, "upperVerticalReference": "AGL"`
 	for _, test := range []struct{ file, want string }{
 		{plainZone(limits), "to 122 AGL"},
@@ -69,6 +71,10 @@ func TestLimitsAreReadWhereverThePublisherPutThem(t *testing.T) {
 		{kmlOf(kmlPolygonAt(0, "relativeToGround", true)), ""},
 		{kmlOf(`<MultiGeometry>` + kmlPolygonAt(600, "absolute", false) + wall + kmlPolygonAt(900, "absolute", false) + `</MultiGeometry>`), "from 647 W84 to 947 W84"},
 		{kmlOf(`<MultiGeometry>` + kmlPolygonAt(60, "relativeToGround", true) + kmlPolygonAt(900, "absolute", true) + `</MultiGeometry>`), ""},
+		{kmlOf(`<MultiGeometry>` + kmlPolygonAt(900, "absolute", true) + elsewhere(kmlPolygonAt(800, "absolute", true)) + `</MultiGeometry>`), "to 947 W84; to 947 W84"},
+		{kmlOf(`<MultiGeometry>` + kmlPolygonAt(900, "absolute", true) + elsewhere(kmlPolygonAt(800, "absolute", false)) + `</MultiGeometry>`), "; "},
+		{kmlOf(`<MultiGeometry>` + kmlPolygonAt(900, "absolute", true) + edge + `</MultiGeometry>`), "to 947 W84"},
+		{kmlOf(`<MultiGeometry>` + kmlPolygonAt(900, "absolute", true) + elsewhere(edge) + `</MultiGeometry>`), "; "},
 		{kmlOf(`<ExtendedData><Data name="upperLimit"><value>150</value></Data><Data name="upperVerticalReference"><value>AGL</value></Data>
 			<Data name="restriction"><value>No drones</value></Data></ExtendedData>` + kmlPolygonAt(20, "relativeToGround", true)), "to 150 AGL"},
 		{kmlOf(`<ExtendedData><SchemaData><SimpleData name="CEILING">100</SimpleData><SimpleData name="APT1_FAAID">XYZ</SimpleData>
