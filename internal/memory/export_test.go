@@ -86,12 +86,39 @@ func TestAnOldExportReplacesNewerTextOnlyIfAsked(t *testing.T) {
 	newer := owner.export()
 
 	equal(t, "imported", owner.importing(old), projectfile.Counts{Chunks: 1, ChunksKept: 1})
+	batch := fields{"records": []fields{{"chunk": fields{"source": "markdown", "source_id": "ports.md", "text": "Older."}}}}
+	equal(t, "a bare batch", apptest.Post[memory.Imported](t, owner.api, "/v1/import", batch), memory.Imported{ChunksKept: 1})
 	equal(t, "the project", owner.export(), newer)
 
 	counts, err := projectfile.Import(t.Context(), owner.api, strings.NewReader(old), projectfile.ImportOptions{ReplaceChunks: true})
 	equal(t, "the error", err, nil)
 	equal(t, "imported over it", counts, projectfile.Counts{Chunks: 2})
 	equal(t, "the old text is back", strings.Contains(owner.export(), "listens on 8080"), true)
+}
+
+func TestAnImportNeverMixesTwoVersionsOfAFile(t *testing.T) {
+	instance := apptest.Start(t)
+	with := func(project string, sections ...string) agent {
+		owner := admin(t, instance, project)
+		for i, text := range sections {
+			apptest.Post[fields](t, owner.api, "/v1/ingest", fields{"source": "markdown", "source_id": "n.md", "chunk_index": i, "text": text})
+		}
+		return owner
+	}
+	file := with("old", "Intro", "Freeze on Fridays").export()
+	for i, sections := range [][]string{{"Freeze on Mondays"}, {"Intro", "Freeze on Mondays", "Thaw on Tuesdays"}} {
+		newer := with(fmt.Sprint("newer", i), sections...)
+		before := newer.export()
+		equal(t, "imported", newer.importing(file), projectfile.Counts{ChunksKept: 2})
+		equal(t, "the newer version", newer.export(), before)
+
+		_, err := projectfile.Import(t.Context(), newer.api, strings.NewReader(file), projectfile.ImportOptions{ReplaceChunks: true})
+		equal(t, "the error", err, nil)
+		equal(t, "the replaced version", newer.export(), file)
+	}
+	interrupted := with("interrupted", "Intro")
+	interrupted.importing(file)
+	equal(t, "an import that was resumed", interrupted.export(), file)
 }
 
 func TestAnImportIsJudgedAgainstWhatIsThere(t *testing.T) {

@@ -20,7 +20,7 @@ func importCommand() *cobra.Command {
 		Long: `Add an export, or another memory's file, to the project. It needs the admin role.
 
 An export's claims and conflicts keep their ids, authors, times and histories.
-Claims and chunks that the project already has stay as they are.
+Claims and files that the project already has stay as they are.
 The MCP memory server's memory.jsonl and mem0's memories, as JSON, become claims.
 What mem0 kept for a user is private to the agent of that name. The whole file is
 checked before anything is written, and importing it again changes nothing.`,
@@ -29,7 +29,7 @@ checked before anything is written, and importing it again changes nothing.`,
 		RunE:    func(cmd *cobra.Command, args []string) error { return importProject(cmd, args[0], options) },
 	}
 	cmd.Flags().BoolVar(&options.Share, "share", false, "let the whole project read what mem0 kept for each user")
-	cmd.Flags().BoolVar(&options.ReplaceChunks, "replace-chunks", false, "take the export's version of chunks that the project has")
+	cmd.Flags().BoolVar(&options.ReplaceChunks, "replace-chunks", false, "take the export's version of files that the project has")
 	return cmd
 }
 
@@ -57,7 +57,7 @@ func importProject(cmd *cobra.Command, path string, options projectfile.ImportOp
 			fmt.Fprintf(out, "Claims and conflicts that were there already, and are unchanged: %d.\n", counts.Present)
 		}
 		if counts.ChunksKept > 0 {
-			fmt.Fprintf(out, "Chunks that the project has in another version, which stays: %d. To take the file's, import with --replace-chunks.\n", counts.ChunksKept)
+			fmt.Fprintf(out, "Chunks left out, since the project has another version of their file: %d. To take the export's, import with --replace-chunks.\n", counts.ChunksKept)
 		}
 		if counts.Secrets > 0 {
 			fmt.Fprintf(out, "Claims and conflicts from which something like a secret was left out: %d.\n", counts.Secrets)

@@ -38,7 +38,7 @@ type Counts struct {
 	Conflicts int `json:"conflicts"`
 	// Present counts the claims and conflicts that an import found in place.
 	Present int `json:"already_present,omitzero"`
-	// ChunksKept counts the chunks that an import left out, since the project has another version.
+	// ChunksKept counts the chunks that an import left out, since the project has another version of their source.
 	ChunksKept int `json:"chunks_kept,omitzero"`
 	// Secrets counts the claims and conflicts from which something like a secret was left out.
 	Secrets int `json:"secrets_removed,omitzero"`
@@ -50,8 +50,8 @@ type Counts struct {
 	MorePages bool `json:"more_pages,omitzero"`
 }
 
-// scan checks a file's records and passes the JSON of each to visit, which must not keep it. Its own errors name the line.
-func scan(file io.Reader, visit func(record []byte) error) error {
+// scan checks a file's records and passes each, with its JSON, to visit, which must not keep that. Its own errors name the line.
+func scan(file io.Reader, visit func(record memory.Record, text []byte) error) error {
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, maxLineBytes)
 	lines.Split(chunk.SplitLines)
@@ -67,7 +67,7 @@ func scan(file io.Reader, visit func(record []byte) error) error {
 			return fmt.Errorf("line %d: %w", number, err)
 		}
 		if record != (memory.Record{}) {
-			if err := visit(text); err != nil {
+			if err := visit(record, text); err != nil {
 				return err
 			}
 		}

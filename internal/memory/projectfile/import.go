@@ -28,7 +28,7 @@ var exportHeader = regexp.MustCompile(`^\s*\{\s*"format"\s*:`)
 type ImportOptions struct {
 	// Share lets the whole project read what mem0 kept for each user.
 	Share bool
-	// ReplaceChunks takes the file's version of a chunk that the project has.
+	// ReplaceChunks takes the export's version of a file that the project has.
 	ReplaceChunks bool
 }
 
@@ -64,13 +64,37 @@ func (u *upload) addExport(ctx context.Context, input io.Reader) error {
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	if err := scan(io.TeeReader(input, file), func([]byte) error { return nil }); err != nil {
+	sources, err := newComparison(ctx, u.api)
+	if err != nil {
+		return err
+	}
+	err = scan(io.TeeReader(input, file), func(record memory.Record, _ []byte) error {
+		if record.Chunk == nil {
+			return nil
+		}
+		return sources.match(record.Chunk)
+	})
+	if err != nil {
 		return fmt.Errorf("%w; nothing was written", err)
 	}
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	return scan(file, func(record []byte) error { return u.add(ctx, record) })
+	err = scan(file, func(record memory.Record, text []byte) error {
+		switch {
+		case record.Chunk == nil:
+		case u.batch.ReplaceChunks:
+			sources.noteReplaced(record.Chunk)
+		case sources.differs(record.Chunk):
+			u.counts.ChunksKept++
+			return nil
+		}
+		return u.add(ctx, text)
+	})
+	if err != nil || !u.batch.ReplaceChunks {
+		return err
+	}
+	return sources.removeLeftovers(ctx, u.api)
 }
 
 func (u *upload) addForeign(ctx context.Context, input io.Reader, options ImportOptions) error {
