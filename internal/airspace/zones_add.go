@@ -27,6 +27,8 @@ const (
 type ZonesRequest struct {
 	Zones  []zone.Zone `json:"zones"`
 	Source string      `json:"source,omitempty" doc:"Where the zones come from, such as a file's name. They replace the zones with their identifiers from that source."`
+	// Beside adds them and replaces nothing, for a request that is only a part of its source.
+	Beside bool `json:"-"`
 }
 
 // ZonesAdded says what became of each zone, in the request's order.
@@ -85,6 +87,9 @@ func (s *Service) AddZones(ctx context.Context, caller scope.Caller, key string,
 		stored, err := readStoredZones(ctx, tx, caller.Tenant, request, filed)
 		if err != nil {
 			return reply, err
+		}
+		if request.Beside {
+			stored.earlier, stored.unlisted = nil, nil
 		}
 		for _, record := range filed {
 			previous, known := stored.latest[record.Placed.ID]

@@ -33,7 +33,7 @@ func (l Lacks) CheckBookings() error {
 		return nil
 	}
 	return fmt.Errorf("the old instance has live bookings that the backup does not hold, so their airspace could be granted twice:\n%s"+
-		"The last ends at %s. Cancel or complete them in the old instance, or wait until they are over, and try again. "+
+		"The last ends at %s. Cancel or complete them in the old instance, or wait until any that never take off have lapsed, and try again. "+
 		"Once their operators know not to fly, --drop-bookings goes on without them",
 		l.ListBookings(), l.Bookings[len(l.Bookings)-1].EndsAt.UTC().Format(time.RFC3339))
 }

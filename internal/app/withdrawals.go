@@ -32,9 +32,10 @@ type Withdrawn struct {
 	RevokedKeys           int `json:"revoked_keys"`
 	RevokedAuthorisations int `json:"revoked_authorisations"`
 	RemovedSites          int `json:"removed_sites"`
+	CopiedZones           int `json:"copied_zones"`
 }
 
-// RepeatWithdrawals makes in a restored database the edits to ingested text, and the erasures, deletions, unpublishings
+// RepeatWithdrawals makes in a restored database the edits to ingested text, the new zones, and the erasures, deletions, unpublishings
 // and revocations, that old has made since the backup, and says what it still lacks.
 // old may be of any release. db must be migrated, and own its schema.
 func RepeatWithdrawals(ctx context.Context, old, db *store.DB) (done Withdrawn, lacks Lacks, err error) {
@@ -112,6 +113,11 @@ func (done *Withdrawn) repeat(ctx context.Context, old, db *store.DB, e event.Ev
 		return true, nil
 	case "zone.restricted", "site.removed":
 		return done.repeatInSky(ctx, old, db, e)
+	case "zone.added":
+		if _, err := done.repeatInSky(ctx, old, db, e); err != nil {
+			return false, err
+		}
+		return done.copyZone(ctx, old, db, e)
 	}
 	if strings.HasPrefix(e.Type, "zone.") {
 		_, err := done.repeatInSky(ctx, old, db, e)

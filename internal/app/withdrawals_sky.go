@@ -8,11 +8,13 @@ import (
 
 	"github.com/fleetline/fleetline/internal/airspace"
 	"github.com/fleetline/fleetline/internal/airspace/rules"
+	"github.com/fleetline/fleetline/internal/airspace/zone"
 	"github.com/fleetline/fleetline/internal/kernel/event"
 	"github.com/fleetline/fleetline/internal/kernel/fault"
 	"github.com/fleetline/fleetline/internal/kernel/scope"
 	"github.com/fleetline/fleetline/internal/store"
 	"github.com/fleetline/fleetline/internal/store/airspacedb"
+	"github.com/fleetline/fleetline/internal/store/trustdb"
 )
 
 // repeatInSky takes from the zone or site that e is about the rights that old no longer gives. A zone that old has
@@ -26,9 +28,8 @@ func (done *Withdrawn) repeatInSky(ctx context.Context, old, db *store.DB, e eve
 	if err != nil {
 		return false, err
 	}
-	sky := airspace.Service{Store: airspacedb.New(db), Now: now}
-	admin := scope.Caller{Tenant: e.Tenant, Project: e.Project, Agent: e.Agent, Roles: []scope.Role{scope.Admin}}
-	if restored.Kind == rules.Site && latest == nil {
+	sky, admin := skyOf(db), adminOf(e)
+	if restored.Placed.Kind == rules.Site && latest == nil {
 		removed, err := sky.Remove(ctx, admin, e.ID.String(), rules.Site, e.SubjectID)
 		if fault.Is(err, "site_in_use") {
 			return false, nil
@@ -38,8 +39,8 @@ func (done *Withdrawn) repeatInSky(ctx context.Context, old, db *store.DB, e eve
 		}
 		return true, err
 	}
-	for _, project := range restored.AuthorisedProjects {
-		if latest != nil && slices.Contains(latest.AuthorisedProjects, project) {
+	for _, project := range restored.Placed.AuthorisedProjects {
+		if latest != nil && slices.Contains(latest.Placed.AuthorisedProjects, project) {
 			continue
 		}
 		key := uuid.NewSHA1(e.ID, []byte(project)).String()
@@ -54,10 +55,36 @@ func (done *Withdrawn) repeatInSky(ctx context.Context, old, db *store.DB, e eve
 	return true, nil
 }
 
-func structureInForce(ctx context.Context, db *store.DB, e event.Event) (*rules.Structure, error) {
+// copyZone adds a zone that old still has, with no project authorised. It reports false if its tenant is newer than the backup.
+func (done *Withdrawn) copyZone(ctx context.Context, old, db *store.DB, e event.Event) (bool, error) {
+	latest, err := structureInForce(ctx, old, e)
+	if err != nil || latest == nil || e.Tenant == scope.DemoTenant {
+		return true, err
+	}
+	tenants, err := trustdb.Store{DB: db}.Tenants(ctx)
+	if err != nil || !slices.Contains(tenants, e.Tenant) {
+		return false, err
+	}
+	request := airspace.ZonesRequest{Zones: []zone.Zone{*latest.Zone}, Source: latest.Source, Beside: true}
+	added, err := skyOf(db).AddZones(ctx, adminOf(e), e.ID.String(), request)
+	if err == nil && !added.IdempotentReplay && added.Zones[0].New {
+		done.CopiedZones++
+	}
+	return true, err
+}
+
+func skyOf(db *store.DB) *airspace.Service {
+	return &airspace.Service{Store: airspacedb.New(db), Now: now}
+}
+
+func adminOf(e event.Event) scope.Caller {
+	return scope.Caller{Tenant: e.Tenant, Project: e.Project, Agent: e.Agent, Roles: []scope.Role{scope.Admin}}
+}
+
+func structureInForce(ctx context.Context, db *store.DB, e event.Event) (*airspace.StructureRecord, error) {
 	records, err := airspacedb.New(db).Structures(ctx, e.Tenant, []string{e.SubjectID})
 	if err != nil || len(records) == 0 || records[0].Removed {
 		return nil, err
 	}
-	return &records[0].Placed, nil
+	return &records[0], nil
 }

@@ -72,8 +72,9 @@ func dropBookingsFlag(cmd *cobra.Command, drop *bool) {
 }
 
 func listWithdrawn(done app.Withdrawn) string {
-	return fmt.Sprintf("forgotten %s, copied %s, removed %s, deleted %s, unpublished %s and revoked %s, %s and %s",
-		output.Counted(done.ForgottenClaims, "claim"), output.Counted(done.CopiedChunks, "newer chunk"), output.Counted(done.RemovedChunks, "chunk"),
+	return fmt.Sprintf("forgotten %s, copied %s and %s, removed %s, deleted %s, unpublished %s and revoked %s, %s and %s",
+		output.Counted(done.ForgottenClaims, "claim"), output.Counted(done.CopiedChunks, "newer chunk"), output.Counted(done.CopiedZones, "newer zone"),
+		output.Counted(done.RemovedChunks, "chunk"),
 		output.Counted(done.DeletedProjects, "project"), output.Counted(done.UnpublishedProjects, "project"), output.Counted(done.RevokedKeys, "key"),
 		output.Counted(done.RevokedAuthorisations, "zone authorisation"), output.Counted(done.RemovedSites, "site"))
 }
@@ -85,7 +86,6 @@ var mayRevive = map[string]string{
 	"episode.reviewed":   "an episode may be verified again",
 	"episode.resolved":   "an episode may be verified again",
 	"claim.retracted":    "retracted claims stand again",
-	"zone.added":         "flights can be booked through these zones",
 	"site.removed":       "a site stays, since restored bookings rely on it",
 	"route.cancelled":    "cancelled bookings may be committed again",
 	"track.removed":      "removed tracks are back",

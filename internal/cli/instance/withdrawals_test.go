@@ -38,8 +38,8 @@ func TestWithdrawalsAreRepeatedOnlyInACopy(t *testing.T) {
 	t.Setenv("FLEETLINE_DATABASE_URL", o.Database.URL(grants.Migrator))
 	o.Refuses("not a copy", "repeat-withdrawals")
 	t.Setenv("FLEETLINE_DATABASE_URL", restored.Database.URL(grants.Migrator))
-	o.Says("forgotten 1 claim, copied 0 newer chunks, removed 1 chunk, deleted 0 projects, unpublished 0 projects and revoked 1 key", "repeat-withdrawals")
-	o.Says("forgotten 0 claims, copied 0 newer chunks, removed 0 chunks, deleted 0 projects, unpublished 0 projects and revoked 0 keys", "repeat-withdrawals")
+	o.Says("forgotten 1 claim, copied 0 newer chunks and 0 newer zones, removed 1 chunk, deleted 0 projects, unpublished 0 projects and revoked 1 key", "repeat-withdrawals")
+	o.Says("forgotten 0 claims, copied 0 newer chunks and 0 newer zones, removed 0 chunks, deleted 0 projects, unpublished 0 projects and revoked 0 keys", "repeat-withdrawals")
 	apptest.Refused(t, http.StatusUnauthorized, restored.Admin, http.MethodGet, "/v1/me", nil)
 }
 

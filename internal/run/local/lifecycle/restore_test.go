@@ -71,7 +71,7 @@ func TestARestoreUndoesNoWithdrawal(t *testing.T) {
 	m.ok("down")
 	must(t, os.Rename(string(m.dir), string(m.dir)+".old"))
 
-	if said := m.ok("restore", backup).stdout; !strings.Contains(said, "forgotten 2 claims, copied 2 newer chunks, removed 4 chunks, deleted 1 project, unpublished 1 project and revoked 1 key") {
+	if said := m.ok("restore", backup).stdout; !strings.Contains(said, "forgotten 2 claims, copied 2 newer chunks and 0 newer zones, removed 4 chunks, deleted 1 project, unpublished 1 project and revoked 1 key") {
 		t.Errorf("restore said:\n%s", said)
 	}
 	restored := m.up()
@@ -168,7 +168,7 @@ func TestARestoreRevivesNoRightToFlyAndDropsNoBookingUnasked(t *testing.T) {
 	m.ok("zones", "authorise", revoked, "default", "--revoke")
 	m.ok("zones", "remove", removed)
 	m.ok("sites", "remove", site.ID)
-	addZone("newer")
+	newer := addZone("newer")
 	m.ok("route", "cancel", cancelled.RouteID, "--reason", "no")
 	lost := apptest.Book(t, api)
 	m.ok("projects", "create", "ops")
@@ -180,7 +180,7 @@ func TestARestoreRevivesNoRightToFlyAndDropsNoBookingUnasked(t *testing.T) {
 		t.Fatal("a refused restore left a database")
 	}
 	said := m.ok("restore", backup, "--drop-bookings")
-	for _, want := range []string{"2 zone authorisations and 1 site", "files: default/ops\n", " 1 zone.added", " 1 route.cancelled", lost.RouteID} {
+	for _, want := range []string{"2 zone authorisations and 1 site", "files: default/ops\n", "1 newer zone", " 1 route.cancelled", lost.RouteID} {
 		if !strings.Contains(said.stdout, want) {
 			t.Errorf("restore did not say %q:\n%s", want, said.stdout)
 		}
@@ -194,7 +194,7 @@ func TestARestoreRevivesNoRightToFlyAndDropsNoBookingUnasked(t *testing.T) {
 	for _, zone := range apptest.Get[airspace.ZoneList](t, api, "/v1/zones").Zones {
 		authorised[zone.ID] = len(zone.AuthorisedProjects)
 	}
-	if sites := apptest.Get[airspace.SiteList](t, api, "/v1/sites").Sites; len(sites) > 0 || !maps.Equal(authorised, map[string]int{revoked: 0, removed: 0, open: 1}) {
+	if sites := apptest.Get[airspace.SiteList](t, api, "/v1/sites").Sites; len(sites) > 0 || !maps.Equal(authorised, map[string]int{revoked: 0, removed: 0, open: 1, newer: 0}) {
 		t.Errorf("the restored sky has the sites %v and the authorisations %v", sites, authorised)
 	}
 	m.ok("audit")
