@@ -144,8 +144,10 @@ type BoardEntry struct {
 	DivertedAt time.Time `json:"diverted_at,omitzero"`
 	// The zones and overdue routes that its diversion leads out of.
 	Leaving []string `json:"leaving,omitzero"`
-	// It was diverted with no positions, so its first volume holds wherever it may have been.
+	// Its first volume holds wherever it may have been when it took up its diversion.
 	StartsInVolume bool `json:"starts_in_volume,omitzero"`
+	// For how long after diverted_at its old way is still held.
+	LoadTimeS float64 `json:"load_time_s,omitzero"`
 	// Set once it has given way to an emergency, until it is booked again.
 	Preemption *Preemption `json:"preemption,omitzero"`
 	// When it last left its booking. It stays set once the flight is back on it.
@@ -844,6 +846,9 @@ type DivertRequest struct {
 	TimeUncertaintyS *float64 `json:"time_uncertainty_s,omitzero"`
 	// The charge now. Otherwise it is worked out from the filed charge and drain.
 	BatteryPct *float64 `json:"battery_pct,omitzero"`
+	// How long the vehicle may keep to its old way before it has this line, up to 300. Where that is not clear, the
+	// reply has none.
+	LoadTimeS float64 `json:"load_time_s,omitzero"`
 	// Books the line as its QGC or WPL export flies it: with a landing and wider times. Unless given, a line that
 	// lands gets those times where they are clear, if the route came from a file or was for a mission.
 	ForMission *bool `json:"for_mission,omitzero"`
@@ -2150,8 +2155,10 @@ type Route struct {
 	DivertedAt time.Time `json:"diverted_at,omitzero"`
 	// The zones and overdue routes that its diversion leads out of.
 	Leaving []string `json:"leaving,omitzero"`
-	// It was diverted with no positions, so its first volume holds wherever it may have been.
+	// Its first volume holds wherever it may have been when it took up its diversion.
 	StartsInVolume bool `json:"starts_in_volume,omitzero"`
+	// For how long after diverted_at its old way is still held.
+	LoadTimeS float64 `json:"load_time_s,omitzero"`
 	// Set once it has given way to an emergency, until it is booked again.
 	Preemption *Preemption `json:"preemption,omitzero"`
 	// When it last left its booking. It stays set once the flight is back on it.

@@ -3,6 +3,7 @@ package airspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/fleetline/fleetline/internal/airspace/flight"
@@ -12,6 +13,8 @@ import (
 	"github.com/fleetline/fleetline/internal/kernel/wire"
 )
 
+const maxLoadTimeS = 300
+
 // DivertRequest replaces what an active flight has still to fly. Its waypoints start where the
 // vehicle is now, or where it will turn off its booking.
 type DivertRequest struct {
@@ -19,6 +22,7 @@ type DivertRequest struct {
 	NewGround
 	TimeUncertaintyS *float64 `json:"time_uncertainty_s,omitzero" doc:"Raises the route's. A lower one changes nothing."`
 	BatteryPct       *float64 `json:"battery_pct,omitzero" doc:"The charge now. Otherwise it is worked out from the filed charge and drain."`
+	LoadTimeS        float64  `json:"load_time_s,omitzero" doc:"How long the vehicle may keep to its old way before it has this line, up to 300. Where that is not clear, the reply has none."`
 	ForMission       *bool    `json:"for_mission,omitzero" doc:"Books the line as its QGC or WPL export flies it: with a landing and wider times. Unless given, a line that lands gets those times where they are clear, if the route came from a file or was for a mission."`
 }
 
@@ -43,52 +47,79 @@ func (s *Service) Divert(ctx context.Context, caller scope.Caller, key, routeID 
 		if err != nil {
 			return RouteRecord{}, err
 		}
-		line, spread, err := request.line(whereabouts{booked, recent, now, minimaAt})
-		if err := cmp.Or(err, checkGround(request.GroundAltM), checkUncertainty(request.TimeUncertaintyS),
-			wire.CheckRanges("", wire.BetweenIfGiven("battery_pct", request.BatteryPct, 0, 100))); err != nil {
-			return RouteRecord{}, err
-		}
-		judge := func(line space) (*decision, error) {
-			p, err := request.proposal(booked, line, spread, now)
-			if err != nil {
-				return nil, err
-			}
-			d, err := rejudgeFor(ctx, tx, caller, p, now)
-			if err != nil || d.chosen.proof.Safe() {
-				return d, err
-			}
-			var mayBeIn *flight.Flight
-			if spread != nil {
-				mayBeIn = &spread.from
-			}
-			p.terms.Leaving = rules.Surrounding(d.caseOf(d.chosen), mayBeIn)
-			return rejudgeFor(ctx, tx, caller, p, now)
-		}
-		d, err := judge(line)
-		if err != nil {
-			return RouteRecord{}, err
-		}
-		// The vehicle flies the speeds that it is given, so a lesson only widens the line.
-		line, learned := d.taught(line, true)
-		if learned != nil {
-			d, err = judge(line)
-		}
-		if err == nil {
-			d, err = request.forMission(d, line, judge)
+		w := whereabouts{booked: booked, recent: recent, now: now, minimaAt: minimaAt}
+		d, err := request.decideWithLoadTime(ctx, tx, caller, w)
+		if d == nil && err == nil {
+			d, err = request.decide(ctx, tx, caller, w)
 		}
 		if err != nil {
 			return RouteRecord{}, err
 		}
-		if !d.chosen.proof.Safe() {
-			subject := "the booking stands, since the diversion"
-			if spread != nil {
-				subject += ", from wherever the vehicle may be until it reports a position,"
-			}
-			return RouteRecord{}, barredError("not_clear", subject, d.chosen.proof.Failures())
-		}
-		d.finding.Candidates, d.finding.Learned = []Candidate{d.chosen.candidate()}, learned
 		return s.book(ctx, tx, caller, d, tx.Retries())
 	})
+}
+
+// decideWithLoadTime gives nil if no load time is asked for, or if it would be the cause of a refusal.
+func (r DivertRequest) decideWithLoadTime(ctx context.Context, tx Tx, caller scope.Caller, w whereabouts) (*decision, error) {
+	if r.LoadTimeS == 0 || !w.keepsToBooking() {
+		return nil, nil
+	}
+	w.loadTime = seconds(r.LoadTimeS)
+	d, err := r.decide(ctx, tx, caller, w)
+	if _, isRefused := errors.AsType[*fault.Error](err); isRefused {
+		return nil, nil
+	}
+	return d, err
+}
+
+// decide fails unless the diversion is safe.
+func (r DivertRequest) decide(ctx context.Context, tx Tx, caller scope.Caller, w whereabouts) (*decision, error) {
+	line, spread, err := r.line(w)
+	if err := cmp.Or(err, checkGround(r.GroundAltM), checkUncertainty(r.TimeUncertaintyS), wire.CheckRanges("",
+		wire.BetweenIfGiven("battery_pct", r.BatteryPct, 0, 100), wire.Between("load_time_s", r.LoadTimeS, 0, maxLoadTimeS))); err != nil {
+		return nil, err
+	}
+	judge := func(line space) (*decision, error) {
+		p, err := r.proposal(w, line, spread)
+		if err != nil {
+			return nil, err
+		}
+		d, err := rejudgeFor(ctx, tx, caller, p, w.now)
+		// Going on along the old way is no way out of anything.
+		if err != nil || d.chosen.proof.Safe() || w.loadTime > 0 {
+			return d, err
+		}
+		var mayBeIn *flight.Flight
+		if spread != nil {
+			mayBeIn = &spread.from
+		}
+		p.terms.Leaving = rules.Surrounding(d.caseOf(d.chosen), mayBeIn)
+		return rejudgeFor(ctx, tx, caller, p, w.now)
+	}
+	d, err := judge(line)
+	if err != nil {
+		return nil, err
+	}
+	// The vehicle flies the speeds that it is given, so a lesson only widens the line.
+	line, learned := d.taught(line, true)
+	if learned != nil {
+		d, err = judge(line)
+	}
+	if err == nil {
+		d, err = r.forMission(d, line, judge)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !d.chosen.proof.Safe() {
+		subject := "the booking stands, since the diversion"
+		if spread != nil {
+			subject += ", from wherever the vehicle may be until it reports a position,"
+		}
+		return nil, barredError("not_clear", subject, d.chosen.proof.Failures())
+	}
+	d.finding.Candidates, d.finding.Learned = []Candidate{d.chosen.candidate()}, learned
+	return d, nil
 }
 
 // forMission judges a diversion again, with what its mission needs. Unless that was asked for, it is never the cause of a refusal.
@@ -119,7 +150,8 @@ func (r DivertRequest) forMission(drawn *decision, line space, judge func(space)
 	return wider, nil
 }
 
-func (r DivertRequest) proposal(booked RouteRecord, line space, spread *spread, now time.Time) (proposal, error) {
+func (r DivertRequest) proposal(w whereabouts, line space, spread *spread) (proposal, error) {
+	booked, now := w.booked, w.now
 	uncertaintyS := max(booked.TimeUncertaintyS, valueOr(r.TimeUncertaintyS, 0))
 	line = spread.addTo(line, uncertaintyS)
 
@@ -129,7 +161,7 @@ func (r DivertRequest) proposal(booked RouteRecord, line space, spread *spread, 
 	route.Finding = Finding{Verdict: Clear, Trajectory: line.waypoints, Volumes: line.volumes, Providers: builtInProviders}
 	route.ForMission = cmp.Or(r.ForMission, booked.ForMission)
 	route.Vehicle.BatteryPct = cmp.Or(r.BatteryPct, booked.chargeAt(start))
-	route.TimeUncertaintyS, route.StartsInVolume = uncertaintyS, spread != nil
+	route.TimeUncertaintyS, route.StartsInVolume, route.LoadTimeS = uncertaintyS, spread != nil, w.loadTime.Seconds()
 	route.Ground = r.under(line.waypoints, r.inheritingFrom(booked), booked)
 	route.EnergyPct, route.MovedS, route.Leaving, route.DivertedAt = 0, 0, nil, now
 

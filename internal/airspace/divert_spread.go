@@ -19,12 +19,18 @@ type spread struct {
 	lateS float64
 }
 
-// spreadTo leaves out the booking up to keptToMS, which the diversion keeps. It is nil if the vehicle cannot be past that.
+// spreadTo leaves out the booking up to keptToMS, which the diversion keeps. It is nil if the vehicle cannot be past that,
+// or if its positions say where it sets off.
 func (w whereabouts) spreadTo(line space, keptToMS int64) *spread {
-	booked, start, nowMS := w.booked.Flight, line.waypoints[0].Point(), w.now.UnixMilli()
+	if len(w.recent) > 0 && w.loadTime == 0 {
+		return nil
+	}
+	booked, start := w.booked.Flight, line.waypoints[0].Point()
+	nowMS, loadedMS := w.now.UnixMilli(), w.now.Add(w.loadTime).UnixMilli()
 	s := spread{from: flight.Flight{UncertaintyMS: booked.UncertaintyMS}}
 	if booked.Path != nil {
-		fromMS, toMS := booked.MayHaveReached(nowMS)
+		fromMS, _ := booked.MayHaveReached(nowMS)
+		_, toMS := booked.MayHaveReached(loadedMS)
 		if toMS < keptToMS {
 			return nil
 		}
@@ -32,7 +38,7 @@ func (w whereabouts) spreadTo(line space, keptToMS int64) *spread {
 	}
 	points := slices.Concat(geometry.Path{start}, s.from.Path)
 	for i, prism := range booked.Prisms {
-		if doubtMS := booked.UncertaintyMS + prism.ExtraUncertaintyMS; prism.StartMS-doubtMS > nowMS || prism.EndMS+doubtMS < nowMS || prism.EndMS < keptToMS {
+		if doubtMS := booked.UncertaintyMS + prism.ExtraUncertaintyMS; prism.StartMS-doubtMS > loadedMS || prism.EndMS+doubtMS < nowMS || prism.EndMS < keptToMS {
 			continue
 		}
 		s.from.Prisms = append(s.from.Prisms, prism)
@@ -44,10 +50,10 @@ func (w whereabouts) spreadTo(line space, keptToMS int64) *spread {
 	var longest time.Duration
 	speedMPS := w.speedMPS(line)
 	for _, point := range points {
-		longest = max(longest, timeToReach(start, point, speedMPS))
+		longest = max(longest, w.loadTime+timeToReach(start, point, speedMPS))
 	}
 	s.volume = flightmodel.VolumeAround(points, w.now, longest)
-	s.lateS = max(w.now.Add(longest).Sub(line.waypoints[0].Time).Seconds()-flightmodel.DepartureErrorS, 0)
+	s.lateS = max(w.now.Add(longest).Sub(line.waypoints[0].Time).Seconds()-min(w.booked.TimeUncertaintyS, flightmodel.DepartureErrorS), 0)
 	return &s
 }
 

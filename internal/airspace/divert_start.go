@@ -28,10 +28,17 @@ type whereabouts struct {
 	recent   []conformance.Fix
 	now      time.Time
 	minimaAt func(geometry.Point) policy.Policy
+	// loadTime is how long it may go on along its booking before it has the diversion.
+	loadTime time.Duration
+}
+
+// keepsToBooking reports whether the booking says where the vehicle goes next.
+func (w whereabouts) keepsToBooking() bool {
+	return !w.booked.isLost() && (len(w.recent) == 0 || w.recent[len(w.recent)-1].OnBooking)
 }
 
 // join gives a diversion with the way to its start, unless the vehicle is on it already.
-// With no positions, it also gives the spread of places from which the vehicle may set off.
+// With no positions, or with a load time, it also gives the spread of places from which the vehicle may set off.
 func (w whereabouts) join(line space) (space, *spread, error) {
 	first, booked := line.waypoints[0], w.booked
 	start, path, startsLater := first.Point(), booked.Flight.Path, first.Time.After(w.now.Add(latestStart))
@@ -57,7 +64,7 @@ func (w whereabouts) join(line space) (space, *spread, error) {
 	}
 	last, here := w.recent[len(w.recent)-1], conformance.CourseOf(w.recent).At(w.now)
 	if startsLater && turnsOff && last.OnBooking {
-		return w.leadInTo(line), nil, nil
+		return w.leadInTo(line), w.spreadTo(line, start.TimeMS), nil
 	}
 	if !startsLater {
 		seen := here
@@ -65,10 +72,11 @@ func (w whereabouts) join(line space) (space, *spread, error) {
 			seen = last.Point()
 		}
 		if w.covers(flight.New(line.waypoints, nil, booked.TimeUncertaintyS), seen) {
-			return line, nil, nil
+			return line, w.spreadTo(line, 0), nil
 		}
 	}
-	return startingAt(here, w.reachedFrom(here, line)), nil, nil
+	line = startingAt(here, w.reachedFrom(here, line))
+	return line, w.spreadTo(line, 0), nil
 }
 
 func startingAt(here geometry.Point, line space) space {
@@ -120,10 +128,13 @@ func (w whereabouts) speedMPS(line space) float64 {
 	return max(flight.PathThrough(line.waypoints).TopSpeedMPS(), w.booked.Flight.Path.TopSpeedMPS(), leastSpeedMPS)
 }
 
+// timeToReach is the time to a start from the far side of a point's allowances.
 func timeToReach(start, from geometry.Point, speedMPS float64) time.Duration {
 	// Metres a second are also millimetres a millisecond.
 	const verticalMPS, leastWayMS = flightmodel.UsualDescentMPS, 100
-	wayMS := max(from.Ground.DistanceMM(start.Ground)/speedMPS, math.Abs(float64(start.HeightMM-from.HeightMM))/verticalMPS, leastWayMS)
+	acrossMM := from.Ground.DistanceMM(start.Ground) + float64(from.HorizontalAllowanceMM)
+	upMM := math.Abs(float64(start.HeightMM-from.HeightMM)) + float64(from.VerticalAllowanceMM)
+	wayMS := max(acrossMM/speedMPS, upMM/verticalMPS, leastWayMS)
 	return time.Duration(wayMS) * time.Millisecond
 }
 

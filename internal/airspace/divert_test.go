@@ -174,6 +174,43 @@ func TestWithNoPositionsEveryPlaceThatTheVehicleMayBeStaysHeld(t *testing.T) {
 	}
 }
 
+func TestTheWayFromTheEdgeOfAnAllowanceStaysHeld(t *testing.T) {
+	s, here := newSky(t), site{10, 10}
+	plan := request(here.at(0, -1000, 100, -100), here.at(0, 2000, 100, 200))
+	plan.Waypoints[0].HorizontalAllowanceM, plan.Waypoints[1].HorizontalAllowanceM = 300, 300
+	flying := s.takeOff(s.kestrel, s.book(s.kestrel, plan))
+	s.advanceTo(0)
+	s.divert(flying, here.at(0, 0, 100, 0), here.at(1000, 0, 100, 100))
+	s.blocked(s.orbital, here.hoveringBetween(-100, 0, 25, 26), rules.Separation)
+}
+
+func TestTheOldWayStaysHeldWhileTheNewIsLoaded(t *testing.T) {
+	for _, given := range []string{"nothing", "a position", "a zone ahead"} {
+		s, here, flying := northbound(t)
+		wantS := 30.0
+		switch given {
+		case "a position":
+			apptest.Post[any](t, s.kestrel, "/v1/routes/"+flying.RouteID+"/positions", map[string]any{"positions": []flight.Waypoint{here.at(0, 0, 100, 0)}})
+		case "a zone ahead":
+			wantS = 0
+			s.addZone(zone.Layer{Outline: site{10.0025, 10}.square(50)})
+		}
+		east := along(here.at(0, 0, 100, 0), here.at(600, 0, 100, 60))
+		east.LoadTimeS = 30
+		diverted := apptest.Post[airspace.Route](t, s.kestrel, "/v1/routes/"+flying.RouteID+"/divert", east)
+		s.verifiedExport(diverted)
+		if diverted.LoadTimeS != wantS || len(diverted.Leaving) > 0 {
+			t.Errorf("given %s, it holds %g s and leaves %v", given, diverted.LoadTimeS, diverted.Leaving)
+		}
+		if wantS > 0 {
+			s.blocked(s.orbital, here.hoveringBetween(0, 300, 30, 31), rules.Separation)
+			s.blocked(s.orbital, here.hoveringBetween(0, 100, 50, 51), rules.Separation)
+			s.blocked(s.orbital, here.hoveringBetween(600, 0, 120, 121), rules.Separation)
+		}
+		s.book(s.orbital, rigid(here.hovering(0, 500, 100)))
+	}
+}
+
 func TestAnEarlyVehicleMayBePastItsTurn(t *testing.T) {
 	s, here, flying := unsure(t)
 	s.divert(flying, here.at(0, 100, 100, 10), here.at(1000, 100, 100, 110))

@@ -120,7 +120,8 @@ type Amendments struct {
 	ExtendedAt     time.Time   `json:"extended_at,omitzero" doc:"When waypoints were last added to its end."`
 	DivertedAt     time.Time   `json:"diverted_at,omitzero" doc:"When its trajectory was last replaced. Earlier receipts have what was booked before."`
 	Leaving        []string    `json:"leaving,omitempty" doc:"The zones and overdue routes that its diversion leads out of."`
-	StartsInVolume bool        `json:"starts_in_volume,omitzero" doc:"It was diverted with no positions, so its first volume holds wherever it may have been."`
+	StartsInVolume bool        `json:"starts_in_volume,omitzero" doc:"Its first volume holds wherever it may have been when it took up its diversion."`
+	LoadTimeS      float64     `json:"load_time_s,omitzero" doc:"For how long after diverted_at its old way is still held."`
 	Preemption     *Preemption `json:"preemption,omitzero" doc:"Set once it has given way to an emergency, until it is booked again."`
 	StrayedAt      time.Time   `json:"strayed_at,omitzero" doc:"When it last left its booking. It stays set once the flight is back on it."`
 	CompleteReason string      `json:"complete_reason,omitempty"`

@@ -26,6 +26,7 @@ If it is refused, the booking stands as it was.`,
 	}
 	addMissionFlags(cmd)
 	cmd.Flags().Bool("for-mission", false, "book the landing and the times of its QGC or WPL export (default: if it ends on the ground, and they are clear)")
+	cmd.Flags().Duration("load-time", 30*time.Second, "hold the old way for this long, while the vehicle is given the new one")
 	return command.Writes(cmd)
 }
 
@@ -56,5 +57,10 @@ func divertRoute(cmd *cobra.Command, routeID, path string) error {
 	if err != nil {
 		return err
 	}
+	loadTime, err := cmd.Flags().GetDuration("load-time")
+	if err != nil {
+		return err
+	}
+	request.LoadTimeS = loadTime.Seconds()
 	return callForRoute(cmd, file.server, func(api client.Client) (client.Route, error) { return api.DivertRoute(cmd.Context(), routeID, request) })
 }

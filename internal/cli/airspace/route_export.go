@@ -76,8 +76,10 @@ func exportName(route client.Route) string {
 // changeWarning is originalWarning for a route that is no longer booked as it was filed, and empty for any other.
 func changeWarning(route client.Route) string {
 	switch {
+	case route.LoadTimeS > 0:
+		return originalWarning(route, fmt.Sprintf("the flight is diverted, and its old way is held for only %g s, until you load a new file", route.LoadTimeS))
 	case !route.DivertedAt.IsZero():
-		return originalWarning(route, "the flight is diverted, and the vehicle keeps to its old way until you load a new file")
+		return originalWarning(route, "the flight is diverted with no time held for loading a file, so turn the vehicle as booked at once")
 	case !route.ExtendedAt.IsZero():
 		return originalWarning(route, "it lacks the extension")
 	case isRetimed(route):

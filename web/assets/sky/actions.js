@@ -65,7 +65,13 @@ export function flightActions(panel, route) {
       h("p", "footnote", `The original, ${route.source_name}, must not be flown: it lacks the booking's changes.`),
     exportable &&
       route.diverted_at &&
-      h("p", "footnote", "The vehicle keeps to its old way until you load a new file."),
+      h(
+        "p",
+        "footnote",
+        route.load_time_s
+          ? `Load the new file within ${duration(route.load_time_s)} of diverting: the old way is held for no longer.`
+          : "No time is held for loading a file, so turn the vehicle as booked at once.",
+      ),
   );
 }
 

@@ -10,6 +10,9 @@ import { field, form, section } from "../ui/parts.js";
 /** Rates for a vehicle whose profile has none. */
 const USUAL = { speedMps: 10, verticalMps: 2 };
 
+/** How long an operator may take to send the vehicle along the new way. */
+const LOAD_TIME_S = 30;
+
 /**
  * @param {Panel} panel
  * @param {Api.Route} route
@@ -81,7 +84,11 @@ export function diversionForm({ sky, change }, route, redraw, close) {
 
   const submit = async () => {
     await change(() =>
-      post(`/v1/routes/${route.route_id}/divert`, { altitude_reference: "W84", waypoints: waypoints() }),
+      post(`/v1/routes/${route.route_id}/divert`, {
+        altitude_reference: "W84",
+        waypoints: waypoints(),
+        load_time_s: LOAD_TIME_S,
+      }),
     );
     close();
   };
