@@ -32,8 +32,8 @@ func restoreCommand() *cobra.Command {
 
 If the backed-up data directory is still there, under any name, what it has since
 forgotten, deleted, unpublished or revoked stays so, and the backup's projects have their
-ingested files as it last had them. Its other changes are lost, and listed. The restore is
-refused while it has live bookings that the backup lacks.
+ingested files as it last had them. Its newer zones are copied. Its other changes are lost,
+and listed. The restore is refused while it has live bookings that the backup lacks.
 
 Without that directory, all that was erased or edited out since the backup comes back.`,
 		Example: "  fleetline restore fleet.zip --data-dir ./restored\n  fleetline up --data-dir ./restored",

@@ -24,7 +24,7 @@ func repeatWithdrawalsCommand() *cobra.Command {
 		Use:   "repeat-withdrawals",
 		Short: "Take out of a restored database what the old one had forgotten, removed or revoked",
 		Long: `Take out of a restored database what the one that it replaces had since forgotten,
-removed, deleted, unpublished or revoked, and copy the files that it had since ingested.
+removed, deleted, unpublished or revoked, and copy its newer files and zones.
 It then lists what the restored database lacks, and fails if that includes live bookings.
 "fleetline restore" does this for the embedded database.
 
