@@ -35,6 +35,10 @@ type kmlHeightMode struct {
 	Extrude      string `xml:"extrude"`
 }
 
+func (m kmlHeightMode) isExtruded() bool {
+	return slices.Contains([]string{"1", "true"}, strings.TrimSpace(m.Extrude))
+}
+
 // areas lists the polygons and the closed lines, which is how some publishers draw an outline.
 // A line that only traces a polygon's edge is left out, since it would fill the polygon's holes.
 func (s kmlShapes) areas() []kmlPolygon {
@@ -48,7 +52,7 @@ func (s kmlShapes) areas() []kmlPolygon {
 			drawn[cornersOf(ring)] = true
 		}
 	}
-	return append(polygons, slices.DeleteFunc(outlines, func(line kmlPolygon) bool { return drawn[cornersOf(line.Outline)] })...)
+	return append(polygons, slices.DeleteFunc(outlines, func(line kmlPolygon) bool { return !line.isExtruded() && drawn[cornersOf(line.Outline)] })...)
 }
 
 func (p kmlPolygon) rings() []string { return append([]string{p.Outline}, p.Holes...) }
@@ -100,12 +104,13 @@ var kmlReferences = map[string]string{"absolute": "AMSL", "relativeToGround": "A
 
 func solidOf(polygons []kmlPolygon) (solid, error) {
 	s := solid{lowM: math.Inf(1), highM: math.Inf(-1), reference: kmlReferences[strings.TrimSpace(polygons[0].AltitudeMode)]}
+	var walls [][]position
 	seen, firstHeightM, isTall := map[string]bool{}, map[position]float64{}, map[position]bool{}
 	for _, polygon := range polygons {
 		if kmlReferences[strings.TrimSpace(polygon.AltitudeMode)] != s.reference {
 			s.reference = ""
 		}
-		extruded := slices.Contains([]string{"1", "true"}, strings.TrimSpace(polygon.Extrude))
+		extruded := polygon.isExtruded()
 		s.extruded = s.extruded || extruded
 		var rings [][]position
 		for _, text := range polygon.rings() {
@@ -123,7 +128,7 @@ func solidOf(polygons []kmlPolygon) (solid, error) {
 			rings = append(rings, ring)
 		}
 		if key := fmt.Sprint(rings); isWall(rings[0]) {
-			s.walled = true
+			s.walled, walls = true, append(walls, rings[0])
 		} else if !seen[key] {
 			s.footprints, seen[key] = append(s.footprints, rings), true
 		}
@@ -131,10 +136,25 @@ func solidOf(polygons []kmlPolygon) (solid, error) {
 	if len(s.footprints) == 0 {
 		return s, errors.New("its outline has fewer than three corners")
 	}
+	if s.leavesOut(walls) {
+		return s, errors.New("some of its walls have no floor or roof: draw that outline as a polygon")
+	}
 	s.hasFlatPart = slices.ContainsFunc(s.footprints, func(rings [][]position) bool {
 		return slices.ContainsFunc(rings[0], func(corner position) bool { return !isTall[corner] })
 	})
 	return s, nil
+}
+
+// leavesOut reports whether enough walls stand apart from every footprint to enclose an area of their own.
+func (s solid) leavesOut(walls [][]position) bool {
+	isCovered := map[position]bool{}
+	for _, rings := range s.footprints {
+		for _, corner := range slices.Concat(rings...) {
+			isCovered[corner] = true
+		}
+	}
+	isApart := func(corner position) bool { return !isCovered[corner] }
+	return len(slices.DeleteFunc(walls, func(wall []position) bool { return !slices.ContainsFunc(wall, isApart) })) >= 3
 }
 
 // isWall reports whether a ring stands on a line, so that it encloses no ground.

@@ -53,6 +53,9 @@ func TestLimitsAreReadWhereverThePublisherPutThem(t *testing.T) {
 		8.54,47.39,600 8.541,47.39,600 8.541,47.39,900 8.54,47.39,900 8.54,47.39,600</coordinates></LinearRing></outerBoundaryIs></Polygon>`
 	elsewhere := strings.NewReplacer("8.54", "8.55").Replace
 	edge := strings.NewReplacer("<outerBoundaryIs>", "", "</outerBoundaryIs>", "", "LinearRing", "LineString", "H", "0").Replace(kmlRing)
+	fence := strings.NewReplacer("<coordinates>", "<extrude>1</extrude><altitudeMode>absolute</altitudeMode><coordinates>", ",0", ",900").Replace(edge)
+	_, err := Read([]byte(kmlOf(`<MultiGeometry>` + kmlPolygonAt(0, "", false) + strings.Repeat(elsewhere(wall), 3) + `</MultiGeometry>`)))
+	expectMention(t, err, "no floor or roof")
 	limits := `"uomDimensions": "FT", "lowerLimit": 0, "lowerVerticalReference": "AGL", "upperLimit": 400, "upperVerticalReference": "AGL"`
 	for _, test := range []struct{ file, want string }{
 		{plainZone(limits), "to 122 AGL"},
@@ -74,6 +77,7 @@ func TestLimitsAreReadWhereverThePublisherPutThem(t *testing.T) {
 		{kmlOf(`<MultiGeometry>` + kmlPolygonAt(900, "absolute", true) + elsewhere(kmlPolygonAt(800, "absolute", true)) + `</MultiGeometry>`), "to 947 W84; to 947 W84"},
 		{kmlOf(`<MultiGeometry>` + kmlPolygonAt(900, "absolute", true) + elsewhere(kmlPolygonAt(800, "absolute", false)) + `</MultiGeometry>`), "; "},
 		{kmlOf(`<MultiGeometry>` + kmlPolygonAt(900, "absolute", true) + edge + `</MultiGeometry>`), "to 947 W84"},
+		{kmlOf(`<MultiGeometry>` + kmlPolygonAt(550, "absolute", true) + fence + `</MultiGeometry>`), "to 947 W84"},
 		{kmlOf(`<MultiGeometry>` + kmlPolygonAt(900, "absolute", true) + elsewhere(edge) + `</MultiGeometry>`), "; "},
 		{kmlOf(`<ExtendedData><Data name="upperLimit"><value>150</value></Data><Data name="upperVerticalReference"><value>AGL</value></Data>
 			<Data name="restriction"><value>No drones</value></Data></ExtendedData>` + kmlPolygonAt(20, "relativeToGround", true)), "to 150 AGL"},
