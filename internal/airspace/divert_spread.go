@@ -57,6 +57,15 @@ func (w whereabouts) spreadTo(line space, keptToMS int64) *spread {
 	return &s
 }
 
+// spreadPastTurn is the spread of a line that turns off the booking later.
+func (w whereabouts) spreadPastTurn(line space) *spread {
+	if w.loadTime > 0 {
+		// The file that is loaded starts where the vehicle is now, so it will come back here.
+		return w.spreadTo(startingAt(w.bookedPlace(), line), 0)
+	}
+	return w.spreadTo(line, line.waypoints[0].Time.UnixMilli())
+}
+
 // addTo puts the volume first among a line's, and widens the line's times, the least of which is uncertaintyS.
 func (s *spread) addTo(line space, uncertaintyS float64) space {
 	if s == nil {

@@ -54,17 +54,17 @@ func (w whereabouts) join(line space) (space, *spread, error) {
 		case !startsLater && w.covers(booked.Flight, start):
 			return line, w.spreadTo(line, 0), nil
 		case turnsOff:
-			return w.leadInTo(line), w.spreadTo(line, start.TimeMS), nil
+			return w.leadInTo(line), w.spreadPastTurn(line), nil
 		case path == nil || booked.isLost():
 			return line, nil, fault.Field("waypoints[0]", "must be where the vehicle is now, since its booking does not say where that is")
 		}
-		here := path.At(w.now.UnixMilli())
-		here.TimeMS, line = w.now.UnixMilli(), w.reachedFrom(here, line)
+		here := w.bookedPlace()
+		line = w.reachedFrom(here, line)
 		return startingAt(here, line), w.spreadTo(line, 0), nil
 	}
 	last, here := w.recent[len(w.recent)-1], conformance.CourseOf(w.recent).At(w.now)
 	if startsLater && turnsOff && last.OnBooking {
-		return w.leadInTo(line), w.spreadTo(line, start.TimeMS), nil
+		return w.leadInTo(line), w.spreadPastTurn(line), nil
 	}
 	if !startsLater {
 		seen := here
@@ -77,6 +77,13 @@ func (w whereabouts) join(line space) (space, *spread, error) {
 	}
 	line = startingAt(here, w.reachedFrom(here, line))
 	return line, w.spreadTo(line, 0), nil
+}
+
+// bookedPlace is where a punctual vehicle is now.
+func (w whereabouts) bookedPlace() geometry.Point {
+	here := w.booked.Flight.Path.At(w.now.UnixMilli())
+	here.TimeMS = w.now.UnixMilli()
+	return here
 }
 
 func startingAt(here geometry.Point, line space) space {

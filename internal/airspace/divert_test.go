@@ -185,17 +185,18 @@ func TestTheWayFromTheEdgeOfAnAllowanceStaysHeld(t *testing.T) {
 }
 
 func TestTheOldWayStaysHeldWhileTheNewIsLoaded(t *testing.T) {
-	for _, given := range []string{"nothing", "a position", "a zone ahead"} {
+	for _, given := range []string{"nothing", "a position", "a later turn", "a zone ahead"} {
 		s, here, flying := northbound(t)
-		wantS := 30.0
+		wantS, endNorthM, east := 30.0, 0.0, along(here.at(0, 0, 100, 0), here.at(600, 0, 100, 60))
 		switch given {
 		case "a position":
 			apptest.Post[any](t, s.kestrel, "/v1/routes/"+flying.RouteID+"/positions", map[string]any{"positions": []flight.Waypoint{here.at(0, 0, 100, 0)}})
+		case "a later turn":
+			endNorthM, east = 400, along(here.at(0, 400, 100, 40), here.at(600, 400, 100, 100))
 		case "a zone ahead":
 			wantS = 0
 			s.addZone(zone.Layer{Outline: site{10.0025, 10}.square(50)})
 		}
-		east := along(here.at(0, 0, 100, 0), here.at(600, 0, 100, 60))
 		east.LoadTimeS = 30
 		diverted := apptest.Post[airspace.Route](t, s.kestrel, "/v1/routes/"+flying.RouteID+"/divert", east)
 		s.verifiedExport(diverted)
@@ -205,7 +206,7 @@ func TestTheOldWayStaysHeldWhileTheNewIsLoaded(t *testing.T) {
 		if wantS > 0 {
 			s.blocked(s.orbital, here.hoveringBetween(0, 300, 30, 31), rules.Separation)
 			s.blocked(s.orbital, here.hoveringBetween(0, 100, 50, 51), rules.Separation)
-			s.blocked(s.orbital, here.hoveringBetween(600, 0, 120, 121), rules.Separation)
+			s.blocked(s.orbital, here.hoveringBetween(600, endNorthM, 120+endNorthM/10, 121+endNorthM/10), rules.Separation)
 		}
 		s.book(s.orbital, rigid(here.hovering(0, 500, 100)))
 	}
