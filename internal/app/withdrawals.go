@@ -53,6 +53,9 @@ func RepeatWithdrawals(ctx context.Context, old, db *store.DB) (done Withdrawn, 
 			dropped = append(dropped, e)
 		}
 	}
+	if err := copyZoneListings(ctx, old, db); err != nil {
+		return done, lacks, err
+	}
 	if err := repeatRotations(ctx, old, db); err != nil {
 		return done, lacks, err
 	}

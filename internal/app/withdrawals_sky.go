@@ -73,6 +73,20 @@ func (done *Withdrawn) copyZone(ctx context.Context, old, db *store.DB, e event.
 	return true, err
 }
 
+// copyZoneListings keeps a zone that a second source has since listed from going when the first replaces it.
+func copyZoneListings(ctx context.Context, old, db *store.DB) error {
+	tenants, err := trustdb.Store{DB: db}.Tenants(ctx)
+	if err != nil {
+		return err
+	}
+	for _, tenant := range tenants {
+		if err := airspacedb.New(db).CopyZoneListings(ctx, old, tenant); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func skyOf(db *store.DB) *airspace.Service {
 	return &airspace.Service{Store: airspacedb.New(db), Now: now}
 }

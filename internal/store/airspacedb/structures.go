@@ -63,6 +63,22 @@ func (w writer) ListZones(tenant string, listed, unlisted []airspace.ZoneListing
 		WHERE tenant = $1 AND (key, zone_id) IN (SELECT * FROM unnest($2::text[], $3::text[]))`, tenant, keys, zoneIDs)
 }
 
+// CopyZoneListings adds those of another database, of any release, for the zones that this one has in force.
+func (s Store) CopyZoneListings(ctx context.Context, from *store.DB, tenant string) error {
+	listings, err := store.All(ctx, from, pgx.RowToStructByPos[airspace.ZoneListing], `SELECT key, zone_id FROM zone_listings WHERE tenant = $1`, tenant)
+	if store.IsMissingTable(err) {
+		return nil // format 1 has none
+	} else if err != nil {
+		return err
+	}
+	keys, zoneIDs := unzipListings(listings)
+	return s.db.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
+		tx.Write(`INSERT INTO zone_listings (tenant, key, zone_id) SELECT $1, l.* FROM unnest($2::text[], $3::text[]) AS l (key, zone_id)
+			WHERE l.zone_id IN (SELECT id FROM structures WHERE tenant = $1) ON CONFLICT DO NOTHING`, tenant, keys, zoneIDs)
+		return nil
+	})
+}
+
 func unzipListings(listings []airspace.ZoneListing) (keys, zoneIDs []string) {
 	for _, listing := range listings {
 		keys, zoneIDs = append(keys, listing.Key), append(zoneIDs, listing.ZoneID)

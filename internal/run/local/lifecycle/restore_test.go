@@ -169,6 +169,12 @@ func TestARestoreRevivesNoRightToFlyAndDropsNoBookingUnasked(t *testing.T) {
 	m.ok("zones", "remove", removed)
 	m.ok("sites", "remove", site.ID)
 	newer := addZone("newer")
+	list := func(source, message string) airspace.ZonesAdded {
+		shared := map[string]any{"identifier": "shared", "message": message, "restriction": "PROHIBITED", "layers": layers}
+		return apptest.Post[airspace.ZonesAdded](t, api, "/v1/zones", map[string]any{"source": source, "zones": []any{shared}})
+	}
+	list("first", "as agreed")
+	shared := list("second", "as agreed").Zones[0].ID
 	m.ok("route", "cancel", cancelled.RouteID, "--reason", "no")
 	lost := apptest.Book(t, api)
 	m.ok("projects", "create", "ops")
@@ -180,7 +186,7 @@ func TestARestoreRevivesNoRightToFlyAndDropsNoBookingUnasked(t *testing.T) {
 		t.Fatal("a refused restore left a database")
 	}
 	said := m.ok("restore", backup, "--drop-bookings")
-	for _, want := range []string{"2 zone authorisations and 1 site", "files: default/ops\n", "1 newer zone", " 1 route.cancelled", lost.RouteID} {
+	for _, want := range []string{"2 zone authorisations and 1 site", "files: default/ops\n", "2 newer zones", " 1 route.cancelled", lost.RouteID} {
 		if !strings.Contains(said.stdout, want) {
 			t.Errorf("restore did not say %q:\n%s", want, said.stdout)
 		}
@@ -194,8 +200,11 @@ func TestARestoreRevivesNoRightToFlyAndDropsNoBookingUnasked(t *testing.T) {
 	for _, zone := range apptest.Get[airspace.ZoneList](t, api, "/v1/zones").Zones {
 		authorised[zone.ID] = len(zone.AuthorisedProjects)
 	}
-	if sites := apptest.Get[airspace.SiteList](t, api, "/v1/sites").Sites; len(sites) > 0 || !maps.Equal(authorised, map[string]int{revoked: 0, removed: 0, open: 1, newer: 0}) {
+	if sites := apptest.Get[airspace.SiteList](t, api, "/v1/sites").Sites; len(sites) > 0 || !maps.Equal(authorised, map[string]int{revoked: 0, removed: 0, open: 1, newer: 0, shared: 0}) {
 		t.Errorf("the restored sky has the sites %v and the authorisations %v", sites, authorised)
+	}
+	if replaced := list("first", "revised").Replaced; len(replaced) != 1 || !replaced[0].Kept {
+		t.Errorf("a zone that the second source still lists was replaced as %+v", replaced)
 	}
 	m.ok("audit")
 }
