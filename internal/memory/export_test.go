@@ -98,25 +98,25 @@ func TestAnOldExportReplacesNewerTextOnlyIfAsked(t *testing.T) {
 
 func TestAnImportNeverMixesTwoVersionsOfAFile(t *testing.T) {
 	instance := apptest.Start(t)
-	with := func(project string, sections ...string) agent {
+	with := func(project, revision string, sections ...string) agent {
 		owner := admin(t, instance, project)
 		for i, text := range sections {
-			apptest.Post[fields](t, owner.api, "/v1/ingest", fields{"source": "markdown", "source_id": "n.md", "chunk_index": i, "text": text})
+			apptest.Post[fields](t, owner.api, "/v1/ingest", fields{"source": "markdown", "source_id": "n.md", "chunk_index": i, "text": text, "extra": fields{"source_revision": revision}})
 		}
 		return owner
 	}
-	file := with("old", "Intro", "Freeze on Fridays").export()
-	for i, sections := range [][]string{{"Freeze on Mondays"}, {"Intro", "Freeze on Mondays", "Thaw on Tuesdays"}} {
-		newer := with(fmt.Sprint("newer", i), sections...)
-		before := newer.export()
-		equal(t, "imported", newer.importing(file), projectfile.Counts{ChunksKept: 2})
+	file := with("old", "a", "Intro", "Freeze on Fridays").export()
+	for i, sections := range [][]string{{"Intro"}, {"Freeze on Mondays"}, {"Intro", "Freeze on Mondays", "Thaw on Tuesdays"}} {
+		newer := with(fmt.Sprint("newer", i), "b", sections...)
+		before, onlyAdmin := newer.export(), join(t, instance, fmt.Sprint("newer", i), "admin", scope.Admin)
+		equal(t, "imported", onlyAdmin.importing(file), projectfile.Counts{ChunksKept: 2})
 		equal(t, "the newer version", newer.export(), before)
 
-		_, err := projectfile.Import(t.Context(), newer.api, strings.NewReader(file), projectfile.ImportOptions{ReplaceChunks: true})
+		_, err := projectfile.Import(t.Context(), onlyAdmin.api, strings.NewReader(file), projectfile.ImportOptions{ReplaceChunks: true})
 		equal(t, "the error", err, nil)
 		equal(t, "the replaced version", newer.export(), file)
 	}
-	interrupted := with("interrupted", "Intro")
+	interrupted := with("interrupted", "a", "Intro")
 	interrupted.importing(file)
 	equal(t, "an import that was resumed", interrupted.export(), file)
 }

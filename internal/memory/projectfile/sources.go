@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/fleetline/fleetline/client"
+	"github.com/fleetline/fleetline/internal/kernel/wire"
 	"github.com/fleetline/fleetline/internal/search/chunk"
 )
 
@@ -15,24 +16,35 @@ func sourceOf(record *chunk.Record) source {
 	return source{record.SourceConfigID, record.Source, record.SourceID}
 }
 
+// version tells a chunk from the same text in a later state of its file.
+type version struct {
+	textSHA256, revision string
+	timeMS               int64
+	modified             bool
+}
+
+func versionOf(textSHA256 string, origin client.ChunkOrigin) version {
+	return version{textSHA256, origin.SourceRevision, origin.SourceTime.UnixMilli(), origin.SourceModified}
+}
+
 // comparison holds the project's chunks against an export's, so that no source ends up with parts of two versions.
 type comparison struct {
-	// unmatched has, by source and chunk id, the hashes of the stored chunks that the export has not shown.
-	unmatched map[source]map[string]string
+	// unmatched has, by source and chunk id, the stored chunks that the export has not shown.
+	unmatched map[source]map[string]version
 	exported  map[source]bool
 }
 
 func newComparison(ctx context.Context, api client.Client) (comparison, error) {
-	c := comparison{map[source]map[string]string{}, map[source]bool{}}
+	c := comparison{map[source]map[string]version{}, map[source]bool{}}
 	for stored, err := range api.AllChunks(ctx, client.ListChunksOptions{Limit: chunk.MaxRecords}) {
 		if err != nil {
 			return c, err
 		}
 		of := source{stored.SourceConfigID, stored.Source, stored.SourceID}
 		if c.unmatched[of] == nil {
-			c.unmatched[of] = map[string]string{}
+			c.unmatched[of] = map[string]version{}
 		}
-		c.unmatched[of][stored.ChunkID] = stored.SHA256
+		c.unmatched[of][stored.ChunkID] = versionOf(stored.SHA256, stored.Origin)
 	}
 	return c, nil
 }
@@ -44,14 +56,18 @@ func (c comparison) match(record *chunk.Record) error {
 		return nil
 	}
 	c.exported[of] = true
-	storedHash, found := c.unmatched[of][id]
-	if found && storedHash != chunk.HashText(record.Text) {
+	stored, found := c.unmatched[of][id]
+	if found && stored.textSHA256 != chunk.HashText(record.Text) {
 		// An interrupted import has stored it without its secrets.
 		if _, err := record.RemoveSecrets(); err != nil {
 			return err
 		}
 	}
-	if storedHash == chunk.HashText(record.Text) {
+	var origin client.ChunkOrigin
+	if wire.Unmarshal(record.Extra, &origin) != nil {
+		origin = client.ChunkOrigin{} // an extra is free-form
+	}
+	if stored == versionOf(chunk.HashText(record.Text), origin) {
 		delete(c.unmatched[of], id)
 	}
 	return nil

@@ -32,7 +32,7 @@ func (s *Services) corpusRoutes() []router.Route {
 			return s.Search.Collections(ctx, c.Caller)
 		}),
 	}, {
-		Method: http.MethodGet, Path: "/v1/chunks", Function: FunctionCorpus, Role: scope.Ingest,
+		Method: http.MethodGet, Path: "/v1/chunks", Function: FunctionCorpus, Role: scope.Ingest, OrAdmin: true,
 		Summary: "List the ids, hashes and origins of ingested chunks, to find the stale ones",
 		Query: []router.Parameter{
 			{Name: "source_config_id", Description: "Only this collection."},
@@ -41,7 +41,7 @@ func (s *Services) corpusRoutes() []router.Route {
 		},
 		Handler: router.Reply(s.listChunks),
 	}, {
-		Method: http.MethodPost, Path: "/v1/chunks/remove", Function: FunctionCorpus, Role: scope.Ingest,
+		Method: http.MethodPost, Path: "/v1/chunks/remove", Function: FunctionCorpus, Role: scope.Ingest, OrAdmin: true,
 		Summary: "Remove ingested chunks",
 		Handler: router.JSON(func(ctx context.Context, c *router.Call, removal search.Removal) (search.Removed, error) {
 			return s.Search.Remove(ctx, c.Caller, removal)

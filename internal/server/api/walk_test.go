@@ -62,8 +62,10 @@ func startWalk(t *testing.T) *walk {
 }
 
 // allBut is the owner's own agent, short of one role. An admin may end any flight, so without fly it is no admin either.
-func (w *walk) allBut(role scope.Role) client.Client {
-	roles := slices.DeleteFunc(scope.AllRoles(), func(r scope.Role) bool { return r == role || role == scope.Fly && r == scope.Admin })
+func (w *walk) allBut(role scope.Role, others ...scope.Role) client.Client {
+	roles := slices.DeleteFunc(scope.AllRoles(), func(r scope.Role) bool {
+		return r == role || slices.Contains(others, r) || role == scope.Fly && r == scope.Admin
+	})
 	return w.As(w.t, scope.Caller{Tenant: scope.DefaultTenant, Project: "one", Agent: "owner", Roles: roles})
 }
 
@@ -186,7 +188,9 @@ func TestEveryRouteKeepsOutThoseWhoDoNotBelong(t *testing.T) {
 			if strings.HasSuffix(path, "/complete") || strings.HasSuffix(path, "/cancel") {
 				route.Role = scope.Fly
 			}
-			if route.Role != "" {
+			if route.OrAdmin {
+				expect("a wrong role", w.allBut(route.Role, scope.Admin), 403)
+			} else if route.Role != "" {
 				expect("a wrong role", w.allBut(route.Role), 403)
 			} else if !slices.Contains(forAnyKey, route.Path) {
 				t.Errorf("%s needs no role", route.Pattern())

@@ -31,6 +31,14 @@ func (rt *Router) Authorize(ctx context.Context, header http.Header, role scope.
 	return caller, err
 }
 
+func (rt *Router) authorizeFor(ctx context.Context, header http.Header, route Route) (scope.Caller, error) {
+	caller, err := rt.Authorize(ctx, header, "")
+	if err != nil || route.Role == "" || route.OrAdmin && caller.Has(scope.Admin) {
+		return caller, err
+	}
+	return caller, caller.Require(route.Role)
+}
+
 // Credential returns the API key or token that a request carries, or "".
 func Credential(header http.Header) string {
 	if scheme, credential, _ := strings.Cut(header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {

@@ -98,6 +98,9 @@ func describe(route Route, schemas huma.Registry) *huma.Operation {
 	if route.Role != "" {
 		operation.Description = fmt.Sprintf("Needs the `%s` role.", route.Role)
 	}
+	if route.OrAdmin {
+		operation.Description += " `admin` will do too."
+	}
 	return operation
 }
 

@@ -24,6 +24,8 @@ type Route struct {
 	// Role is what the caller must hold. If it is empty, any authenticated caller
 	// gets through, and the handler checks the role for each action.
 	Role scope.Role
+	// OrAdmin lets the admin role stand in for Role.
+	OrAdmin bool
 	// Idempotent routes need an Idempotency-Key header.
 	Idempotent bool
 	// Query documents the query parameters.

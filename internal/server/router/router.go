@@ -143,7 +143,7 @@ func (rt *Router) run(route Route, call, outer *Call) (err error) {
 		defer cancel()
 	}
 	if !route.Open {
-		if call.Caller, err = rt.Authorize(ctx, r.Header, route.Role); err != nil {
+		if call.Caller, err = rt.authorizeFor(ctx, r.Header, route); err != nil {
 			return err
 		}
 	}
