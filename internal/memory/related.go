@@ -158,12 +158,14 @@ func (s *Service) nearClaims(ctx context.Context, caller scope.Caller, r present
 	claims, err := r.claims(ctx, ClaimFilter{IDs: append([]ID{}, ids...), Abridge: true})
 	predicate := rules.forPredicate(claim.Key().Predicate)
 	holdsOneValue := claim.Key().whole() && predicate.Values != Many && !claim.ManyValued
-	place := func(other Claim) int {
+	for _, other := range claims {
 		if rules.same(claim, other) || (holdsOneValue && other.State.live() && predicate.covers(claim.Key().Subject, other.Key())) {
-			return 0
+			places[other.ID] = 0
+		} else {
+			places[other.ID] = cmp.Or(places[other.ID], -1)
 		}
-		return cmp.Or(places[other.ID], -1)
 	}
+	place := func(other Claim) int { return places[other.ID] }
 	claims = slices.DeleteFunc(claims, func(other Claim) bool { return place(other) < 0 })
 	slices.SortStableFunc(claims, func(a, b Claim) int { return cmp.Compare(place(a), place(b)) })
 	for _, other := range claims {

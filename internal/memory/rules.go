@@ -143,7 +143,9 @@ func (r Rules) forPredicate(predicate string) PredicateRules {
 	return PredicateRules{Detector: r.Detector, Predicates: []string{predicate}}
 }
 
-func (p PredicateRules) sameName(a, b string) bool { return p.Detector.name(a) == p.Detector.name(b) }
+func (p PredicateRules) sameName(a, b string) bool {
+	return a == b || p.Detector.name(a) == p.Detector.name(b)
+}
 
 func (p PredicateRules) equal(other PredicateRules) bool {
 	return p.Detector == other.Detector && p.Values == other.Values && slices.EqualFunc(p.Predicates, other.Predicates, p.sameName)
