@@ -42,9 +42,13 @@ func (e *edit) dispute(ctx context.Context, id, to ID, reason string) (ID, error
 	if i := slices.IndexFunc(pair[:], func(c Claim) bool { return c.Key().whole() }); i >= 0 {
 		conflict.Subject, conflict.Predicates = pair[i].Key().Subject, []string{pair[i].Key().Predicate}
 	}
-	ids, err := e.withRepeats(ctx, id, to)
-	if err != nil {
-		return 0, err
+	// Two claims that repeat each other have no other claims that are on one side only.
+	ids := []ID{id, to}
+	if !e.rules.same(pair[0], pair[1]) {
+		var err error
+		if ids, err = e.withRepeats(ctx, id, to); err != nil {
+			return 0, err
+		}
 	}
 	members, err := e.currentClaims(ctx, ids)
 	if err != nil {
@@ -63,7 +67,18 @@ func (e *edit) conflictBetween(ctx context.Context, a, b Claim) (ID, error) {
 	conflicts, err := e.openConflicts(ctx, e.tx, shared)
 	for _, conflict := range conflicts {
 		// A private conflict does not tell the project of a disagreement between two of its own claims.
-		if conflict.PrivateTo == cmp.Or(a.PrivateTo(), b.PrivateTo()) && (conflict.isDispute() || !e.rules.same(a, b)) {
+		if conflict.PrivateTo != cmp.Or(a.PrivateTo(), b.PrivateTo()) {
+			continue
+		}
+		opposed := !e.rules.same(a, b)
+		if conflict.isDispute() {
+			sides, err := e.sidesOf(ctx, LiveConflict{Lineage: conflict.Lineage}, nil)
+			if err != nil {
+				return 0, err
+			}
+			opposed = sides[a.ID] != sides[b.ID]
+		}
+		if opposed {
 			return conflict.ID, nil
 		}
 	}

@@ -116,6 +116,16 @@ func TestADisputeHoldsEveryRepeatOfItsClaims(t *testing.T) {
 	are(t, "the audit's findings", audited(t, instance))
 }
 
+func TestADisputeBetweenClaimsOfOneValueOutlastsOtherWrites(t *testing.T) {
+	_, ada, ben := pair(t)
+	first, second, outsider := ada.record("api", "port", 8080), ben.record("api", "port", 8080), ada.record("web", "host", "alpha")
+	ada.remember(disputing(first, outsider))
+	ada.remember(disputing(first, second))
+	ada.change("retract", outsider)
+	ada.record("api", "port", 8080)
+	are(t, "after an agreeing write", ada.states(first, second), memory.Disputed, memory.Disputed)
+}
+
 func TestACrowdedDisputeShowsBothSides(t *testing.T) {
 	_, ada, ben := pair(t)
 	spaces := ben.say("Spaces.")

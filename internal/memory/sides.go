@@ -25,11 +25,18 @@ func (e *edit) sidesOf(ctx context.Context, dispute LiveConflict, joining []ID) 
 	slices.SortStableFunc(claims, func(a, b Claim) int { return b.CreatedAt.Compare(a.CreatedAt) })
 	found := sides{}
 	var placed []Claim
-	for _, event := range events {
+	for i, event := range events {
+		// The two claims that open a dispute alone oppose each other, however alike they are.
+		arePair := i == 0 && len(event.Joined) == 2
 		for _, claim := range claims {
-			if found[claim.ID] == 0 && slices.Contains(event.Joined, claim.ID) {
-				found[claim.ID], placed = found.of(claim, placed, e.rules.Rules), append(placed, claim)
+			if found[claim.ID] != 0 || !slices.Contains(event.Joined, claim.ID) {
+				continue
 			}
+			found[claim.ID] = claim.ID
+			if !arePair {
+				found[claim.ID] = found.of(claim, placed, e.rules.Rules)
+			}
+			placed = append(placed, claim)
 		}
 	}
 	return found, err
